@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+CPP := $(wildcard engine/core/* engine/bindings/*)
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+
+.PHONY: install demo test test-slow lint format check-native
+
+install: $(INSTALLED)
+
+# Python files are used where they lie. A change to the core builds it again.
+$(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/rackmill gen --games 20k --out demo/games
+	$(BIN)/rackmill label demo/games
+	$(BIN)/rackmill verify demo/games --local
+	$(BIN)/rackmill show demo/games
+	$(BIN)/rackmill info demo/games
+
+test: install
+	$(BIN)/pytest
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $(CPP) tests/native/*
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/clang-format -i $(CPP) tests/native/*
+
+# Warnings as errors, then each build of the core under the address and undefined-behaviour sanitizers.
+check-native: install
+	$(BIN)/cmake -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
+	$(BIN)/cmake --build build/check --parallel $(JOBS)
+	for check in build/check/selfcheck_*; do $$check 20 || exit 1; done

@@ -1,0 +1,1 @@
+"""Internal: runs work units on Ray actors or local threads. It knows nothing of the game."""

@@ -1,0 +1,91 @@
+"""Joins a Ray cluster, or starts a private one that stays on loopback and contacts nothing."""
+
+import contextlib
+import logging
+import os
+import secrets
+import site
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import ray
+from ray._private import ray_constants
+from ray._private.utils import read_ray_address
+from ray._raylet import AuthenticationTokenLoader
+
+from cluster.errors import ClusterError
+from cluster.pool import Placement
+
+_CONNECT_SECONDS = 10
+_OBJECT_STORE_BYTES = 256 << 20  # results are small: shards go straight to storage
+
+
+@contextmanager
+def ray_connection(placement: Placement) -> Iterator[Mapping[str, str]]:
+    """Yields the environment variables that workers must set for themselves."""
+    if ray.is_initialized():
+        yield {}
+        return
+    address = placement.address or os.environ.get("RAY_ADDRESS") or read_ray_address() or "local"
+    with tempfile.TemporaryDirectory(prefix="rackmill-", ignore_cleanup_errors=True) as scratch:
+        try:
+            if address == "local":
+                yield _start_embedded(Path(scratch), placement.workers)
+            else:
+                _join(address, Path(scratch))
+                yield {}
+        finally:
+            ray.shutdown()
+            # The next cluster that this process meets will have another token.
+            AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _init(scratch: Path, **options: Any) -> None:
+    # Ray puts the working directory first on its workers' import path, where a user's own
+    # engine.py would replace our package.
+    with contextlib.chdir(scratch):
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+
+
+def _join(address: str, scratch: Path) -> None:
+    try:
+        if address != "auto":
+            # Ray itself retries a dead address for many minutes.
+            target = urlsplit(address if "://" in address else f"//{address}")
+            if target.port is None:
+                raise ValueError("expected HOST:PORT")
+            socket.create_connection((target.hostname, target.port), _CONNECT_SECONDS).close()
+        _init(scratch, address=address)
+    except (OSError, ValueError, ray.exceptions.RayError) as error:
+        raise ClusterError(
+            f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}; "
+            "check --address, or use --local"
+        ) from None
+
+
+def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
+    # Ray asks three cloud metadata services where it runs, unless its home holds this file.
+    (scratch / "ray_bootstrap_config.yaml").write_text("{}\n")
+    private = {
+        "HOME": str(scratch),
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",  # binds everything to 127.0.0.1
+        "PYTHONUSERBASE": site.getuserbase(),  # packages installed with --user stay in reach
+    }
+    # Ray read that variable when it was imported, so this process must be told directly.
+    with patch.dict(os.environ, private), patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        _init(
+            scratch,
+            address="local",
+            num_cpus=cores,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+        )
+    return {"HOME": str(Path.home())}

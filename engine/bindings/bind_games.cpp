@@ -1,0 +1,70 @@
+// Playing, replaying and auditing batches of games.
+#include "positions.h"
+#include "self_play.h"
+#include "stored_games.h"
+
+namespace rackmill {
+namespace {
+
+nb::dict play(const Tables& tables, uint64_t seed, const std::array<Softmax, 2>& players,
+              double opening_plies, int endgame_plies, uint64_t first, int count) {
+  const PlaySettings settings{seed, players, opening_plies, endgame_plies};
+  return to_dict(without_gil([&] { return play_games(tables, settings, first, count); }));
+}
+
+nb::tuple facts(const TileSet& tiles, const nb::dict& arrays) {
+  const StoredGames games = view_games(arrays);
+  TurnFacts found = without_gil([&] { return turn_facts(tiles, games); });
+  return nb::make_tuple(to_numpy(std::move(found.bag)), to_numpy(std::move(found.spread_after)),
+                        to_numpy(std::move(found.squares)), to_numpy(std::move(found.leave)));
+}
+
+// The row and the fault of each game that has one.
+std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const nb::dict& arrays) {
+  const StoredGames games = view_games(arrays);
+  std::vector<std::pair<size_t, nb::bytes>> faults;
+  const nb::gil_scoped_release released;
+  for (size_t game = 0; game < games.games(); ++game) {
+    try {
+      audit_game(lexicon, games, game);
+    } catch (const InputError& fault) {
+      const nb::gil_scoped_acquire acquired;
+      faults.emplace_back(game, nb::bytes(fault.what()));
+    }
+  }
+  return faults;
+}
+
+// Before each turn, and after the last.
+std::vector<PositionFields> positions(const TileSet& tiles, const nb::dict& arrays, size_t game) {
+  const StoredGames games = view_games(arrays);
+  if (game >= games.games()) throw nb::index_error();
+  Replay replay(tiles, games, game);
+  std::vector<PositionFields> result{to_fields(replay.position())};
+  while (!replay.finished()) {
+    replay.play(replay.next_move());
+    result.push_back(to_fields(replay.position()));
+  }
+  return result;
+}
+
+std::vector<std::pair<int, int>> premiums() {
+  std::vector<std::pair<int, int>> multipliers;
+  for (int row = 0; row < kBoardSize; ++row) {
+    for (Premium premium : kPremiums[row]) multipliers.emplace_back(premium.letter, premium.word);
+  }
+  return multipliers;
+}
+
+}  // namespace
+
+void bind_games(nb::module_& module) {
+  nb::class_<Softmax>(module, "Softmax").def(nb::init<double, int, int>());
+  module.def("premiums", premiums);
+  module.def("play_games", play);
+  module.def("turn_facts", facts);
+  module.def("audit_games", audit);
+  module.def("game_positions", positions);
+}
+
+}  // namespace rackmill

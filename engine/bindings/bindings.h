@@ -1,0 +1,49 @@
+// What the files that expose the core to Python share. engine/_core_portable.pyi lists the result.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <span>
+
+namespace rackmill {
+
+namespace nb = nanobind;
+
+template <class Item>
+using InputArray = nb::ndarray<const Item, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class Item>
+std::span<const Item> as_span(const InputArray<Item>& array) {
+  return {array.data(), array.size()};
+}
+
+inline std::span<const uint8_t> as_span(const nb::bytes& bytes) {
+  return {static_cast<const uint8_t*>(bytes.data()), bytes.size()};
+}
+
+// The array takes over the vector's memory.
+template <class Item>
+nb::object to_numpy(std::vector<Item>&& items) {
+  auto* owned = new std::vector<Item>(std::move(items));
+  const nb::capsule owner(
+      owned, [](void* vector) noexcept { delete static_cast<std::vector<Item>*>(vector); });
+  return nb::ndarray<nb::numpy, Item>(owned->data(), {owned->size()}, owner).cast();
+}
+
+auto without_gil(auto&& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+void bind_lexicon(nb::module_& module);
+void bind_search(nb::module_& module);
+void bind_games(nb::module_& module);
+
+}  // namespace rackmill

@@ -1,0 +1,27 @@
+// Game columns as they cross to and from Python: a dict of flat numpy arrays.
+#pragma once
+
+#include "bindings.h"
+#include "replay.h"
+
+namespace rackmill {
+
+inline nb::dict to_dict(GameColumns<Owned> columns) {
+  nb::dict arrays;
+  columns.for_each_array([&](const std::string& name, auto& items) {
+    arrays[name.c_str()] = to_numpy(std::move(items));
+  });
+  return arrays;
+}
+
+// Valid while `arrays` is: nothing is copied or converted.
+inline StoredGames view_games(const nb::dict& arrays) {
+  StoredGames games;
+  games.for_each_array([&]<class Item>(const std::string& name, View<Item>& items) {
+    items = as_span(nb::cast<InputArray<Item>>(arrays[name.c_str()], /*convert=*/false));
+  });
+  check_layout(games);
+  return games;
+}
+
+}  // namespace rackmill

@@ -1,0 +1,1 @@
+"""The built-in English lexicon, and the scripts that make it."""

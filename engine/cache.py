@@ -1,0 +1,66 @@
+"""The node's cache of derived tables: built by one process, then mapped by all of them."""
+
+import mmap
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from engine.errors import InputError
+
+Block = NDArray[np.uint8]
+_CHECKSUM_BYTES = 4
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("RACKMILL_CACHE"):
+        return Path(chosen)
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rackmill"
+
+
+def cached_block(name: str, build: Callable[[], Block]) -> Block:
+    """Map the cache's file of this name, building it first if it is missing or damaged."""
+    path = cache_folder() / name
+    try:
+        if (block := _map_if_sound(path)) is not None:
+            return block
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            while (block := _map_if_sound(path)) is None:
+                _write(path, build())
+            return block
+    except OSError as error:
+        raise InputError(
+            f"cannot write the lexicon's tables in {path.parent}: {error.strerror}; "
+            "set RACKMILL_CACHE to a folder with room"
+        ) from None
+
+
+def _checksum(block: Block) -> bytes:
+    return zlib.crc32(block.data).to_bytes(_CHECKSUM_BYTES)
+
+
+def _write(path: Path, block: Block) -> None:
+    # Renamed into place, so that a file which another process has mapped never changes.
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(block.data)
+            file.write(_checksum(block))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _map_if_sound(path: Path) -> Block | None:
+    try:
+        with path.open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # mmap refuses an empty file
+        return None
+    block = np.frombuffer(mapped, np.uint8)[:-_CHECKSUM_BYTES]
+    return block if _checksum(block) == mapped[-_CHECKSUM_BYTES:] else None

@@ -1,0 +1,50 @@
+// A game in progress: a position and the bag that feeds it.
+#pragma once
+
+#include "position.h"
+#include "random.h"
+
+namespace rackmill {
+
+class Game {
+ public:
+  // Shuffles and deals.
+  Game(const TileSet& tiles, Random random) : random_(random) {
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) {
+      for (int copy = 0; copy < tiles.count(tile); ++copy) shuffle_in(tile, 1);
+    }
+    for (int seat : {0, 1}) draw(seat, kRackSize);
+    position_.bag = back_ - front_;
+  }
+
+  const Position& position() const { return position_; }
+
+  void play(const Move& move) {
+    const int seat = position_.mover;
+    draw(seat, position_.play(move));
+    if (move.kind != MoveKind::kExchange) return;
+    for (Tile tile : move.used()) shuffle_in(tile, seat);
+  }
+
+ private:
+  // The seats draw from opposite ends, so that one's tiles do not depend on how many the other
+  // drew.
+  void draw(int seat, int count) {
+    for (; count > 0; --count)
+      position_.racks[seat].add(seat == 0 ? bag_[front_++] : bag_[--back_]);
+  }
+
+  // Adds a tile at a seat's end and swaps it to a random place, which keeps the bag shuffled.
+  void shuffle_in(Tile tile, int seat) {
+    Tile& added = seat == 0 ? bag_[--front_] : bag_[back_++];
+    added = tile;
+    std::swap(added, bag_[front_ + random_.below(back_ - front_)]);
+  }
+
+  Position position_;
+  std::array<Tile, kMaxTiles> bag_{};
+  int front_ = 0, back_ = 0;
+  Random random_;
+};
+
+}  // namespace rackmill

@@ -1,0 +1,42 @@
+#include "lexicon.h"
+
+namespace rackmill {
+namespace {
+
+void extend_leave(const TileSet& tiles, const Rack& leave, Tile lowest,
+                  const std::function<void(const Rack&)>& visit) {
+  for (Tile tile = lowest; tile < tiles.kinds(); ++tile) {
+    if (std::ranges::count(leave, tile) == tiles.count(tile)) continue;
+    Rack longer = leave;
+    longer.add(tile);
+    visit(longer);
+    if (longer.size() < kRackSize - 1) extend_leave(tiles, longer, tile, visit);
+  }
+}
+
+void check_alphabet(const std::string& user, int letters_used, const TileSet& tiles) {
+  if (letters_used > tiles.letters()) {
+    throw InputError("the " + user + " use " + std::to_string(letters_used) +
+                     " letters and the tile set has " + std::to_string(tiles.letters()));
+  }
+}
+
+}  // namespace
+
+void for_each_leave(const TileSet& tiles, const std::function<void(const Rack&)>& visit) {
+  extend_leave(tiles, Rack(), kBlank, visit);
+}
+
+Lexicon::Lexicon(TileSet tile_set, WordGraph word_graph, Leaves leave_values)
+    : tiles(std::move(tile_set)), words(std::move(word_graph)), leaves(std::move(leave_values)) {
+  if (words.lowest_tile() == kBlank) throw InputError("the words hold blanks, as only leaves do");
+  check_alphabet("words", words.highest_tile(), tiles);
+  check_alphabet("leaves", leaves.highest_tile(), tiles);
+  for_each_leave(tiles, [&](const Rack& leave) {
+    if (!leaves.value(leave)) {
+      throw InputError("the leaves have no value for " + tiles.spell(leave.tiles()));
+    }
+  });
+}
+
+}  // namespace rackmill

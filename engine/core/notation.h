@@ -1,0 +1,17 @@
+// Moves as people write them: "8D" and "WO.d" across, "D8" down. A dot is a tile played through.
+#pragma once
+
+#include "move.h"
+#include "tile_set.h"
+
+namespace rackmill {
+
+// Empty for an exchange or a pass.
+std::string place_text(const Move& move);
+// The word placed or the tiles exchanged.
+std::string tiles_text(const TileSet& tiles, const Move& move);
+
+// The inverse. The move lies on the board and uses at most seven tiles, but may not be legal.
+Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std::string_view word);
+
+}  // namespace rackmill

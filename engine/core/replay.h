@@ -1,0 +1,55 @@
+// Steps through stored games.
+#pragma once
+
+#include "records.h"
+
+namespace rackmill {
+
+using StoredGames = GameColumns<View>;
+
+// Throws InputError unless the columns' lengths and offsets agree. Everything below relies on it.
+void check_layout(const StoredGames& games);
+
+// Takes a game's word for it: nonsense throws InputError or gives nonsense, but touches no stray
+// memory. audit_game is the one that checks.
+class Replay {
+ public:
+  Replay(const TileSet& tiles, const StoredGames& games, size_t game);
+
+  int turn() const { return turn_; }
+  bool finished() const { return turn_ == turns_; }
+  const Position& position() const { return position_; }
+
+  Move next_move() const;
+  // Returns how many tiles the rules have the player draw.
+  int play(const Move& move);
+
+ private:
+  // Past the last turn, the tiles that the seat was left with.
+  Rack rack_at(int turn) const;
+
+  const TileSet& tiles_;
+  const StoredGames& games_;
+  const size_t game_;
+  const int first_turn_;
+  const int turns_;
+  int turn_ = 0;
+  Position position_;
+};
+
+// What the labellers need to know of each turn, a row a turn.
+struct TurnFacts {
+  static constexpr uint8_t kNone = 0xff;  // pads the two lists
+
+  std::vector<int16_t> bag;           // before the move
+  std::vector<int32_t> spread_after;  // the mover's
+  std::vector<uint8_t> squares;       // seven a turn: 15 x row + column of each tile placed
+  std::vector<uint8_t> leave;         // seven a turn
+};
+TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
+
+// Throws InputError, naming the turn and the fault, unless the game keeps every rule and its scores
+// are right.
+void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game);
+
+}  // namespace rackmill

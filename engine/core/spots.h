@@ -1,0 +1,75 @@
+// Every place on a board where a word could go, whatever the rack.
+//
+// A spot is a choice of empty squares in one lane. Spots are kept between positions, and only the
+// lanes that differ from the last board are worked out again.
+#pragma once
+
+#include "board.h"
+#include "simd.h"
+#include "tables.h"
+
+namespace rackmill {
+
+// What a word takes from the board: one letter (0-31, as in a LetterSet), none, or several.
+enum Through : uint8_t { kThroughNothing = kMaxLetters, kThroughSeveral };
+
+// A play here scores `base`, plus each tile's score times the weight of its square.
+struct Spot {
+  simd::EightShorts weights;  // largest first
+  Key through_key;            // the letters played through, as a multiset
+  int16_t base;
+  SquareSet squares;
+  uint8_t lane;
+  uint8_t start;
+  uint8_t count;
+  uint8_t through;
+};
+static_assert(sizeof(Spot) == 32);
+
+struct Lane {
+  static constexpr int kMaxSpots = kBoardSize * kRackSize;
+
+  // An empty square's cross-check, or the letter on a full one. Padded for vector loads.
+  std::array<LetterSet, 32> allowed{};
+  std::array<int16_t, kBoardSize> cross_score{};  // of the tiles in a square's cross word
+  SquareSet crossed = 0;                          // empty squares that have a cross word
+
+  // The runs of tiles along the lane, each under its first square.
+  struct Run {
+    Key letters;
+    uint64_t shapes;
+    int score;
+  };
+  std::array<Run, kBoardSize> runs{};
+
+  int built_for = 0;  // the spots are up to date for plays of this many tiles or fewer
+  int spot_count = 0;
+  std::array<Spot, kMaxSpots> spots{};
+};
+
+// How often a tile on this square counts: in the main word, and again in a cross word.
+inline int16_t square_weight(Premium premium, bool crossed, int word_multiplier) {
+  return static_cast<int16_t>(premium.letter * (word_multiplier + (crossed ? premium.word : 0)));
+}
+
+class Spots {
+ public:
+  explicit Spots(const Tables& tables);
+
+  // Afterwards each lane holds at least the spots of `board` that take up to `max_tiles` tiles.
+  void update(const Board& board, int max_tiles);
+  const Lane& lane(int index) const { return lanes_[index]; }
+
+ private:
+  void read_line(int lane, SquareSet was_occupied);
+  LetterSet letters_joining(int lane, int square) const;
+  void set_cross_check(int lane, int square, LetterSet allowed, int score, bool crossed);
+  void build_spots(int lane, int max_tiles);
+  void build_spots_from(int lane, int start, SquareSet anchors, int max_tiles);
+
+  const Tables& tables_;
+  Board board_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace rackmill

@@ -1,0 +1,96 @@
+// The small value types that every other part of the core is written in.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+
+namespace rackmill {
+
+static_assert(std::endian::native == std::endian::little, "files are read as they lie");
+
+inline constexpr int kBoardSize = 15;
+inline constexpr int kCentre = 7;
+inline constexpr int kRackSize = 7;
+inline constexpr int kBingoBonus = 50;
+inline constexpr int kScorelessLimit = 6;
+inline constexpr int kMaxLetters = 32;
+
+// Something wrong with what the user supplied. The message is shown to them as it is.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Letters count from 1. 0 is the blank on a rack and an empty square on the board.
+// A played blank is its letter with kBlankFlag set.
+using Tile = uint8_t;
+inline constexpr Tile kBlank = 0;
+inline constexpr Tile kBlankFlag = 0x80;
+
+constexpr Tile letter_of(Tile played) { return played & (kBlankFlag - 1); }
+constexpr Tile rack_tile_of(Tile played) { return played & kBlankFlag ? kBlank : played; }
+
+// Bit n stands for letter n + 1.
+using LetterSet = uint32_t;
+inline constexpr LetterSet kAnyLetter = ~LetterSet{0};
+constexpr LetterSet letter_bit(Tile letter) { return LetterSet{1} << (letter - 1); }
+
+// Thousandths of a point. Integers make every comparison come out the same on every CPU.
+using Equity = int32_t;
+inline constexpr Equity kPoint = 1000;
+
+constexpr int points_rounded_up(Equity equity) {
+  return equity > 0 ? (equity + kPoint - 1) / kPoint : equity / kPoint;
+}
+
+// The positions of the set bits, lowest first: `for (int square : Bits(mask))`.
+class Bits {
+ public:
+  explicit constexpr Bits(uint64_t mask) : mask_(mask) {}
+  constexpr Bits begin() const { return *this; }
+  constexpr Bits end() const { return Bits(0); }
+  constexpr int operator*() const { return std::countr_zero(mask_); }
+  constexpr void operator++() { mask_ &= mask_ - 1; }
+  constexpr bool operator==(const Bits&) const = default;
+
+ private:
+  uint64_t mask_;
+};
+
+// Up to seven tiles in ascending order.
+class Rack {
+ public:
+  int size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  const Tile* begin() const { return tiles_.data(); }
+  const Tile* end() const { return tiles_.data() + size_; }
+  std::span<const Tile> tiles() const { return {begin(), end()}; }
+  bool operator==(const Rack&) const = default;
+
+  void add(Tile tile) {
+    if (size_ >= kRackSize) throw InputError("a rack holds at most 7 tiles");
+    int slot = size_++;
+    for (; slot > 0 && tiles_[slot - 1] > tile; --slot) tiles_[slot] = tiles_[slot - 1];
+    tiles_[slot] = tile;
+  }
+
+  // False, and no change, if the tile is not here.
+  bool remove(Tile tile) {
+    auto slot = std::find(begin(), end(), tile) - begin();
+    if (slot == size_) return false;
+    for (; slot < kRackSize - 1; ++slot) tiles_[slot] = tiles_[slot + 1];
+    tiles_[kRackSize - 1] = 0;
+    --size_;
+    return true;
+  }
+
+ private:
+  std::array<Tile, kRackSize> tiles_{};
+  uint8_t size_ = 0;
+};
+static_assert(sizeof(Rack) == 8);
+
+}  // namespace rackmill

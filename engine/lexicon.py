@@ -1,0 +1,113 @@
+"""A word list with its leave values and tile set: everything that a game is played with."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from engine.cache import cached_block
+from engine.errors import InputError, explained
+from engine.files import read_file
+from engine.native import core
+from engine.tiles import TileSet
+
+BUILTIN = "builtin"
+BUILTIN_FOLDER = Path(__file__).with_name("builtin")
+
+FilePath = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Asset:
+    """One of a lexicon's three files."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: FilePath) -> "Asset":
+        return cls(Path(path).name, read_file(Path(path)))
+
+
+def read_assets(
+    lexicon: FilePath | None, leaves: FilePath | None = None, tiles: FilePath | None = None
+) -> dict[str, Asset]:
+    """Read the files that the user named. A word graph brings the leaves that lie beside it."""
+    assets = {}
+    if lexicon is not None:
+        path = BUILTIN_FOLDER / "builtin.kwg" if lexicon == BUILTIN else Path(lexicon)
+        assets["lexicon"] = Asset.read(path)
+        if leaves is None:
+            leaves = path.with_suffix(".klv2")
+            if not leaves.exists():
+                _read_words(assets["lexicon"])  # a wrong kind of file is the likelier mistake
+                raise InputError(f"there is no {leaves.name} beside {path}; name one with --leaves")
+    for role, file in (("leaves", leaves), ("tiles", tiles)):
+        if file is not None:
+            assets[role] = Asset.read(file)
+    return assets
+
+
+def builtin_assets() -> dict[str, Asset]:
+    return read_assets(BUILTIN, tiles=BUILTIN_FOLDER / "english.csv")
+
+
+class Lexicon:
+    def __init__(self, assets: Mapping[str, Asset]) -> None:
+        """`assets` has the roles `lexicon`, `leaves` and `tiles`."""
+        words, leaves, tiles = assets["lexicon"], assets["leaves"], assets["tiles"]
+        self._graph = _read_words(words)
+        with explained(f"{leaves.name} is not a usable KLV2 leave file"):
+            leave_values = core.Leaves(leaves.data)
+        with explained(f"{tiles.name} is not a usable tile set"):
+            self.tiles = TileSet.parse(tiles.data)
+        with explained(
+            f"{words.name} and {leaves.name} do not fit the tile set {tiles.name}",
+            cure="name the lexicon's own tile set with --tiles",
+        ):
+            self.native = core.Lexicon(self.tiles.native, self._graph, leave_values)
+        self.assets = {**assets, "tiles": Asset(tiles.name, self.tiles.to_csv())}
+
+    @classmethod
+    def load(
+        cls,
+        lexicon: FilePath | None = None,
+        leaves: FilePath | None = None,
+        tiles: FilePath | None = None,
+    ) -> "Lexicon":
+        return cls(builtin_assets() | read_assets(lexicon, leaves, tiles))
+
+    @property
+    def name(self) -> str:
+        return Path(self.assets["lexicon"].name).stem
+
+    def words(self) -> list[bytes]:
+        """As tile codes, in alphabetical order."""
+        return self._graph.words().split(b"\0")[:-1]
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """A hash for each role. Equal word lists have equal hashes, however they were built."""
+        contents = {role: asset.data for role, asset in self.assets.items()}
+        contents["lexicon"] = self._graph.words()
+        return {role: hashlib.sha256(contents[role]).hexdigest() for role in sorted(contents)}
+
+    @cached_property
+    def tables(self) -> core.Tables:
+        digest = hashlib.sha256("".join(self.identity.values()).encode()).hexdigest()
+        name = f"tables-v{core.TABLES_VERSION}-{digest[:32]}.bin"
+        return core.Tables(self.native, cached_block(name, self.native.build_tables))
+
+    def describe(self) -> str:
+        words = self._graph.words().count(0)
+        return (
+            f"lexicon {self.name} ({words:,} words), leaves {self.assets['leaves'].name}, "
+            f"tiles {self.assets['tiles'].name}"
+        )
+
+
+def _read_words(asset: Asset) -> core.WordGraph:
+    with explained(f"{asset.name} is not a usable KWG word graph"):
+        return core.WordGraph(asset.data)

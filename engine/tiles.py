@@ -1,0 +1,93 @@
+"""Tile sets, in Macondo's format (`A,9,1,1`) and MAGPIE's (`A,a,9,1,1`)."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from engine.errors import InputError, explained
+from engine.files import content_lines
+from engine.native import core
+
+BLANK = 0
+BLANK_FLAG = 0x80  # set on the letter that a played blank stands for
+
+_ROW_FORMAT = "expected letter,count,score,vowel or letter,lower case,count,score,vowel"
+_NUMBER = re.compile(r"[0-9]{1,4}")
+
+
+class TileKind(NamedTuple):
+    name: str  # in brackets if it is longer than one character
+    blank_name: str
+    copies: int
+    score: int
+    vowel: bool
+
+
+class TileSet:
+    """A tile's code is its place in `kinds`; the blank comes first."""
+
+    def __init__(self, kinds: Iterable[TileKind]) -> None:
+        self.kinds = tuple(kinds)
+        if not self.kinds or self.kinds[BLANK].name != "?":
+            raise InputError("its first row must be the blank, as in ?,2,0,0")
+        names = [name for kind in self.kinds[1:] for name in (kind.name, kind.blank_name)]
+        self.native = core.TileSet(self.kinds)
+        for name in names:
+            if name == "?" or names.count(name) > 1:
+                raise InputError(f"two tiles are written '{name}'")
+
+    @classmethod
+    def parse(cls, data: bytes) -> "TileSet":
+        kinds: list[TileKind] = []
+        for number, line in content_lines(data):
+            fields = [field.strip().strip('"') for field in re.split(r"[,;\t]", line)]
+            is_heading = not kinds and not any(map(_NUMBER.fullmatch, fields))
+            if any(fields) and not is_heading:
+                with explained(f"line {number}"):
+                    kinds.append(_parse_row(fields))
+        return cls(kinds)
+
+    def to_csv(self) -> bytes:
+        """MAGPIE's format, with one spelling for each tile set."""
+        rows = (
+            f"{kind.name.strip('[]')},{kind.blank_name.strip('[]')},"
+            f"{kind.copies},{kind.score},{kind.vowel:d}\n"
+            for kind in self.kinds
+        )
+        return "".join(rows).encode()
+
+    @property
+    def total(self) -> int:
+        return sum(kind.copies for kind in self.kinds)
+
+    def read(self, text: str) -> bytes:
+        return self.native.read(text)
+
+    def spell(self, codes: Iterable[int]) -> str:
+        return "".join(
+            self.kinds[code ^ BLANK_FLAG].blank_name if code & BLANK_FLAG else self.kinds[code].name
+            for code in codes
+        )
+
+    def score(self, rack: bytes) -> int:
+        return sum(self.kinds[code].score for code in rack)
+
+
+def _parse_row(fields: list[str]) -> TileKind:
+    name, *rest = fields
+    if rest and not _NUMBER.fullmatch(rest[0]):
+        lower, *rest = rest
+    else:
+        name, lower = name if name == name.upper() else name.upper(), name.lower()
+    numbers = rest[:3]
+    if len(numbers) < 3 or not all(map(_NUMBER.fullmatch, numbers)) or int(numbers[2]) > 1:
+        raise InputError(f"{_ROW_FORMAT} (vowel is 0 or 1), not '{','.join(fields)[:40]}'")
+    copies, score, vowel = map(int, numbers)
+    return TileKind(_bracketed(name), _bracketed(lower), copies, score, bool(vowel))
+
+
+def _bracketed(name: str) -> str:
+    bare = name.removeprefix("[").removesuffix("]")
+    if not bare.isprintable() or not re.fullmatch(r"[^\s\d\[\]./]{1,8}", bare):
+        raise InputError(f"'{name[:20]}' cannot be the name of a tile")
+    return bare if len(bare) == 1 else f"[{bare}]"

@@ -1,0 +1,1 @@
+"""Internal: the targets that a value net learns, worked out from stored games."""

@@ -1,0 +1,3 @@
+from rackmill.cli import main
+
+main()

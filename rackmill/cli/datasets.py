@@ -1,0 +1,110 @@
+"""The subcommands that work on a whole dataset."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import rackmill
+from rackmill.cli.options import (
+    count_option,
+    echo_json,
+    json_option,
+    lexicon_options,
+    placement_options,
+)
+
+
+@click.command()
+@count_option("--games", required=True, help="How many the dataset should hold: 5000, 250k, 54M.")
+@click.option("--out", required=True, metavar="DATASET", help="The dataset's folder.")
+@lexicon_options
+@click.option("--seed", type=int, help="Default: a fresh one, which the dataset records.")
+@click.option("--player", metavar="SPEC", help="hasty (default), or softmax:temperature=1.")
+@click.option("--opponent", metavar="SPEC", help="Default: the same as the player.")
+@click.option(
+    "--opening-plies", type=float, metavar="MEAN", help="Sampled plies; 0 for none. Default: 2."
+)
+@click.option(
+    "--endgame-plies", type=int, metavar="N", help="Search depth; 0 for none. Default: 2."
+)
+@count_option("--shard-games", help="Games in each new file. Default: 1k to 10k, by job size.")
+@placement_options
+@json_option
+def gen(as_json: bool, **options: Any) -> None:
+    """Play games into a dataset, or finish or extend one."""
+    found = rackmill.generate(progress=True, **options)
+    if as_json:
+        echo_json(asdict(found))
+    else:
+        click.echo(f"{found.path} holds {found.games:,} games")
+
+
+@click.command()
+@click.argument("dataset")
+@click.option(
+    "--turns",
+    type=click.Choice(["one", "all"]),
+    default="one",
+    help="One drawn turn a game (default), or all that can be trained on.",
+)
+@placement_options
+@json_option
+def label(as_json: bool, **options: Any) -> None:
+    """Write training targets beside a dataset's games."""
+    folder = rackmill.label(progress=True, **options)
+    if as_json:
+        echo_json({"path": folder})
+    else:
+        click.echo(f"the labels are in {folder}")
+
+
+@click.command()
+@click.argument("dataset")
+@json_option
+def info(dataset: str, as_json: bool) -> None:
+    """Describe a dataset."""
+    found = rackmill.info(dataset)
+    if as_json:
+        echo_json(asdict(found))
+        return
+    unfinished = found.games < found.games_requested
+    lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
+    if found.games:
+        lines |= {
+            "shards": f"{found.shards:,}",
+            "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
+            "mean score": f"{found.mean_score:.1f}",
+            "ties": f"{found.tie_rate:.2%}",
+        }
+    lines |= {"lexicon": found.lexicon, "leaves": found.leaves, "tiles": found.tiles}
+    lines |= {key.replace("_", " "): str(value) for key, value in found.recipe.items()}
+    lines["seed"] = str(found.seed)
+    covered = (f"{name} ({games:,} games)" for name, games in found.labels.items())
+    lines["labels"] = ", ".join(covered) or "none"
+    for name, text in lines.items():
+        click.echo(f"{name:<15}{text}")
+
+
+@click.command()
+@click.argument("dataset")
+@click.option(
+    "--sample",
+    type=float,
+    default=0.01,
+    metavar="SHARE",
+    help="The share of games to play again from the seed. Default: 0.01.",
+)
+@placement_options
+@json_option
+def verify(as_json: bool, **options: Any) -> int:
+    """Check every game and label; exit 1 and name each bad file."""
+    result = rackmill.verify(progress=True, **options)
+    if as_json:
+        echo_json({"ok": result.ok, **asdict(result)})
+    else:
+        for file, problem in result.problems.items():
+            click.echo(f"{file} {problem}")
+        verdict = "ok" if result.ok else f"bad files: {len(result.problems):,}"
+        click.echo(f"{result.games:,} games checked, {result.regenerated:,} regenerated; {verdict}")
+    return 0 if result.ok else 1

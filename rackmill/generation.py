@@ -1,0 +1,123 @@
+"""`rackmill gen`."""
+
+import secrets
+from dataclasses import replace
+from functools import partial
+
+from cluster.pool import Placement
+from engine.lexicon import BUILTIN, Asset, FilePath, Lexicon, builtin_assets, read_assets
+from rackmill.errors import RackmillError, user_errors
+from rackmill.jobs import run_on_shards
+from rackmill.progress import say
+from rackmill.summary import DatasetInfo, info
+from schemas.dataset import Dataset
+from schemas.layout import MAX_GAMES, Request, Shard
+from workers.games import GameWriter
+from workers.recipe import Recipe, check_same_games, make_manifest, stored_asset
+
+MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
+MAX_SHARD_GAMES = 1_000_000
+_MAX_SHARDS = 1_000_000
+
+
+@user_errors()
+def generate(
+    out: FilePath,
+    games: int,
+    *,
+    lexicon: FilePath | None = None,
+    leaves: FilePath | None = None,
+    tiles: FilePath | None = None,
+    seed: int | None = None,
+    player: str | None = None,
+    opponent: str | None = None,
+    opening_plies: float | None = None,
+    endgame_plies: int | None = None,
+    shard_games: int | None = None,
+    workers: int | None = None,
+    address: str | None = None,
+    local: bool = False,
+    progress: bool = False,
+) -> DatasetInfo:
+    """Play games until the dataset at `out` holds at least `games` of them.
+
+    The options are those of `rackmill gen`. On an existing dataset, one left as None takes the
+    dataset's value, and one that contradicts the dataset is an error.
+    """
+    placement = Placement(workers, address, local)
+    _check_counts(games, shard_games)
+    existing = Dataset.find(out)
+
+    words = _choose_lexicon(existing, read_assets(lexicon, leaves, tiles))
+    if games > MAX_GAMES_ON_DEFAULT_LEXICON and lexicon is None and words.name == BUILTIN:
+        raise RackmillError(
+            "a job of more than 1M games must name its lexicon: "
+            "add --lexicon FILE.kwg, or --lexicon builtin"
+        )
+    recipe = Recipe(**existing.manifest.recipe) if existing else Recipe()
+    if opponent is None and recipe.opponent == recipe.player:
+        opponent = player
+    given = {
+        "player": player,
+        "opponent": opponent,
+        "opening_plies": opening_plies,
+        "endgame_plies": endgame_plies,
+    }
+    recipe = replace(recipe, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
+    if seed is None:
+        # Below 2^53, so that every JSON reader gets it exactly.
+        seed = existing.manifest.seed if existing else secrets.randbits(53)
+
+    manifest = make_manifest(words, recipe, seed)
+    dataset = existing or Dataset.create(out, manifest)
+    check_same_games(dataset, manifest)
+    for role, entry in dataset.manifest.assets.items():
+        if not dataset.store.exists(entry.file):
+            dataset.store.publish(entry.file, words.assets[role].data)
+    say(f"gen: {words.describe()}, seed {seed}", progress)
+
+    present = dataset.shards()
+    shards = _plan_shards(dataset, present, games, shard_games)
+    factory = partial(GameWriter, dataset.location)
+    run_on_shards("gen", factory, shards, finished=present, placement=placement, progress=progress)
+    return info(out)
+
+
+def _check_counts(games: int, shard_games: int | None) -> None:
+    limits = [("games", games, MAX_GAMES)]
+    if shard_games is not None:
+        limits.append(("shard-games", shard_games, MAX_SHARD_GAMES))
+    for name, count, limit in limits:
+        if not (isinstance(count, int) and 1 <= count <= limit):
+            raise RackmillError(f"{name} must be a whole number from 1 to {limit:,}, not {count!r}")
+    if shard_games and games > shard_games * _MAX_SHARDS:
+        raise RackmillError(f"that is more than {_MAX_SHARDS:,} shards; raise --shard-games")
+
+
+def _choose_lexicon(existing: Dataset | None, named: dict[str, Asset]) -> Lexicon:
+    """Files that the user did not name come from the dataset, or else are the built-in ones."""
+    assets = builtin_assets()
+    if existing:
+        for role, entry in existing.manifest.assets.items():
+            # A run that died while it made the dataset may not have copied them all.
+            if role not in named and existing.store.exists(entry.file):
+                assets[role] = stored_asset(existing, role)
+    return Lexicon(assets | named)
+
+
+def _plan_shards(
+    dataset: Dataset, present: dict[Shard, int], games: int, shard_games: int | None
+) -> list[Shard]:
+    layout = dataset.layout()
+    goal = max(games, max(present).last + 1 if present else 0)
+    # Enough shards to keep many cores busy, yet none so small that its footer counts, or so large
+    # that a lost worker costs more than about ten seconds.
+    default_shard_games = 1000 * min(max((goal - layout.extent) // 1_000_000, 1), 10)
+    layout.ask_for(Request(goal, shard_games or default_shard_games))
+    shards = list(layout.shards(layout.extent))
+    if strays := present.keys() - shards:
+        raise RackmillError(
+            f"{dataset.location}/games/{min(strays).file_name} is not one of the shards that "
+            "requests/ lays out; restore that folder, or move the file away"
+        )
+    return [shard for shard in shards if shard.first < games]

@@ -1,0 +1,33 @@
+"""Runs a worker over a dataset's shards, showing progress."""
+
+from collections.abc import Collection, Container
+
+from cluster.pool import Placement, Result, WorkerFactory
+from cluster.runner import run_job
+from rackmill.progress import Progress
+from schemas.layout import Shard
+
+
+def run_on_shards(
+    action: str,
+    factory: WorkerFactory[Shard, Result],
+    shards: Collection[Shard],
+    *,
+    finished: Container[Shard] = (),
+    placement: Placement,
+    progress: bool,
+) -> dict[Shard, Result]:
+    """Returns the results that are not None."""
+    to_do = [shard for shard in shards if shard not in finished]
+    total = sum(shard.games for shard in shards)
+    done = total - sum(shard.games for shard in to_do)
+    results: dict[Shard, Result] = {}
+    with Progress(action, "games", total, done, shown=progress) as meter:
+
+        def record(shard: Shard, result: Result) -> None:
+            meter.advance(shard.games)
+            if result is not None:
+                results[shard] = result
+
+        run_job(factory, to_do, placement, record, meter.start)
+    return results

@@ -1,0 +1,47 @@
+"""One game of a dataset, looked up by number or id."""
+
+from typing import Any
+
+from engine.cgp import format_cgp
+from engine.gcg import format_gcg
+from engine.lexicon import FilePath
+from engine.position import Position
+from engine.replay import game_positions
+from rackmill.errors import RackmillError
+from schemas.dataset import Dataset
+from workers.recipe import stored_lexicon
+
+
+class StoredGame:
+    def __init__(self, location: FilePath, number_or_id: int) -> None:
+        dataset = Dataset(location)
+        first_id = dataset.manifest.first_game_id
+        self.number = number_or_id - first_id if number_or_id >= first_id else number_or_id
+        shards = dataset.shards()
+        shard = next((s for s in shards if s.first <= self.number <= s.last), None)
+        if shard is None:
+            games = sum(shard.games for shard in shards)
+            raise RackmillError(
+                f"{dataset.location} has no game {number_or_id}: it holds {games:,}, counted from 0"
+            )
+        rows = dataset.read_games(shard).rows.slice(self.number - shard.first, 1)
+        self.lexicon = stored_lexicon(dataset)
+        self.row: dict[str, Any] = rows.to_pylist()[0]
+        self.positions = game_positions(self.lexicon.tiles, rows, 0)
+        players = [dataset.manifest.recipe[role] for role in ("player", "opponent")]
+        self.players: list[str] = players if self.row["player_starts"] else players[::-1]
+
+    @property
+    def turns(self) -> int:
+        return len(self.positions) - 1
+
+    def position_before(self, turn: int) -> Position:
+        if not 0 <= turn < self.turns:
+            raise RackmillError(f"game {self.number} has turns 0 to {self.turns - 1}, not {turn}")
+        return self.positions[turn]
+
+    def cgp(self, turn: int) -> str:
+        return format_cgp(self.position_before(turn), self.lexicon.tiles, self.lexicon.name)
+
+    def gcg(self) -> str:
+        return format_gcg(self.row, self.lexicon, self.players)

@@ -1,0 +1,1 @@
+"""Internal: Arrow schemas, manifests and the store that datasets live in."""

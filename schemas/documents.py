@@ -1,0 +1,36 @@
+"""The small JSON files of a store. Each carries the version of its format."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from schemas.errors import StorageError
+from schemas.store import Store
+
+Document = TypeVar("Document")
+
+
+def check_version(found: int, supported: int, what: str) -> None:
+    if found > supported:
+        raise StorageError(
+            f"{what} has format version {found}, and this Rackmill reads up to {supported}; "
+            "upgrade Rackmill"
+        )
+
+
+def publish_document(store: Store, name: str, version: int, fields: Mapping[str, Any]) -> bool:
+    text = json.dumps({"format_version": version, **fields}, indent=2, ensure_ascii=False)
+    return store.publish(name, f"{text}\n".encode())
+
+
+def read_document(
+    store: Store, name: str, version: int, build: Callable[..., Document]
+) -> Document:
+    """Pass the file's fields to `build`, which raises TypeError or ValueError if they are wrong."""
+    path = f"{store.location}/{name}"
+    try:
+        fields = dict(json.loads(store.read(name)))
+        check_version(fields.pop("format_version"), version, path)
+        return build(**fields)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise StorageError(f"{path} is damaged ({error}); restore it from a copy") from None

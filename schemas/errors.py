@@ -1,0 +1,2 @@
+class StorageError(Exception):
+    """Stored data cannot be read or written. The message is one line, written for the user."""

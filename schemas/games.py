@@ -1,0 +1,33 @@
+"""A game shard: one row a game. `docs/datasets.md` describes each column."""
+
+import pyarrow as pa
+
+from schemas.parquet import TableFormat, list_of
+
+GAMES = TableFormat(
+    version=1,
+    columns={
+        "game_id": pa.int64(),
+        "game_number": pa.int64(),
+        "player_starts": pa.bool_(),
+        "opening_plies": pa.uint8(),
+        "first_score": pa.int32(),
+        "second_score": pa.int32(),
+        "first_leftover": pa.string(),
+        "second_leftover": pa.string(),
+        "rack": list_of(pa.string()),
+        "kind": list_of(pa.string()),
+        "place": list_of(pa.string()),
+        "tiles": list_of(pa.string()),
+        "score": list_of(pa.int16()),
+    },
+    encodings={
+        "game_id": "DELTA_BINARY_PACKED",
+        "game_number": "DELTA_BINARY_PACKED",
+        "first_leftover": "DELTA_LENGTH_BYTE_ARRAY",
+        "second_leftover": "DELTA_LENGTH_BYTE_ARRAY",
+        "rack.list.element": "DELTA_LENGTH_BYTE_ARRAY",
+        "tiles.list.element": "DELTA_LENGTH_BYTE_ARRAY",
+        "score.list.element": "BYTE_STREAM_SPLIT",
+    },
+)

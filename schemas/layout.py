@@ -1,0 +1,83 @@
+"""Which shards a dataset should have.
+
+Each run that asks for a number of games first adds a numbered file to `requests/`. Only one run can
+publish each number, so all runs agree on where shards begin and end, with no lock.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from schemas.documents import publish_document, read_document
+from schemas.store import Store
+
+REQUEST_VERSION = 1
+MAX_GAMES = 10**10
+
+
+class Shard(NamedTuple):
+    """A range of game numbers, both ends included."""
+
+    first: int
+    last: int
+
+    @property
+    def games(self) -> int:
+        return self.last - self.first + 1
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.first:010d}-{self.last:010d}.parquet"
+
+    @classmethod
+    def from_file_name(cls, name: str) -> "Shard | None":
+        found = re.fullmatch(r"(\d{10})-(\d{10})\.parquet", name)
+        return cls(int(found[1]), int(found[2])) if found else None
+
+
+@dataclass(frozen=True)
+class Request:
+    games: int
+    shard_games: int  # for the games beyond every earlier request
+
+    def __post_init__(self) -> None:
+        if not (0 < self.games <= MAX_GAMES and self.shard_games > 0):
+            raise ValueError("a count is out of range")
+
+
+class Layout:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._requests: list[Request] = []
+        self._catch_up()
+
+    @property
+    def goal(self) -> int:
+        """The number of games last asked for."""
+        return self._requests[-1].games if self._requests else 0
+
+    @property
+    def extent(self) -> int:
+        """The number of games whose shards are settled."""
+        return max((request.games for request in self._requests), default=0)
+
+    def ask_for(self, request: Request) -> None:
+        while self.goal != request.games:
+            publish_document(self._store, self._next_name(), REQUEST_VERSION, asdict(request))
+            self._catch_up()
+
+    def shards(self, games: int) -> Iterator[Shard]:
+        """The shards that hold the first `games` games."""
+        settled = 0
+        for request in self._requests:
+            for first in range(settled, min(request.games, games), request.shard_games):
+                yield Shard(first, min(first + request.shard_games, request.games) - 1)
+            settled = max(settled, request.games)
+
+    def _next_name(self) -> str:
+        return f"requests/{len(self._requests):06d}.json"
+
+    def _catch_up(self) -> None:
+        while self._store.exists(name := self._next_name()):
+            self._requests.append(read_document(self._store, name, REQUEST_VERSION, Request))

@@ -1,0 +1,50 @@
+"""`dataset.json`: where a dataset's games came from."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+MANIFEST_FILE = "dataset.json"
+MANIFEST_VERSION = 1
+
+
+@dataclass(frozen=True)
+class AssetEntry:
+    name: str  # of the file that the user gave
+    file: str  # in the dataset
+    sha256: str  # of that file
+    identity: str  # of its meaning, whatever its bytes
+
+
+@dataclass(frozen=True)
+class Manifest:
+    seed: int
+    engine_signature: int
+    recipe: dict[str, Any]
+    assets: dict[str, AssetEntry]
+
+    @classmethod
+    def from_fields(cls, *, checksum: str, assets: dict[str, Any], **fields: Any) -> "Manifest":
+        manifest = cls(assets={role: AssetEntry(**assets[role]) for role in assets}, **fields)
+        if manifest.to_fields()["checksum"] != checksum:
+            raise ValueError("it was changed after it was written")
+        return manifest
+
+    def to_fields(self) -> dict[str, Any]:
+        return asdict(self) | {"checksum": _digest(asdict(self))}
+
+    @property
+    def identity(self) -> str:
+        """Equal for datasets that hold the same games."""
+        assets = {role: entry.identity for role, entry in self.assets.items()}
+        return _digest([self.seed, self.engine_signature, self.recipe, assets])
+
+    @property
+    def first_game_id(self) -> int:
+        """Game n has this id plus n. With 62 bits, two datasets' ranges all but never meet."""
+        return int(self.identity, 16) % 2**62
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

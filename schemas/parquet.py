@@ -1,0 +1,106 @@
+"""Tables as checksummed, versioned Parquet files, built and read in memory."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from schemas.documents import check_version
+from schemas.errors import StorageError
+
+_METADATA_KEY = b"rackmill"
+_ZSTD_LEVEL = 9
+
+
+def list_of(item: pa.DataType) -> pa.DataType:
+    return pa.list_(pa.field("element", item, nullable=False))
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    rows: pa.Table
+    notes: dict[str, Any]  # `format_version`, `checksum`, and whatever the writer added
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    version: int
+    columns: Mapping[str, pa.DataType]
+    # By Parquet column path. Columns not named here use a dictionary.
+    encodings: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
+
+    def table(self, columns: Mapping[str, Any]) -> pa.Table:
+        return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
+
+    def encode(self, rows: pa.Table, notes: Mapping[str, Any]) -> bytes:
+        notes = {"format_version": self.version, "checksum": checksum(rows), **notes}
+        paths = [
+            f"{name}.list.element" if pa.types.is_list(kind) else name
+            for name, kind in self.columns.items()
+        ]
+        sink = pa.BufferOutputStream()
+        with pq.ParquetWriter(
+            sink,
+            rows.schema,
+            compression="zstd",
+            compression_level=_ZSTD_LEVEL,
+            use_dictionary=[path for path in paths if path not in self.encodings],
+            column_encoding=dict(self.encodings),
+            write_statistics=[path for path in paths if "." not in path],
+            write_page_checksum=True,
+            store_schema=False,
+        ) as writer:
+            writer.write_table(rows)
+            writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
+        return bytes(sink.getvalue())
+
+    def decode(self, data: bytes, path: str, columns: Sequence[str] | None = None) -> StoredTable:
+        """Checks each page read, and the checksum of the rows unless `columns` are chosen."""
+        try:
+            file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+            notes = json.loads((file.metadata.metadata or {})[_METADATA_KEY])
+            check_version(notes["format_version"], self.version, path)
+            if not file.schema_arrow.equals(self.schema):
+                raise ValueError("it has other columns")
+            rows = file.read(columns, use_threads=False).replace_schema_metadata()
+            if columns is None and checksum(rows) != notes["checksum"]:
+                raise ValueError("its rows do not match their checksum")
+        except (KeyError, TypeError):
+            raise StorageError(f"{path} is damaged: it lacks Rackmill's notes") from None
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise StorageError(f"{path} is damaged: {' '.join(str(error).split())}") from None
+        return StoredTable(rows, notes)
+
+
+def checksum(rows: pa.Table) -> str:
+    """A hash of the values alone, so it is the same whichever Parquet writer stored them."""
+    digest = hashlib.sha256()
+    for column in rows.columns:
+        for part in _value_bytes(column.combine_chunks()):
+            digest.update(part)
+    return digest.hexdigest()
+
+
+def _value_bytes(array: pa.Array) -> Iterator[Any]:
+    if len(array) == 0:
+        return
+    if pa.types.is_list(array.type):
+        yield pc.list_value_length(array).to_numpy()
+        yield from _value_bytes(array.flatten())
+    elif pa.types.is_string(array.type):
+        _, offset_buffer, text = array.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int32)[array.offset :][: len(array) + 1]
+        yield np.diff(offsets)
+        yield memoryview(text or b"")[offsets[0] : offsets[-1]]
+    else:
+        yield array.to_numpy(zero_copy_only=False)

@@ -1,0 +1,67 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, toy_files
+
+import rackmill
+from engine.lexicon import Lexicon
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Tests use their own cache, and never a cluster that the machine belongs to."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RACKMILL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RAY_ADDRESS", "local")
+        yield
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = Path(os.environ.get("RACKMILL_REFERENCE", REPOSITORY / "../shared/reference"))
+    if not folder.is_dir():
+        pytest.skip(f"no reference data in {folder}; set RACKMILL_REFERENCE")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def nwl18(reference):
+    return Lexicon.load(reference / "NWL18.kwg")
+
+
+@pytest.fixture(scope="session")
+def builtin():
+    return Lexicon.load()
+
+
+@pytest.fixture(scope="session")
+def toy_options(tmp_path_factory):
+    """Keyword arguments that name a small lexicon with a long tile and an accented one."""
+    return toy_files(tmp_path_factory.mktemp("toy"), "small")
+
+
+@pytest.fixture(scope="session")
+def toy(toy_options):
+    return Lexicon.load(**toy_options)
+
+
+@pytest.fixture(scope="session")
+def wide(tmp_path_factory):
+    """32 letters, and so few words that players often exchange or pass."""
+    return Lexicon.load(**toy_files(tmp_path_factory.mktemp("wide"), "wide"))
+
+
+@pytest.fixture(scope="session")
+def pristine_dataset(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pristine") / "games"
+    rackmill.generate(path, 300, seed=7, shard_games=100, local=True)
+    rackmill.label(path, local=True)
+    return path
+
+
+@pytest.fixture
+def dataset(pristine_dataset, tmp_path):
+    """Three labelled shards of 100 built-in games, free to be changed."""
+    return Path(shutil.copytree(pristine_dataset, tmp_path / "dataset"))

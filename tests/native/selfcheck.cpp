@@ -1,0 +1,155 @@
+// Runs the whole core under sanitizers, on sound files and on damaged ones.
+// Usage: selfcheck ROUNDS
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "game.h"
+#include "graph_builder.h"
+#include "plain_generator.h"
+#include "replay.h"
+#include "self_play.h"
+
+namespace rackmill::selfcheck {
+
+using File = std::vector<uint8_t>;
+
+void require(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "selfcheck: %s\n", what);
+  std::exit(1);
+}
+
+TileSet small_tile_set() {
+  return TileSet({{"?", "?", 2, 0, false},
+                  {"A", "a", 14, 1, true},
+                  {"E", "e", 14, 1, true},
+                  {"[NY]", "[ny]", 4, kMaxTileScore, false},
+                  {"S", "s", 10, 2, false},
+                  {"T", "t", 10, 5, false}});
+}
+
+template <class Item>
+void append_items(File& file, const std::vector<Item>& items) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(items.data());
+  file.insert(file.end(), bytes, bytes + items.size() * sizeof(Item));
+}
+
+File random_kwg(const TileSet& tiles, Random& random) {
+  std::vector<std::string> words(250);
+  for (std::string& word : words) {
+    word.resize(2 + random.below(random.below(4) ? 4 : 14));
+    for (char& letter : word) letter = char(1 + random.below(tiles.letters()));
+  }
+  File file;
+  append_items(file, build_word_graph(words, true));
+  return file;
+}
+
+File random_klv2(const TileSet& tiles, Random& random) {
+  std::vector<std::string> leaves;
+  std::vector<float> values;
+  for_each_leave(tiles, [&](const Rack& leave) {
+    leaves.emplace_back(leave.begin(), leave.end());
+    values.push_back(float(random.fraction() * 40 - 20));
+  });
+  const std::vector<Node> nodes = build_word_graph(leaves, false);
+  File file;
+  append_items(file, std::vector{uint32_t(nodes.size())});
+  append_items(file, nodes);
+  append_items(file, std::vector{uint32_t(values.size())});
+  append_items(file, values);
+  return file;
+}
+
+template <class Item>
+void flip_a_bit(std::vector<Item>& items, Random& random) {
+  const int byte = random.below(int(items.size() * sizeof(Item)));
+  if (!items.empty())
+    reinterpret_cast<uint8_t*>(items.data())[byte] ^= uint8_t(1 << random.below(8));
+}
+
+StoredGames view_of(GameColumns<Owned>& owned) {
+  std::vector<std::pair<const void*, size_t>> arrays;
+  owned.for_each_array(
+      [&](const std::string&, auto& items) { arrays.emplace_back(items.data(), items.size()); });
+  StoredGames games;
+  auto next = arrays.begin();
+  games.for_each_array([&]<class Item>(const std::string&, View<Item>& items) {
+    items = {static_cast<const Item*>(next->first), next->second};
+    ++next;
+  });
+  check_layout(games);
+  return games;
+}
+
+void compare_generators(const Tables& tables, Random& random) {
+  Generator generator(tables);
+  Endgame endgame(tables.tiles(), generator);
+  Game game(tables.tiles(), random.fork(random.next()));
+  for (const Position& position = game.position(); !position.is_over();) {
+    const std::vector<Move> plain = plain_moves(tables.lexicon(), position);
+    require(std::ranges::equal(generator.top(position, kAllMoves), plain), "the generators differ");
+    if (position.bag == 0 && position.rack().size() + position.opponent_rack().size() <= 4) {
+      endgame.search(position, false, EndgameLimits());
+    }
+    game.play(generator.best(position));
+  }
+}
+
+void replay_damaged_games(const Tables& tables, Random& random) {
+  GameColumns<Owned> sound = play_games(tables, {random.next(), {}, 2, 2}, 0, 3);
+  for (size_t game = 0; game < sound.games(); ++game)
+    audit_game(tables.lexicon(), view_of(sound), game);
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    GameColumns<Owned> damaged = sound;
+    damaged.for_each_array([&](const std::string&, auto& items) {
+      if (random.below(8) == 0) flip_a_bit(items, random);
+    });
+    try {
+      const StoredGames games = view_of(damaged);
+      if (attempt % 2) turn_facts(tables.tiles(), games);
+      for (size_t game = 0; game < games.games(); ++game) audit_game(tables.lexicon(), games, game);
+    } catch (const InputError&) {
+    }
+  }
+}
+
+// Whatever the readers accept must work like any other lexicon.
+bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& random) {
+  std::optional<Lexicon> lexicon;
+  File block;
+  try {
+    lexicon.emplace(tiles, WordGraph(kwg), Leaves(klv2));
+    block = Tables::build(*lexicon);
+  } catch (const InputError&) {
+    return false;
+  }
+  const Tables tables(*lexicon, block);
+  compare_generators(tables, random);
+  replay_damaged_games(tables, random);
+  return true;
+}
+
+void run(int rounds) {
+  const TileSet tiles = small_tile_set();
+  Random random(1);
+  int refused = 0;
+  for (int round = 0; round < rounds; ++round) {
+    File kwg = random_kwg(tiles, random), klv2 = random_klv2(tiles, random);
+    require(exercise(tiles, kwg, klv2, random), "a sound lexicon was refused");
+    File& victim = round % 2 ? kwg : klv2;
+    for (int flips = 0; flips < 3; ++flips) {
+      for (int more = 0; more <= flips * flips; ++more) flip_a_bit(victim, random);
+      refused += !exercise(tiles, kwg, klv2, random);
+    }
+  }
+  require(refused > 0, "no damaged file was refused");
+  std::printf("selfcheck: %d rounds, %d damaged files refused\n", rounds, refused);
+}
+
+}  // namespace rackmill::selfcheck
+
+int main(int count, char** arguments) {
+  rackmill::selfcheck::run(count > 1 ? std::atoi(arguments[1]) : 10);
+}

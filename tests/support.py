@@ -1,0 +1,98 @@
+"""Helpers that several test files share."""
+
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from engine.replay import game_positions
+from engine.tiles import TileSet
+from engine.writers import klv2_bytes, kwg_bytes
+from schemas.layout import Shard
+from workers.games import game_rows
+from workers.recipe import Recipe, make_manifest
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+COMMAND = str(Path(sys.executable).with_name("rackmill"))
+
+TOY_TILES = {
+    "small": "?,2,0,0\nA,12,1,1\nÇ,3,9,0\nE,12,1,1\nN,8,2,0\n[NY],2,30,0\nS,7,1,0\nT,8,3,0\n",
+    "wide": "?,3,0,0\n"
+    + "".join(
+        f"{letter},{1 + index % 2},{index % 11},{int(index % 5 == 0)}\n"
+        for index, letter in enumerate("АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯ")
+    ),
+}
+
+
+def toy_files(folder, kind):
+    """Writes a lexicon of random words, with random leave values."""
+    rng = random.Random(kind)
+    tiles = TileSet.parse(TOY_TILES[kind].encode())
+    bag = [tile.name for tile in tiles.kinds[1:] for _ in range(tile.copies)]
+    lengths = {"small": [2] * 25 + [3, 4, 5, 6, 7, 8, 9, 12] * 120, "wide": [2, 3, 3, 4, 5] * 120}
+    words = {"".join(rng.choices(bag, k=length)) for length in lengths[kind]}
+    values = [rng.randint(-15_000, 15_000) / 1000 for _ in tiles.native.leaves()]
+    (folder / f"{kind}.csv").write_text(TOY_TILES[kind], encoding="utf-8")
+    (folder / f"{kind}.kwg").write_bytes(kwg_bytes(tiles, words))
+    (folder / f"{kind}.klv2").write_bytes(klv2_bytes(tiles, values))
+    return {"lexicon": folder / f"{kind}.kwg", "tiles": folder / f"{kind}.csv"}
+
+
+def play(lexicon, games, seed=1, **recipe):
+    return game_rows(lexicon, make_manifest(lexicon, Recipe(**recipe), seed), Shard(0, games - 1))
+
+
+def positions(lexicon, games, seed=1, **recipe):
+    """Every position of some seeded games, in the order played."""
+    rows = play(lexicon, games, seed, **recipe)
+    return [p for row in range(games) for p in game_positions(lexicon.tiles, rows, row)[:-1]]
+
+
+def rows_of(dataset, folder="games"):
+    files = sorted((Path(dataset) / folder).glob("*.parquet"))
+    return pa.concat_tables(pq.read_table(file).replace_schema_metadata() for file in files)
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def run(*arguments, status=0, command=(COMMAND,), env=None, **options):
+    result = subprocess.run(
+        [*command, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        timeout=600,
+        **options,
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def refusal(*arguments, **options):
+    """Runs a command that must fail as a user's mistake does, and returns its one line."""
+    result = run(*arguments, status=2, **options)
+    complaints = [line for line in result.stderr.splitlines() if line.startswith("rackmill: ")]
+    assert complaints == result.stderr.splitlines()[-1:], result.stderr
+    assert "Traceback" not in result.stderr
+    return complaints[0]
+
+
+def start(*arguments, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    return subprocess.Popen([COMMAND, *map(str, arguments)], **options)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result

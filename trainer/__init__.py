@@ -1,0 +1,1 @@
+"""Internal: the home of the training stream and loop. It is empty so far."""

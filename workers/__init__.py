@@ -1,0 +1,1 @@
+"""Internal: players, and the workers that play batches of games."""
