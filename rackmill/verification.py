@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from cluster.pool import Placement
+from engine.errors import InputError
 from engine.lexicon import FilePath
 from engine.native import SIGNATURE
 from engine.replay import find_faults
@@ -119,6 +120,8 @@ class ShardChecker:
             problem = self._replay(shard, games.rows) or self._regenerate(shard, games.rows, sample)
         except StorageError as error:
             problem = _reason(self._dataset, file, error)
+        except InputError as error:
+            problem = f"is damaged: {error}"
         if problem:
             return Verification(games=shard.games, regenerated=0, problems={file: problem})
         problems = self._label_problems(shard, games)

@@ -102,7 +102,8 @@ class Rules:
             squares = [step(step((0, 0), direction[::-1], line), direction, i) for i in range(15)]
             at_hand = Counter(rack + [board[sq].upper() for sq in squares if sq in board])
             for word in self.words:
-                if (Counter(word) - at_hand).total() > rack.count("?"):
+                lacking = sum(max(word.count(tile) - at_hand[tile], 0) for tile in set(word))
+                if lacking > rack.count("?"):
                     continue
                 for start in range(16 - len(word)):
                     spelled = dict(zip(squares[start:], word, strict=False))

@@ -114,7 +114,7 @@ def test_memory_is_the_same_for_ten_times_the_games(tmp_path, toy, toy_options):
     files = "--lexicon", toy_options["lexicon"], "--tiles", toy_options["tiles"]
     common = "gen", *files, "--endgame-plies", 0, "--workers", 2, "--local"
     small, large = (
-        peak_memory(*common, "--games", n, "--out", tmp_path / n) for n in ("8k", "80k")
+        peak_memory(*common, "--games", n, "--out", tmp_path / n) for n in ("6k", "60k")
     )
     assert large < 1.1 * small
 

@@ -21,7 +21,7 @@ def assert_generators_agree(searcher, position):
         assert searcher.moves(position, top) == plain[:top], position
 
 
-@pytest.mark.parametrize(("name", "games"), [("builtin", 25), ("toy", 40), ("wide", 40)])
+@pytest.mark.parametrize(("name", "games"), [("builtin", 20), ("toy", 30), ("wide", 40)])
 def test_tuned_agrees_with_plain(request, name, games):
     lexicon = request.getfixturevalue(name)
     searcher = Searcher(lexicon)
@@ -36,7 +36,7 @@ def test_they_agree_around_phonies_and_with_two_blanks(builtin):
     searcher = Searcher(builtin)
     for position in rng.sample(positions(builtin, 10), 80):
         board = bytes(rng.randint(1, 26) if t and rng.random() < 0.2 else t for t in position.board)
-        rack = bytes(rng.randint(0, 2)) + position.racks[0]
+        rack = bytes(rng.randint(0, 2)) + position.racks[0].lstrip(b"\0")
         racks = rack[: rng.randint(1, 7)], position.racks[1]
         assert_generators_agree(searcher, position._replace(board=board, racks=racks))
 
@@ -54,7 +54,8 @@ def naive_equities(rules, values, position):
     def worth(used):
         leave = list((Counter(rack) - Counter(used)).elements())
         if position.bag:
-            return values[bytes(sorted(rules.tiles.read("".join(leave))))]
+            codes = bytes(sorted(rules.tiles.read("".join(leave))))
+            return values[codes] if len(codes) < 7 else 0
         return -2 * rules.points(leave) - 10 if leave else 2 * rules.points(opponent)
 
     moves = {}

@@ -50,9 +50,14 @@ def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     driver = start(*gen(path, games=4000))
     wait_until(lambda: shard_count(path) >= 3)
     children = psutil.Process(driver.pid).children(recursive=True)
+    actors = actors_of(driver)
     driver.kill()
     driver.wait()
-    wait_until(lambda: not any(map(is_working, children)))
+    wait_until(lambda: not any(map(is_working, actors)))
+    # One of Ray's agents takes a minute to notice, and would outlive the tests.
+    for child in children:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
     assert shard_count(path) < 80
     run(*gen(path, games=4000))
     assert rows_of(path) == rows_of(long_dataset)
