@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(rackmill LANGUAGES CXX)
 
-option(RACKMILL_CHECK "Build the sanitizer self-check too, and treat warnings as errors" OFF)
+option(RACKMILL_CHECK "Add the self-checks, which run the core under sanitizers" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,8 +22,7 @@ function(configure_core target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(${target} PRIVATE engine/core)
   # Fused multiply-adds round differently, which would change games from one CPU to another.
-  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow
-                                           $<$<BOOL:${RACKMILL_CHECK}>:-Werror> ${ARGN})
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
 endfunction()
 
 # The core is built once for each kind of CPU, and engine/native.py picks one at run time.
@@ -38,11 +37,13 @@ function(add_core variant)
   if(RACKMILL_CHECK)
     set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_executable(selfcheck_${variant} ${core_sources} tests/native/selfcheck.cpp)
-    configure_core(selfcheck_${variant} ${ARGN} ${sanitize} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+    configure_core(selfcheck_${variant} ${ARGN} ${sanitize} -O1 -g1 -Werror -D_GLIBCXX_ASSERTIONS)
     target_link_options(selfcheck_${variant} PRIVATE ${sanitize})
+    add_dependencies(selfchecks selfcheck_${variant})
   endif()
 endfunction()
 
+add_custom_target(selfchecks)
 add_core(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_core(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)

@@ -22,7 +22,7 @@ demo: install
 	$(BIN)/rackmill info demo/games
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-slow: install
 	$(BIN)/pytest -m slow
@@ -39,8 +39,8 @@ format: install
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP) tests/native/*
 
-# Warnings as errors, then each build of the core under the address and undefined-behaviour sanitizers.
+# Runs each build of the core under the address and undefined-behaviour sanitizers.
 check-native: install
 	$(BIN)/cmake -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
-	$(BIN)/cmake --build build/check --parallel $(JOBS)
+	$(BIN)/cmake --build build/check --target selfchecks --parallel $(JOBS)
 	for check in build/check/selfcheck_*; do $$check 20 || exit 1; done

@@ -4,28 +4,24 @@ import shutil
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 import pytest
-from support import REPOSITORY, rows_of, run
+from support import COMMAND, REPOSITORY, rows_of, run
+
+from engine.native import core
 
 
-def install(folder, requirement):
-    """Makes an environment with its own Rackmill, which borrows this one's dependencies."""
+def make_environment(folder):
+    """One that borrows this environment's dependencies, but not its editable Rackmill."""
     venv.create(folder)
-    python = folder / "bin/python"
-    run(
-        "-m",
-        "pip",
-        "--python",
-        python,
-        "install",
-        "--no-deps",
-        requirement,
-        command=[sys.executable],
-    )
     packages = next(folder.glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    return folder / "bin"
+    return packages
+
+
+def pip(*arguments):
+    run("-m", "pip", *arguments, command=[sys.executable])
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +39,25 @@ def source(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
+# A real install compiles the core, so the quick tests copy the one that is already built.
+@pytest.fixture(
+    scope="module",
+    params=["copy", *(pytest.param(way, marks=pytest.mark.slow) for way in ("wheel", "git"))],
+)
 def installed(request, source, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "git":
-        return install(folder / "env", f"git+file://{source}")
-    run("-m", "pip", "wheel", "--no-deps", "-w", folder, source, command=[sys.executable])
-    return install(folder / "env", next(folder.glob("*.whl")))
+    packages, python = make_environment(folder), folder / "bin/python"
+    if request.param == "copy":
+        shutil.copytree(source, packages, dirs_exist_ok=True)
+        shutil.copytree(Path(core.__file__).parent, packages / "engine", dirs_exist_ok=True)
+        script = Path(shutil.copy(COMMAND, folder / "bin"))
+        script.write_text(f"#!{python}\n" + script.read_text())
+    elif request.param == "wheel":
+        pip("wheel", "--no-deps", "-w", folder, source)
+        pip("--python", python, "install", "--no-deps", next(folder.glob("*.whl")))
+    else:
+        pip("--python", python, "install", "--no-deps", f"git+file://{source}")
+    return folder / "bin"
 
 
 @pytest.fixture
