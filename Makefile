@@ -1,4 +1,5 @@
 PYTHON ?= python3
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
 INSTALLED := .venv/installed
 CPP := $(wildcard engine/core/* engine/bindings/*)
@@ -11,7 +12,7 @@ install: $(INSTALLED)
 # Python files are used where they lie. A change to the core builds it again.
 $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev,train]' $(TORCH)
 	touch $@
 
 demo: install

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayActorError, RayTaskError
 
 from cluster.connection import ray_connection
 from cluster.errors import ClusterError
@@ -60,7 +60,7 @@ def actor_sizes(node_cores: list[int], wanted: int) -> list[int]:
 def ray_hosts(
     factory: WorkerFactory[Any, Any], placement: Placement, units: int
 ) -> Iterator[list[Host]]:
-    with ray_connection(placement) as environment:
+    with ray_connection(placement) as (_, environment):
         nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
         wanted = min(placement.workers or sum(nodes), units)
         if wanted == 0:
@@ -77,13 +77,15 @@ def ray_hosts(
             yield [_host(actor, size) for actor, size in zip(actors, sizes, strict=True)]
         except RayTaskError as error:
             raise error.cause from error
-        except RayError as error:
-            reason = str(error).splitlines()[0]
-            raise ClusterError(f"Ray keeps losing a worker: {reason}") from error
         finally:
             for actor in actors:
                 ray.kill(actor)
 
 
 def _host(actor: Any, threads: int) -> Host:
-    return Host(actor.prepare.remote().future(), threads, lambda u: actor.run.remote(u).future())
+    return Host(
+        ready=actor.prepare.remote().future(),
+        threads=threads,
+        submit=lambda unit: actor.run.remote(unit).future(),
+        loss_errors=(RayActorError, OutOfMemoryError),
+    )

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -26,20 +26,24 @@ _CONNECT_SECONDS = 10
 _OBJECT_STORE_BYTES = 256 << 20  # results are small: shards go straight to storage
 
 
+class RayConnection(NamedTuple):
+    embedded: bool
+    environment: Mapping[str, str]  # variables that workers must set for themselves
+
+
 @contextmanager
-def ray_connection(placement: Placement) -> Iterator[Mapping[str, str]]:
-    """Yields the environment variables that workers must set for themselves."""
+def ray_connection(placement: Placement) -> Iterator[RayConnection]:
     if ray.is_initialized():
-        yield {}
+        yield RayConnection(False, {})
         return
     address = placement.address or os.environ.get("RAY_ADDRESS") or read_ray_address() or "local"
     with tempfile.TemporaryDirectory(prefix="rackmill-", ignore_cleanup_errors=True) as scratch:
         try:
             if address == "local":
-                yield _start_embedded(Path(scratch), placement.workers)
+                yield RayConnection(True, _start_embedded(Path(scratch), placement.workers))
             else:
                 _join(address, Path(scratch))
-                yield {}
+                yield RayConnection(False, {})
         finally:
             ray.shutdown()
             # The next cluster that this process meets will have another token.

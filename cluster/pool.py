@@ -36,6 +36,8 @@ class Host:
     ready: Future[Any]
     threads: int
     submit: Callable[[Any], Future[Any]]
+    # What its futures raise once it is gone. A host that has none cannot be lost.
+    loss_errors: tuple[type[BaseException], ...] = ()
 
 
 def usable_cores() -> int:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from itertools import groupby
-from typing import NamedTuple
 
 from engine.errors import InputError, explained
 from engine.position import BOARD_SIZE, RACK_SIZE, SCORELESS_LIMIT, SQUARES, Position
@@ -13,16 +12,25 @@ from engine.tiles import BLANK, BLANK_FLAG, TileSet
 _CENTRE = SQUARES // 2
 
 
-class Cgp(NamedTuple):
-    position: Position
-    lexicon: str | None  # as its `lex` operation names it
+# Operations that change the game, and the one value of each that this engine plays.
+_SUPPORTED = {"var": "classic", "bdn": "CrosswordGame", "bb": "50"}
 
 
-def parse_cgp(text: str, tiles: TileSet) -> Cgp:
+def cgp_operations(text: str) -> dict[str, str]:
+    listed = "".join(text.split(maxsplit=4)[4:]).split(";")
+    return {words[0]: " ".join(words[1:]) for words in map(str.split, listed) if words}
+
+
+def parse_cgp(text: str, tiles: TileSet) -> Position:
     """Refuses positions that no game could reach, but allows phonies and partial racks."""
     fields = unicodedata.normalize("NFC", text).split(maxsplit=4)
     if len(fields) < 4 or not "".join(fields[:4]).isprintable():
         raise InputError("a CGP has a board, racks, scores and a count of scoreless turns")
+    for name, value in cgp_operations(text).items():
+        if name.count("/") == BOARD_SIZE - 1:
+            raise InputError("it holds two positions; put each on its own line")
+        if _SUPPORTED.get(name, value).lower() != value.lower():
+            raise InputError(f"'{name} {value}' is another game; only {_SUPPORTED[name]} is played")
     board = _parse_board(fields[0], tiles)
     mover, opponent = _parse_racks(fields[1], tiles)
     scores = re.fullmatch(r"(-?\d{1,4})/(-?\d{1,4})", fields[2])
@@ -37,11 +45,7 @@ def parse_cgp(text: str, tiles: TileSet) -> Cgp:
     if len(unseen) <= RACK_SIZE:
         opponent = bytes(sorted(unseen))
     bag = max(len(unseen) - RACK_SIZE, 0)
-    position = Position(
-        board, (mover, opponent), (int(scores[1]), int(scores[2])), int(fields[3]), bag
-    )
-    named = re.search(r"(?:^|;)\s*lex\s+([^;]*[^;\s])", "".join(fields[4:]))
-    return Cgp(position, named[1] if named else None)
+    return Position(board, (mover, opponent), (int(scores[1]), int(scores[2])), int(fields[3]), bag)
 
 
 def format_cgp(position: Position, tiles: TileSet, lexicon: str | None = None) -> str:

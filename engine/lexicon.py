@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.cache import cached_block
 from engine.errors import InputError, explained
@@ -19,8 +19,7 @@ BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 FilePath = str | PathLike[str]
 
 
-@dataclass(frozen=True)
-class Asset:
+class Asset(NamedTuple):
     """One of a lexicon's three files."""
 
     name: str
@@ -55,9 +54,9 @@ def builtin_assets() -> dict[str, Asset]:
 
 
 class Lexicon:
-    def __init__(self, assets: Mapping[str, Asset]) -> None:
-        """`assets` has the roles `lexicon`, `leaves` and `tiles`."""
-        words, leaves, tiles = assets["lexicon"], assets["leaves"], assets["tiles"]
+    def __init__(self, assets: Mapping[str, tuple[str, bytes]]) -> None:
+        """`assets` has a file's name and bytes for each of `lexicon`, `leaves` and `tiles`."""
+        words, leaves, tiles = (Asset(*assets[role]) for role in ("lexicon", "leaves", "tiles"))
         self._graph = _read_words(words)
         with explained(f"{leaves.name} is not a usable KLV2 leave file"):
             leave_values = core.Leaves(leaves.data)
@@ -68,7 +67,11 @@ class Lexicon:
             cure="name the lexicon's own tile set with --tiles",
         ):
             self.native = core.Lexicon(self.tiles.native, self._graph, leave_values)
-        self.assets = {**assets, "tiles": Asset(tiles.name, self.tiles.to_csv())}
+        self.assets = {
+            "lexicon": words,
+            "leaves": leaves,
+            "tiles": Asset(tiles.name, self.tiles.to_csv()),
+        }
 
     @classmethod
     def load(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.position import RACK_SIZE, Position
-from engine.records import from_arrow
+from engine.records import FlatGames, from_arrow
 from engine.tiles import TileSet
 
 PADDING = 0xFF
@@ -19,6 +19,7 @@ PADDING = 0xFF
 class Turns:
     """Every turn of some games, end to end. Game g has rows offsets[g] to offsets[g + 1] - 1."""
 
+    flat: FlatGames  # the games themselves, as the core reads them
     offsets: NDArray[np.int32]
     score: NDArray[np.int16]
     bag: NDArray[np.int16]  # before the move
@@ -31,6 +32,7 @@ def replay_turns(tiles: TileSet, games: pa.Table) -> Turns:
     flat = from_arrow(games)
     bag, spread_after, squares, leave = core.turn_facts(tiles.native, flat)
     return Turns(
+        flat=flat,
         offsets=flat["turn_offsets"],
         score=flat["score"],
         bag=bag,

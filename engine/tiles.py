@@ -41,7 +41,7 @@ class TileSet:
         kinds: list[TileKind] = []
         for number, line in content_lines(data):
             fields = [field.strip().strip('"') for field in re.split(r"[,;\t]", line)]
-            is_heading = not kinds and not any(map(_NUMBER.fullmatch, fields))
+            is_heading = not kinds and fields[0] != "?" and not any(map(_NUMBER.fullmatch, fields))
             if any(fields) and not is_heading:
                 with explained(f"line {number}"):
                     kinds.append(_parse_row(fields))

@@ -11,39 +11,41 @@ from rackmill.shadowing import guard_packages
 
 guard_packages()
 
-# Imported on first use, so that `rackmill --help` need not load numpy and pyarrow.
-_HOMES = {
-    "Analysis": "analysis",
-    "AnalyzedMove": "analysis",
-    "Analyzer": "analysis",
-    "DatasetInfo": "summary",
-    "RackmillError": "errors",
-    "Verification": "verification",
-    "generate": "generation",
-    "info": "summary",
-    "label": "labelling",
-    "verify": "verification",
+# Imported on first use, so that `rackmill --help` need not load numpy, pyarrow or torch.
+_NAMES_BY_MODULE = {
+    "analysis": ["Analysis", "AnalyzedMove", "Analyzer"],
+    "errors": ["RackmillError"],
+    "exporting": ["ExportedModel", "export"],
+    "generation": ["generate"],
+    "labelling": ["Labels", "label"],
+    "stream": ["Batch", "Stream"],
+    "summary": ["DatasetInfo", "info"],
+    "training": ["DatasetUse", "TrainingResult", "train"],
+    "verification": ["Verification", "verify"],
 }
-__all__ = [
-    "Analysis",
-    "AnalyzedMove",
-    "Analyzer",
-    "DatasetInfo",
-    "RackmillError",
-    "Verification",
-    "generate",
-    "info",
-    "label",
-    "verify",
-]
+_HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
-    from rackmill.analysis import Analysis, AnalyzedMove, Analyzer
-    from rackmill.errors import RackmillError
-    from rackmill.generation import generate
-    from rackmill.labelling import label
-    from rackmill.summary import DatasetInfo, info
-    from rackmill.verification import Verification, verify
+    from rackmill.analysis import Analysis as Analysis
+    from rackmill.analysis import AnalyzedMove as AnalyzedMove
+    from rackmill.analysis import Analyzer as Analyzer
+    from rackmill.errors import RackmillError as RackmillError
+    from rackmill.exporting import ExportedModel as ExportedModel
+    from rackmill.exporting import export as export
+    from rackmill.generation import generate as generate
+    from rackmill.labelling import Labels as Labels
+    from rackmill.labelling import label as label
+    from rackmill.stream import Batch as Batch
+    from rackmill.stream import Stream as Stream
+    from rackmill.summary import DatasetInfo as DatasetInfo
+    from rackmill.summary import info as info
+    from rackmill.training import DatasetUse as DatasetUse
+    from rackmill.training import TrainingResult as TrainingResult
+    from rackmill.training import train as train
+    from rackmill.verification import Verification as Verification
+    from rackmill.verification import verify as verify
+else:
+    __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
@@ -53,4 +55,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_HOMES)

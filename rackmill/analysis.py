@@ -1,11 +1,13 @@
 """`rackmill analyze`."""
 
+import warnings
 from dataclasses import dataclass
 
-from engine.cgp import parse_cgp
+from engine.cgp import cgp_operations, parse_cgp
 from engine.lexicon import FilePath, Lexicon
 from engine.position import Position
 from engine.search import Move, Searcher
+from rackmill.arguments import whole
 from rackmill.errors import RackmillError, user_errors
 
 
@@ -47,6 +49,7 @@ class Analyzer:
 
         With `solve`, the bag must be empty, and a move that reaches `value` comes first.
         """
+        top = whole(top, "top")
         if top is not None and top < 1:
             raise RackmillError(f"top must be at least 1, not {top}")
         position = self._position(cgp)
@@ -58,12 +61,17 @@ class Analyzer:
         return Analysis(cgp=cgp, moves=[_public(move) for move in moves], value=value)
 
     def _position(self, cgp: str) -> Position:
-        position, named = parse_cgp(cgp, self._lexicon.tiles)
-        if named and named != self._lexicon.name and not self._lexicon_was_named:
-            raise RackmillError(
-                f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
+        named = cgp_operations(cgp).get("lex", self._lexicon.name)
+        if named != self._lexicon.name:
+            if not self._lexicon_was_named:
+                raise RackmillError(
+                    f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
+                )
+            # Files get renamed, so a lexicon chosen on purpose is believed.
+            warnings.warn(
+                f"a position for {named} is analyzed in {self._lexicon.name}", stacklevel=4
             )
-        return position
+        return parse_cgp(cgp, self._lexicon.tiles)
 
 
 def _public(move: Move) -> AnalyzedMove:

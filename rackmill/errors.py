@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from cluster.errors import ClusterError
 from engine.errors import InputError
 from schemas.errors import StorageError
+from trainer.errors import TrainingError
 
 
 class RackmillError(Exception):
@@ -17,5 +18,5 @@ def user_errors() -> Iterator[None]:
     """Turn the internal packages' errors into the public one. Works as a decorator too."""
     try:
         yield
-    except (ClusterError, InputError, StorageError) as error:
+    except (ClusterError, InputError, StorageError, TrainingError) as error:
         raise RackmillError(str(error)) from None

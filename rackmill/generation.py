@@ -6,6 +6,7 @@ from functools import partial
 
 from cluster.pool import Placement
 from engine.lexicon import BUILTIN, Asset, FilePath, Lexicon, builtin_assets, read_assets
+from rackmill.arguments import whole
 from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_on_shards
 from rackmill.progress import say
@@ -13,7 +14,7 @@ from rackmill.summary import DatasetInfo, info
 from schemas.dataset import Dataset
 from schemas.layout import MAX_GAMES, Request, Shard
 from workers.games import GameWriter
-from workers.recipe import Recipe, check_same_games, make_manifest, stored_asset
+from workers.recipe import Recipe, check_same_games, make_manifest
 
 MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
 MAX_SHARD_GAMES = 1_000_000
@@ -44,7 +45,9 @@ def generate(
     The options are those of `rackmill gen`. On an existing dataset, one left as None takes the
     dataset's value, and one that contradicts the dataset is an error.
     """
-    placement = Placement(workers, address, local)
+    placement = Placement(whole(workers, "workers"), address, local)
+    games, shard_games = whole(games, "games"), whole(shard_games, "shard_games")
+    seed, endgame_plies = whole(seed, "seed"), whole(endgame_plies, "endgame_plies")
     _check_counts(games, shard_games)
     existing = Dataset.find(out)
 
@@ -77,19 +80,19 @@ def generate(
     say(f"gen: {words.describe()}, seed {seed}", progress)
 
     present = dataset.shards()
-    shards = _plan_shards(dataset, present, games, shard_games)
+    shards = _plan_shards(dataset, present, games, shard_games, progress)
     factory = partial(GameWriter, dataset.location)
     run_on_shards("gen", factory, shards, finished=present, placement=placement, progress=progress)
     return info(out)
 
 
 def _check_counts(games: int, shard_games: int | None) -> None:
-    limits = [("games", games, MAX_GAMES)]
-    if shard_games is not None:
-        limits.append(("shard-games", shard_games, MAX_SHARD_GAMES))
-    for name, count, limit in limits:
-        if not (isinstance(count, int) and 1 <= count <= limit):
-            raise RackmillError(f"{name} must be a whole number from 1 to {limit:,}, not {count!r}")
+    for name, count, limit in (
+        ("games", games, MAX_GAMES),
+        ("shard-games", shard_games, MAX_SHARD_GAMES),
+    ):
+        if count is not None and not 1 <= count <= limit:
+            raise RackmillError(f"{name} must be from 1 to {limit:,}, not {count:,}")
     if shard_games and games > shard_games * _MAX_SHARDS:
         raise RackmillError(f"that is more than {_MAX_SHARDS:,} shards; raise --shard-games")
 
@@ -97,27 +100,40 @@ def _check_counts(games: int, shard_games: int | None) -> None:
 def _choose_lexicon(existing: Dataset | None, named: dict[str, Asset]) -> Lexicon:
     """Files that the user did not name come from the dataset, or else are the built-in ones."""
     assets = builtin_assets()
-    if existing:
-        for role, entry in existing.manifest.assets.items():
+    if existing is None:
+        return Lexicon(assets | named)
+    for role, entry in existing.manifest.assets.items():
+        if role in named:
+            continue
+        if existing.store.exists(entry.file):
+            assets[role] = Asset(entry.name, existing.read_asset(role))
+        elif entry.name != assets[role].name:
             # A run that died while it made the dataset may not have copied them all.
-            if role not in named and existing.store.exists(entry.file):
-                assets[role] = stored_asset(existing, role)
+            raise RackmillError(
+                f"{existing.location} lacks {entry.file}; add --{role} {entry.name}"
+            )
     return Lexicon(assets | named)
 
 
 def _plan_shards(
-    dataset: Dataset, present: dict[Shard, int], games: int, shard_games: int | None
+    dataset: Dataset, present: dict[Shard, int], games: int, shard_games: int | None, progress: bool
 ) -> list[Shard]:
     layout = dataset.layout()
-    goal = max(games, max(present).last + 1 if present else 0)
-    # Enough shards to keep many cores busy, yet none so small that its footer counts, or so large
-    # that a lost worker costs more than about ten seconds.
-    default_shard_games = 1000 * min(max((goal - layout.extent) // 1_000_000, 1), 10)
-    layout.ask_for(Request(goal, shard_games or default_shard_games))
-    shards = list(layout.shards(layout.extent))
-    if strays := present.keys() - shards:
+    if strays := present.keys() - layout.shards(layout.extent):
         raise RackmillError(
             f"{dataset.location}/games/{min(strays).file_name} is not one of the shards that "
             "requests/ lays out; restore that folder, or move the file away"
         )
-    return [shard for shard in shards if shard.first < games]
+    goal = max(games, max(present).last + 1 if present else 0)
+    if goal < layout.goal:
+        say(f"gen: the goal was {layout.goal:,} games, and is now {goal:,}", progress)
+    if shard_games and layout.shard_games not in (None, shard_games):
+        say(
+            f"gen: --shard-games applies from game {layout.extent:,}; earlier shards are laid out",
+            progress,
+        )
+    # Enough shards to keep many cores busy, yet none so small that its footer counts, or so large
+    # that a lost worker costs more than about ten seconds.
+    default_shard_games = 1000 * min(max((goal - layout.extent) // 1_000_000, 1), 10)
+    layout.ask_for(Request(goal, shard_games or default_shard_games))
+    return list(layout.shards(games))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Container
 
 from cluster.pool import Placement, Result, WorkerFactory
 from cluster.runner import run_job
-from rackmill.progress import Progress
+from rackmill.progress import Meter, StatusLine
 from schemas.layout import Shard
 
 
@@ -22,7 +22,8 @@ def run_on_shards(
     total = sum(shard.games for shard in shards)
     done = total - sum(shard.games for shard in to_do)
     results: dict[Shard, Result] = {}
-    with Progress(action, "games", total, done, shown=progress) as meter:
+    with StatusLine(action, "waiting for workers", progress) as line:
+        meter = Meter(line, "games", total, done)
 
         def record(shard: Shard, result: Result) -> None:
             meter.advance(shard.games)

@@ -1,5 +1,6 @@
 """`rackmill label`."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -11,6 +12,13 @@ from rackmill.jobs import run_on_shards
 from schemas.dataset import Dataset, labels_folder
 
 
+@dataclass(frozen=True, kw_only=True)
+class Labels:
+    name: str
+    path: str
+    games: int  # that they cover
+
+
 @user_errors()
 def label(
     dataset: FilePath,
@@ -20,8 +28,8 @@ def label(
     address: str | None = None,
     local: bool = False,
     progress: bool = False,
-) -> str:
-    """Write the training targets of the shards that lack them, and return their folder."""
+) -> Labels:
+    """Write the training targets of the shards that lack them."""
     placement = Placement(workers, address, local)
     name = f"targets-{turns}"
     if name not in TURN_CHOICES:
@@ -38,4 +46,5 @@ def label(
         placement=placement,
         progress=progress,
     )
-    return f"{opened.location}/{labels_folder(name)}"
+    path = f"{opened.location}/{labels_folder(name)}"
+    return Labels(name=name, path=path, games=sum(shard.games for shard in shards))

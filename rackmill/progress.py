@@ -1,12 +1,13 @@
 """Progress on stderr: a bar on a terminal, and a plain line now and then elsewhere."""
 
 import sys
+import threading
 import time
 from datetime import timedelta
-from types import TracebackType
+from typing import Self
 
 from rich.console import Console
-from rich.progress import BarColumn, TextColumn
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
 _SECONDS_BETWEEN_LINES = 15
@@ -17,58 +18,67 @@ def say(message: str, shown: bool = True) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-class Progress:
-    """The rate counts from `start`, so that it leaves out the time that workers take to come up."""
+class StatusLine:
+    """Shows the latest status by the clock, so that a long silence never looks like a hang."""
 
-    def __init__(self, action: str, noun: str, total: int, done: int, shown: bool) -> None:
-        self._action, self._noun, self._total, self._shown = action, noun, total, shown
-        self._done = self._done_at_start = done
-        self._started = self._last_line = time.monotonic()
+    def __init__(self, action: str, text: str, shown: bool) -> None:
+        self._action, self._text, self._shown = action, text, shown
+        self._stopped = threading.Event()
         self._bar = Bar(
             TextColumn(action),
-            BarColumn(bar_width=20),
+            TimeElapsedColumn(),
+            BarColumn(bar_width=12),
             TextColumn("{task.description}", markup=False),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
-            disable=not (shown and sys.stderr.isatty()),
         )
-        self._task = self._bar.add_task("waiting for workers", total=total, completed=done)
+        self._task = self._bar.add_task(text, total=1)
 
-    def __enter__(self) -> "Progress":
-        if not self._bar.disable:
+    def __enter__(self) -> Self:
+        if self._shown and sys.stderr.isatty():
             self._bar.start()
+        elif self._shown:
+            threading.Thread(target=self._print_lines, daemon=True).start()
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
-    ) -> None:
-        if not self._bar.disable:
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        if self._bar.live.is_started:
             self._bar.stop()
-        if kind is None and self._done > self._done_at_start:
-            say(f"{self._action}: {self._status()}", self._shown)
+
+    def update(self, text: str, share_done: float, is_news: bool = False) -> None:
+        self._text = text
+        self._bar.update(self._task, completed=share_done, description=text)
+        say(f"{self._action}: {text}", self._shown and is_news)
+
+    def _print_lines(self) -> None:
+        while not self._stopped.wait(_SECONDS_BETWEEN_LINES):
+            say(f"{self._action}: {self._text}")
+
+
+class Meter:
+    """Counts work. The rate runs from `start`, which leaves out the workers' start-up."""
+
+    def __init__(self, line: StatusLine, noun: str, total: int, done: int) -> None:
+        self._line, self._noun, self._total = line, noun, total
+        self._done = self._done_at_start = done
+        self._started = time.monotonic()
 
     def start(self) -> None:
         self._started = time.monotonic()
-        self._bar.update(self._task, description=self._status())
+        self.advance(0)
 
     def advance(self, count: int) -> None:
         self._done += count
-        self._bar.update(self._task, completed=self._done, description=self._status())
-        due = time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES
-        if due and self._bar.disable and self._done < self._total:
-            self._last_line = time.monotonic()
-            say(f"{self._action}: {self._status()}", self._shown)
-
-    def _status(self) -> str:
-        status = f"{self._done:,} of {self._total:,} {self._noun}"
-        if self._done == self._done_at_start:
-            return status
-        elapsed = time.monotonic() - self._started
-        rate = (self._done - self._done_at_start) / elapsed
-        left = (self._total - self._done) / rate
-        timing = f"ETA {_clock(left)}" if left else f"took {_clock(elapsed)}"
-        return f"{status}, {rate:,.0f} {self._noun}/s, {timing}"
+        text = f"{self._done:,} of {self._total:,} {self._noun}"
+        if self._done > self._done_at_start:
+            elapsed = time.monotonic() - self._started
+            rate = (self._done - self._done_at_start) / elapsed
+            left = (self._total - self._done) / rate
+            timing = f"ETA {_clock(left)}" if left else f"took {_clock(elapsed)}"
+            text += f", {rate:,.0f} {self._noun}/s, {timing}"
+        self._line.update(text, self._done / self._total, is_news=self._done == self._total)
 
 
 def _clock(seconds: float) -> timedelta:

@@ -4,12 +4,11 @@ from typing import Any
 
 from engine.cgp import format_cgp
 from engine.gcg import format_gcg
-from engine.lexicon import FilePath
+from engine.lexicon import FilePath, Lexicon
 from engine.position import Position
 from engine.replay import game_positions
 from rackmill.errors import RackmillError
 from schemas.dataset import Dataset
-from workers.recipe import stored_lexicon
 
 
 class StoredGame:
@@ -25,7 +24,7 @@ class StoredGame:
                 f"{dataset.location} has no game {number_or_id}: it holds {games:,}, counted from 0"
             )
         rows = dataset.read_games(shard).rows.slice(self.number - shard.first, 1)
-        self.lexicon = stored_lexicon(dataset)
+        self.lexicon = Lexicon(dataset.read_assets())
         self.row: dict[str, Any] = rows.to_pylist()[0]
         self.positions = game_positions(self.lexicon.tiles, rows, 0)
         players = [dataset.manifest.recipe[role] for role in ("player", "opponent")]

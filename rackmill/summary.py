@@ -31,13 +31,9 @@ def info(dataset: FilePath) -> DatasetInfo:
     """Describe a dataset from its files alone. It may still be growing."""
     opened = Dataset(dataset)
     shards = opened.shards()
-    games = points = ties = 0
-    for shard in shards:
-        scores = opened.read_games(shard, ["first_score", "second_score"]).rows
-        first, second = (column.to_numpy() for column in scores.columns)
-        games += len(scores)
-        points += int(first.sum() + second.sum())
-        ties += int((first == second).sum())
+    games = sum(shard.games for shard in shards)
+    totals = [opened.read_score_totals(shard) for shard in shards]
+    points, ties = (sum(total[part] for total in totals) for part in (0, 1))
     manifest = opened.manifest
     return DatasetInfo(
         path=opened.location,

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from cluster.pool import Placement
 from engine.errors import InputError
-from engine.lexicon import FilePath
+from engine.lexicon import FilePath, Lexicon
 from engine.native import SIGNATURE
 from engine.replay import find_faults
 from labelers.side_tables import TURN_CHOICES, target_rows
@@ -23,7 +23,6 @@ from schemas.layout import Shard
 from schemas.parquet import StoredTable
 from schemas.targets import TARGETS
 from workers.games import game_rows
-from workers.recipe import stored_lexicon
 
 Problems = dict[str, str]
 
@@ -89,6 +88,8 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
         for shard in layout.shards(layout.goal)
         if shard not in present
     }
+    if present and not layout.extent:
+        return {"requests": "is missing; restore it from a copy"}
     laid_out = present.intersection(layout.shards(layout.extent))
     expected = {GAMES_FOLDER: laid_out} | {
         labels_folder(name): present for name in dataset.label_names() if name in TURN_CHOICES
@@ -109,7 +110,7 @@ class ShardChecker:
 
     def __init__(self, location: str, sample: float) -> None:
         self._dataset = Dataset(location)
-        self._lexicon = stored_lexicon(self._dataset)
+        self._lexicon = Lexicon(self._dataset.read_assets())
         self._sample = sample
 
     def __call__(self, shard: Shard) -> Verification:

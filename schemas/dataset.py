@@ -1,17 +1,18 @@
 """A dataset: a manifest, the assets it names, shards of games, and side tables of labels."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from os import PathLike
+from typing import Any
 
 import pyarrow as pa
 
 from schemas.documents import publish_document, read_document
 from schemas.errors import StorageError
-from schemas.games import GAMES
+from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
-from schemas.parquet import StoredTable, TableFormat
+from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
 from schemas.store import Store
 
 Location = str | PathLike[str]
@@ -37,12 +38,7 @@ class Dataset:
     def create(cls, location: Location, manifest: Manifest) -> "Dataset":
         """If another run gets there first, the result has that run's manifest."""
         store = Store(location)
-        # A lost+found shows only that the folder is a disk of its own.
-        others = store.sizes().keys() - {"lost+found"}
-        if others and MANIFEST_FILE not in others:
-            raise StorageError(
-                f"{store.location} holds other files and is not a dataset; choose a new folder"
-            )
+        store.check_unused(MANIFEST_FILE, "dataset")
         publish_document(store, MANIFEST_FILE, MANIFEST_VERSION, manifest.to_fields())
         return cls(location)
 
@@ -62,26 +58,36 @@ class Dataset:
             )
         return data
 
+    def read_assets(self) -> dict[str, tuple[str, bytes]]:
+        """By role, each asset's original name and its bytes."""
+        assets = self.manifest.assets
+        return {role: (assets[role].name, self.read_asset(role)) for role in assets}
+
     def shards(self, folder: str = GAMES_FOLDER) -> dict[Shard, int]:
         """The shards present, in order, with their sizes in bytes."""
         sizes = self.store.sizes(folder)
         return {shard: sizes[name] for name in sizes if (shard := Shard.from_file_name(name))}
 
     def label_names(self) -> list[str]:
-        return list(self.store.sizes(LABELS_FOLDER))
+        return self.store.folders(LABELS_FOLDER)
 
     def write_games(self, shard: Shard, games: pa.Table) -> None:
-        notes = {"dataset": self.manifest.identity, "games": list(shard)}
+        notes = self._shard_notes(shard) | score_totals(games)
         self.store.publish(f"{GAMES_FOLDER}/{shard.file_name}", GAMES.encode(games, notes))
 
-    def read_games(self, shard: Shard, columns: Sequence[str] | None = None) -> StoredTable:
+    def read_games(self, shard: Shard, *, hashed: bool = True) -> StoredTable:
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = self._read(GAMES, name, columns)
-        if games.notes.get("dataset") != self.manifest.identity:
-            raise StorageError(f"{self.location}/{name} belongs to another dataset")
-        if games.notes.get("games") != list(shard):
-            raise StorageError(f"{self.location}/{name} holds other games than its name says")
+        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", hashed=hashed)
+        self._check_shard_notes(shard, name, games.notes)
         return games
+
+    def read_score_totals(self, shard: Shard) -> tuple[int, int]:
+        """The points scored and the games tied, from the shard's footer alone."""
+        name = f"{GAMES_FOLDER}/{shard.file_name}"
+        footer = self.store.read_end(name, FOOTER_BYTES)
+        notes = GAMES.decode_notes(footer, f"{self.location}/{name}")
+        self._check_shard_notes(shard, name, notes)
+        return notes.get("points", 0), notes.get("ties", 0)
 
     def write_labels(
         self, name: str, shard: Shard, table_format: TableFormat, rows: pa.Table, games: StoredTable
@@ -93,15 +99,22 @@ class Dataset:
         self, name: str, shard: Shard, table_format: TableFormat, games: StoredTable
     ) -> pa.Table:
         file = f"{labels_folder(name)}/{shard.file_name}"
-        labels = self._read(table_format, file)
+        labels = table_format.decode(self.store.read(file), f"{self.location}/{file}")
         if not _games_note(games).items() <= labels.notes.items():
             raise StorageError(f"{self.location}/{file} describes other games")
         return labels.rows
 
-    def _read(
-        self, table_format: TableFormat, name: str, columns: Sequence[str] | None = None
-    ) -> StoredTable:
-        return table_format.decode(self.store.read(name), f"{self.location}/{name}", columns)
+    def _shard_notes(self, shard: Shard) -> dict[str, Any]:
+        return {"dataset": self.manifest.identity, "games": list(shard)}
+
+    def _check_shard_notes(self, shard: Shard, name: str, notes: Mapping[str, Any]) -> None:
+        faults = {
+            "dataset": "belongs to another dataset",
+            "games": "holds other games than it says",
+        }
+        for key, expected in self._shard_notes(shard).items():
+            if notes.get(key) != expected:
+                raise StorageError(f"{self.location}/{name} {faults[key]}")
 
 
 def labels_folder(name: str) -> str:

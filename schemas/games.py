@@ -31,3 +31,9 @@ GAMES = TableFormat(
         "score.list.element": "BYTE_STREAM_SPLIT",
     },
 )
+
+
+def score_totals(games: pa.Table) -> dict[str, int]:
+    """Kept in each shard's notes, so that describing a dataset reads only footers."""
+    first, second = games["first_score"].to_numpy(), games["second_score"].to_numpy()
+    return {"points": int(first.sum() + second.sum()), "ties": int((first == second).sum())}

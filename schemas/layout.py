@@ -62,6 +62,12 @@ class Layout:
         """The number of games whose shards are settled."""
         return max((request.games for request in self._requests), default=0)
 
+    @property
+    def shard_games(self) -> int | None:
+        """The size of the last shards to be settled."""
+        furthest = max(self._requests, key=lambda request: request.games, default=None)
+        return furthest.shard_games if furthest else None
+
     def ask_for(self, request: Request) -> None:
         while self.goal != request.games:
             publish_document(self._store, self._next_name(), REQUEST_VERSION, asdict(request))

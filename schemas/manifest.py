@@ -25,11 +25,11 @@ class Manifest:
     assets: dict[str, AssetEntry]
 
     @classmethod
-    def from_fields(cls, *, checksum: str, assets: dict[str, Any], **fields: Any) -> "Manifest":
-        manifest = cls(assets={role: AssetEntry(**assets[role]) for role in assets}, **fields)
-        if manifest.to_fields()["checksum"] != checksum:
+    def from_fields(cls, *, checksum: str, **fields: Any) -> "Manifest":
+        if _digest(fields) != checksum:
             raise ValueError("it was changed after it was written")
-        return manifest
+        assets = {role: AssetEntry(**entry) for role, entry in fields.pop("assets").items()}
+        return cls(assets=assets, **fields)
 
     def to_fields(self) -> dict[str, Any]:
         return asdict(self) | {"checksum": _digest(asdict(self))}
@@ -42,8 +42,8 @@ class Manifest:
 
     @property
     def first_game_id(self) -> int:
-        """Game n has this id plus n. With 62 bits, two datasets' ranges all but never meet."""
-        return int(self.identity, 16) % 2**62
+        """Game n has this id plus n. Ids stay exact in tools that read them as doubles."""
+        return int(self.identity, 16) % 2**52
 
 
 def _digest(value: object) -> str:

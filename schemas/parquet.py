@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from schemas.errors import StorageError
 
 _METADATA_KEY = b"rackmill"
 _ZSTD_LEVEL = 9
+FOOTER_BYTES = 1 << 16  # many times what a footer takes
 
 
 def list_of(item: pa.DataType) -> pa.DataType:
@@ -64,22 +66,39 @@ class TableFormat:
             writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
         return bytes(sink.getvalue())
 
-    def decode(self, data: bytes, path: str, columns: Sequence[str] | None = None) -> StoredTable:
-        """Checks each page read, and the checksum of the rows unless `columns` are chosen."""
-        try:
+    def decode(self, data: bytes, path: str, *, hashed: bool = True) -> StoredTable:
+        """Each page's CRC is checked. So is the hash of the rows, unless speed forbids it."""
+        with _naming_damage(path):
             file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            notes = json.loads((file.metadata.metadata or {})[_METADATA_KEY])
-            check_version(notes["format_version"], self.version, path)
+            notes = self._notes(file.metadata, path)
             if not file.schema_arrow.equals(self.schema):
                 raise ValueError("it has other columns")
-            rows = file.read(columns, use_threads=False).replace_schema_metadata()
-            if columns is None and checksum(rows) != notes["checksum"]:
+            rows = file.read(use_threads=False).replace_schema_metadata()
+            if hashed and checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
-        except (KeyError, TypeError):
-            raise StorageError(f"{path} is damaged: it lacks Rackmill's notes") from None
-        except (pa.ArrowException, OSError, ValueError) as error:
-            raise StorageError(f"{path} is damaged: {' '.join(str(error).split())}") from None
         return StoredTable(rows, notes)
+
+    def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
+        """From the last FOOTER_BYTES of a file."""
+        with _naming_damage(path):
+            return self._notes(pq.read_metadata(pa.BufferReader(footer)), path)
+
+    def _notes(self, metadata: pq.FileMetaData, path: str) -> dict[str, Any]:
+        notes: dict[str, Any] = json.loads((metadata.metadata or {})[_METADATA_KEY])
+        check_version(notes["format_version"], self.version, path)
+        return notes
+
+
+@contextmanager
+def _naming_damage(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, pa.ArrowException, OSError, ValueError) as error:
+        lacks_notes = isinstance(error, KeyError | TypeError)
+        cause = "it lacks Rackmill's notes" if lacks_notes else " ".join(str(error).split())
+        raise StorageError(
+            f"{path} is damaged ({cause}); delete it, and run the command that made it again"
+        ) from None
 
 
 def checksum(rows: pa.Table) -> str:

@@ -37,6 +37,14 @@ class Store:
         with self._reporting("read", name):
             return (self._root / name).read_bytes()
 
+    def read_end(self, name: str, count: int) -> bytes:
+        with self._reporting("read", name), (self._root / name).open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - count, 0))
+            return file.read()
+
+    def folders(self, folder: str) -> list[str]:
+        return [name for name in self.sizes(folder) if (self._root / folder / name).is_dir()]
+
     def sizes(self, folder: str = "") -> dict[str, int]:
         """The bytes of each entry of a folder, by name, in order. Hidden entries are left out."""
         if not self.exists(folder):
@@ -59,6 +67,19 @@ class Store:
                 return _link_if_absent(partial, path)
             finally:
                 partial.unlink(missing_ok=True)
+
+    def delete(self, name: str) -> None:
+        with self._reporting("delete", name):
+            (self._root / name).unlink(missing_ok=True)
+
+    def check_unused(self, marker: str, kind: str) -> None:
+        """Refuse a folder that holds files, unless `marker` shows that they are ours."""
+        # A lost+found shows only that the folder is a disk of its own.
+        others = self.sizes().keys() - {"lost+found"}
+        if others and marker not in others:
+            raise StorageError(
+                f"{self.location} holds other files and is not a {kind}; choose a new folder"
+            )
 
     @contextmanager
     def _reporting(self, action: str, name: str) -> Iterator[None]:

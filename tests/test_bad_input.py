@@ -160,6 +160,8 @@ def analyzer():
         (f"{EMPTY_BOARD} /ABC 0/0 0", "no tiles"),
         (f"{EMPTY_BOARD} ABC 0/0 0", "the racks must"),
         (f"{EMPTY_BOARD} ABC/ 0 0", "the scores must"),
+        (f"{EMPTY_BOARD} ABC/ 0/0 0 var wordsmog;", "another game"),
+        (f"{EMPTY_BOARD} ABC/ 0/0 0 " * 2, "two positions"),
         (f"{EMPTY_BOARD} ABC/ 0/0 6", "0 to 5"),
         (f"{EMPTY_BOARD} ABC/ 0/0 0 ld english; lex CSW24;", "--lexicon CSW24.kwg"),
     ],

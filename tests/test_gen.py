@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 
+import numpy as np
 import pytest
 from support import refusal, rows_of, run, snapshot, start, wait_until
 
@@ -173,3 +174,24 @@ def test_a_run_that_died_before_copying_its_assets_resumes(dataset, pristine_dat
         shutil.rmtree(dataset / folder)
     rackmill.generate(dataset, 300, local=True)
     assert rows_of(dataset) == rows_of(pristine_dataset)
+
+
+def test_a_missing_asset_names_the_option_that_restores_it(tmp_path, toy_options):
+    rackmill.generate(tmp_path / "d", 5, local=True, **toy_options)
+    (tmp_path / "d/assets/small.kwg").unlink()
+    with pytest.raises(rackmill.RackmillError, match=r"add --lexicon small\.kwg"):
+        rackmill.generate(tmp_path / "d", 9, local=True)
+    assert rackmill.generate(tmp_path / "d", 9, local=True, **toy_options).games == 9
+
+
+def test_lost_requests_are_named_and_not_written_over(dataset):
+    shutil.rmtree(dataset / "requests")
+    with pytest.raises(rackmill.RackmillError, match="restore that folder"):
+        rackmill.generate(dataset, 400, local=True)
+    assert list(rackmill.verify(dataset, local=True).problems) == ["requests"]
+
+
+def test_only_whole_numbers_reach_the_manifest(tmp_path):
+    with pytest.raises(rackmill.RackmillError, match="endgame_plies must be a whole number"):
+        rackmill.generate(tmp_path / "d", 5, endgame_plies=2.0, local=True)
+    assert rackmill.generate(tmp_path / "d", np.int64(5), seed=np.int64(3), local=True).seed == 3

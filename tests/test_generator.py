@@ -84,12 +84,12 @@ def test_both_agree_with_brute_force(request, name):
 
 def test_a_lone_tile_under_a_word_is_listed_down(builtin):
     board = "15/" * 7 + "7QUIZ4/" + "/".join(["15"] * 7)
-    position = parse_cgp(f"{board} T/ 0/44 0", builtin.tiles).position
+    position = parse_cgp(f"{board} T/ 0/44 0", builtin.tiles)
     assert "J8 .T" in [move.text for move in Searcher(builtin).moves(position)]
 
 
 def test_exchanging_needs_seven_tiles_in_the_bag(builtin):
-    position = parse_cgp(f"{EMPTY_BOARD} BCDFGVV/ 0/0 0", builtin.tiles).position
+    position = parse_cgp(f"{EMPTY_BOARD} BCDFGVV/ 0/0 0", builtin.tiles)
     searcher = Searcher(builtin)
     assert searcher.moves(position._replace(bag=7), 1)[0].text.startswith("exch")
     assert [move.text for move in searcher.moves(position._replace(bag=6))] == ["pass"]
@@ -97,4 +97,4 @@ def test_exchanging_needs_seven_tiles_in_the_bag(builtin):
 
 def test_cgp_round_trips(toy):
     for position in positions(toy, 20):
-        assert parse_cgp(format_cgp(position, toy.tiles), toy.tiles).position == position
+        assert parse_cgp(format_cgp(position, toy.tiles), toy.tiles) == position

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from unittest.mock import Mock
 
 import naive
 import pytest
@@ -10,7 +11,7 @@ from support import REPOSITORY, play, refusal, rows_of, run
 
 import rackmill
 from engine.gcg import format_gcg
-from rackmill.progress import Progress
+from rackmill.progress import Meter
 
 
 @pytest.fixture
@@ -80,15 +81,15 @@ def test_info_adds_up(pristine_dataset):
     assert "targets-one (300 games)" in run("info", pristine_dataset).stdout
 
 
-def test_progress_gives_the_rate_and_eta_of_this_run(monkeypatch, capsys):
-    now = 0
+def test_progress_gives_the_rate_and_eta_of_this_run(monkeypatch):
+    now, line = 0, Mock()
     monkeypatch.setattr("time.monotonic", lambda: now)
-    with Progress("gen", "games", total=10_000, done=4_000, shown=True) as progress:
-        now = 100
-        progress.start()
-        now = 120
-        progress.advance(2_000)
-        assert capsys.readouterr().err == "gen: 6,000 of 10,000 games, 100 games/s, ETA 0:00:40\n"
+    meter = Meter(line, "games", total=10_000, done=4_000)
+    now = 100
+    meter.start()
+    now = 120
+    meter.advance(2_000)
+    assert line.update.call_args.args == ("6,000 of 10,000 games, 100 games/s, ETA 0:00:40", 0.6)
 
 
 def test_help_loads_no_heavy_library():

@@ -1,1 +1,1 @@
-"""Internal: the home of the training stream and loop. It is empty so far."""
+"""Internal: the training stream, the network, the loop, checkpoints and export."""

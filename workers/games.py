@@ -9,7 +9,7 @@ from schemas.dataset import Dataset
 from schemas.games import GAMES
 from schemas.layout import Shard
 from schemas.manifest import Manifest
-from workers.recipe import Recipe, check_signature, stored_lexicon
+from workers.recipe import Recipe, check_signature
 
 
 def game_rows(lexicon: Lexicon, manifest: Manifest, shard: Shard) -> pa.Table:
@@ -32,7 +32,7 @@ class GameWriter:
     def __init__(self, location: str) -> None:
         self._dataset = Dataset(location)
         check_signature(self._dataset)
-        self._lexicon = stored_lexicon(self._dataset)
+        self._lexicon = Lexicon(self._dataset.read_assets())
         _ = self._lexicon.tables  # built now, once, rather than by each thread's first shard
 
     def __call__(self, shard: Shard) -> None:

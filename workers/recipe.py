@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import PurePath
 
 from engine.errors import InputError
-from engine.lexicon import Asset, Lexicon
+from engine.lexicon import Lexicon
 from engine.native import SIGNATURE
 from engine.self_play import PlaySettings
 from schemas.dataset import Dataset
@@ -51,7 +51,7 @@ def check_same_games(dataset: Dataset, wanted: Manifest) -> None:
     """Refuse to add games to a dataset that was made in another way."""
     found = dataset.manifest
     check_signature(dataset)
-    made, asked = ({"seed": manifest.seed, **manifest.recipe} for manifest in (found, wanted))
+    made, asked = ({"seed": m.seed, **asdict(Recipe(**m.recipe))} for m in (found, wanted))
     differences = [
         f"{key.replace('_', '-')} {made[key]}, not {asked[key]}"
         for key in made
@@ -75,11 +75,3 @@ def check_signature(dataset: Dataset) -> None:
             f"{dataset.location} was made by engine version {dataset.manifest.engine_signature}, "
             f"and this is {SIGNATURE}, which plays other games; start a new dataset"
         )
-
-
-def stored_asset(dataset: Dataset, role: str) -> Asset:
-    return Asset(dataset.manifest.assets[role].name, dataset.read_asset(role))
-
-
-def stored_lexicon(dataset: Dataset) -> Lexicon:
-    return Lexicon({role: stored_asset(dataset, role) for role in dataset.manifest.assets})

@@ -21,5 +21,6 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   });
   bind_lexicon(module);
   bind_search(module);
+  bind_features(module);
   bind_games(module);
 }

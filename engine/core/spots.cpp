@@ -3,12 +3,6 @@
 namespace rackmill {
 namespace {
 
-constexpr SquareSet kWholeLane = square_range(0, kBoardSize);
-
-constexpr SquareSet beside(SquareSet squares) {
-  return (squares << 1 | squares >> 1) & ~squares & kWholeLane;
-}
-
 // Bit e is set if a word that holds this run, `before` letters in, can end just before square e.
 uint32_t possible_ends(uint64_t shapes, int before, int run_end) {
   // Sign extension repeats the last bit, which stands for seven or more letters after the run.
@@ -23,15 +17,8 @@ Spots::Spots(const Tables& tables) : tables_(tables), lanes_(kLanes) {
 }
 
 void Spots::update(const Board& board, int max_tiles) {
-  uint32_t changed = 0;
-  std::array<SquareSet, kLanes> was_occupied;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    changed |= uint32_t{std::memcmp(&board.line(lane), &board_.line(lane), sizeof(Line)) != 0}
-               << lane;
-    was_occupied[lane] = board_.occupied(lane);
-  }
+  for (int lane : Bits(changed_lanes(board, board_))) read_line(board, lane);
   board_ = board;
-  for (int lane : Bits(changed)) read_line(lane, was_occupied[lane]);
 
   uint32_t stale = 0;
   for (int lane = 0; lane < kLanes; ++lane)
@@ -40,59 +27,20 @@ void Spots::update(const Board& board, int max_tiles) {
 }
 
 // Records a lane's runs, and the cross-checks that they put on the lanes crossing it.
-void Spots::read_line(int index, SquareSet was_occupied) {
+void Spots::read_line(const Board& board, int index) {
   Lane& lane = lanes_[index];
   lane.built_for = 0;
-  const SquareSet occupied = board_.occupied(index);
-  const SquareSet gaps = occupied << 1 & occupied >> 1 & ~occupied;
-  std::array<LetterSet, kBoardSize + 2> hooks{};  // these two are by square + 1
-  std::array<int, kBoardSize + 2> scores{};
-
-  for (int start : Bits(occupied & ~(occupied << 1))) {
-    const int end = board_.run_end(index, start);
-    Lane::Run run{};
-    Key sequence = 0;
-    for (int square = start; square < end; ++square) {
-      const Tile tile = board_.at(index, square);
-      sequence = append_to_key(sequence, letter_of(tile));
-      run.letters += kLetterKeys[letter_of(tile)];
-      run.score += tables_.tiles().score(tile);
-      set_cross_check(index, square, letter_bit(letter_of(tile)), 0, false);
-    }
-    const RunEntry& entry = tables_.run(sequence);
-    const bool phony = entry.key == 0;  // not in the table, but it may still be part of a word
-    run.shapes = phony ? ~uint64_t{0} : entry.shapes;
-    lane.runs[start] = run;
-    hooks[start] = phony && start > 0 ? letters_joining(index, start - 1) : entry.front_hooks;
-    hooks[end + 1] = phony && end < kBoardSize ? letters_joining(index, end) : entry.back_hooks;
-    scores[start] += run.score;
-    scores[end + 1] += run.score;
+  summarize_line(tables_, board, index, lane.line);
+  const SquareSet occupied = board.occupied(index), was_occupied = board_.occupied(index);
+  for (int square : Bits(occupied)) {
+    set_cross_check(index, square, letter_bit(letter_of(board.at(index, square))), 0, false);
   }
-  for (int square : Bits(gaps)) hooks[square + 1] = letters_joining(index, square);
-
   for (int square : Bits(beside(occupied))) {
-    set_cross_check(index, square, hooks[square + 1], scores[square + 1], true);
+    set_cross_check(index, square, lane.line.hooks(square), lane.line.hook_score(square), true);
   }
   for (int square : Bits((was_occupied | beside(was_occupied)) & ~(occupied | beside(occupied)))) {
     set_cross_check(index, square, kAnyLetter, 0, false);
   }
-}
-
-// The letters that make a word of an empty square and the tiles on both sides of it.
-LetterSet Spots::letters_joining(int lane, int square) const {
-  const int start = board_.run_start(lane, square), end = board_.run_end(lane, square + 1);
-  Key letters = 0;
-  for (int at = start; at < end; ++at) letters += kLetterKeys[letter_of(board_.at(lane, at))];
-  LetterSet allowed = 0;
-  for (int bit : Bits(tables_.completions(letters))) {
-    Key sequence = 0;
-    for (int at = start; at < end; ++at) {
-      sequence =
-          append_to_key(sequence, at == square ? Tile(bit + 1) : letter_of(board_.at(lane, at)));
-    }
-    allowed |= LetterSet{tables_.run(sequence).key != 0} << bit;
-  }
-  return allowed;
 }
 
 void Spots::set_cross_check(int lane, int square, LetterSet allowed, int score, bool crossed) {
@@ -133,7 +81,7 @@ void Spots::build_spots_from(int index, int start, SquareSet anchors, int max_ti
   const auto play_through_run = [&] {
     const Tile first = board_.at(index, end);
     if (!first) return;
-    const Lane::Run& run = lane.runs[end];
+    const Run& run = lane.line.runs[end];
     const int run_end = board_.run_end(index, end);
     const bool lone_letter = spot.through == kThroughNothing && run_end == end + 1;
     spot.through = uint8_t(lone_letter ? letter_of(first) - 1 : kThroughSeveral);

@@ -4,9 +4,8 @@
 // lanes that differ from the last board are worked out again.
 #pragma once
 
-#include "board.h"
+#include "cross_checks.h"
 #include "simd.h"
-#include "tables.h"
 
 namespace rackmill {
 
@@ -34,13 +33,7 @@ struct Lane {
   std::array<int16_t, kBoardSize> cross_score{};  // of the tiles in a square's cross word
   SquareSet crossed = 0;                          // empty squares that have a cross word
 
-  // The runs of tiles along the lane, each under its first square.
-  struct Run {
-    Key letters;
-    uint64_t shapes;
-    int score;
-  };
-  std::array<Run, kBoardSize> runs{};
+  LineSummary line{};
 
   int built_for = 0;  // the spots are up to date for plays of this many tiles or fewer
   int spot_count = 0;
@@ -61,8 +54,7 @@ class Spots {
   const Lane& lane(int index) const { return lanes_[index]; }
 
  private:
-  void read_line(int lane, SquareSet was_occupied);
-  LetterSet letters_joining(int lane, int square) const;
+  void read_line(const Board& board, int lane);
   void set_cross_check(int lane, int square, LetterSet allowed, int score, bool crossed);
   void build_spots(int lane, int max_tiles);
   void build_spots_from(int lane, int start, SquareSet anchors, int max_tiles);

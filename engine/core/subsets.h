@@ -104,8 +104,8 @@ class Subsets {
     for (int nth = 0; nth < spot.count; ++nth) {
       sum += simd::load(&group.scores[nth][first]) * spot.weights[nth];
     }
-    const simd::Shorts makes_word = simd::load(&group.through[spot.through / 16][first]) &
-                                    static_cast<int16_t>(1 << spot.through % 16);
+    const auto bit = static_cast<int16_t>(1 << spot.through % 16);
+    const simd::Shorts makes_word = simd::load(&group.through[spot.through / 16][first]) & bit;
     return makes_word == 0 ? simd::splat(kNever) : sum;
   }
 

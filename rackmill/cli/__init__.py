@@ -1,11 +1,14 @@
 """The `rackmill` command. Subcommands import what they need as they run, so that help is quick."""
 
+import errno
 import sys
+import warnings
 
 import click
 
 from rackmill.cli.analyze import analyze
 from rackmill.cli.datasets import gen, info, label, verify
+from rackmill.cli.nets import export, train
 from rackmill.cli.show import show
 from rackmill.errors import RackmillError, user_errors
 
@@ -14,15 +17,16 @@ _EXIT_INTERRUPTED = 130
 
 
 @click.group(
-    commands=[gen, label, info, show, verify, analyze],
+    commands=[gen, label, train, export, info, show, verify, analyze],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rackmill")
 def command() -> None:
-    """Generate and label Scrabble self-play games."""
+    """Generate Scrabble self-play games, and train value nets on them."""
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         with user_errors():
             sys.exit(command.main(prog_name="rackmill", standalone_mode=False))
@@ -32,8 +36,16 @@ def main() -> None:
         _stop(error.format_message(), _EXIT_MISTAKE)
     except RackmillError as error:
         _stop(str(error), _EXIT_MISTAKE)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        sys.stdout = sys.stderr  # or Python would try to flush it again, and print a traceback
+        _stop(f"cannot write {error.filename or 'the output'}: {error.strerror}", _EXIT_MISTAKE)
     except click.Abort:
-        _stop("interrupted; finished work is kept, and the same command resumes", _EXIT_INTERRUPTED)
+        _stop(
+            "interrupted; a job keeps its finished work, and the same command resumes it",
+            _EXIT_INTERRUPTED,
+        )
 
 
 def _stop(message: str, status: int) -> None:

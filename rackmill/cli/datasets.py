@@ -52,11 +52,11 @@ def gen(as_json: bool, **options: Any) -> None:
 @json_option
 def label(as_json: bool, **options: Any) -> None:
     """Write training targets beside a dataset's games."""
-    folder = rackmill.label(progress=True, **options)
+    labels = rackmill.label(progress=True, **options)
     if as_json:
-        echo_json({"path": folder})
+        echo_json(asdict(labels))
     else:
-        click.echo(f"the labels are in {folder}")
+        click.echo(f"{labels.path} covers {labels.games:,} games")
 
 
 @click.command()

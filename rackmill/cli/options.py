@@ -34,12 +34,15 @@ def lexicon_options(command: Command) -> Command:
     )(command)
 
 
-def placement_options(command: Command) -> Command:
+def cluster_options(command: Command) -> Command:
     return _together(
-        count_option("--workers", help="Cores to use. Default: all."),
         click.option("--address", metavar="HOST:PORT", help="The Ray cluster to run on."),
-        click.option("--local", is_flag=True, help="Run in this process, without Ray."),
+        click.option("--local", is_flag=True, help="Run on this machine, without Ray."),
     )(command)
+
+
+def placement_options(command: Command) -> Command:
+    return count_option("--workers", help="Cores to use. Default: all.")(cluster_options(command))
 
 
 def json_option(command: Command) -> Command:

@@ -1,0 +1,140 @@
+"""Starts the ranks of a training run: in this process, as its children, or under torchrun."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import tempfile
+import threading
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from cluster.errors import ClusterError
+from cluster.pool import Placement, usable_cores
+from trainer.task import Reporter, Status, Task
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Either GPUs or CPU workers. With neither: every GPU there is, or else one CPU worker."""
+
+    gpus: int | None
+    placement: Placement
+
+    def __post_init__(self) -> None:
+        if self.gpus is not None and self.placement.workers is not None:
+            raise ClusterError("--gpus and --workers exclude each other; drop one")
+        if self.gpus is not None and self.gpus < 1:
+            raise ClusterError(f"--gpus must be at least 1, not {self.gpus}")
+
+    def resolve(self, gpus_present: int, may_grow: bool = False) -> tuple[int, bool]:
+        """The number of ranks, and whether they are GPUs."""
+        if self.gpus is not None and self.gpus > gpus_present and not may_grow:
+            raise ClusterError(
+                f"--gpus {self.gpus} is more than the {gpus_present} here; use --workers for CPUs"
+            )
+        gpus = 0 if self.placement.workers else self.gpus or gpus_present
+        return gpus or self.placement.workers or 1, gpus > 0
+
+
+def torchrun_rank() -> int | None:
+    return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
+
+
+def loopback_only() -> dict[str, str]:
+    """Keeps the ranks of one machine off its other interfaces."""
+    return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_nameindex()[0][1])
+
+
+def launch_training(task: Task, ranks: Ranks, report: Reporter) -> None:
+    rank = torchrun_rank()
+    if rank is None and not ranks.placement.local:
+        from cluster.ray_training import train_on_ray  # a local run must not import Ray
+
+        train_on_ray(task, ranks, report)
+        return
+    import torch
+
+    count, on_gpus = ranks.resolve(torch.cuda.device_count())
+    if rank is not None:
+        gpu = int(os.environ["LOCAL_RANK"]) if on_gpus else None
+        run_rank(task, report, gpu, rank, int(os.environ["WORLD_SIZE"]))
+    elif count == 1:
+        run_rank(task, report, 0 if on_gpus else None)
+    else:
+        _run_children(task, count, on_gpus, report)
+
+
+def run_rank(
+    task: Task, report: Reporter, gpu: int | None, rank: int = 0, ranks: int = 1, store: Any = None
+) -> None:
+    from trainer.loop import train_rank
+    from trainer.team import join_team, leave_team
+
+    train_rank(task, join_team(gpu, rank, ranks, store), report)
+    if ranks > 1:
+        leave_team()
+
+
+def _run_children(task: Task, count: int, on_gpus: bool, report: Reporter) -> None:
+    context = multiprocessing.get_context("spawn")
+    pipes = [context.Pipe() for _ in range(count)]
+    with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
+        children = [
+            context.Process(target=_child, args=(task, rank, count, on_gpus, scratch, theirs))
+            for rank, (_, theirs) in enumerate(pipes)
+        ]
+        try:
+            for child, (_, theirs) in zip(children, pipes, strict=True):
+                child.start()
+                theirs.close()
+            _listen([ours for ours, _ in pipes], report)
+        finally:
+            for child in filter(lambda child: child.pid, children):
+                child.kill()
+                child.join()
+
+
+def _listen(pipes: list[Any], report: Reporter) -> None:
+    """Until every rank has said that it is done, or one has failed."""
+    while pipes:
+        for pipe in wait(pipes):
+            try:
+                message = pipe.recv()
+            except EOFError:
+                raise ClusterError(
+                    "a training process died, perhaps for want of memory; "
+                    "the same command resumes from the last checkpoint"
+                ) from None
+            if isinstance(message, Status):
+                report(message)
+            elif message is None:
+                pipes.remove(pipe)
+            else:
+                raise message
+
+
+def _child(
+    task: Task, rank: int, count: int, on_gpus: bool, scratch: str, pipe: Connection
+) -> None:
+    def die_with_parent() -> None:
+        wait([pipe])  # the parent sends nothing, so this ends only when its end closes
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    watcher = threading.Thread(target=die_with_parent)
+    watcher.start()
+    os.environ.update(loopback_only(), OMP_NUM_THREADS=str(max(usable_cores() // count, 1)))
+    try:
+        from torch.distributed import FileStore
+
+        store = FileStore(f"{scratch}/rendezvous", count)
+        run_rank(task, pipe.send, rank if on_gpus else None, rank, count, store)
+        pipe.send(None)
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        pipe.send(error)
+    # Staying alive keeps the other ranks from failing first, with an error that hides this one.
+    watcher.join()

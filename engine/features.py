@@ -1,0 +1,76 @@
+"""The net's inputs. `docs/network.md` defines them, and `core/feature_builder.h` builds them."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.lexicon import BUILTIN_FOLDER, Lexicon
+from engine.native import core
+from engine.position import BOARD_SIZE, SQUARES
+from engine.tiles import BLANK, TileSet
+
+
+class InputShape(NamedTuple):
+    letters: int
+
+    @classmethod
+    def of_tiles(cls, tiles: TileSet) -> "InputShape":
+        return cls(len(tiles.kinds) - 1)
+
+    @classmethod
+    def of_scalars(cls, scalars: int) -> "InputShape":
+        return cls((scalars - 20) // 2)
+
+    @property
+    def planes(self) -> int:
+        return 3 * self.letters + 7
+
+    @property
+    def scalars(self) -> int:
+        return 2 * self.letters + 20
+
+
+class Features(NamedTuple):
+    planes: NDArray[np.uint8]  # [rows, 225, bytes]: each square's planes as bits, lowest first
+    scalars: NDArray[np.float32]  # [rows, scalars]
+
+    @classmethod
+    def from_flat(
+        cls, shape: InputShape, planes: NDArray[np.uint8], scalars: NDArray[np.float32]
+    ) -> "Features":
+        square_bytes = (shape.planes + 7) // 8
+        return cls(planes.reshape(-1, SQUARES, square_bytes), scalars.reshape(-1, shape.scalars))
+
+    def board(self) -> NDArray[np.uint8]:
+        """[rows, planes, 15, 15], each 0 or 1."""
+        count = InputShape.of_scalars(self.scalars.shape[1]).planes
+        # Turned while still packed, when there is an eighth as much to move.
+        by_byte = np.ascontiguousarray(self.planes.transpose(0, 2, 1))
+        board = by_byte[:, np.arange(count) // 8]
+        board >>= (np.arange(count, dtype=np.uint8) % 8)[:, None]
+        board &= 1
+        return np.ascontiguousarray(board).reshape(-1, count, BOARD_SIZE, BOARD_SIZE)
+
+
+@cache
+def _english() -> TileSet:
+    return TileSet.parse((BUILTIN_FOLDER / "english.csv").read_bytes())
+
+
+def power_tiles(tiles: TileSet) -> list[int]:
+    """The blank and the five dearest letters. Macondo's English nets have S in place of K."""
+    if tiles.kinds == _english().kinds:
+        return list(tiles.read("?JQSXZ"))
+    dearest = sorted(range(1, len(tiles.kinds)), key=lambda code: -tiles.kinds[code].score)
+    return [BLANK, *sorted(dearest[:5])]
+
+
+def stored_features(
+    lexicon: Lexicon, parts: Sequence[tuple[core.Shard, NDArray[np.int32]]]
+) -> Features:
+    """Each part is a shard and its picks: rows of a game, a turn, and 1 to transpose the board."""
+    flat = core.stored_features(lexicon.tables, power_tiles(lexicon.tiles), parts)
+    return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)

@@ -1,0 +1,13 @@
+"""Parts of Rackmill need libraries that a plain install leaves out."""
+
+from importlib.util import find_spec
+
+from rackmill.errors import RackmillError
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise RackmillError(
+                f"this needs {module}; in Rackmill's folder, run pip install '.[{extra}]'"
+            )

@@ -1,0 +1,99 @@
+"""The training stream, for a training loop of one's own."""
+
+import itertools
+from collections.abc import Iterator
+
+from engine.lexicon import FilePath
+from rackmill.errors import RackmillError, user_errors
+from rackmill.extras import require_extra
+from rackmill.sources import Sources, split_sources
+from schemas.dataset import Dataset
+from schemas.store import Store
+from trainer.mix import DatasetUse, Mix
+from trainer.settings import check_positive, check_seed
+
+require_extra("train", "torch")
+
+from torch import distributed  # noqa: E402
+from torch.utils.data import IterableDataset, get_worker_info  # noqa: E402
+
+from trainer.batch import Batch  # noqa: E402
+from trainer.loader import Loader, rank_rows  # noqa: E402
+
+__all__ = ["Batch", "Stream"]
+
+
+class Stream(IterableDataset[Batch]):
+    """Batches of one freshly drawn turn from each training game, pass after pass.
+
+    `batch_size` counts the rows of all ranks together, and each rank gets its share. Step n's batch
+    depends only on the seed, the batch size and the shards of each pass, so `first_step` resumes
+    exactly. `docs/python.md` has the options.
+    """
+
+    @user_errors()
+    def __init__(
+        self,
+        datasets: Sources,
+        *,
+        batch_size: int,
+        seed: int = 0,
+        first_step: int = 0,
+        steps: int | None = None,
+        rank: int | None = None,
+        ranks: int | None = None,
+        follow: bool = False,
+        log: FilePath | None = None,
+        threads: int = 2,
+    ) -> None:
+        joined = distributed.is_available() and distributed.is_initialized()
+        if ranks is None:
+            ranks = distributed.get_world_size() if joined else 1
+        if rank is None:
+            rank = distributed.get_rank() if joined and ranks > 1 else 0
+        check_positive(batch_size=batch_size, steps=steps, threads=threads)
+        check_seed(seed)
+        if not (0 <= rank < ranks <= batch_size and first_step >= 0):
+            raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")
+        if follow and log is None:
+            raise RackmillError(
+                "follow needs a log folder, where ranks agree on each pass's shards"
+            )
+        paths, weights = split_sources(datasets)
+        self._mix = Mix(
+            [Dataset(path) for path in paths],
+            weights,
+            batch_size=batch_size,
+            seed=seed,
+            log=None if log is None else Store(log),
+            follow=follow,
+        )
+        self._seed, self._first_step, self._steps, self._threads = seed, first_step, steps, threads
+        self._rows = rank_rows(batch_size, rank, ranks)
+
+    @property
+    def steps_per_pass(self) -> float:
+        """The steps in which as many rows go by as the datasets first had training games."""
+        return self._mix.steps_per_pass
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        offset, stride = (worker.id, worker.num_workers) if worker else (0, 1)
+        steps = itertools.islice(itertools.count(), self._first_step + offset, self._steps, stride)
+        with user_errors():
+            yield from self._loader().batches(steps)
+
+    @user_errors()
+    def held_out(self, rows: int) -> Batch:
+        """Up to this many rows from games that no stream trains on; the same on every rank."""
+        check_positive(rows=rows)
+        return self._loader().held_out(rows, self._first_step)
+
+    @user_errors()
+    def uses(self, steps: int) -> list[DatasetUse]:
+        """How often the first `steps` steps draw from each dataset's games."""
+        return self._mix.uses(steps)
+
+    # Made when needed, so that a stream can be pickled for a DataLoader's workers.
+    def _loader(self) -> Loader:
+        return Loader(self._mix, self._seed, self._rows, self._threads)

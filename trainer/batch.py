@@ -1,0 +1,62 @@
+"""A batch of rows, which travels packed and is expanded on the device."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from engine.features import InputShape
+from engine.position import BOARD_SIZE, SQUARES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """Each tensor has a row for each position. `docs/network.md` defines inputs and targets."""
+
+    planes: Tensor  # packed; see board()
+    scalars: Tensor
+    wdl: Tensor  # 0 for a loss, 1 for a draw, 2 for a win
+    spread: Tensor
+    opp_bingo: Tensor
+    opp_score: Tensor
+    squares: Tensor  # packed; see placements()
+    weight: Tensor  # 1, or 0 for a row that only pads the batch
+    game_id: Tensor
+    turn: Tensor
+    transposed: Tensor
+
+    def board(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """[rows, planes, 15, 15], each 0 or 1."""
+        planes = InputShape.of_scalars(self.scalars.shape[1]).planes
+        shifts = torch.arange(8, dtype=torch.uint8, device=self.planes.device)
+        by_square = (self.planes.unsqueeze(-1) >> shifts & 1).flatten(2)[..., :planes]
+        return by_square.to(dtype).transpose(1, 2).unflatten(2, (BOARD_SIZE, BOARD_SIZE))
+
+    def placements(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """[rows, 4, 225], each 0 or 1: opp_next, self_next, opp_win and self_win."""
+        # Wide enough for the padding, which then falls off the end.
+        maps = self.squares.new_zeros((*self.squares.shape[:2], 256), dtype=dtype)
+        return maps.scatter(2, self.squares.long(), 1)[..., :SQUARES]
+
+    def to(self, device: torch.device | str) -> "Batch":
+        onto_accelerator = torch.device(device).type != "cpu"
+        return self._map(lambda tensor: tensor.to(device, non_blocking=onto_accelerator))
+
+    def pin_memory(self) -> "Batch":
+        return self._map(Tensor.pin_memory)
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def __getitem__(self, rows: slice | Tensor) -> "Batch":
+        return self._map(lambda tensor: tensor[rows])
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> "Batch":
+        return Batch(**{name: change(tensor) for name, tensor in vars(self).items()})
+
+
+def to_batch(fields: Mapping[str, NDArray[Any]]) -> Batch:
+    return Batch(**{name: torch.from_numpy(array) for name, array in fields.items()})

@@ -1,0 +1,82 @@
+"""Builds one rank's batches ahead of time, on threads."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+
+from engine.lexicon import Lexicon
+from trainer.batch import Batch, to_batch
+from trainer.mix import Mix
+from trainer.passes import Stretch
+from trainer.rows import Rows, assemble, held_out_rows, training_rows
+
+# Enough to ride out the opening of a few large shards.
+_ROWS_AHEAD = 16_384
+_MAX_BATCHES_AHEAD = 128
+
+
+class Loader:
+    def __init__(self, mix: Mix, seed: int, rows: range, threads: int, pin: bool = False) -> None:
+        """`rows` are this rank's share of each batch."""
+        self._mix, self._seed, self._rows, self._threads, self._pin = mix, seed, rows, threads, pin
+        self._lexicon = Lexicon(mix.sources[0].dataset.read_assets())
+        _ = self._lexicon.tables
+
+    def batches(self, steps: Iterable[int]) -> Generator[Batch, None, None]:
+        ahead = min(max(_ROWS_AHEAD // len(self._rows), 2 * self._threads), _MAX_BATCHES_AHEAD)
+        pool = ThreadPoolExecutor(self._threads, thread_name_prefix="rackmill-stream")
+        try:
+            planned = self._submit_all(pool, steps)
+            pending = deque(islice(planned, ahead))
+            while pending:
+                pending.extend(islice(planned, 1))
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def held_out(self, rows: int, step: int) -> Batch:
+        """Up to this many, in equal shares from the shards that each dataset has at this step."""
+        parts = [Rows.padding(0)]
+        for source, depth in zip(self._mix.sources, self._mix.depths(step), strict=True):
+            wanted = -(-rows // len(self._mix.sources))
+            for shard in source.shards_at(depth).shards:
+                if wanted == 0:
+                    break
+                parts.append(held_out_rows(self._lexicon, source.dataset, shard)[:wanted])
+                wanted -= len(parts[-1].labels)
+        batch = to_batch(assemble(self._lexicon, parts))
+        # Ordered by the low digits of the id, so that any slice draws on every dataset.
+        mixed = batch[(batch.game_id % 1009).argsort(stable=True)]
+        return mixed[mixed.weight > 0][:rows]
+
+    def _submit_all(
+        self, pool: ThreadPoolExecutor, steps: Iterable[int]
+    ) -> Iterator[Future[Batch]]:
+        # Each lane holds one shard of each dataset, which bounds memory. The pool starts tasks in
+        # order, so a batch never waits on a shard that has no thread.
+        held: dict[tuple[int, int], tuple[object, Future[Rows]]] = {}
+
+        def rows_for(lane: int, index: int, stretch: Stretch) -> Future[Rows]:
+            if stretch.shard is None:
+                return pool.submit(Rows.padding, stretch.stop)
+            key = index, stretch.shard, stretch.draw
+            rows = next((rows for held_key, rows in held.values() if held_key == key), None)
+            if rows is None:
+                where = self._lexicon, self._mix.sources[index].dataset, stretch.shard
+                rows = pool.submit(training_rows, *where, self._seed, stretch.draw)
+            held[lane, index] = key, rows
+            return rows
+
+        for step in steps:
+            stretches = self._mix.stretches(step, self._rows.start, self._rows.stop)
+            yield pool.submit(self._build, [(rows_for(*where), where[-1]) for where in stretches])
+
+    def _build(self, parts: list[tuple[Future[Rows], Stretch]]) -> Batch:
+        rows = [whole.result()[stretch.start : stretch.stop] for whole, stretch in parts]
+        batch = to_batch(assemble(self._lexicon, rows))
+        return batch.pin_memory() if self._pin else batch
+
+
+def rank_rows(batch_size: int, rank: int, ranks: int) -> range:
+    return range(batch_size * rank // ranks, batch_size * (rank + 1) // ranks)

@@ -1,0 +1,170 @@
+"""The training loop, the same on every rank however the ranks were started."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import torch
+
+from trainer.batch import Batch
+from trainer.errors import TrainingError
+from trainer.learner import Learner, by_head, to_arrays
+from trainer.loader import Loader, rank_rows
+from trainer.losses import base_rate_losses
+from trainer.monitor import Interval, Monitor
+from trainer.optimizers import learning_rate
+from trainer.run import Checkpoint, Run, load_checkpoint
+from trainer.task import Reporter, Status, Task
+from trainer.team import Team
+
+_EVALUATION_STEPS = 500
+_EARLY_EVALUATIONS = (100, 250)
+_REPORT_STEPS = 20  # reading the losses makes the CPU wait for the GPU, so it is done seldom
+_HELD_OUT_BATCHES = 16
+_MAX_HELD_OUT_ROWS = 8192
+
+
+def train_rank(task: Task, team: Team, report: Reporter) -> None:
+    """Trains from the run's latest checkpoint to its end. Only rank 0 reports and writes."""
+    try:
+        _Loop(task, team, report if team.leads else lambda _: None).run()
+    except (MemoryError, RuntimeError) as error:
+        ran_out = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not ran_out and "can't allocate memory" not in str(error):
+            raise
+        raise TrainingError(
+            f"the {team.device.type} ran out of memory; run the same command with "
+            f"--accumulate {2 * task.tuning.accumulate} to go on from the last checkpoint"
+        ) from None
+
+
+class _Loop:
+    def __init__(self, task: Task, team: Team, report: Reporter) -> None:
+        self._task, self._team, self._report = task, team, report
+        self._recipe = recipe = task.record.recipe
+        if recipe.batch_size < team.size:
+            raise TrainingError(f"a batch of {recipe.batch_size} is too few for {team.size} ranks")
+        self._run = Run(task.out)
+        self._learner = Learner(recipe, task.tuning, team)
+        self._step, self._seconds = 0, 0.0
+        self._losses: dict[str, float] = {}
+        self._base_rates: dict[str, float] = {}
+        self._held_out: Batch | None = None
+        self._restore()
+
+        report(Status("reading the first shards", self._progress(), is_news=True))
+        on_gpu = team.device.type == "cuda"
+        rows = rank_rows(recipe.batch_size, team.rank, team.size)
+        self._loader = Loader(task.mix(), recipe.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
+        curves = f"{self._run.store.location}/tensorboard"
+        self._monitor = Monitor(curves, self._step, report) if team.leads else None
+
+    def run(self) -> None:
+        steps = self._recipe.steps
+        numbers = itertools.count(self._step) if steps is None else range(self._step, steps)
+        try:
+            with closing(self._loader.batches(numbers)) as batches:
+                if self._step == 0:
+                    self._evaluate()
+                self._report(Status("first step, and compiling if on", self._progress(), True))
+                self._train(batches)
+        finally:
+            if self._monitor:
+                self._monitor.close()
+
+    def _restore(self) -> None:
+        if checkpoint := self._run.latest():
+            self._learner.restore(checkpoint)
+            self._step, self._seconds = checkpoint.step, checkpoint.seconds
+            self._losses, self._base_rates = checkpoint.losses, checkpoint.base_rates
+            self._report(Status(f"resuming at step {self._step:,}", self._progress(), True))
+        elif self._task.init:
+            self._learner.restore(load_checkpoint(self._task.init), weights_only=True)
+
+    def _progress(self) -> float:
+        if self._recipe.minutes is not None:
+            return min(self._seconds / (60 * self._recipe.minutes), 1.0)
+        return self._step / (self._recipe.steps or 1)
+
+    def _train(self, batches: Iterator[Batch]) -> None:
+        figures: list[torch.Tensor] = []
+        waited = 0.0
+        clock_start: float | None = None
+        reported = saved = time.monotonic()
+        while self._progress() < 1:
+            asked = time.monotonic()
+            batch = next(batches)
+            waited += time.monotonic() - asked
+            rate = learning_rate(self._recipe, self._step, self._progress())
+            figures.append(self._learner.step(batch.to(self._team.device), rate))
+            self._step += 1
+
+            # The clock starts after the first step, so that compiling does not use up the minutes.
+            is_first = clock_start is None
+            clock_start = clock_start or time.monotonic() - self._seconds
+            self._seconds = time.monotonic() - clock_start
+            if self._recipe.minutes is not None:
+                self._seconds = self._team.leaders(torch.tensor(self._seconds)).item()
+
+            finished = self._progress() >= 1
+            if is_first or finished or self._step % _REPORT_STEPS == 0:
+                self._account(figures, rate, waited, reported)
+                figures, waited, reported = [], 0.0, time.monotonic()
+            if finished or self._step % _EVALUATION_STEPS == 0 or self._step in _EARLY_EVALUATIONS:
+                self._evaluate()
+            if finished or time.monotonic() - saved >= self._task.tuning.checkpoint_seconds:
+                self._save(finished)
+                saved = time.monotonic()
+
+    def _account(
+        self, figures: list[torch.Tensor], rate: float, waited: float, since: float
+    ) -> None:
+        means = torch.stack(figures).mean(dim=0).cpu()
+        seconds = time.monotonic() - since
+        waiting = torch.tensor([waited / seconds / self._team.size])
+        totals = self._team.total(torch.cat([means, waiting]))
+        weight_norm = self._learner.weight_norm()
+        if not (totals.isfinite().all() and math.isfinite(weight_norm)):
+            raise TrainingError(
+                f"the loss stopped being finite by step {self._step:,}; no such weights were saved, "
+                "so start a new run with a lower --learning-rate, and --init from this one"
+            )
+        if self._monitor:
+            interval = Interval(
+                losses=by_head(totals[:-2]),
+                gradient_norm=float(totals[-2]),
+                weight_norm=weight_norm,
+                learning_rate=rate,
+                rows_per_second=len(figures) * self._recipe.batch_size / seconds,
+                data_wait=float(totals[-1]),
+            )
+            self._monitor.trained(self._step, self._progress(), self._seconds, interval)
+
+    def _evaluate(self) -> None:
+        wanted = min(_HELD_OUT_BATCHES * self._recipe.batch_size, _MAX_HELD_OUT_ROWS)
+        may_grow = self._recipe.follow and len(self._held_out or ()) < wanted
+        if self._team.leads and (self._held_out is None or may_grow):
+            self._held_out = self._loader.held_out(wanted, self._step)
+        self._learner.balance_heads(self._held_out)
+        if self._monitor and self._held_out:
+            self._losses = by_head(self._learner.mean_losses(self._held_out))
+            self._base_rates = by_head(base_rate_losses(self._held_out))
+            self._monitor.evaluated(self._step, self._losses, by_head(self._learner.head_weights))
+
+    def _save(self, finished: bool) -> None:
+        # Weights that are no longer finite are not saved; the next report stops every rank.
+        if self._team.leads and math.isfinite(self._learner.weight_norm()):
+            checkpoint = Checkpoint(
+                record=self._task.record,
+                step=self._step,
+                seconds=self._seconds,
+                finished=finished,
+                net=to_arrays(self._learner.net.state_dict()),
+                optimizer=to_arrays(self._learner.optimizers.tensors()),
+                head_weights=by_head(self._learner.head_weights),
+                losses=self._losses,
+                base_rates=self._base_rates,
+            )
+            self._run.save(checkpoint)

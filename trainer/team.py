@@ -1,0 +1,52 @@
+"""The processes that train together."""
+
+from datetime import timedelta
+
+import torch
+from torch import Tensor, distributed
+
+# Longer than a first compile, during which the other ranks wait.
+TIMEOUT = timedelta(minutes=15)
+
+
+class Team:
+    """One rank's view. With a single rank there is no process group, and nothing is sent."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        joined = distributed.is_initialized()
+        self.rank = distributed.get_rank() if joined else 0
+        self.size = distributed.get_world_size() if joined else 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def leaders(self, values: Tensor) -> Tensor:
+        """The values as rank 0 has them. On the CPU, this does not make a GPU wait."""
+        if self.size > 1:
+            distributed.broadcast(values, src=0)
+        return values
+
+    def total(self, values: Tensor) -> Tensor:
+        if self.size > 1:
+            distributed.all_reduce(values)
+        return values
+
+
+def join_team(gpu: int | None, rank: int, ranks: int, store: distributed.Store | None) -> Team:
+    """Without a store, several ranks find each other through torchrun's environment."""
+    device = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
+    if gpu is not None:
+        torch.cuda.set_device(device)
+    if ranks > 1:
+        backend = "gloo" if gpu is None else "cpu:gloo,cuda:nccl"
+        distributed.init_process_group(
+            backend, store=store, rank=rank, world_size=ranks, timeout=TIMEOUT
+        )
+    return Team(device)
+
+
+def leave_team() -> None:
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
