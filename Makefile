@@ -20,7 +20,8 @@ demo: install
 	$(BIN)/rackmill label demo/games
 	$(BIN)/rackmill verify demo/games --local
 	$(BIN)/rackmill show demo/games
-	$(BIN)/rackmill info demo/games
+	$(BIN)/rackmill train demo/games --out demo/run --preset tiny --steps 600 --local
+	$(BIN)/rackmill export demo/run --out demo/net.onnx
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal

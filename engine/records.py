@@ -33,17 +33,24 @@ def to_arrow(flat: FlatGames) -> dict[str, pa.Array]:
 
 
 def from_arrow(games: pa.Table) -> FlatGames:
+    def whole(name: str) -> pa.Array:
+        column = games[name]
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # it copies
+
     def by_turn(name: str) -> pa.Array:
-        return games[name].combine_chunks().flatten()
+        return whole(name).flatten()
 
     flat = {name: games[name].to_numpy() for name in _GAME_NUMBERS}
     turns = pc.list_value_length(games["kind"]).to_numpy()
     flat["turn_offsets"] = np.concatenate([[0], turns.cumsum()]).astype(np.int32)
-    kinds = pc.index_in(by_turn("kind"), pa.array(MOVE_KINDS)).fill_null(_UNKNOWN_KIND)
-    flat["kind"] = kinds.to_numpy().astype(np.uint8)
+    # Encoding costs nothing if they were read as dictionaries.
+    kinds, places = (by_turn(name).dictionary_encode() for name in ("kind", "place"))
+    known = pc.index_in(kinds.dictionary, pa.array(MOVE_KINDS)).fill_null(_UNKNOWN_KIND)
+    flat["kind"] = known.cast(pa.uint8()).take(kinds.indices).to_numpy()
+    flat["place_index"] = places.indices.to_numpy()
     flat["score"] = by_turn("score").to_numpy()
-    strings = {name: by_turn(name) for name in _TURN_STRINGS}
-    strings |= {name: games[name].combine_chunks() for name in _GAME_STRINGS}
+    strings = {"rack": by_turn("rack"), "place": places.dictionary, "tiles": by_turn("tiles")}
+    strings |= {name: whole(name) for name in _GAME_STRINGS}
     for name, array in strings.items():
         _, offsets, text = array.buffers()
         flat[f"{name}.offsets"] = np.frombuffer(offsets, np.int32)[array.offset :][: len(array) + 1]

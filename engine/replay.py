@@ -25,12 +25,11 @@ class Turns:
     bag: NDArray[np.int16]  # before the move
     spread_after: NDArray[np.int32]  # the mover's
     squares: NDArray[np.uint8]  # [turns, 7]: 15 x row + column of each tile placed, then PADDING
-    leave: NDArray[np.uint8]  # [turns, 7]: tile codes, then PADDING
 
 
 def replay_turns(tiles: TileSet, games: pa.Table) -> Turns:
     flat = from_arrow(games)
-    bag, spread_after, squares, leave = core.turn_facts(tiles.native, flat)
+    bag, spread_after, squares = core.turn_facts(tiles.native, flat)
     return Turns(
         flat=flat,
         offsets=flat["turn_offsets"],
@@ -38,8 +37,12 @@ def replay_turns(tiles: TileSet, games: pa.Table) -> Turns:
         bag=bag,
         spread_after=spread_after,
         squares=squares.reshape(-1, RACK_SIZE),
-        leave=leave.reshape(-1, RACK_SIZE),
     )
+
+
+def turn_leaves(tiles: TileSet, turns: Turns) -> NDArray[np.uint8]:
+    """[turns, 7]: the codes of the tiles kept, then PADDING."""
+    return core.turn_leaves(tiles.native, turns.flat).reshape(-1, RACK_SIZE)
 
 
 def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:

@@ -24,6 +24,7 @@ class StatusLine:
     def __init__(self, action: str, text: str, shown: bool) -> None:
         self._action, self._text, self._shown = action, text, shown
         self._stopped = threading.Event()
+        self._last_said = time.monotonic()
         self._bar = Bar(
             TextColumn(action),
             TimeElapsedColumn(),
@@ -49,12 +50,15 @@ class StatusLine:
 
     def update(self, text: str, share_done: float, is_news: bool = False) -> None:
         self._text = text
+        self._last_said = time.monotonic() if is_news else self._last_said
         self._bar.update(self._task, completed=share_done, description=text)
         say(f"{self._action}: {text}", self._shown and is_news)
 
     def _print_lines(self) -> None:
-        while not self._stopped.wait(_SECONDS_BETWEEN_LINES):
-            say(f"{self._action}: {self._text}")
+        while not self._stopped.wait(1):
+            if time.monotonic() - self._last_said >= _SECONDS_BETWEEN_LINES:
+                self._last_said = time.monotonic()
+                say(f"{self._action}: {self._text}")
 
 
 class Meter:

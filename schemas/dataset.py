@@ -75,9 +75,9 @@ class Dataset:
         notes = self._shard_notes(shard) | score_totals(games)
         self.store.publish(f"{GAMES_FOLDER}/{shard.file_name}", GAMES.encode(games, notes))
 
-    def read_games(self, shard: Shard, *, hashed: bool = True) -> StoredTable:
+    def read_games(self, shard: Shard, *, fast: bool = False) -> StoredTable:
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", hashed=hashed)
+        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", fast=fast)
         self._check_shard_notes(shard, name, games.notes)
         return games
 

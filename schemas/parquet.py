@@ -41,24 +41,28 @@ class TableFormat:
     def schema(self) -> pa.Schema:
         return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
 
+    @property
+    def _dictionary_paths(self) -> list[str]:
+        paths = (
+            f"{name}.list.element" if pa.types.is_list(kind) else name
+            for name, kind in self.columns.items()
+        )
+        return [path for path in paths if path not in self.encodings]
+
     def table(self, columns: Mapping[str, Any]) -> pa.Table:
         return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
 
     def encode(self, rows: pa.Table, notes: Mapping[str, Any]) -> bytes:
         notes = {"format_version": self.version, "checksum": checksum(rows), **notes}
-        paths = [
-            f"{name}.list.element" if pa.types.is_list(kind) else name
-            for name, kind in self.columns.items()
-        ]
         sink = pa.BufferOutputStream()
         with pq.ParquetWriter(
             sink,
             rows.schema,
             compression="zstd",
             compression_level=_ZSTD_LEVEL,
-            use_dictionary=[path for path in paths if path not in self.encodings],
+            use_dictionary=self._dictionary_paths,
             column_encoding=dict(self.encodings),
-            write_statistics=[path for path in paths if "." not in path],
+            write_statistics=list(self.columns),
             write_page_checksum=True,
             store_schema=False,
         ) as writer:
@@ -66,15 +70,23 @@ class TableFormat:
             writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
         return bytes(sink.getvalue())
 
-    def decode(self, data: bytes, path: str, *, hashed: bool = True) -> StoredTable:
-        """Each page's CRC is checked. So is the hash of the rows, unless speed forbids it."""
+    def decode(self, data: bytes, path: str, *, fast: bool = False) -> StoredTable:
+        """A fast read trusts the pages' CRCs, and leaves repetitive columns as dictionaries."""
         with _naming_damage(path):
-            file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            notes = self._notes(file.metadata, path)
-            if not file.schema_arrow.equals(self.schema):
+            source = pa.BufferReader(data)
+            metadata = pq.read_metadata(source)
+            notes = self._notes(metadata, path)
+            if not metadata.schema.to_arrow_schema().equals(self.schema):
                 raise ValueError("it has other columns")
+            file = pq.ParquetFile(
+                source,
+                metadata=metadata,
+                read_dictionary=self._dictionary_paths if fast else None,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
             rows = file.read(use_threads=False).replace_schema_metadata()
-            if hashed and checksum(rows) != notes["checksum"]:
+            if not fast and checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 

@@ -8,6 +8,9 @@ from support import REPOSITORY, toy_files
 import rackmill
 from engine.lexicon import Lexicon
 
+# Both are read on import. Tests run side by side, so each keeps to one thread.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):

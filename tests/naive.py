@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from itertools import combinations, product
 
+import numpy as np
+
 LAYOUT = """
 T..d...T...d..T
 .D...t...t...D.
@@ -172,3 +174,75 @@ def targets(rules, game):
             "self_win": squares[turn + 2] if final > 0 else [],
         }
     return result
+
+
+def features(rules, leave_values, game, turn):
+    """The planes and scalars of a stored game's turn, after its move and before the draw."""
+    names = list(rules.kinds)
+    letters, moves = names[1:], moves_of(game)
+    board = {}
+    for move in moves[:turn]:
+        board |= placed_by(move)
+    rack = split(game["rack"][turn])
+    unseen = Counter({name: kind.copies for name, kind in rules.kinds.items()})
+    unseen.subtract([*map(on_rack, board.values()), *rack])
+    placed, last = placed_by(moves[turn]), placed_by(moves[turn - 1]) if turn else {}
+    used = [on_rack(tile) for tile in split(game["tiles"][turn]) if tile != "."]
+    leave = Counter(rack) - Counter(used)
+    board |= placed
+
+    def fitting(square, direction):
+        run = run_through(board | {square: ""}, square, direction)
+        spelled = [[board.get(sq, letter).upper() for sq in run] for letter in letters]
+        return [len(run) == 1 or tuple(word) in rules.words for word in spelled]
+
+    squares = []
+    for square in ALL_SQUARES:
+        tile = board.get(square, "")
+        planes = [tile.upper() == letter for letter in letters] + [tile.islower()]
+        if tile:
+            planes += [False] * (2 * len(letters) + 4)
+        else:
+            planes += fitting(square, ACROSS) + fitting(square, DOWN)
+            planes += [LAYOUT[square[0]][square[1]] == mark for mark in "dtDT"]
+        squares.append([*planes, square in placed, square in last])
+
+    def shares(tiles):
+        vowels = sum(count for name, count in tiles.items() if rules.kinds[name].vowel)
+        return [vowels / tiles.total(), 1 - vowels / tiles.total()] if tiles.total() else [0, 0]
+
+    dearest = sorted(letters, key=lambda name: (-rules.kinds[name].score, names.index(name)))[:5]
+    is_english = "".join(letters) == "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    power = list("?JQSXZ") if is_english else ["?", *sorted(dearest, key=names.index)]
+    bingos = [len(placed_by(move)) == 7 for move in moves[:turn][::-1][::2]]
+    exchanged = split(game["tiles"][turn - 1]) if turn and moves[turn - 1][0] == "e" else []
+    scores = game["score"][: turn + 1][::-1]
+    leave_value = leave_values.get(bytes(sorted(map(names.index, leave.elements()))), 0)
+    scalars = [
+        *(leave[name] / 7 for name in names),
+        *(unseen[name] / unseen.total() for name in names),
+        math.tanh((scores[1] - 45) / 40) if turn else 0,
+        len(last) / 7,
+        len(exchanged) / 7,
+        *(unseen[name] / rules.kinds[name].copies for name in power),
+        *shares(unseen),
+        *shares(leave),
+        [*bingos, True].index(True) / 25,
+        math.tanh((scores[0] - 45) / 40),
+        math.tanh((leave_value - 10) / 20),
+        unseen.total() / 100,
+        math.tanh((sum(scores[::2]) - sum(scores[1::2])) / 130),
+    ]
+    return np.array(squares, np.uint8).T.reshape(-1, 15, 15), np.array(scalars)
+
+
+def transpose(planes):
+    letters = (len(planes) - 7) // 3
+    tiles, across, down, rest = np.split(planes, [letters + 1, 2 * letters + 1, 3 * letters + 1])
+    return np.concatenate([tiles, down, across, rest]).transpose(0, 2, 1)
+
+
+def leave_values(lexicon):
+    leaves = lexicon.tiles.native.leaves()
+    values = np.frombuffer(lexicon.assets["leaves"].data[-4 * len(leaves) :], "<f4")
+    return {b"": 0.0} | dict(zip(leaves, values.tolist(), strict=True))

@@ -1,12 +1,16 @@
 """Helpers that several test files share."""
 
+import contextlib
+import ipaddress
 import os
 import random
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -96,3 +100,34 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_working(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def actors_of(driver, kind="WorkerActor"):
+    actors = []
+    for child in psutil.Process(driver.pid).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            actors += [child] * "".join(child.cmdline()).startswith(f"ray::{kind}")
+    return actors
+
+
+def is_loopback(address):
+    return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
+
+
+def assert_only_loopback(driver):
+    parent = psutil.Process(driver.pid)
+    family = {process.pid for process in [parent, *parent.children(recursive=True)]}
+    sockets = [each for each in psutil.net_connections() if each.pid in family]
+    assert sockets
+    assert all(is_loopback(each.laddr.ip) for each in sockets), sockets

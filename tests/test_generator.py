@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import combinations
 
 import naive
-import numpy as np
 import pytest
 from support import positions
 
@@ -41,12 +40,6 @@ def test_they_agree_around_phonies_and_with_two_blanks(builtin):
         assert_generators_agree(searcher, position._replace(board=board, racks=racks))
 
 
-def leave_values(lexicon):
-    leaves = lexicon.tiles.native.leaves()
-    values = np.frombuffer(lexicon.assets["leaves"].data[-4 * len(leaves) :], "<f4")
-    return {b"": 0.0} | dict(zip(leaves, values.tolist(), strict=True))
-
-
 def naive_equities(rules, values, position):
     rack, opponent = (naive.split(rules.tiles.spell(rack)) for rack in position.racks)
     board = naive.board_of(position, rules.tiles)
@@ -71,7 +64,7 @@ def naive_equities(rules, values, position):
 @pytest.mark.parametrize("name", ["toy", "wide"])
 def test_both_agree_with_brute_force(request, name):
     lexicon = request.getfixturevalue(name)
-    rules, values, searcher = naive.Rules(lexicon), leave_values(lexicon), Searcher(lexicon)
+    rules, values, searcher = naive.Rules(lexicon), naive.leave_values(lexicon), Searcher(lexicon)
     seen = positions(lexicon, 12)
     for position in [seen[0], *random.Random(3).sample(seen, 24)]:
         expected = naive_equities(rules, values, position)

@@ -1,7 +1,6 @@
 """Jobs on real Ray actors."""
 
 import contextlib
-import ipaddress
 import re
 import shutil
 import socket
@@ -9,7 +8,17 @@ import sys
 
 import psutil
 import pytest
-from support import COMMAND, refusal, rows_of, run, start, wait_until
+from support import (
+    COMMAND,
+    actors_of,
+    is_loopback,
+    is_working,
+    refusal,
+    rows_of,
+    run,
+    start,
+    wait_until,
+)
 
 import rackmill
 from cluster.actors import MAX_ACTORS_A_NODE, actor_sizes
@@ -53,7 +62,7 @@ def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     actors = actors_of(driver)
     driver.kill()
     driver.wait()
-    wait_until(lambda: not any(map(is_working, actors)))
+    wait_until(lambda: not any(map(is_loopback, is_working, actors)))
     # One of Ray's agents takes a minute to notice, and would outlive the tests.
     for child in children:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -61,20 +70,6 @@ def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     assert shard_count(path) < 80
     run(*gen(path, games=4000))
     assert rows_of(path) == rows_of(long_dataset)
-
-
-def is_working(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
-def actors_of(driver):
-    actors = []
-    for child in psutil.Process(driver.pid).children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            actors += [child] * "".join(child.cmdline()).startswith("ray::WorkerActor")
-    return actors
 
 
 def test_a_killed_actor_costs_no_game(long_dataset, tmp_path):
@@ -95,7 +90,7 @@ def test_embedded_ray_stays_on_loopback(tmp_path):
     found = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace)
     assert len(found) > 10
     for address in set(found):
-        assert ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback, address
+        assert is_loopback(address), address
     assert "htons(53)" not in trace
 
 

@@ -67,7 +67,8 @@ def onnx_bytes(checkpoint: Checkpoint, byte_board: bool) -> tuple[bytes, float]:
     module = Exported(checkpoint)
     batch = {0: torch.export.Dim("batch")}
     # The exporter warns about parts of torch that have nothing to do with this net.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for logger in ("torch.onnx", "onnxscript"):
+        logging.getLogger(logger).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module,

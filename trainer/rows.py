@@ -60,7 +60,7 @@ class Rows:
 
 def training_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
     """A row for each training game, shuffled. A game with no eligible turn gives padding."""
-    games = dataset.read_games(shard, hashed=False).rows
+    games = dataset.read_games(shard, fast=True).rows
     ids = games["game_id"].to_numpy()
     key = mixed_key(seed, draw)
     order = shuffled_order(key, ids)
@@ -71,7 +71,7 @@ def training_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, d
 
 def held_out_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard) -> Rows:
     """The same turns for every run, untransposed: those that `rackmill label` draws."""
-    games = dataset.read_games(shard, hashed=False).rows
+    games = dataset.read_games(shard, fast=True).rows
     games = games.filter(is_held_out(games["game_id"].to_numpy()))
     return _draw(lexicon, games, np.arange(len(games)), np.zeros(len(games), np.bool_), 0, 0)
 

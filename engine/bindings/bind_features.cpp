@@ -22,7 +22,7 @@ void add_turn(FeatureBuilder& builder, Replay replay, int turn, bool transposed,
   while (!replay.finished()) {
     const Move move = replay.next_move();
     if (replay.turn() == turn)
-      return builder.add_row(replay.position(), history, move, transposed, rows);
+      return builder.add_row(replay.deal(), history, move, transposed, rows);
     history.note(replay.position().mover, move);
     replay.play(move);
   }

@@ -16,7 +16,7 @@ nb::tuple facts(const TileSet& tiles, const nb::dict& arrays) {
   const StoredGames games = view_games(arrays);
   TurnFacts found = without_gil([&] { return turn_facts(tiles, games); });
   return nb::make_tuple(to_numpy(std::move(found.bag)), to_numpy(std::move(found.spread_after)),
-                        to_numpy(std::move(found.squares)), to_numpy(std::move(found.leave)));
+                        to_numpy(std::move(found.squares)));
 }
 
 // The row and the fault of each game that has one.
@@ -40,10 +40,10 @@ std::vector<PositionFields> positions(const TileSet& tiles, const nb::dict& arra
   const StoredGames games = view_games(arrays);
   if (game >= games.games()) throw nb::index_error();
   Replay replay(tiles, games, game);
-  std::vector<PositionFields> result{to_fields(replay.position())};
+  std::vector<PositionFields> result{to_fields(replay.deal())};
   while (!replay.finished()) {
     replay.play(replay.next_move());
-    result.push_back(to_fields(replay.position()));
+    result.push_back(to_fields(replay.deal()));
   }
   return result;
 }
@@ -63,6 +63,9 @@ void bind_games(nb::module_& module) {
   module.def("premiums", premiums);
   module.def("play_games", play);
   module.def("turn_facts", facts);
+  module.def("turn_leaves", [](const TileSet& tiles, const nb::dict& arrays) {
+    return to_numpy(turn_leaves(tiles, view_games(arrays)));
+  });
   module.def("audit_games", audit);
   module.def("game_positions", positions);
 }

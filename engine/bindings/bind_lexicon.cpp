@@ -18,6 +18,7 @@ void make_tile_set(TileSet* self, const std::vector<TileRow>& rows) {
 
 nb::bytes read_tiles(const TileSet& tiles, std::string_view text) {
   std::vector<Tile> codes;
+  if (text.find('.') != text.npos) throw InputError("'.' is not in the tile set");
   while (!text.empty()) codes.push_back(tiles.take_tile(text));
   return nb::bytes(codes.data(), codes.size());
 }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.lexicon import Asset, Lexicon
 from engine.position import RACK_SIZE
-from engine.replay import PADDING, replay_turns
+from engine.replay import PADDING, replay_turns, turn_leaves
 from engine.self_play import PlaySettings, play_games
 from engine.tiles import TileSet
 from engine.writers import klv2_bytes
@@ -64,11 +64,12 @@ def _fit_weights(lexicon: Lexicon, settings: PlaySettings, games: int) -> NDArra
 
 def _equations(tiles: TileSet, games: pa.Table) -> tuple[Floats, Floats]:
     turns = replay_turns(tiles, games)
+    leaves = turn_leaves(tiles, turns)
     game = np.repeat(np.arange(len(games)), np.diff(turns.offsets))
     ply = np.arange(len(game)) - turns.offsets[game]
     sampled = ply < games["opening_plies"].to_numpy()[game]
     then = np.flatnonzero((ply >= 2) & ~sampled & (turns.bag >= _MIN_BAG))
     # The first column is a constant, which takes up the average score of a move.
-    kept = np.pad(leave_features(tiles, turns.leave[then - 2]), ((0, 0), (1, 0)), constant_values=1)
-    kept_next = np.pad(leave_features(tiles, turns.leave[then]), ((0, 0), (1, 0)))
+    kept = np.pad(leave_features(tiles, leaves[then - 2]), ((0, 0), (1, 0)), constant_values=1)
+    kept_next = np.pad(leave_features(tiles, leaves[then]), ((0, 0), (1, 0)))
     return kept.T @ (kept - kept_next), kept.T @ turns.score[then].astype(np.float32)

@@ -32,6 +32,9 @@ struct LineSummary {
 
 void summarize_line(const Tables& tables, const Board& board, int lane, LineSummary& summary);
 
+// Starts to fetch what summarize_line will look up, so that many lanes' cache misses overlap.
+void prefetch_line(const Tables& tables, const Board& board, int lane);
+
 // A bit for each lane in which the boards differ.
 inline uint32_t changed_lanes(const Board& a, const Board& b) {
   uint32_t changed = 0;

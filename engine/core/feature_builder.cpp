@@ -68,7 +68,9 @@ void FeatureBuilder::add_row(const Position& position, const History& history, c
 
 void FeatureBuilder::read_board(const Board& board) {
   LineSummary summary;
-  for (int lane : Bits(changed_lanes(board, board_))) {
+  const uint32_t changed = changed_lanes(board, board_);
+  for (int lane : Bits(changed)) prefetch_line(tables_, board, lane);
+  for (int lane : Bits(changed)) {
     summarize_line(tables_, board, lane, summary);
     cross_checks_[lane].fill(every_letter_);
     for (int square : Bits(beside(board.occupied(lane)))) {

@@ -1,22 +1,18 @@
 #include "notation.h"
 
-#include <charconv>
-
 namespace rackmill {
 namespace {
 
+// Replay spends its time here and in read_move, so both avoid branches that depend on the move.
 void read_place(std::string_view place, Move& move) {
-  const auto is_column = [](char name) { return name >= 'A' && name < 'A' + kBoardSize; };
-  if (place.size() >= 2) {
-    const bool down = is_column(place.front());
-    const char column = down ? place.front() : place.back();
-    const std::string_view digits = place.substr(down, place.size() - 1);
-    int row = 0;
-    const char* parsed = std::from_chars(digits.data(), digits.data() + digits.size(), row).ptr;
-    if (is_column(column) && parsed == digits.data() + digits.size() && row >= 1 &&
-        row <= kBoardSize) {
-      move.lane = uint8_t(down ? kBoardSize + column - 'A' : row - 1);
-      move.start = move.end = uint8_t(down ? row - 1 : column - 'A');
+  if (place.size() - 2 < 2) {
+    const bool down = place.front() >= 'A', two_digits = place.size() == 3;
+    const unsigned column = place[down ? 0 : place.size() - 1] - 'A';
+    const unsigned units = place[down + two_digits] - '0', tens = two_digits * (place[down] - '0');
+    const unsigned row = 10 * tens + units - 1;
+    if ((column < kBoardSize) & (row < kBoardSize) & (units < 10) & (tens == two_digits)) {
+      move.lane = uint8_t(down ? kBoardSize + column : row);
+      move.start = move.end = uint8_t(down ? row : column);
       return;
     }
   }
@@ -51,19 +47,24 @@ Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std:
   if (kind == MoveKind::kExchange) return Move::exchange(tiles.read_rack(word), 0);
   Move move{.kind = MoveKind::kPlace};
   read_place(place, move);
-  for (; !word.empty(); ++move.end) {
-    if (move.end == kBoardSize) throw InputError("it runs off the board");
-    if (word[0] == '.') {
-      word.remove_prefix(1);
-      continue;
-    }
+  Line placed{};
+  int count = 0, end = move.start;
+  unsigned squares = 0;
+  for (; !word.empty(); ++end) {
+    if (end == kBoardSize) throw InputError("it runs off the board");
     const Tile tile = tiles.take_tile(word);
     if (tile == kBlank) throw InputError("it plays a blank without naming a letter");
-    if (move.count >= kRackSize) throw InputError("it places more than 7 tiles");
-    move.tiles[move.count++] = tile;
-    move.squares |= SquareSet(1 << move.end);
+    const bool is_new = tile != TileSet::kDot;
+    placed[count] = tile * is_new;
+    count += is_new;
+    squares |= unsigned{is_new} << end;
   }
-  if (move.count == 0) throw InputError("it places no tile");
+  if (count > kRackSize) throw InputError("it places more than 7 tiles");
+  if (count == 0) throw InputError("it places no tile");
+  std::copy_n(placed.begin(), kRackSize, move.tiles.begin());
+  move.count = uint8_t(count);
+  move.end = uint8_t(end);
+  move.squares = SquareSet(squares);
   return move;
 }
 

@@ -24,8 +24,12 @@ struct Position {
   // Plays a legal move and hands over the turn. Returns how many tiles the player must now draw,
   // which `bag` already leaves out.
   int play(const Move& move) {
-    board.place(move);
     racks[mover] = leave_after(rack(), move);
+    return play_ignoring_racks(move);
+  }
+
+  int play_ignoring_racks(const Move& move) {
+    board.place(move);
     scores[mover] += move.score;
     mover = 1 - mover;
     if (move.kind != MoveKind::kPlace) {

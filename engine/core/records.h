@@ -23,8 +23,9 @@ struct GameColumns {
   };
 
   Array<int32_t> turn_offsets;  // game g has turns turn_offsets[g] .. turn_offsets[g + 1] - 1
-  Strings rack, place, tiles;   // these five are by turn
+  Strings rack, place, tiles;   // this group is by turn
   Array<uint8_t> kind;
+  Array<int32_t> place_index;  // into `place`, which Parquet reads fastest as a dictionary
   Array<int16_t> score;
   Array<int32_t> first_score, second_score;  // the rest are by game
   Strings first_leftover, second_leftover;
@@ -43,6 +44,7 @@ struct GameColumns {
     visit_strings("place", place);
     visit_strings("tiles", tiles);
     visit("kind", kind);
+    visit("place_index", place_index);
     visit("score", score);
     visit("first_score", first_score);
     visit("second_score", second_score);
@@ -64,6 +66,7 @@ class Recorder {
 
   void add_turn(const Rack& rack, const Move& move) {
     append(columns_.rack, tiles_.spell(rack.tiles()));
+    columns_.place_index.push_back(static_cast<int32_t>(columns_.kind.size()));
     append(columns_.place, place_text(move));
     append(columns_.tiles, tiles_text(tiles_, move));
     columns_.kind.push_back(static_cast<uint8_t>(move.kind));

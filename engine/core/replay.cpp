@@ -13,6 +13,15 @@ std::string_view string_at(const StoredGames::Strings& strings, size_t index) {
           size_t(strings.offsets[index + 1] - strings.offsets[index])};
 }
 
+Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
+  if (games.kind[row] > uint8_t(MoveKind::kPass)) throw InputError("its kind is unknown");
+  Move move =
+      read_move(tiles, MoveKind(games.kind[row]), string_at(games.place, games.place_index[row]),
+                string_at(games.tiles, row));
+  move.score = games.score[row];
+  return move;
+}
+
 // `set_aside` are tiles just exchanged, which cannot have been drawn straight back.
 void check_supply(const TileSet& tiles, const Position& position, std::span<const Tile> set_aside) {
   std::array<int, kMaxLetters + 1> seen{};
@@ -45,7 +54,7 @@ void audit_turn(const Lexicon& lexicon, Replay& replay) {
     throw InputError("it scores " + std::to_string(score) + ", not " + std::to_string(move.score));
   }
   const int drawn = replay.play(move);
-  const Rack& refilled = position.opponent_rack();
+  const Rack& refilled = replay.deal().opponent_rack();
   if (refilled.size() != leave.size() + drawn || !std::ranges::includes(refilled, leave)) {
     throw InputError("the player's next rack does not follow from it");
   }
@@ -59,11 +68,14 @@ void check_layout(const StoredGames& games) {
   const auto fit = [](const StoredGames::Strings& strings, size_t lists) {
     return offsets_fit(strings.offsets, lists, strings.bytes.size());
   };
+  const size_t places = std::max<size_t>(games.place.offsets.size(), 1) - 1;
+  const bool places_fit =
+      fit(games.place, places) && games.place_index.size() == turns &&
+      std::ranges::all_of(games.place_index, [&](size_t index) { return index < places; });
   const bool sound = offsets_fit(games.turn_offsets, count, turns) && fit(games.rack, turns) &&
-                     fit(games.place, turns) && fit(games.tiles, turns) &&
-                     fit(games.first_leftover, count) && fit(games.second_leftover, count) &&
-                     games.score.size() == turns && games.second_score.size() == count &&
-                     games.opening_plies.size() == count;
+                     places_fit && fit(games.tiles, turns) && fit(games.first_leftover, count) &&
+                     fit(games.second_leftover, count) && games.score.size() == turns &&
+                     games.second_score.size() == count && games.opening_plies.size() == count;
   if (!sound) throw InputError("the columns of the games do not line up");
 }
 
@@ -75,7 +87,6 @@ Replay::Replay(const TileSet& tiles, const StoredGames& games, size_t game)
       turns_(games.turn_offsets[game + 1] - first_turn_) {
   // Every placement uses a tile, and at most five other turns can come before each.
   if (turns_ > kScorelessLimit * kMaxTiles) throw InputError("it has more turns than a game can");
-  position_.racks = {rack_at(0), rack_at(1)};
   position_.bag = tiles.total() - 2 * kRackSize;
 }
 
@@ -85,45 +96,51 @@ Rack Replay::rack_at(int turn) const {
       string_at(turn % 2 ? games_.second_leftover : games_.first_leftover, game_));
 }
 
-Move Replay::next_move() const {
-  const int index = first_turn_ + turn_;
-  if (games_.kind[index] > uint8_t(MoveKind::kPass)) throw InputError("its kind is unknown");
-  Move move = read_move(tiles_, MoveKind(games_.kind[index]), string_at(games_.place, index),
-                        string_at(games_.tiles, index));
-  move.score = games_.score[index];
-  return move;
-}
+Move Replay::next_move() const { return stored_move(tiles_, games_, first_turn_ + turn_); }
 
-int Replay::play(const Move& move) {
-  const int drawn = position_.play(move);
-  position_.racks[turn_ % 2] = rack_at(turn_ + 2);
-  ++turn_;
-  return drawn;
+const Position& Replay::deal() {
+  for (int turn : {turn_, turn_ + 1}) position_.racks[turn % 2] = rack_at(turn);
+  return position_;
 }
 
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
   const size_t turns = games.kind.size();
-  const std::vector<uint8_t> padding(turns * kRackSize, TurnFacts::kNone);
-  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns), padding, padding};
+  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns),
+                  std::vector<uint8_t>(turns * kRackSize, TurnFacts::kNone)};
   for (size_t game = 0; game < games.games(); ++game) {
-    Replay replay(tiles, games, game);
-    const Position& position = replay.position();
-    for (size_t row = games.turn_offsets[game]; !replay.finished(); ++row) {
-      const Move move = replay.next_move();
-      facts.bag[row] = static_cast<int16_t>(position.bag);
-      facts.spread_after[row] = position.spread() + move.score;
-      uint8_t* squares = &facts.squares[row * kRackSize];
-      for (int square : Bits(move.squares)) *squares++ = uint8_t(board_index(move.lane, square));
-      std::ranges::copy(leave_after(position.rack(), move), &facts.leave[row * kRackSize]);
-      replay.play(move);
+    // No board is needed for these, and filling one would double the cost.
+    int bag = tiles.total() - 2 * kRackSize;
+    int64_t spread = 0;
+    for (int row = games.turn_offsets[game]; row < games.turn_offsets[game + 1]; ++row) {
+      const Move move = stored_move(tiles, games, row);
+      facts.bag[row] = static_cast<int16_t>(bag);
+      spread = move.score - spread;
+      facts.spread_after[row] = static_cast<int32_t>(spread);
+      bag = std::max(bag - std::popcount(move.squares), 0);
+      const int first = board_index(move.lane, 0), stride = board_index(move.lane, 1) - first;
+      unsigned squares = move.squares;
+      for (int nth = 0; nth < kRackSize; ++nth, squares &= squares - 1) {
+        const int index = first + stride * std::countr_zero(squares);
+        facts.squares[size_t(row) * kRackSize + nth] =
+            uint8_t(index | TurnFacts::kNone * (squares == 0));
+      }
     }
   }
   return facts;
 }
 
+std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games) {
+  std::vector<uint8_t> leaves(games.kind.size() * kRackSize, TurnFacts::kNone);
+  for (size_t row = 0; row < games.kind.size(); ++row) {
+    const Rack rack = tiles.read_rack(string_at(games.rack, row));
+    std::ranges::copy(leave_after(rack, stored_move(tiles, games, row)), &leaves[row * kRackSize]);
+  }
+  return leaves;
+}
+
 void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game) {
   Replay replay(lexicon.tiles, games, game);
-  const Position& position = replay.position();
+  const Position& position = replay.deal();
   if (position.racks[0].size() + position.racks[1].size() != 2 * kRackSize) {
     throw InputError("it starts with a short rack");
   }

@@ -18,11 +18,16 @@ class Replay {
 
   int turn() const { return turn_; }
   bool finished() const { return turn_ == turns_; }
+  // Its racks are empty until deal() is called: most replays need them for one turn at most.
   const Position& position() const { return position_; }
+  const Position& deal();
 
   Move next_move() const;
   // Returns how many tiles the rules have the player draw.
-  int play(const Move& move);
+  int play(const Move& move) {
+    ++turn_;
+    return position_.play_ignoring_racks(move);
+  }
 
  private:
   // Past the last turn, the tiles that the seat was left with.
@@ -39,14 +44,15 @@ class Replay {
 
 // What the labellers need to know of each turn, a row a turn.
 struct TurnFacts {
-  static constexpr uint8_t kNone = 0xff;  // pads the two lists
+  static constexpr uint8_t kNone = 0xff;  // pads the lists of seven
 
   std::vector<int16_t> bag;           // before the move
   std::vector<int32_t> spread_after;  // the mover's
   std::vector<uint8_t> squares;       // seven a turn: 15 x row + column of each tile placed
-  std::vector<uint8_t> leave;         // seven a turn
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
+// Seven tiles a turn, padded likewise.
+std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games);
 
 // Throws InputError, naming the turn and the fault, unless the game keeps every rule and its scores
 // are right.

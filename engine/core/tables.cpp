@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <unordered_map>
 
 namespace rackmill {
 namespace {
@@ -110,28 +111,48 @@ std::vector<uint64_t> filter_of(const std::vector<AnagramEntry>& table,
   return filter;
 }
 
+Key sequence_key(Word letters, size_t gap = kBoardSize) {
+  Key key = 0;
+  for (size_t at = 0; at < letters.size(); ++at)
+    key = append_to_key(key, at == gap ? 0 : letters[at]);
+  return key;
+}
+
+// Bit n is set if the first n letters can lie on the board by themselves.
+uint32_t standalone_prefixes(const WordGraph& graph, Word letters) {
+  uint32_t lengths = 1 << 1, siblings = graph.root();
+  for (size_t at = 0; at < letters.size(); ++at) {
+    const uint32_t node = graph.find(siblings, letters[at]);
+    if (node == 0) break;
+    lengths |= uint32_t{graph.node(node).accepts()} << (at + 1);
+    siblings = graph.node(node).children();
+  }
+  return lengths;
+}
+
 std::vector<RunEntry> run_table(const WordGraph& graph) {
-  auto table = hash_table_for<RunEntry>(graph.size() + kMaxLetters);
+  std::unordered_map<Key, RunEntry> entries;
   graph.for_each_word([&](Word word) {
     const int length = static_cast<int>(word.size());
+    const uint32_t prefixes = standalone_prefixes(graph, word);
     for (int before = 0; before < length; ++before) {
-      Key key = 0;
-      uint32_t siblings = graph.root();
-      for (int last = before; last < length; ++last) {
-        const uint32_t node = graph.find(siblings, word[last]);
-        key = append_to_key(key, word[last]);
-        if (last == before || (node != 0 && graph.node(node).accepts())) {
-          const int after = length - 1 - last;
-          RunEntry& run = insert(table, key);
-          run.shapes |= uint64_t{1} << RunEntry::shape_bit(before, after);
-          if (before == 1 && after == 0) run.front_hooks |= letter_bit(word.front());
-          if (before == 0 && after == 1) run.back_hooks |= letter_bit(word.back());
+      for (int size : Bits(standalone_prefixes(graph, word.subspan(before)))) {
+        const int after = length - before - size;
+        RunEntry& run = entries[sequence_key(word.subspan(before, size))];
+        run.shapes |= uint64_t{1} << RunEntry::shape_bit(before, after);
+        if (before == 1 && after == 0) run.front_hooks |= letter_bit(word.front());
+        if (before == 0 && after == 1) run.back_hooks |= letter_bit(word.back());
+        if (before > 1 && after == 0 && prefixes >> (before - 1) & 1) {
+          entries[sequence_key(word, before - 1)].front_hooks |= letter_bit(word[before - 1]);
         }
-        if (node == 0) break;
-        siblings = graph.node(node).children();
       }
     }
   });
+  auto table = hash_table_for<RunEntry>(entries.size());
+  for (auto [key, entry] : entries) {
+    entry.key = key;
+    insert(table, key) = entry;
+  }
   return table;
 }
 

@@ -8,7 +8,7 @@
 namespace rackmill {
 
 // Part of the cache file's name: raise it with any change to the tables' contents.
-inline constexpr int kTablesVersion = 1;
+inline constexpr int kTablesVersion = 2;
 
 // A multiset of letters is known by the sum of its letters' keys, so multisets join by addition.
 // Keys are compared in full; a false match has a chance of 2^-64 a comparison.
@@ -38,7 +38,9 @@ struct AnagramEntry {
   uint32_t first_word;    // 0 if it is not one itself
 };
 
-// For a word or a single letter, as it might lie on the board.
+// For a word or a single letter, as it might lie on the board. Two of those with one empty square
+// between them have an entry too, keyed with a 0 for the gap, if a letter there can make a word:
+// `front_hooks` holds those letters.
 struct RunEntry {
   static constexpr int kFar = 7;
   static constexpr int shape_bit(int before, int after) {
@@ -115,6 +117,10 @@ class Tables {
   const SubsetNumbering& numbering() const { return numbering_; }
   const SubsetEntry& subset(uint32_t number) const { return subsets_[number]; }
   const RunEntry& run(Key sequence) const { return slot_for(runs_, sequence); }
+
+  void prefetch_run(Key sequence) const {
+    __builtin_prefetch(&runs_[scale_down(sequence, runs_.size())]);
+  }
 
   // The first anagram of these letters, or null.
   const StoredWord* anagrams(Key letters) const {

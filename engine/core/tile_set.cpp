@@ -23,6 +23,7 @@ TileSet::TileSet(std::vector<TileKind> all_kinds) : kinds_(std::move(all_kinds))
   check_range(kinds_[kBlank].score, 0, 0, "the blank's score");
   check_range(kinds_[kBlank].count, 0, 4, "the number of blanks");
   by_byte_.fill(kNoTile);
+  by_byte_['.'] = kDot;
   for (Tile tile = 0; tile < kinds(); ++tile) {
     const TileKind& kind = kinds_[tile];
     check_range(kind.count, 0, kMaxTiles, "the count of " + kind.name);
@@ -41,11 +42,7 @@ std::string TileSet::spell(std::span<const Tile> tiles) const {
   return text;
 }
 
-Tile TileSet::take_tile(std::string_view& text) const {
-  if (const Tile tile = by_byte_[uint8_t(text[0])]; tile != kNoTile) {
-    text.remove_prefix(1);
-    return tile;
-  }
+Tile TileSet::take_long_tile(std::string_view& text) const {
   const std::string_view symbol = first_symbol(text);
   text.remove_prefix(symbol.size());
   for (Tile letter = 1; letter < kinds(); ++letter) {
@@ -59,6 +56,7 @@ Rack TileSet::read_rack(std::string_view text) const {
   Rack rack;
   while (!text.empty()) {
     const Tile tile = take_tile(text);
+    if (tile == kDot) throw InputError("a rack cannot hold '.'");
     if (tile & kBlankFlag) {
       throw InputError("a rack cannot hold '" + name(tile) +
                        "': write capitals, and ? for a blank");

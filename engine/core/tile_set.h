@@ -44,12 +44,22 @@ class TileSet {
   }
   std::string spell(std::span<const Tile> tiles) const;
 
+  // What take_tile makes of a dot, which stands for a tile played through.
+  static constexpr Tile kDot = 0x7f;
+
   // Removes one tile from the front of `text`, which must not be empty.
-  Tile take_tile(std::string_view& text) const;
+  Tile take_tile(std::string_view& text) const {
+    const Tile tile = by_byte_[uint8_t(text[0])];
+    if (tile == kNoTile) return take_long_tile(text);
+    text.remove_prefix(1);
+    return tile;
+  }
   Rack read_rack(std::string_view text) const;
 
  private:
   static constexpr Tile kNoTile = 0xff;
+
+  Tile take_long_tile(std::string_view& text) const;
 
   std::vector<TileKind> kinds_;
   std::array<uint8_t, 256> scores_{};  // played blanks included

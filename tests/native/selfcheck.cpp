@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "feature_builder.h"
 #include "game.h"
 #include "graph_builder.h"
 #include "plain_generator.h"
@@ -97,6 +98,18 @@ void compare_generators(const Tables& tables, Random& random) {
   }
 }
 
+void build_features(const Tables& tables, const StoredGames& games) {
+  FeatureBuilder builder(tables, {0, 3});
+  FeatureRows rows;
+  History history;
+  for (Replay replay(tables.tiles(), games, 0); !replay.finished();) {
+    const Move move = replay.next_move();
+    builder.add_row(replay.deal(), history, move, replay.turn() % 2, rows);
+    history.note(replay.position().mover, move);
+    replay.play(move);
+  }
+}
+
 void replay_damaged_games(const Tables& tables, Random& random) {
   GameColumns<Owned> sound = play_games(tables, {random.next(), {}, 2, 2}, 0, 3);
   for (size_t game = 0; game < sound.games(); ++game)
@@ -108,7 +121,8 @@ void replay_damaged_games(const Tables& tables, Random& random) {
     });
     try {
       const StoredGames games = view_of(damaged);
-      if (attempt % 2) turn_facts(tables.tiles(), games);
+      if (attempt % 3 == 0) turn_facts(tables.tiles(), games);
+      if (attempt % 3 == 1) build_features(tables, games);
       for (size_t game = 0; game < games.games(); ++game) audit_game(tables.lexicon(), games, game);
     } catch (const InputError&) {
     }
