@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from engine.lexicon import Lexicon
 from engine.position import Position
-from engine.replay import game_positions, replay_turns
+from engine.replay import Turns, game_positions
 from engine.search import Searcher
 from engine.self_play import PlaySettings, play_games
 
@@ -44,7 +44,7 @@ def _close_endgames(lexicon: Lexicon, seed: int) -> Iterator[_Endgame]:
         leads = [
             g["first_score"].to_numpy() - g["second_score"].to_numpy() for g in (quick, greedy)
         ]
-        turns = replay_turns(lexicon.tiles, quick)
+        turns = Turns(lexicon.tiles, quick)
         for row, bags in enumerate(np.split(turns.bag, turns.offsets[1:-1])):
             turn = int(np.argmin(bags))
             position = game_positions(lexicon.tiles, quick, row)[turn]

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from engine.replay import PADDING, Turns, replay_turns
+from engine.replay import PADDING, Turns
 from engine.tiles import TileSet
 from labelers.targets import compute_targets
 from labelers.turns import Picks, draw_turns, eligible_turns
@@ -22,7 +22,7 @@ TURN_CHOICES: dict[str, Callable[[pa.Table, Turns], Picks]] = {
 
 
 def target_rows(tiles: TileSet, games: pa.Table, name: str) -> pa.Table:
-    turns = replay_turns(tiles, games)
+    turns = Turns(tiles, games)
     picks = TURN_CHOICES[name](games, turns)
     columns = vars(compute_targets(games, turns, picks))
     return TARGETS.table(

@@ -33,9 +33,9 @@ def compute_targets(games: pa.Table, turns: Turns, picks: Picks) -> Targets:
     final_spread = np.where(picks.turn % 2 == 0, 1, -1) * first_lead[picks.game]
     wdl = np.sign(final_spread).astype(np.int8)
 
-    opp_next = turns.squares[row + 1]
+    opp_next = turns.squares(row + 1)
     moves_again = row + 2 < turns.offsets[picks.game + 1]
-    self_next = _only_where(moves_again, turns.squares[np.where(moves_again, row + 2, row)])
+    self_next = _only_where(moves_again, turns.squares(row + 1 + moves_again))
     opp_score = np.minimum(turns.score[row + 1], MAX_OPP_SCORE) / MAX_OPP_SCORE
     return Targets(
         wdl=wdl,

@@ -10,6 +10,8 @@ from engine.replay import Turns
 
 Indices = NDArray[np.int64]
 
+_STRIDES = np.array([n for n in range(1201, 1700) if all(n % factor for factor in range(2, 42))])
+
 
 class Picks(NamedTuple):
     game: Indices  # rows of the table of games
@@ -23,31 +25,33 @@ def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values ^ values >> np.uint64(31)
 
 
-def eligible_turns(games: pa.Table, turns: Turns) -> Picks:
-    """From the last sampled opening ply on, while the bag has tiles, and never the last turn.
+def _eligible_ranges(games: pa.Table, turns: Turns) -> tuple[Indices, Indices]:
+    """Each game's first eligible turn, and how many it has.
 
+    They run from the last sampled opening ply, while the bag has tiles, and never to the last turn.
     An earlier turn is followed by deliberately random play, which would spoil its outcome.
     """
-    lengths = np.diff(turns.offsets)
-    game = np.repeat(np.arange(len(games)), lengths)
-    turn = np.arange(len(game)) - turns.offsets[game]
-    opening_plies = games["opening_plies"].to_numpy()[game]
-    eligible = (turn + 1 >= opening_plies) & (turns.bag > 0) & (turn + 1 < lengths[game])
-    return Picks(game[eligible], turn[eligible])
+    first = np.maximum(games["opening_plies"].to_numpy().astype(np.int64) - 1, 0)
+    with_tiles = np.diff(np.searchsorted(np.flatnonzero(turns.bag), turns.offsets))
+    end = np.minimum(with_tiles, np.diff(turns.offsets) - 1)
+    return first, np.maximum(end - first, 0)
+
+
+def eligible_turns(games: pa.Table, turns: Turns) -> Picks:
+    first, counts = _eligible_ranges(games, turns)
+    game = np.repeat(np.arange(len(games)), counts)
+    return Picks(game, np.arange(len(game)) + (first + counts - counts.cumsum())[game])
 
 
 def draw_turns(games: pa.Table, turns: Turns, *, seed: int = 0, draw: int = 0) -> Picks:
     """One eligible turn from each game that has any.
 
-    The seed and the game's id shuffle its turns, and draw number d takes the d-th of them, so no
-    turn comes twice before all have come once.
+    The seed and the game's id choose a start and a stride. The stride is a prime above any game's
+    length, so successive draws reach every turn before any comes twice.
     """
-    game, turn = eligible_turns(games, turns)
-    game_keys = scramble(scramble(games["game_id"].to_numpy().astype(np.uint64)) + np.uint64(seed))
-    # One sort orders all games' turns: the game is in the high bits and chance in the low ones.
-    chance = scramble(game_keys[game] + turn.astype(np.uint64)) >> np.uint64(32)
-    shuffled = np.argsort(game.astype(np.uint64) << np.uint64(32) | chance, kind="stable")
-    counts = np.bincount(game)
-    counts = counts[counts > 0]
-    chosen = shuffled[counts.cumsum() - counts + draw % counts]
-    return Picks(game[chosen], turn[chosen])
+    first, counts = _eligible_ranges(games, turns)
+    game = np.flatnonzero(counts)
+    ids = games["game_id"].to_numpy()[game].astype(np.uint64)
+    keys = (scramble(scramble(ids) + np.uint64(seed)) >> np.uint64(2)).astype(np.int64)
+    start, stride = keys // len(_STRIDES), _STRIDES[keys % len(_STRIDES)]
+    return Picks(game, first[game] + (start + draw * stride) % counts[game])

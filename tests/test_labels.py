@@ -5,7 +5,7 @@ import pytest
 from support import play, rows_of, run, snapshot
 
 import rackmill
-from engine.replay import replay_turns
+from engine.replay import Turns
 from labelers.side_tables import target_rows
 from labelers.turns import draw_turns, eligible_turns
 
@@ -46,7 +46,7 @@ def test_going_out_with_a_short_rack_is_no_bingo(builtin):
 
 def test_draws_use_every_eligible_turn_before_any_repeats(builtin):
     games = play(builtin, 50, opening_plies=8)
-    turns = replay_turns(builtin.tiles, games)
+    turns = Turns(builtin.tiles, games)
     eligible = list(zip(*eligible_turns(games, turns), strict=True))
     counts = Counter(game for game, _ in eligible)
     assert len(counts) < 50
@@ -61,7 +61,7 @@ def test_draws_use_every_eligible_turn_before_any_repeats(builtin):
 
 def test_draws_are_uniform_and_follow_the_seed(builtin):
     games = play(builtin, 1500, opening_plies=0, endgame_plies=0)
-    turns = replay_turns(builtin.tiles, games)
+    turns = Turns(builtin.tiles, games)
     first, second = (draw_turns(games, turns, seed=seed).turn for seed in (1, 2))
     assert (first == second).mean() < 0.1
     assert all(40 < Counter(first)[turn] < 110 for turn in range(16))

@@ -13,7 +13,7 @@ from engine.features import stored_features
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.position import BOARD_SIZE, RACK_SIZE, SQUARES
-from engine.replay import replay_turns
+from engine.replay import Turns
 from labelers.targets import compute_targets
 from labelers.turns import draw_turns, scramble
 from schemas.dataset import Dataset
@@ -84,7 +84,7 @@ def _draw(
     seed: int,
     draw: int,
 ) -> Rows:
-    turns = replay_turns(lexicon.tiles, games)
+    turns = Turns(lexicon.tiles, games)
     picks = draw_turns(games, turns, seed=seed, draw=draw)
     targets = vars(compute_targets(games, turns, picks))
     flipped = transposed[picks.game]
@@ -97,10 +97,13 @@ def _draw(
         "wdl": targets["wdl"] + 1,
         "squares": np.where(flipped[:, None, None], _TRANSPOSED_SQUARE[squares], squares),
     }
-    labels = np.zeros(len(games), LABELS)
+    # One more than the picks, so that the last can be the padding for games that have none.
+    labels = np.zeros(len(picks.game) + 1, LABELS)
     for name in LABELS.names or ():
-        labels[name][picks.game] = columns[name]
-    return Rows(core.Shard(turns.flat), order.astype(np.int32), labels[order])
+        labels[name][:-1] = columns[name]
+    pick_of_game = np.full(len(games), -1)
+    pick_of_game[picks.game] = np.arange(len(picks.game))
+    return Rows(turns.shard, order.astype(np.int32), labels.take(pick_of_game[order]))
 
 
 def assemble(lexicon: Lexicon, parts: Sequence[Rows]) -> dict[str, NDArray[Any]]:
@@ -110,7 +113,7 @@ def assemble(lexicon: Lexicon, parts: Sequence[Rows]) -> dict[str, NDArray[Any]]
         if part.shard is not None:
             picks = np.stack([part.games, part.labels["turn"], part.labels["transposed"]], axis=1)
             picked.append((part.shard, picks[part.labels["weight"] > 0]))
-    labels = np.concatenate([part.labels for part in parts], dtype=LABELS)
+    labels = np.frombuffer(b"".join(part.labels.tobytes() for part in parts), LABELS)
     fields = stored_features(lexicon, picked)._asdict()
     real = labels["weight"] > 0
     if not real.all():

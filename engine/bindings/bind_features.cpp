@@ -5,14 +5,6 @@
 namespace rackmill {
 namespace {
 
-// Checks a shard's columns once, and keeps them alive, so that many batches can draw from it.
-struct Shard {
-  explicit Shard(nb::dict columns) : arrays(std::move(columns)), games(view_games(arrays)) {}
-
-  nb::dict arrays;
-  StoredGames games;
-};
-
 // Each row of the array is a game, a turn, and 1 to transpose it.
 using Picks = nb::ndarray<const int32_t, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 
@@ -51,9 +43,6 @@ nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_t
 
 }  // namespace
 
-void bind_features(nb::module_& module) {
-  nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
-  module.def("stored_features", stored_features);
-}
+void bind_features(nb::module_& module) { module.def("stored_features", stored_features); }
 
 }  // namespace rackmill

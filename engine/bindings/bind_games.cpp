@@ -12,16 +12,18 @@ nb::dict play(const Tables& tables, uint64_t seed, const std::array<Softmax, 2>&
   return to_dict(without_gil([&] { return play_games(tables, settings, first, count); }));
 }
 
-nb::tuple facts(const TileSet& tiles, const nb::dict& arrays) {
-  const StoredGames games = view_games(arrays);
-  TurnFacts found = without_gil([&] { return turn_facts(tiles, games); });
-  return nb::make_tuple(to_numpy(std::move(found.bag)), to_numpy(std::move(found.spread_after)),
-                        to_numpy(std::move(found.squares)));
+nb::tuple facts(const TileSet& tiles, const Shard& shard) {
+  TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
+  return nb::make_tuple(to_numpy(std::move(found.bag)), to_numpy(std::move(found.spread_after)));
+}
+
+nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& rows) {
+  return to_numpy(without_gil([&] { return turn_squares(tiles, shard.games, as_span(rows)); }));
 }
 
 // The row and the fault of each game that has one.
-std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const nb::dict& arrays) {
-  const StoredGames games = view_games(arrays);
+std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard) {
+  const StoredGames& games = shard.games;
   std::vector<std::pair<size_t, nb::bytes>> faults;
   const nb::gil_scoped_release released;
   for (size_t game = 0; game < games.games(); ++game) {
@@ -36,8 +38,8 @@ std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const nb
 }
 
 // Before each turn, and after the last.
-std::vector<PositionFields> positions(const TileSet& tiles, const nb::dict& arrays, size_t game) {
-  const StoredGames games = view_games(arrays);
+std::vector<PositionFields> positions(const TileSet& tiles, const Shard& shard, size_t game) {
+  const StoredGames& games = shard.games;
   if (game >= games.games()) throw nb::index_error();
   Replay replay(tiles, games, game);
   std::vector<PositionFields> result{to_fields(replay.deal())};
@@ -62,9 +64,11 @@ void bind_games(nb::module_& module) {
   nb::class_<Softmax>(module, "Softmax").def(nb::init<double, int, int>());
   module.def("premiums", premiums);
   module.def("play_games", play);
+  nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);
-  module.def("turn_leaves", [](const TileSet& tiles, const nb::dict& arrays) {
-    return to_numpy(turn_leaves(tiles, view_games(arrays)));
+  module.def("turn_squares", squares);
+  module.def("turn_leaves", [](const TileSet& tiles, const Shard& shard) {
+    return to_numpy(turn_leaves(tiles, shard.games));
   });
   module.def("audit_games", audit);
   module.def("game_positions", positions);

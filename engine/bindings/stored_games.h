@@ -14,14 +14,17 @@ inline nb::dict to_dict(GameColumns<Owned> columns) {
   return arrays;
 }
 
-// Valid while `arrays` is: nothing is copied or converted.
-inline StoredGames view_games(const nb::dict& arrays) {
+// Checks the columns once and keeps them alive. Nothing is copied or converted.
+struct Shard {
+  explicit Shard(nb::dict columns) : arrays(std::move(columns)) {
+    games.for_each_array([&]<class Item>(const std::string& name, View<Item>& items) {
+      items = as_span(nb::cast<InputArray<Item>>(arrays[name.c_str()], /*convert=*/false));
+    });
+    check_layout(games);
+  }
+
+  nb::dict arrays;
   StoredGames games;
-  games.for_each_array([&]<class Item>(const std::string& name, View<Item>& items) {
-    items = as_span(nb::cast<InputArray<Item>>(arrays[name.c_str()], /*convert=*/false));
-  });
-  check_layout(games);
-  return games;
-}
+};
 
 }  // namespace rackmill

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.lexicon import Asset, Lexicon
 from engine.position import RACK_SIZE
-from engine.replay import PADDING, replay_turns, turn_leaves
+from engine.replay import PADDING, Turns
 from engine.self_play import PlaySettings, play_games
 from engine.tiles import TileSet
 from engine.writers import klv2_bytes
@@ -63,8 +63,8 @@ def _fit_weights(lexicon: Lexicon, settings: PlaySettings, games: int) -> NDArra
 
 
 def _equations(tiles: TileSet, games: pa.Table) -> tuple[Floats, Floats]:
-    turns = replay_turns(tiles, games)
-    leaves = turn_leaves(tiles, turns)
+    turns = Turns(tiles, games)
+    leaves = turns.leaves()
     game = np.repeat(np.arange(len(games)), np.diff(turns.offsets))
     ply = np.arange(len(game)) - turns.offsets[game]
     sampled = ply < games["opening_plies"].to_numpy()[game]

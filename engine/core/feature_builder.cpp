@@ -42,13 +42,13 @@ FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_til
   }
   for (auto& lane : cross_checks_) lane.fill(every_letter_);
   for (Tile letter = 1; letter <= letters_; ++letter) {
-    tile_planes_[letter] = letter_bit(letter);
-    tile_planes_[letter | kBlankFlag] = letter_bit(letter) | Planes{1} << letters_;
+    plain_planes_[letter] = letter_bit(letter);
+    plain_planes_[letter | kBlankFlag] = letter_bit(letter) | Planes{1} << letters_;
   }
   for (int index = 0; index < kSquares; ++index) {
     const auto [letter, word] = kPremiums[index / kBoardSize][index % kBoardSize];
     const unsigned bits = (letter == 2) | (letter == 3) << 1 | (word == 2) << 2 | (word == 3) << 3;
-    premium_planes_[index] = Planes{bits} << (3 * letters_ + 1);
+    plain_planes_[kTileCodes + index] = Planes{bits} << (3 * letters_ + 1);
   }
 }
 
@@ -86,17 +86,21 @@ void FeatureBuilder::add_planes(const History& history, const Move& move, bool t
   bytes.resize(end + sizeof(Planes));  // each square is written whole, and overlaps the next
   uint8_t* const row_bytes = &bytes[start];
 
+  // In locals, since any write through a byte pointer would make the compiler load members again.
+  const int letters = letters_, square_bytes = square_bytes_;
+  const uint64_t past_tile_planes = uint64_t{2} << letters;  // multiplying beats a 128-bit shift
+
   // Transposing is reading the columns as rows.
-  const int first_lane = transposed ? kBoardSize : 0;
-  for (int lane = first_lane, index = 0; lane < first_lane + kBoardSize; ++lane) {
-    for (int square = 0; square < kBoardSize; ++square, ++index) {
-      const uint64_t across = cross_checks_[lane][square];
-      const uint64_t down = cross_checks_[crossing_lane(lane, square)][crossing_square(lane)];
-      const Planes if_empty =
-          Planes{across | down << letters_} << (letters_ + 1) | premium_planes_[index];
-      const Tile tile = board_.at(lane, square);
-      const Planes planes = tile_planes_[tile] | (if_empty & -Planes{tile == 0});
-      std::memcpy(row_bytes + index * square_bytes_, &planes, sizeof planes);
+  const int first_lane = transposed ? kBoardSize : 0, first_crossing = kBoardSize - first_lane;
+  for (int row = 0, index = 0; row < kBoardSize; ++row) {
+    for (int column = 0; column < kBoardSize; ++column, ++index) {
+      const Tile tile = board_.at(first_lane + row, column);
+      const uint64_t if_empty = -uint64_t{tile == 0};
+      const uint64_t across = cross_checks_[first_lane + row][column];
+      const uint64_t down = cross_checks_[first_crossing + column][row];
+      const Planes planes = Planes{(across | down << letters) & if_empty} * past_tile_planes |
+                            plain_planes_[tile + ((kTileCodes + index) & if_empty)];
+      std::memcpy(row_bytes + index * square_bytes, &planes, sizeof planes);
     }
   }
   const auto mark = [&](const Move& marked, int plane) {

@@ -59,8 +59,9 @@ class FeatureBuilder {
   Board board_;
   std::array<std::array<LetterSet, kBoardSize>, kLanes> cross_checks_;
 
-  std::array<Planes, 256> tile_planes_{};
-  std::array<Planes, kSquares> premium_planes_{};
+  // The planes of each tile, followed by those of each uncovered square's premium.
+  static constexpr int kTileCodes = 256;
+  std::array<Planes, kTileCodes + kSquares> plain_planes_{};
 };
 
 }  // namespace rackmill

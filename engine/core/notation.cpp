@@ -1,5 +1,7 @@
 #include "notation.h"
 
+#include <cstring>
+
 namespace rackmill {
 namespace {
 
@@ -47,7 +49,7 @@ Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std:
   if (kind == MoveKind::kExchange) return Move::exchange(tiles.read_rack(word), 0);
   Move move{.kind = MoveKind::kPlace};
   read_place(place, move);
-  Line placed{};
+  uint64_t placed = 0;  // a byte a tile, which keeps them in a register
   int count = 0, end = move.start;
   unsigned squares = 0;
   for (; !word.empty(); ++end) {
@@ -55,13 +57,13 @@ Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std:
     const Tile tile = tiles.take_tile(word);
     if (tile == kBlank) throw InputError("it plays a blank without naming a letter");
     const bool is_new = tile != TileSet::kDot;
-    placed[count] = tile * is_new;
+    placed |= uint64_t{Tile(tile * is_new)} << 8 * (count % 8);
     count += is_new;
     squares |= unsigned{is_new} << end;
   }
   if (count > kRackSize) throw InputError("it places more than 7 tiles");
   if (count == 0) throw InputError("it places no tile");
-  std::copy_n(placed.begin(), kRackSize, move.tiles.begin());
+  std::memcpy(move.tiles.data(), &placed, kRackSize);
   move.count = uint8_t(count);
   move.end = uint8_t(end);
   move.squares = SquareSet(squares);

@@ -105,32 +105,35 @@ const Position& Replay::deal() {
 
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
   const size_t turns = games.kind.size();
-  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns),
-                  std::vector<uint8_t>(turns * kRackSize, TurnFacts::kNone)};
+  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns)};
   for (size_t game = 0; game < games.games(); ++game) {
-    // No board is needed for these, and filling one would double the cost.
     int bag = tiles.total() - 2 * kRackSize;
     int64_t spread = 0;
     for (int row = games.turn_offsets[game]; row < games.turn_offsets[game + 1]; ++row) {
-      const Move move = stored_move(tiles, games, row);
-      facts.bag[row] = static_cast<int16_t>(bag);
-      spread = move.score - spread;
+      spread = games.score[row] - spread;
       facts.spread_after[row] = static_cast<int32_t>(spread);
-      bag = std::max(bag - std::popcount(move.squares), 0);
-      const int first = board_index(move.lane, 0), stride = board_index(move.lane, 1) - first;
-      unsigned squares = move.squares;
-      for (int nth = 0; nth < kRackSize; ++nth, squares &= squares - 1) {
-        const int index = first + stride * std::countr_zero(squares);
-        facts.squares[size_t(row) * kRackSize + nth] =
-            uint8_t(index | TurnFacts::kNone * (squares == 0));
-      }
+      facts.bag[row] = static_cast<int16_t>(bag);
+      if (MoveKind(games.kind[row]) != MoveKind::kPlace) continue;
+      bag = std::max(bag - count_tiles(string_at(games.tiles, row)), 0);
     }
   }
   return facts;
 }
 
+std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
+                                  View<int64_t> rows) {
+  std::vector<uint8_t> squares(rows.size() * kRackSize, kPadding);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (size_t(rows[index]) >= games.kind.size()) throw std::out_of_range("no such turn");
+    const Move move = stored_move(tiles, games, rows[index]);
+    uint8_t* next = &squares[index * kRackSize];
+    for (int square : Bits(move.squares)) *next++ = uint8_t(board_index(move.lane, square));
+  }
+  return squares;
+}
+
 std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games) {
-  std::vector<uint8_t> leaves(games.kind.size() * kRackSize, TurnFacts::kNone);
+  std::vector<uint8_t> leaves(games.kind.size() * kRackSize, kPadding);
   for (size_t row = 0; row < games.kind.size(); ++row) {
     const Rack rack = tiles.read_rack(string_at(games.rack, row));
     std::ranges::copy(leave_after(rack, stored_move(tiles, games, row)), &leaves[row * kRackSize]);

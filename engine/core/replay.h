@@ -42,15 +42,17 @@ class Replay {
   Position position_;
 };
 
-// What the labellers need to know of each turn, a row a turn.
+// What the labellers need to know of every turn, a row a turn.
 struct TurnFacts {
-  static constexpr uint8_t kNone = 0xff;  // pads the lists of seven
-
   std::vector<int16_t> bag;           // before the move
   std::vector<int32_t> spread_after;  // the mover's
-  std::vector<uint8_t> squares;       // seven a turn: 15 x row + column of each tile placed
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
+
+inline constexpr uint8_t kPadding = 0xff;
+// Seven entries for each of these rows: 15 x row + column of each tile placed, then kPadding.
+std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
+                                  View<int64_t> rows);
 // Seven tiles a turn, padded likewise.
 std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games);
 

@@ -120,6 +120,7 @@ class Tables {
 
   void prefetch_run(Key sequence) const {
     __builtin_prefetch(&runs_[scale_down(sequence, runs_.size())]);
+    asm volatile("");  // GCC drops any call that only prefetches
   }
 
   // The first anagram of these letters, or null.

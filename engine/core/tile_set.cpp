@@ -42,12 +42,11 @@ std::string TileSet::spell(std::span<const Tile> tiles) const {
   return text;
 }
 
-Tile TileSet::take_long_tile(std::string_view& text) const {
+std::pair<Tile, size_t> TileSet::long_tile_at(std::string_view text) const {
   const std::string_view symbol = first_symbol(text);
-  text.remove_prefix(symbol.size());
   for (Tile letter = 1; letter < kinds(); ++letter) {
-    if (symbol == kinds_[letter].name) return letter;
-    if (symbol == kinds_[letter].blank_name) return letter | kBlankFlag;
+    if (symbol == kinds_[letter].name) return {letter, symbol.size()};
+    if (symbol == kinds_[letter].blank_name) return {letter | kBlankFlag, symbol.size()};
   }
   throw InputError("'" + std::string(symbol) + "' is not in the tile set");
 }

@@ -50,16 +50,16 @@ class TileSet {
   // Removes one tile from the front of `text`, which must not be empty.
   Tile take_tile(std::string_view& text) const {
     const Tile tile = by_byte_[uint8_t(text[0])];
-    if (tile == kNoTile) return take_long_tile(text);
-    text.remove_prefix(1);
-    return tile;
+    const auto [found, length] = tile == kNoTile ? long_tile_at(text) : std::pair(tile, size_t{1});
+    text.remove_prefix(length);
+    return found;
   }
   Rack read_rack(std::string_view text) const;
 
  private:
   static constexpr Tile kNoTile = 0xff;
 
-  Tile take_long_tile(std::string_view& text) const;
+  std::pair<Tile, size_t> long_tile_at(std::string_view text) const;
 
   std::vector<TileKind> kinds_;
   std::array<uint8_t, 256> scores_{};  // played blanks included
