@@ -66,7 +66,7 @@ def test_rows_equal_the_naive_ones(tmp_path, name, rows):
         np.testing.assert_allclose(batch.scalars[row], scalars, atol=3e-5)
         assert batch.wdl[row] - 1 == expected["wdl"]
         for target in ("spread", "opp_bingo", "opp_score"):
-            assert getattr(batch, target)[row].item() == pytest.approx(expected[target], abs=1e-6)
+            assert getattr(batch, target)[row].item() == pytest.approx(+expected[target], abs=1e-6)
         for index, target in enumerate(("opp_next", "self_next", "opp_win", "self_win")):
             squares = placements[row, index].reshape(15, 15)
             squares = squares.T if transposed else squares

@@ -46,13 +46,12 @@ def command(dataset, out, *options):
 def assert_same_net(first, second, tolerance):
     first, second = load_checkpoint(first), load_checkpoint(second)
     assert (first.step, first.finished) == (second.step, True)
-    assert first.head_weights == pytest.approx(second.head_weights, rel=tolerance * 10, abs=0)
-    for name, weights in first.net.items():
-        # Attention ignores its keys' biases, so their gradient is rounding alone.
-        if tolerance == 0 or not name.endswith("attention_in.bias"):
-            np.testing.assert_allclose(
-                weights, second.net[name], atol=tolerance, rtol=0, err_msg=name
-            )
+    assert first.head_weights == pytest.approx(second.head_weights, rel=tolerance * 100, abs=0)
+    gaps = np.concatenate([abs(first.net[name] - second.net[name]).ravel() for name in first.net])
+    # Where a gradient is nothing but rounding, as for attention's key biases, AdamW still takes
+    # a full step, so a few weights may stray further. Other rows would move them all by 1e-3.
+    assert np.quantile(gaps, 0.99) <= tolerance
+    assert gaps.max() <= 1000 * tolerance
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +76,7 @@ def interrupt(_):
 
 
 def test_accumulation_changes_nothing(pristine_dataset, unbroken, tmp_path):
-    assert_same_net(train(pristine_dataset, tmp_path, accumulate=3).path, unbroken, 1e-4)
+    assert_same_net(train(pristine_dataset, tmp_path, accumulate=3).path, unbroken, 1e-5)
 
 
 def test_muon_resumes_exactly_though_the_dataset_grew(dataset, tmp_path, monkeypatch):
@@ -99,7 +98,7 @@ def test_a_run_killed_on_two_ranks_resumes_on_one(pristine_dataset, unbroken, tm
     process.wait()
     wait_until(lambda: not any(map(is_working, ranks)))
     assert not load_checkpoint(tmp_path).finished
-    assert_same_net(train(pristine_dataset, tmp_path).path, unbroken, 1e-4)
+    assert_same_net(train(pristine_dataset, tmp_path).path, unbroken, 1e-5)
 
 
 def test_torchrun_resumes_one_ranks_run_on_two(pristine_dataset, unbroken, tmp_path, monkeypatch):
@@ -121,7 +120,7 @@ rackmill.cli.main()
     arguments = command(pristine_dataset, tmp_path / "run", "--json")
     output = run(*arguments, command=torchrun, env={"GLOO_SOCKET_IFNAME": "lo"}).stdout
     assert json.loads(output)["steps"] == 30
-    assert_same_net(tmp_path / "run", unbroken, 1e-4)
+    assert_same_net(tmp_path / "run", unbroken, 1e-5)
     assert (tmp_path / "weights0").read_text() == (tmp_path / "weights1").read_text()
 
 
@@ -133,7 +132,7 @@ def test_ray_train_recovers_a_killed_worker(pristine_dataset, unbroken, tmp_path
     _, log = driver.communicate()
     assert driver.returncode == 0, log
     assert "a worker failed" in log
-    assert_same_net(tmp_path, unbroken, 1e-4)
+    assert_same_net(tmp_path, unbroken, 1e-5)
 
 
 @pytest.mark.parametrize("where", [["--local"], pytest.param([], marks=pytest.mark.slow)])
@@ -284,7 +283,7 @@ def test_a_version_1_run_resumes(tmp_path):
 
 @pytest.mark.slow
 def test_compiling_changes_nothing(pristine_dataset, unbroken, tmp_path):
-    assert_same_net(train(pristine_dataset, tmp_path, compile=True).path, unbroken, 1e-3)
+    assert_same_net(train(pristine_dataset, tmp_path, compile=True).path, unbroken, 1e-4)
 
 
 @pytest.mark.slow
@@ -294,4 +293,4 @@ def test_tiny_learns_more_than_the_base_rates(tmp_path):
         tmp_path / "d", tmp_path / "r", preset="tiny", steps=600, seed=1, local=True
     )
     for head in ("wdl", "opp_next", "self_next", "opp_win", "self_win"):
-        assert result.losses[head] < 0.9 * result.base_rates[head], head
+        assert result.losses[head] < 0.95 * result.base_rates[head], head

@@ -49,7 +49,9 @@ class Block(nn.Module):
         if self.offset_bias is not None:
             bias = self.offset_bias[:, offsets_tt].unsqueeze(0).to(query.dtype)
         attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
-        tokens_btw = tokens_btw + self.attention_out(attended.transpose(1, 2).flatten(2))
+        # The copy pins down a layout that the ONNX exporter otherwise gets wrong with a bias.
+        merged = attended.transpose(1, 2).clone(memory_format=torch.contiguous_format).flatten(2)
+        tokens_btw = tokens_btw + self.attention_out(merged)
         return tokens_btw + self.feed_forward(tokens_btw)  # type: ignore[no-any-return]
 
 
