@@ -6,13 +6,12 @@ from itertools import count, islice
 
 import click
 import numpy as np
-import pyarrow as pa
 
+from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
 from engine.position import Position
 from engine.replay import Turns, game_positions
 from engine.search import Searcher
-from engine.self_play import PlaySettings, play_games
 
 CLOSE_SPREAD = 30
 _BATCH_GAMES = 200
@@ -36,9 +35,7 @@ def _close_endgames(lexicon: Lexicon, seed: int) -> Iterator[_Endgame]:
     """A seed gives the same game with and without the search, until the bag is empty."""
     for first in count(0, _BATCH_GAMES):
         quick, greedy = (
-            pa.table(
-                play_games(lexicon, PlaySettings(seed, endgame_plies=plies), first, _BATCH_GAMES)
-            )
+            play_games(lexicon, PlaySettings.hasty(seed, endgame_plies=plies), first, _BATCH_GAMES)
             for plies in (2, 0)
         )
         leads = [

@@ -15,14 +15,14 @@ from pathlib import Path
 
 import click
 
+from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
-from engine.self_play import PlaySettings, play_games
 
 STATIC, MAGPIE = "static self-play", "MAGPIE, static, word map"
 
 
 def core_rate(lexicon: Lexicon, games: int, opening_plies: int, endgame_plies: int) -> float:
-    settings = PlaySettings(1, opening_plies=opening_plies, endgame_plies=endgame_plies)
+    settings = PlaySettings.hasty(1, opening_plies=opening_plies, endgame_plies=endgame_plies)
     started = time.perf_counter()
     play_games(lexicon, settings, 0, games)
     return games / (time.perf_counter() - started)

@@ -1,9 +1,12 @@
 """Runs work on Ray actors."""
 
+import math
 import os
+import random
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,35 +15,49 @@ from ray.exceptions import OutOfMemoryError, RayActorError, RayTaskError
 
 from cluster.connection import ray_connection
 from cluster.errors import ClusterError
-from cluster.pool import Host, Placement, WorkerFactory
+from cluster.pool import Host, Job, Placement
 
 # Each actor is a process with dozens of Ray's threads, and one a core exhausts a big node's
 # limit on threads. Beyond this many, actors take more cores each.
 MAX_ACTORS_A_NODE = 16
 _RESTARTS = 3
+_SERVICE_THREADS = 3  # so that one batch arrives while another is worked on
 
 
 class WorkerActor:
-    def __init__(self, factory: WorkerFactory[Any, Any], environment: Mapping[str, str]) -> None:
+    def __init__(self, factory: Callable[[], Any], environment: Mapping[str, str]) -> None:
         os.environ.update(environment)
         pa.set_cpu_count(1)
         pa.set_io_thread_count(1)
         self._factory = factory
-        self._worker: Callable[[Any], Any] | None = None
+        self._worker: Callable[..., Any] | None = None
         self._lock = threading.Lock()
 
     def prepare(self) -> None:
         self._get_worker()
 
-    def run(self, unit: object) -> object:
-        return self._get_worker()(unit)
+    def run(self, *arguments: object) -> object:
+        return self._get_worker()(*arguments)
 
     # Not done in __init__, where Ray would report a plain error as the actor's death.
-    def _get_worker(self) -> Callable[[Any], Any]:
+    def _get_worker(self) -> Callable[..., Any]:
         with self._lock:
             if self._worker is None:
                 self._worker = self._factory()
             return self._worker
+
+
+class SharedService:
+    """Sends each call to the next of the service's actors."""
+
+    def __init__(self, actors: list[Any]) -> None:
+        self._actors = actors
+        self._turn: int | None = None
+
+    def __call__(self, *arguments: object) -> object:
+        # Each process starts at a place of its own, so that they do not all move in step.
+        self._turn = random.randrange(len(self._actors)) if self._turn is None else self._turn + 1
+        return ray.get(self._actors[self._turn % len(self._actors)].run.remote(*arguments))
 
 
 def actor_sizes(node_cores: list[int], wanted: int) -> list[int]:
@@ -57,29 +74,46 @@ def actor_sizes(node_cores: list[int], wanted: int) -> list[int]:
 
 
 @contextmanager
-def ray_hosts(
-    factory: WorkerFactory[Any, Any], placement: Placement, units: int
-) -> Iterator[list[Host]]:
-    with ray_connection(placement) as (_, environment):
+def ray_hosts(job: Job, placement: Placement, units: int) -> Iterator[list[Host]]:
+    with ray_connection(placement) as (_, environment), ExitStack() as cleanup:
+
+        def start_actor(factory: Callable[[], Any], threads: int, **resources: float) -> Any:
+            options = {"max_restarts": _RESTARTS, "max_task_retries": _RESTARTS, **resources}
+            actor = ray.remote(max_concurrency=threads, **options)(WorkerActor).remote(
+                factory, environment
+            )
+            cleanup.callback(ray.kill, actor)
+            return actor
+
         nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
         wanted = min(placement.workers or sum(nodes), units)
         if wanted == 0:
             raise ClusterError(
                 "the cluster has no CPUs yet; say how many to wait for with --workers"
             )
-        sizes = actor_sizes(nodes, wanted)
-        actor_class = ray.remote(max_restarts=_RESTARTS, max_task_retries=_RESTARTS)(WorkerActor)
-        actors = [
-            actor_class.options(num_cpus=size, max_concurrency=size).remote(factory, environment)
-            for size in sizes
-        ]
+
+        factory: Callable[[], Any] = job.start_alone
+        gpus = int(ray.cluster_resources().get("GPU", 0))
+        count = gpus if placement.services is None else placement.services
+        if job.make_service and count:
+            # They ask for no CPU, since the workers take every one.
+            share = 1 / math.ceil(count / gpus) if gpus else 0
+            start = partial(job.make_service, gpus > 0)
+            services = [
+                start_actor(start, _SERVICE_THREADS, num_cpus=0, num_gpus=share)
+                for _ in range(count)
+            ]
+            factory = partial(job.make_worker, SharedService(services))
         try:
-            yield [_host(actor, size) for actor, size in zip(actors, sizes, strict=True)]
+            yield [
+                _host(start_actor(factory, size, num_cpus=size), size)
+                for size in actor_sizes(nodes, wanted)
+            ]
         except RayTaskError as error:
-            raise error.cause from error
-        finally:
-            for actor in actors:
-                ray.kill(actor)
+            cause = error.cause
+            while isinstance(cause, RayTaskError):  # a service's error, passed on by a worker
+                cause = cause.cause
+            raise cause from error
 
 
 def _host(actor: Any, threads: int) -> Host:

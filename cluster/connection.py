@@ -20,10 +20,11 @@ from ray._private.utils import read_ray_address
 from ray._raylet import AuthenticationTokenLoader
 
 from cluster.errors import ClusterError
-from cluster.pool import Placement
+from cluster.pool import Placement, usable_cores
 
 _CONNECT_SECONDS = 10
-_OBJECT_STORE_BYTES = 256 << 20  # results are small: shards go straight to storage
+# Shards go straight to storage, so only batches on their way to a shared net pass through Ray.
+_OBJECT_STORE_BYTES_A_CORE = 128 << 20
 
 
 class RayConnection(NamedTuple):
@@ -90,6 +91,6 @@ def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
             address="local",
             num_cpus=cores,
             include_dashboard=False,
-            object_store_memory=_OBJECT_STORE_BYTES,
+            object_store_memory=_OBJECT_STORE_BYTES_A_CORE * (cores or usable_cores()),
         )
     return {"HOME": str(Path.home())}

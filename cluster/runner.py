@@ -12,30 +12,30 @@ from typing import Any
 
 from cluster.errors import ClusterError
 from cluster.local import local_hosts
-from cluster.pool import Host, Placement, Result, Unit, WorkerFactory
+from cluster.pool import Host, Job, Placement, Unit
 
 STALL_SECONDS = 60
 
 
 def run_job(
-    factory: WorkerFactory[Unit, Result],
+    job: Job,
     units: Sequence[Unit],
     placement: Placement,
-    on_result: Callable[[Unit, Result], None],
+    on_result: Callable[[Unit, Any], bool | None],
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
-    """Do every unit, or raise the first error of any.
+    """Do every unit, or raise the first error of any. `on_result` returns True to stop early.
 
     `on_start` is called as the first unit goes out. Both callbacks run on the calling thread.
     """
     if not units:
         return
     if placement.local:
-        hosts = local_hosts(factory, placement, len(units))
+        hosts = local_hosts(job, placement, len(units))
     else:
         from cluster.actors import ray_hosts  # a local job must not import Ray
 
-        hosts = ray_hosts(factory, placement, len(units))
+        hosts = ray_hosts(job, placement, len(units))
     with hosts as started:
         _Dispatcher(units, on_result, on_start).run(started)
 
@@ -46,7 +46,7 @@ class _Dispatcher:
     def __init__(
         self,
         units: Sequence[Any],
-        on_result: Callable[[Any, Any], None],
+        on_result: Callable[[Any, Any], bool | None],
         on_start: Callable[[], None],
     ) -> None:
         self._units, self._on_result, self._on_start = units, on_result, on_start
@@ -104,7 +104,9 @@ class _Dispatcher:
         self._idle_slots.append(host)
         if (sent_at := self._sent_at.pop(index, None)) is not None:
             self._slowest = max(self._slowest, time.monotonic() - sent_at)
-            self._on_result(self._units[index], result)
+            if self._on_result(self._units[index], result):
+                self._waiting.clear()
+                self._sent_at.clear()
 
     def _drop(self, host: Host, index: int, error: BaseException) -> None:
         self._hosts.discard(host)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Position: TypeAlias = tuple[bytes, Sequence[bytes], Sequence[int], int, int]
+_Floats: TypeAlias = NDArray[np.float32]
+_Rows: TypeAlias = tuple[NDArray[np.uint8], _Floats]
 _Move: TypeAlias = tuple[int, str, str, int, float]
 
 TABLES_VERSION: int
@@ -47,27 +49,52 @@ class Searcher:
         self, position: _Position, limits: EndgameLimits, /
     ) -> tuple[_Move, int]: ...
 
-class Softmax:
-    def __init__(self, temperature: float, top: int, bag: int, /) -> None: ...
+class Player:
+    def __init__(
+        self, has_net: bool, temperature: float, top: int, bag: int, endgame_plies: int, /
+    ) -> None: ...
+
+class PlaySettings:
+    def __init__(
+        self, seed: int, players: Sequence[Player], opening_plies: float, paired: bool, /
+    ) -> None: ...
+
+class Arena:
+    def __init__(
+        self,
+        tables: Tables,
+        power_tiles: Sequence[int],
+        settings: PlaySettings,
+        first: int,
+        count: int,
+        in_flight: int,
+        /,
+    ) -> None: ...
+    def advance(self) -> tuple[_Rows, _Rows]: ...
+    def answer(self, player: int, values: _Floats, spreads: _Floats, /) -> None: ...
+    def finish(self) -> _Columns: ...
+
+class Candidates:
+    @staticmethod
+    def of_position(
+        tables: Tables, power_tiles: Sequence[int], top: int, position: _Position, /
+    ) -> Candidates: ...
+    @staticmethod
+    def of_stored_turn(
+        tables: Tables, power_tiles: Sequence[int], top: int, games: Shard, row: int, turn: int, /
+    ) -> Candidates: ...
+    def features(self) -> _Rows: ...
+    def choose(self, values: _Floats, spreads: _Floats, /) -> int: ...
+
+def build_graph(words: Sequence[bytes], with_gaddag: bool, /) -> bytes: ...
 
 class Shard:
     def __init__(self, games: _Columns, /) -> None: ...
 
 def stored_features(
     tables: Tables, power_tiles: Sequence[int], parts: Sequence[tuple[Shard, NDArray[np.int32]]], /
-) -> tuple[NDArray[np.uint8], NDArray[np.float32]]: ...
+) -> _Rows: ...
 def premiums() -> list[tuple[int, int]]: ...
-def build_graph(words: Sequence[bytes], with_gaddag: bool, /) -> bytes: ...
-def play_games(
-    tables: Tables,
-    seed: int,
-    players: Sequence[Softmax],
-    opening_plies: float,
-    endgame_plies: int,
-    first: int,
-    count: int,
-    /,
-) -> _Columns: ...
 def turn_facts(tiles: TileSet, games: Shard, /) -> tuple[NDArray[np.int16], NDArray[np.int32]]: ...
 def turn_squares(tiles: TileSet, games: Shard, rows: NDArray[np.int64], /) -> NDArray[np.uint8]: ...
 def turn_leaves(tiles: TileSet, games: Shard, /) -> NDArray[np.uint8]: ...

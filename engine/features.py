@@ -44,6 +44,9 @@ class Features(NamedTuple):
         square_bytes = (shape.planes + 7) // 8
         return cls(planes.reshape(-1, SQUARES, square_bytes), scalars.reshape(-1, shape.scalars))
 
+    def rows(self, start: int, stop: int) -> "Features":
+        return Features(self.planes[start:stop], self.scalars[start:stop])
+
     def board(self) -> NDArray[np.uint8]:
         """[rows, planes, 15, 15], each 0 or 1."""
         count = InputShape.of_scalars(self.scalars.shape[1]).planes
@@ -53,6 +56,13 @@ class Features(NamedTuple):
         board >>= (np.arange(count, dtype=np.uint8) % 8)[:, None]
         board &= 1
         return np.ascontiguousarray(board).reshape(-1, count, BOARD_SIZE, BOARD_SIZE)
+
+
+class Judgement(NamedTuple):
+    """A net's outputs for some rows."""
+
+    value: NDArray[np.float32]
+    spread: NDArray[np.float32]
 
 
 @cache

@@ -18,6 +18,7 @@ _NAMES_BY_MODULE = {
     "exporting": ["ExportedModel", "export"],
     "generation": ["generate"],
     "labelling": ["Labels", "label"],
+    "matches": ["MatchResult", "match"],
     "stream": ["Batch", "Stream"],
     "summary": ["DatasetInfo", "info"],
     "training": ["DatasetUse", "TrainingResult", "train"],
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
     from rackmill.generation import generate as generate
     from rackmill.labelling import Labels as Labels
     from rackmill.labelling import label as label
+    from rackmill.matches import MatchResult as MatchResult
+    from rackmill.matches import match as match
     from rackmill.stream import Batch as Batch
     from rackmill.stream import Stream as Stream
     from rackmill.summary import DatasetInfo as DatasetInfo

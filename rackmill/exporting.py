@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.features import InputShape
+from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.errors import RackmillError, user_errors
-from rackmill.extras import require_extra
-from schemas.model import triton_config
+from rackmill.serving import lay_out, write_new
 from schemas.store import Store
 from trainer.run import load_checkpoint
+from workers.nets.onnx_model import OnnxModel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,46 +24,31 @@ class ExportedModel:
 def export(
     run: FilePath, out: FilePath, *, uint8: bool = False, triton: FilePath | None = None
 ) -> ExportedModel:
-    """Write a run's latest checkpoint, or a checkpoint file, as ONNX.
+    """Write a run's latest checkpoint, or a checkpoint file, as ONNX or as a torch program (.pt2).
 
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
     folder with the uint8 model under the name of `out`.
     """
     require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
     path = Path(out)
-    if path.suffix != ".onnx":
-        raise RackmillError(f"the model's name must end in .onnx, and {path.name} does not")
+    if path.suffix not in (".onnx", ".pt2"):
+        raise RackmillError(f"the model's name must end in .onnx or .pt2, unlike {path.name}")
     checkpoint = load_checkpoint(run)
-    from trainer.export import model_metadata, onnx_bytes
+    from trainer.export import onnx_bytes, program_bytes
 
-    kinds = {uint8} if triton is None else {uint8, True}
-    models = {byte_board: onnx_bytes(checkpoint, byte_board) for byte_board in kinds}
+    data, difference = (
+        onnx_bytes(checkpoint, uint8) if path.suffix == ".onnx" else program_bytes(checkpoint)
+    )
     folder = Store(path.parent)
-    _write_new(folder, path.name, models[uint8][0])
+    write_new(folder, path.name, data)
     served = None
     if triton is not None:
-        served = Store(Path(triton, path.stem))
-        shape = InputShape(checkpoint.record.recipe.shape.letters)
-        config = triton_config(
-            path.stem,
-            planes=shape.planes,
-            scalars=shape.scalars,
-            byte_board=True,
-            metadata=model_metadata(checkpoint),
-        )
-        _write_new(served, "1/model.onnx", models[True][0])
-        _write_new(served, "config.pbtxt", config.encode())
+        if not (uint8 and path.suffix == ".onnx"):
+            data, _ = onnx_bytes(checkpoint, byte_board=True)
+        served = lay_out(OnnxModel.from_bytes(f"{path.stem}.onnx", data), triton)
     return ExportedModel(
         path=f"{folder.location}/{path.name}",
         step=checkpoint.step,
-        largest_difference=max(difference for _, difference in models.values()),
-        triton_path=served.location if served else None,
+        largest_difference=difference,
+        triton_path=f"{served.path}/{served.name}" if served else None,
     )
-
-
-def _write_new(store: Store, name: str, data: bytes) -> None:
-    if not store.publish(name, data) and store.read(name) != data:
-        raise RackmillError(
-            f"{store.location}/{name} exists and holds something else; delete it, or choose "
-            "another name"
-        )

@@ -11,9 +11,12 @@ from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_on_shards
 from rackmill.progress import say
 from rackmill.summary import DatasetInfo, info
-from schemas.dataset import Dataset
+from schemas.dataset import Dataset, labels_folder
 from schemas.layout import MAX_GAMES, Request, Shard
+from schemas.manifest import Manifest
 from workers.games import GameWriter
+from workers.nets.judges import Nets
+from workers.players import GEN_TOP
 from workers.recipe import Recipe, check_same_games, make_manifest
 
 MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
@@ -35,6 +38,8 @@ def generate(
     opening_plies: float | None = None,
     endgame_plies: int | None = None,
     shard_games: int | None = None,
+    any_lexicon: bool = False,
+    evaluators: int | None = None,
     workers: int | None = None,
     address: str | None = None,
     local: bool = False,
@@ -45,7 +50,9 @@ def generate(
     The options are those of `rackmill gen`. On an existing dataset, one left as None takes the
     dataset's value, and one that contradicts the dataset is an error.
     """
-    placement = Placement(whole(workers, "workers"), address, local)
+    placement = Placement(
+        whole(workers, "workers"), address, local, whole(evaluators, "evaluators")
+    )
     games, shard_games = whole(games, "games"), whole(shard_games, "shard_games")
     seed, endgame_plies = whole(seed, "seed"), whole(endgame_plies, "endgame_plies")
     _check_counts(games, shard_games)
@@ -71,19 +78,54 @@ def generate(
         # Below 2^53, so that every JSON reader gets it exactly.
         seed = existing.manifest.seed if existing else secrets.randbits(53)
 
-    manifest = make_manifest(words, recipe, seed)
-    dataset = existing or Dataset.create(out, manifest)
-    check_same_games(dataset, manifest)
-    for role, entry in dataset.manifest.assets.items():
-        if not dataset.store.exists(entry.file):
-            dataset.store.publish(entry.file, words.assets[role].data)
+    recipe, models = recipe.resolved(words, GEN_TOP, any_lexicon)
+    dataset = open_dataset(out, make_manifest(words, recipe, seed), words)
     say(f"gen: {words.describe()}, seed {seed}", progress)
 
     present = dataset.shards()
     shards = _plan_shards(dataset, present, games, shard_games, progress)
-    factory = partial(GameWriter, dataset.location)
-    run_on_shards("gen", factory, shards, finished=present, placement=placement, progress=progress)
+    if recipe.has_net:
+        _check_no_orphan_labels(dataset, set(shards) - present.keys())
+    nets, service = Nets.split(models)
+    run_on_shards(
+        "gen",
+        partial(GameWriter, dataset.location, nets),
+        shards,
+        finished=present,
+        placement=placement,
+        progress=progress,
+        service=service,
+    )
     return info(out)
+
+
+def open_dataset(out: FilePath, manifest: Manifest, lexicon: Lexicon) -> Dataset:
+    """Make the dataset, or check that the one there holds the same games."""
+    dataset = Dataset.find(out) or Dataset.create(out, manifest)
+    check_same_games(dataset.location, dataset.manifest, manifest)
+    for role, entry in dataset.manifest.assets.items():
+        if not dataset.store.exists(entry.file):
+            dataset.store.publish(entry.file, lexicon.assets[role].data)
+    return dataset
+
+
+def default_shard_games(new_games: int, recipe: Recipe) -> int:
+    """Enough shards to keep many cores busy, and none so large that losing one matters.
+
+    A static game is a thousand times cheaper than a net's, whose shards need only fill its batches.
+    """
+    if recipe.has_net:
+        return 8 * min(max(new_games // 128, 1), 64)
+    return 1000 * min(max(new_games // 1_000_000, 1), 10)
+
+
+def _check_no_orphan_labels(dataset: Dataset, missing: set[Shard]) -> None:
+    for name in dataset.label_names():
+        if orphans := missing & dataset.shards(labels_folder(name)).keys():
+            raise RackmillError(
+                f"{dataset.location}/{labels_folder(name)}/{min(orphans).file_name} labels games "
+                "that are gone, and a net would not play the same ones again; delete it first"
+            )
 
 
 def _check_counts(games: int, shard_games: int | None) -> None:
@@ -132,8 +174,6 @@ def _plan_shards(
             f"gen: --shard-games applies from game {layout.extent:,}; earlier shards are laid out",
             progress,
         )
-    # Enough shards to keep many cores busy, yet none so small that its footer counts, or so large
-    # that a lost worker costs more than about ten seconds.
-    default_shard_games = 1000 * min(max((goal - layout.extent) // 1_000_000, 1), 10)
-    layout.ask_for(Request(goal, shard_games or default_shard_games))
+    usual = default_shard_games(goal - layout.extent, Recipe(**dataset.manifest.recipe))
+    layout.ask_for(Request(goal, shard_games or usual))
     return list(layout.shards(games))

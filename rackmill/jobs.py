@@ -1,8 +1,8 @@
 """Runs a worker over a dataset's shards, showing progress."""
 
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
 
-from cluster.pool import Placement, Result, WorkerFactory
+from cluster.pool import Job, Placement, Result, ServiceFactory, WorkerFactory
 from cluster.runner import run_job
 from rackmill.progress import Meter, StatusLine
 from schemas.layout import Shard
@@ -16,8 +16,10 @@ def run_on_shards(
     finished: Container[Shard] = (),
     placement: Placement,
     progress: bool,
+    service: ServiceFactory | None = None,
+    on_result: Callable[[Shard, Result], bool | None] | None = None,
 ) -> dict[Shard, Result]:
-    """Returns the results that are not None."""
+    """Returns the results, unless `on_result` takes them. That returns True to stop early."""
     to_do = [shard for shard in shards if shard not in finished]
     total = sum(shard.games for shard in shards)
     done = total - sum(shard.games for shard in to_do)
@@ -25,10 +27,9 @@ def run_on_shards(
     with StatusLine(action, "waiting for workers", progress) as line:
         meter = Meter(line, "games", total, done)
 
-        def record(shard: Shard, result: Result) -> None:
+        def record(shard: Shard, result: Result) -> bool | None:
             meter.advance(shard.games)
-            if result is not None:
-                results[shard] = result
+            return (on_result or results.__setitem__)(shard, result)
 
-        run_job(factory, to_do, placement, record, meter.start)
+        run_job(Job(factory, service), to_do, placement, record, meter.start)
     return results

@@ -6,7 +6,7 @@ from engine.cgp import format_cgp
 from engine.gcg import format_gcg
 from engine.lexicon import FilePath, Lexicon
 from engine.position import Position
-from engine.replay import game_positions
+from engine.replay import Turns, game_positions
 from rackmill.errors import RackmillError
 from schemas.dataset import Dataset
 
@@ -26,6 +26,7 @@ class StoredGame:
         rows = dataset.read_games(shard).rows.slice(self.number - shard.first, 1)
         self.lexicon = Lexicon(dataset.read_assets())
         self.row: dict[str, Any] = rows.to_pylist()[0]
+        self.shard = Turns(self.lexicon.tiles, rows).shard
         self.positions = game_positions(self.lexicon.tiles, rows, 0)
         players = [dataset.manifest.recipe[role] for role in ("player", "opponent")]
         self.players: list[str] = players if self.row["player_starts"] else players[::-1]

@@ -3,22 +3,23 @@
 import itertools
 from collections.abc import Iterator
 
+from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.errors import RackmillError, user_errors
-from rackmill.extras import require_extra
 from rackmill.sources import Sources, split_sources
 from schemas.dataset import Dataset
 from schemas.store import Store
 from trainer.mix import DatasetUse, Mix
 from trainer.settings import check_positive, check_seed
 
-require_extra("train", "torch")
+with user_errors():
+    require_extra("train", "torch")
 
-from torch import distributed  # noqa: E402
-from torch.utils.data import IterableDataset, get_worker_info  # noqa: E402
+from torch import distributed
+from torch.utils.data import IterableDataset, get_worker_info
 
-from trainer.batch import Batch  # noqa: E402
-from trainer.loader import Loader, rank_rows  # noqa: E402
+from trainer.batch import Batch
+from trainer.loader import Loader, rank_rows
 
 __all__ = ["Batch", "Stream"]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from cluster.pool import Placement
 from cluster.training import Ranks, launch_training, torchrun_rank
+from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.arguments import whole
 from rackmill.errors import user_errors
-from rackmill.extras import require_extra
 from rackmill.progress import StatusLine, say
 from rackmill.sources import Sources, split_sources
 from schemas.dataset import Dataset

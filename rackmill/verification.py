@@ -23,6 +23,7 @@ from schemas.layout import Shard
 from schemas.parquet import StoredTable
 from schemas.targets import TARGETS
 from workers.games import game_rows
+from workers.recipe import Recipe
 
 Problems = dict[str, str]
 
@@ -57,6 +58,9 @@ def verify(
         return Verification(games=0, regenerated=0, problems=problems)
     if opened.manifest.engine_signature != SIGNATURE:
         say("verify: another engine version made these games, so none is regenerated", progress)
+        sample = 0
+    elif Recipe(**opened.manifest.recipe).has_net:
+        say("verify: a net played these games, so none is regenerated", progress)
         sample = 0
     shards = opened.shards()
     problems = _layout_problems(opened, set(shards))

@@ -65,8 +65,7 @@ class Dataset:
 
     def shards(self, folder: str = GAMES_FOLDER) -> dict[Shard, int]:
         """The shards present, in order, with their sizes in bytes."""
-        sizes = self.store.sizes(folder)
-        return {shard: sizes[name] for name in sizes if (shard := Shard.from_file_name(name))}
+        return list_shards(self.store, folder)
 
     def label_names(self) -> list[str]:
         return self.store.folders(LABELS_FOLDER)
@@ -115,6 +114,11 @@ class Dataset:
         for key, expected in self._shard_notes(shard).items():
             if notes.get(key) != expected:
                 raise StorageError(f"{self.location}/{name} {faults[key]}")
+
+
+def list_shards(store: Store, folder: str) -> dict[Shard, int]:
+    sizes = store.sizes(folder)
+    return {shard: sizes[name] for name in sizes if (shard := Shard.from_file_name(name))}
 
 
 def labels_folder(name: str) -> str:

@@ -12,6 +12,13 @@ from engine.features import InputShape
 from engine.position import BOARD_SIZE, SQUARES
 
 
+def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
+    shifts = torch.arange(8, dtype=torch.uint8, device=packed.device)
+    bits = (packed.unsqueeze(-1) >> shifts & 1).flatten(2)
+    by_square = bits[..., : InputShape.of_scalars(scalars).planes].to(dtype)
+    return by_square.transpose(1, 2).unflatten(2, (BOARD_SIZE, BOARD_SIZE))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Batch:
     """Each tensor has a row for each position. `docs/network.md` defines inputs and targets."""
@@ -30,10 +37,7 @@ class Batch:
 
     def board(self, dtype: torch.dtype = torch.float32) -> Tensor:
         """[rows, planes, 15, 15], each 0 or 1."""
-        planes = InputShape.of_scalars(self.scalars.shape[1]).planes
-        shifts = torch.arange(8, dtype=torch.uint8, device=self.planes.device)
-        by_square = (self.planes.unsqueeze(-1) >> shifts & 1).flatten(2)[..., :planes]
-        return by_square.to(dtype).transpose(1, 2).unflatten(2, (BOARD_SIZE, BOARD_SIZE))
+        return unpack_board(self.planes, self.scalars.shape[1], dtype)
 
     def placements(self, dtype: torch.dtype = torch.float32) -> Tensor:
         """[rows, 4, 225], each 0 or 1: opp_next, self_next, opp_win and self_win."""

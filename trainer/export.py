@@ -1,5 +1,6 @@
-"""Turns a checkpoint into an ONNX file with Macondo's interface."""
+"""Turns a checkpoint into an ONNX file with Macondo's interface, or a torch program."""
 
+import io
 import json
 import logging
 import os
@@ -15,6 +16,7 @@ from engine.features import InputShape
 from engine.position import BOARD_SIZE
 from labelers.targets import MAX_OPP_SCORE
 from schemas.model import INPUTS, METADATA_KEY, MODEL_VERSION, OUTPUTS
+from trainer.batch import unpack_board
 from trainer.errors import TrainingError
 from trainer.learner import to_tensors
 from trainer.network import ValueNet
@@ -41,6 +43,11 @@ class Exported(nn.Module):
             outputs.opp_bingo.sigmoid(),
             outputs.opp_score * MAX_OPP_SCORE,
         )
+
+
+class _TakingPackedRows(Exported):
+    def forward(self, board: Tensor, scalars: Tensor) -> tuple[Tensor, ...]:
+        return super().forward(unpack_board(board, scalars.shape[1], scalars.dtype), scalars)
 
 
 def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -89,6 +96,24 @@ def onnx_bytes(checkpoint: Checkpoint, byte_board: bool) -> tuple[bytes, float]:
     return data, _check_parity(data, module, checkpoint, byte_board)
 
 
+def program_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
+    """The file, which takes rows still packed, and its largest difference from the net itself."""
+    board, scalars = sample_inputs(checkpoint, 3, byte_board=True)
+    by_square = board.flatten(2).transpose(1, 2).numpy()
+    packed = torch.tensor(np.packbits(by_square, axis=2, bitorder="little")).contiguous()
+    batch = {0: torch.export.Dim("batch")}
+    program = torch.export.export(
+        _TakingPackedRows(checkpoint), (packed, scalars), dynamic_shapes=(batch, batch)
+    )
+    row_shapes = {"board": board.shape[1:], "scalars": scalars.shape[1:]}
+    notes = json.dumps(model_metadata(checkpoint) | {"row_shapes": row_shapes})
+    file = io.BytesIO()
+    torch.export.save(program, file, extra_files={METADATA_KEY: notes})
+    with torch.no_grad():
+        found = torch.stack(program.module()(packed, scalars)).numpy()
+    return file.getvalue(), _difference(found, Exported(checkpoint), (board, scalars))
+
+
 def _drop_source_notes(model: onnx.ModelProto) -> None:
     """They hold the paths of this machine, and belong to a later IR version."""
     graph = model.graph
@@ -108,16 +133,18 @@ def _check_parity(data: bytes, module: Exported, checkpoint: Checkpoint, byte_bo
     import onnxruntime
 
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
-    units = np.array([1, 1, 1, MAX_OPP_SCORE])[:, None]
     differences = []
     for rows in (1, 9):
         inputs = sample_inputs(checkpoint, rows, byte_board)
         found = session.run(OUTPUTS, {n: t.numpy() for n, t in zip(INPUTS, inputs, strict=True)})
-        with torch.no_grad():
-            differences.append((np.abs(found - torch.stack(module(*inputs)).numpy()) / units).max())
-    worst = float(np.max(differences))
+        differences.append(_difference(found, module, inputs))
+    return max(differences)
+
+
+@torch.no_grad()
+def _difference(found: Any, module: Exported, inputs: tuple[Tensor, Tensor]) -> float:
+    units = np.array([1, 1, 1, MAX_OPP_SCORE])[:, None]
+    worst = float((np.abs(found - torch.stack(module(*inputs)).numpy()) / units).max())
     if not worst <= _PARITY_TOLERANCE:
-        raise TrainingError(
-            f"the ONNX model differs from torch by {worst:.2g}, so it was not written"
-        )
+        raise TrainingError(f"the model differs from the net by {worst:.2g}, so it was not written")
     return worst

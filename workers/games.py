@@ -1,23 +1,31 @@
-"""Turns a range of game numbers into a shard."""
+"""Turns a range of game numbers into rows of a shard."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from engine.arena import Judge, play_games
 from engine.lexicon import Lexicon
-from engine.self_play import play_games
 from schemas.dataset import Dataset
 from schemas.games import GAMES
 from schemas.layout import Shard
 from schemas.manifest import Manifest
+from workers.nets.judges import Nets, Service
 from workers.recipe import Recipe, check_signature
 
 
-def game_rows(lexicon: Lexicon, manifest: Manifest, shard: Shard) -> pa.Table:
+def game_rows(
+    lexicon: Lexicon,
+    manifest: Manifest,
+    shard: Shard,
+    judges: Sequence[Judge | None] = (None, None),
+) -> pa.Table:
     settings = Recipe(**manifest.recipe).settings(manifest.seed)
     numbers = np.arange(shard.first, shard.last + 1)
-    columns = play_games(lexicon, settings, shard.first, shard.games)
+    played = play_games(lexicon, settings, shard.first, shard.games, judges)
     return GAMES.table(
-        columns
+        {name: played[name] for name in played.column_names}
         | {
             "game_id": numbers + manifest.first_game_id,
             "game_number": numbers,
@@ -26,14 +34,31 @@ def game_rows(lexicon: Lexicon, manifest: Manifest, shard: Shard) -> pa.Table:
     )
 
 
+class GamePlayer:
+    """A job's worker: plays one shard a call. It needs no storage."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        assets: Mapping[str, tuple[str, bytes]],
+        nets: Nets,
+        service: Service | None = None,
+    ) -> None:
+        check_signature(manifest, "this job")
+        self._manifest, self._lexicon = manifest, Lexicon(assets)
+        self._judges = nets.judges(service)
+        _ = self._lexicon.tables  # built now, once, rather than by each thread's first shard
+
+    def __call__(self, shard: Shard) -> pa.Table:
+        return game_rows(self._lexicon, self._manifest, shard, self._judges)
+
+
 class GameWriter:
     """A job's worker: plays and publishes one shard a call."""
 
-    def __init__(self, location: str) -> None:
-        self._dataset = Dataset(location)
-        check_signature(self._dataset)
-        self._lexicon = Lexicon(self._dataset.read_assets())
-        _ = self._lexicon.tables  # built now, once, rather than by each thread's first shard
+    def __init__(self, location: str, nets: Nets, service: Service | None = None) -> None:
+        self._dataset = dataset = Dataset(location)
+        self._play = GamePlayer(dataset.manifest, dataset.read_assets(), nets, service)
 
     def __call__(self, shard: Shard) -> None:
-        self._dataset.write_games(shard, game_rows(self._lexicon, self._dataset.manifest, shard))
+        self._dataset.write_games(shard, self._play(shard))

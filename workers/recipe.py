@@ -1,40 +1,63 @@
-"""What a dataset's games are made from, and how that is kept in its manifest."""
+"""What a dataset's or a match's games are made from, and how that is kept in its manifest."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import PurePath
 
+from engine.arena import PlaySettings
 from engine.errors import InputError
 from engine.lexicon import Lexicon
 from engine.native import SIGNATURE
-from engine.self_play import PlaySettings
-from schemas.dataset import Dataset
 from schemas.manifest import AssetEntry, Manifest
-from workers.players import format_player, parse_player
+from workers.nets.model import Model
+from workers.nets.opening import open_model
+from workers.players import PlayerSpec
 
 _ASSET_SUFFIXES = {"lexicon": ".kwg", "leaves": ".klv2", "tiles": ".csv"}
+_IDENTITY_PREFIXES = ("sha256:", "triton:")
 
 
 @dataclass(frozen=True)
 class Recipe:
     player: str = "hasty"
     opponent: str = "hasty"
-    opening_plies: float = PlaySettings.opening_plies
-    endgame_plies: int = PlaySettings.endgame_plies
+    opening_plies: float = 2.0
+    endgame_plies: int = 2
+    paired: bool = False
+
+    @property
+    def has_net(self) -> bool:
+        return any(spec.model for spec in self._specs())
 
     def settings(self, seed: int) -> PlaySettings:
-        players = parse_player(self.player), parse_player(self.opponent)
-        return PlaySettings(seed, *players, self.opening_plies, self.endgame_plies)
+        first, second = (spec.player(self.endgame_plies) for spec in self._specs())
+        return PlaySettings(seed, (first, second), self.opening_plies, self.paired)
+
+    def resolved(
+        self, lexicon: Lexicon, net_top: int, any_lexicon: bool
+    ) -> tuple["Recipe", Sequence[Model | None]]:
+        """The recipe as it is stored, where a net is named by its hash, and each player's model."""
+        specs = [PlayerSpec.parse(text, net_top) for text in (self.player, self.opponent)]
+        opened: dict[str | None, Model] = {}
+        for role, spec in zip(("player", "opponent"), specs, strict=True):
+            if spec.model and spec.model.startswith(_IDENTITY_PREFIXES) and "//" not in spec.model:
+                raise InputError(f"the {role} is a net, which is not stored; name it with --{role}")
+            if spec.model and spec.model not in opened:
+                opened[spec.model] = open_model(spec.model, lexicon, any_lexicon)
+        models = [opened.get(spec.model) for spec in specs]
+        player, opponent = (
+            str(spec.with_model(model.identity) if model else spec)
+            for spec, model in zip(specs, models, strict=True)
+        )
+        return replace(self, player=player, opponent=opponent), models
+
+    def _specs(self) -> list[PlayerSpec]:
+        return [PlayerSpec.parse(self.player), PlayerSpec.parse(self.opponent)]
 
 
 def make_manifest(lexicon: Lexicon, recipe: Recipe, seed: int) -> Manifest:
-    settings = recipe.settings(seed)
-    spelled_out = Recipe(
-        format_player(settings.player),
-        format_player(settings.opponent),
-        float(recipe.opening_plies),
-        recipe.endgame_plies,
-    )
+    recipe.settings(seed)  # refuses bad values before anything is stored
     assets = {
         role: AssetEntry(
             name=asset.name,
@@ -44,13 +67,13 @@ def make_manifest(lexicon: Lexicon, recipe: Recipe, seed: int) -> Manifest:
         )
         for role, asset in lexicon.assets.items()
     }
-    return Manifest(seed, SIGNATURE, asdict(spelled_out), assets)
+    fields = asdict(replace(recipe, opening_plies=float(recipe.opening_plies)))
+    return Manifest(seed, SIGNATURE, fields, assets)
 
 
-def check_same_games(dataset: Dataset, wanted: Manifest) -> None:
-    """Refuse to add games to a dataset that was made in another way."""
-    found = dataset.manifest
-    check_signature(dataset)
+def check_same_games(location: str, found: Manifest, wanted: Manifest) -> None:
+    """Refuse to add games to others that were made in another way."""
+    check_signature(found, location)
     made, asked = ({"seed": m.seed, **asdict(Recipe(**m.recipe))} for m in (found, wanted))
     differences = [
         f"{key.replace('_', '-')} {made[key]}, not {asked[key]}"
@@ -64,14 +87,14 @@ def check_same_games(dataset: Dataset, wanted: Manifest) -> None:
             differences.append(f"{role} {entry.name}, not {given}")
     if differences:
         raise InputError(
-            f"{dataset.location} was made with {'; '.join(differences)}. "
-            "Leave those options out to continue it, or choose another --out"
+            f"{location} was made with {'; '.join(differences)}. "
+            "Give the same to continue it, or choose another --out"
         )
 
 
-def check_signature(dataset: Dataset) -> None:
-    if dataset.manifest.engine_signature != SIGNATURE:
+def check_signature(manifest: Manifest, what: str) -> None:
+    if manifest.engine_signature != SIGNATURE:
         raise InputError(
-            f"{dataset.location} was made by engine version {dataset.manifest.engine_signature}, "
-            f"and this is {SIGNATURE}, which plays other games; start a new dataset"
+            f"{what} was made by engine version {manifest.engine_signature}, "
+            f"and this is {SIGNATURE}, which plays other games; use one version throughout"
         )

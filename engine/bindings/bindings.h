@@ -45,6 +45,7 @@ auto without_gil(auto&& work) {
 void bind_lexicon(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_features(nb::module_& module);
-void bind_games(nb::module_& module);
+void bind_arena(nb::module_& module);
+void bind_replay(nb::module_& module);
 
 }  // namespace rackmill

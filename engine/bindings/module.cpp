@@ -22,5 +22,6 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_lexicon(module);
   bind_search(module);
   bind_features(module);
-  bind_games(module);
+  bind_arena(module);
+  bind_replay(module);
 }

@@ -1,7 +1,8 @@
-// Game columns as they cross to and from Python: a dict of flat numpy arrays.
+// Game columns and feature rows as they cross to and from Python: flat numpy arrays.
 #pragma once
 
 #include "bindings.h"
+#include "feature_builder.h"
 #include "replay.h"
 
 namespace rackmill {
@@ -12,6 +13,10 @@ inline nb::dict to_dict(GameColumns<Owned> columns) {
     arrays[name.c_str()] = to_numpy(std::move(items));
   });
   return arrays;
+}
+
+inline nb::tuple to_arrays(FeatureRows rows) {
+  return nb::make_tuple(to_numpy(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
 }
 
 // Checks the columns once and keeps them alive. Nothing is copied or converted.

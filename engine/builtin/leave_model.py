@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from engine.arena import PlaySettings, play_games
 from engine.lexicon import Asset, Lexicon
 from engine.position import RACK_SIZE
 from engine.replay import PADDING, Turns
-from engine.self_play import PlaySettings, play_games
 from engine.tiles import TileSet
 from engine.writers import klv2_bytes
 
@@ -46,7 +46,7 @@ def fit_leaves(words: Asset, tile_file: Asset) -> bytes:
     klv2 = klv2_bytes(tiles, np.zeros(len(leaves)))
     for seed, games in enumerate(ROUND_GAMES):
         assets = {"lexicon": words, "leaves": Asset("fitted.klv2", klv2), "tiles": tile_file}
-        weights = _fit_weights(Lexicon(assets), PlaySettings(seed, endgame_plies=0), games)
+        weights = _fit_weights(Lexicon(assets), PlaySettings.hasty(seed, endgame_plies=0), games)
         parts = [leave_features(tiles, part) @ weights for part in np.array_split(leaves, 50)]
         klv2 = klv2_bytes(tiles, np.concatenate(parts).round(2))
     return klv2
@@ -54,7 +54,7 @@ def fit_leaves(words: Asset, tile_file: Asset) -> bytes:
 
 def _fit_weights(lexicon: Lexicon, settings: PlaySettings, games: int) -> NDArray[np.float64]:
     sums = [
-        _equations(lexicon.tiles, pa.table(play_games(lexicon, settings, first, _BATCH_GAMES)))
+        _equations(lexicon.tiles, play_games(lexicon, settings, first, _BATCH_GAMES))
         for first in range(0, games, _BATCH_GAMES)
     ]
     matrices, vectors = (np.array(parts, np.float64) for parts in zip(*sums, strict=True))

@@ -9,6 +9,7 @@ import click
 from rackmill.cli.analyze import analyze
 from rackmill.cli.datasets import gen, info, label, verify
 from rackmill.cli.nets import export, train
+from rackmill.cli.play import match, serve
 from rackmill.cli.show import show
 from rackmill.errors import RackmillError, user_errors
 
@@ -17,7 +18,7 @@ _EXIT_INTERRUPTED = 130
 
 
 @click.group(
-    commands=[gen, label, train, export, info, show, verify, analyze],
+    commands=[gen, label, train, export, match, serve, info, show, verify, analyze],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rackmill")

@@ -1,6 +1,7 @@
 """The `analyze` subcommand."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,13 @@ import click
 import rackmill
 from engine.errors import explained
 from engine.files import content_lines, read_file
-from rackmill.cli.options import count_option, echo_json, json_option, lexicon_options
+from rackmill.cli.options import (
+    any_lexicon_option,
+    count_option,
+    echo_json,
+    json_option,
+    lexicon_options,
+)
 from rackmill.errors import RackmillError
 
 _DEFAULT_TOP = 10
@@ -21,45 +28,77 @@ _DEFAULT_TOP = 10
 @count_option("--top", help=f"How many moves to list. Default: {_DEFAULT_TOP}.")
 @click.option("--all", "list_all", is_flag=True, help="List every move.")
 @click.option("--solve", is_flag=True, help="Solve endgames exactly, and list a best move first.")
+@click.option(
+    "--model", metavar="MODEL", help="Rank by this net: a file, or triton://HOST:PORT/NAME."
+)
+@click.option(
+    "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."
+)
+@click.option("--turn", type=int, help="The turn of that game, counted from 0.")
 @lexicon_options
+@any_lexicon_option
 @json_option
 def analyze(
-    file: str, top: int | None, list_all: bool, solve: bool, as_json: bool, **lexicon: Any
+    file: str,
+    top: int | None,
+    list_all: bool,
+    solve: bool,
+    game: int | None,
+    turn: int | None,
+    as_json: bool,
+    **setup: Any,
 ) -> None:
     """Rank the moves of each position in FILE, one CGP a line; - reads standard input."""
     if top and list_all:
         raise RackmillError("--top and --all exclude each other; drop one")
+    options: dict[str, Any] = {"top": None if list_all else top or _DEFAULT_TOP, "solve": solve}
+    if game is None and turn is None:
+        analyses = _analyze_lines(file, setup, options)
+    elif game is None or turn is None or any(setup[n] for n in ("lexicon", "leaves", "tiles")):
+        raise RackmillError("a stored game needs --game and --turn, and brings its own lexicon")
+    else:
+        analyzer = rackmill.Analyzer.of_dataset(
+            file, model=setup["model"], any_lexicon=setup["any_lexicon"]
+        )
+        analyses = iter([analyzer.analyze_turn(file, game, turn, **options)])
+    for analysis in analyses:
+        if as_json:
+            echo_json(asdict(analysis, dict_factory=_without_nones))
+        else:
+            _echo_table(analysis)
+
+
+def _analyze_lines(
+    file: str, setup: dict[str, Any], options: dict[str, Any]
+) -> Iterator["rackmill.Analysis"]:
     source = "standard input" if file == "-" else file
     data = sys.stdin.buffer.read() if file == "-" else read_file(Path(file))
     with explained(source):
         lines = list(content_lines(data))
     if not lines:
         raise RackmillError(f"{source} holds no position")
-    analyzer = rackmill.Analyzer(**lexicon)
+    analyzer = rackmill.Analyzer(**setup)
     for index, (number, cgp) in enumerate(lines):
         try:
-            analysis = analyzer.analyze(
-                cgp, top=None if list_all else top or _DEFAULT_TOP, solve=solve
-            )
+            analysis = analyzer.analyze(cgp, **options)
         except RackmillError as error:
             raise RackmillError(f"{source}, line {number}: {error}") from None
         if index == 0:
             click.echo(f"analyze: {analyzer}", err=True)
-        if as_json:
-            echo_json(_present(asdict(analysis)))
-        else:
-            _echo_table(analysis)
+        yield analysis
 
 
-def _present(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+def _without_nones(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value is not None}
 
 
 def _echo_table(analysis: "rackmill.Analysis") -> None:
     click.echo(analysis.cgp)
     if analysis.value is not None:
         click.echo(f"With best play the mover's spread changes by {analysis.value:+d}.")
-    click.echo(f"{'':>5}  {'move':<24}{'score':>6}{'equity':>10}")
+    net_heading = f"{'net value':>11}{'static rank':>13}" * bool(analysis.moves[0].static_rank)
+    click.echo(f"{'':>5}  {'move':<24}{'score':>6}{'equity':>10}{net_heading}")
     for rank, move in enumerate(analysis.moves, start=1):
-        click.echo(f"{rank:>5}  {move.move:<24}{move.score:>6}{move.equity:>10.3f}")
+        net = f"{move.net_value:>11.4f}{move.static_rank:>13}" if net_heading else ""
+        click.echo(f"{rank:>5}  {move.move:<24}{move.score:>6}{move.equity:>10.3f}{net}")
     click.echo()

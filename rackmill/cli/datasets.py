@@ -11,6 +11,7 @@ from rackmill.cli.options import (
     echo_json,
     json_option,
     lexicon_options,
+    net_options,
     placement_options,
 )
 
@@ -20,7 +21,7 @@ from rackmill.cli.options import (
 @click.option("--out", required=True, metavar="DATASET", help="The dataset's folder.")
 @lexicon_options
 @click.option("--seed", type=int, help="Default: a fresh one, which the dataset records.")
-@click.option("--player", metavar="SPEC", help="hasty (default), or softmax:temperature=1.")
+@click.option("--player", metavar="SPEC", help="hasty (default), softmax or net:MODEL.")
 @click.option("--opponent", metavar="SPEC", help="Default: the same as the player.")
 @click.option(
     "--opening-plies", type=float, metavar="MEAN", help="Sampled plies; 0 for none. Default: 2."
@@ -28,7 +29,8 @@ from rackmill.cli.options import (
 @click.option(
     "--endgame-plies", type=int, metavar="N", help="Search depth; 0 for none. Default: 2."
 )
-@count_option("--shard-games", help="Games in each new file. Default: 1k to 10k, by job size.")
+@count_option("--shard-games", help="Games in each new file. Default: by the job's size.")
+@net_options
 @placement_options
 @json_option
 def gen(as_json: bool, **options: Any) -> None:

@@ -74,7 +74,9 @@ def _weighted(arguments: tuple[str, ...]) -> Any:
 
 @click.command()
 @click.argument("run")
-@click.option("--out", required=True, metavar="MODEL.onnx", help="The file to write.")
+@click.option(
+    "--out", required=True, metavar="MODEL", help="The file to write: NAME.onnx, or NAME.pt2."
+)
 @click.option("--uint8", is_flag=True, help="Take the board as bytes, not floats.")
 @click.option("--triton", metavar="FOLDER", help="Also add the model to this Triton repository.")
 @json_option

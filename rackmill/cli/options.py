@@ -45,6 +45,18 @@ def placement_options(command: Command) -> Command:
     return count_option("--workers", help="Cores to use. Default: all.")(cluster_options(command))
 
 
+def any_lexicon_option(command: Command) -> Command:
+    help_text = "Allow a net that was trained with other words, leaves or tiles."
+    return click.option("--any-lexicon", is_flag=True, help=help_text)(command)
+
+
+def net_options(command: Command) -> Command:
+    help_text = "Actors that run the nets for all workers. Default: one on each GPU."
+    return any_lexicon_option(
+        click.option("--evaluators", type=int, metavar="N", help=help_text)(command)
+    )
+
+
 def json_option(command: Command) -> Command:
     return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
 

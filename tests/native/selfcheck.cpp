@@ -4,12 +4,10 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "feature_builder.h"
-#include "game.h"
+#include "arena.h"
 #include "graph_builder.h"
 #include "plain_generator.h"
 #include "replay.h"
-#include "self_play.h"
 
 namespace rackmill::selfcheck {
 
@@ -110,8 +108,19 @@ void build_features(const Tables& tables, const StoredGames& games) {
   }
 }
 
+GameColumns<Owned> play_against_a_random_net(const Tables& tables, Random& random) {
+  const Player net{.has_net = true, .top = 4, .endgame_plies = 2}, hasty{.endgame_plies = 2};
+  Arena arena(tables, {}, {random.next(), {net, hasty}, 2}, 0, 3, 2);
+  while (const size_t scalars = arena.advance()[0].scalars.size()) {
+    std::vector<float> answers(scalars);
+    for (float& answer : answers) answer = float(random.fraction() + 0.2);
+    arena.answer(0, answers, answers);
+  }
+  return arena.finish();
+}
+
 void replay_damaged_games(const Tables& tables, Random& random) {
-  GameColumns<Owned> sound = play_games(tables, {random.next(), {}, 2, 2}, 0, 3);
+  GameColumns<Owned> sound = play_against_a_random_net(tables, random);
   for (size_t game = 0; game < sound.games(); ++game)
     audit_game(tables.lexicon(), view_of(sound), game);
   for (int attempt = 0; attempt < 100; ++attempt) {

@@ -2,12 +2,12 @@
 
 from importlib.util import find_spec
 
-from rackmill.errors import RackmillError
+from engine.errors import InputError
 
 
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise RackmillError(
+            raise InputError(
                 f"this needs {module}; in Rackmill's folder, run pip install '.[{extra}]'"
             )

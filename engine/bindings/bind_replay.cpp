@@ -1,16 +1,9 @@
-// Playing, replaying and auditing batches of games.
+// Replaying and auditing batches of games.
 #include "positions.h"
-#include "self_play.h"
 #include "stored_games.h"
 
 namespace rackmill {
 namespace {
-
-nb::dict play(const Tables& tables, uint64_t seed, const std::array<Softmax, 2>& players,
-              double opening_plies, int endgame_plies, uint64_t first, int count) {
-  const PlaySettings settings{seed, players, opening_plies, endgame_plies};
-  return to_dict(without_gil([&] { return play_games(tables, settings, first, count); }));
-}
 
 nb::tuple facts(const TileSet& tiles, const Shard& shard) {
   TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
@@ -60,10 +53,8 @@ std::vector<std::pair<int, int>> premiums() {
 
 }  // namespace
 
-void bind_games(nb::module_& module) {
-  nb::class_<Softmax>(module, "Softmax").def(nb::init<double, int, int>());
+void bind_replay(nb::module_& module) {
   module.def("premiums", premiums);
-  module.def("play_games", play);
   nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);
   module.def("turn_squares", squares);

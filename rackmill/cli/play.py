@@ -1,0 +1,99 @@
+"""The subcommands that put a net to work."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+import rackmill
+from rackmill.cli.options import (
+    count_option,
+    echo_json,
+    json_option,
+    lexicon_options,
+    net_options,
+    placement_options,
+)
+from rackmill.errors import RackmillError
+from schemas.model import TRITON_MAX_BATCH
+
+
+@click.command()
+@click.argument("player")
+@click.argument("opponent")
+@count_option("--pairs", required=True, help="Game pairs to play.")
+@click.option("--out", metavar="FOLDER", help="Keep the results here, so that it can resume.")
+@click.option("--keep-games", is_flag=True, help="Keep the games too, in FOLDER/dataset.")
+@click.option(
+    "--sprt",
+    type=float,
+    metavar="RATE",
+    help="Stop once PLAYER's win rate is shown to be 0.5 or this.",
+)
+@lexicon_options
+@click.option("--seed", type=int, help="Default: a fresh one.")
+@click.option("--opening-plies", type=float, default=0, metavar="MEAN", help="Default: 0.")
+@click.option("--endgame-plies", type=int, default=0, metavar="N", help="Default: 0.")
+@net_options
+@placement_options
+@json_option
+def match(as_json: bool, **options: Any) -> None:
+    """Play game pairs between two players: hasty, softmax or net:MODEL."""
+    result = rackmill.match(progress=True, **options)
+    if as_json:
+        echo_json(asdict(result))
+        return
+    interval = "" if result.ci95 is None else f" +/- {100 * result.ci95:.2f} (95%)"
+    lines = {
+        "win rate": f"{result.win_rate:.2%}{interval}",
+        "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
+        "spread": f"{result.spread:+.1f}",
+        "mean score": "{:.1f} to {:.1f}".format(*result.mean_scores),
+        "bingos": "{:.2f} to {:.2f}".format(*result.bingos),
+        "verdict": result.verdict,
+    }
+    click.echo(f"{options['player']} against {options['opponent']}")
+    for name, text in lines.items():
+        if text:
+            click.echo(f"{name:<12}{text}")
+
+
+@click.command()
+@click.argument("model", type=Path)
+@click.argument("server_options", nargs=-1, metavar="[-- TRITON OPTIONS]")
+@click.option("--out", type=Path, required=True, metavar="FOLDER", help="The model repository.")
+@click.option(
+    "--backend", type=click.Choice(["onnxruntime", "tensorrt", "python"]), default="onnxruntime"
+)
+@count_option("--max-batch", default=str(TRITON_MAX_BATCH), help=f"Default: {TRITON_MAX_BATCH}.")
+@click.option("--host", default="127.0.0.1", help="The address to listen on. Default: loopback.")
+@click.option("--port", type=click.IntRange(1, 65535), default=8001, help="Default: 8001.")
+def serve(
+    model: Path,
+    server_options: tuple[str, ...],
+    out: Path,
+    backend: str,
+    max_batch: int,
+    host: str,
+    port: int,
+) -> None:
+    """Serve an ONNX model with Triton, or print the container command if it is not installed."""
+    from rackmill.serving import lay_out
+    from workers.nets.onnx_model import OnnxModel
+
+    repository = lay_out(OnnxModel.open(model), out, backend, max_batch)
+    click.echo(f"serve: the player is net:triton://{host}:{port}/{repository.name}", err=True)
+    if not shutil.which("tritonserver"):
+        click.echo("serve: there is no tritonserver on PATH, so start one with:", err=True)
+        click.echo(" && ".join(repository.container_commands(host, port, server_options)))
+        return
+    if repository.needs_engine:
+        try:
+            subprocess.run(repository.engine_command(), check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise RackmillError(f"cannot build the TensorRT engine: {error}") from None
+    os.execvp("tritonserver", [*repository.server_command(host, port), *server_options])

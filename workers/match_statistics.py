@@ -1,0 +1,53 @@
+"""What game pairs say about two players."""
+
+import math
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+SPRT_ERROR_RATE = 0.05
+_SPRT_MIN_PAIRS = 100  # before this, the variance is too poorly known
+_MIN_VARIANCE = 1e-3  # equal players' pairs all split, and have none
+
+
+class Stop(NamedTuple):
+    pairs: int
+    verdict: Literal["better", "not better"]
+
+
+def pair_scores(spreads: NDArray[np.integer]) -> Floats:
+    """From the first player's spread in each game: a game is worth 1, 0.5 or 0, a pair their mean."""
+    return np.asarray(((np.sign(spreads) + 1) / 2).reshape(-1, 2).mean(axis=1), np.float64)
+
+
+def ci95(scores: Floats) -> float | None:
+    """Half the width of the 95% interval of their mean. It is not a standard error."""
+    return 1.96 * float(scores.std(ddof=1)) / math.sqrt(len(scores)) if len(scores) > 1 else None
+
+
+class SequentialTest:
+    """Wald's test of a win rate of `better` against one of 0.5, over pairs taken in order.
+
+    It looks after every pair, so its verdict does not depend on how the pairs were batched.
+    """
+
+    def __init__(self, better: float) -> None:
+        self._better = better
+        self._pairs, self._sum, self._squares = 0, 0.0, 0.0
+
+    def add(self, scores: Floats) -> Stop | None:
+        pairs = self._pairs + np.arange(1, len(scores) + 1)
+        sums, squares = self._sum + scores.cumsum(), self._squares + (scores**2).cumsum()
+        self._pairs, self._sum, self._squares = pairs[-1], sums[-1], squares[-1]
+        variances = np.maximum(squares / pairs - (sums / pairs) ** 2, _MIN_VARIANCE)
+        log_ratios = (self._better - 0.5) * (sums - pairs * (self._better + 0.5) / 2) / variances
+        bound = math.log((1 - SPRT_ERROR_RATE) / SPRT_ERROR_RATE)
+        decided = np.flatnonzero((abs(log_ratios) >= bound) & (pairs >= _SPRT_MIN_PAIRS))
+        if not len(decided):
+            return None
+        return Stop(
+            int(pairs[decided[0]]), "better" if log_ratios[decided[0]] > 0 else "not better"
+        )

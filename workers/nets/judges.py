@@ -1,0 +1,45 @@
+"""A job's nets, as the judges that its games call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from engine.arena import Judge
+from engine.features import Features, Judgement
+from workers.nets.model import Model
+
+# Takes a model's identity and rows. It may run in another process, and be shared by many workers.
+Service = Callable[[str, Features], Judgement]
+
+
+def start_service(models: Mapping[str, Model], on_gpu: bool | None) -> Service:
+    evaluators = {identity: model.evaluator(on_gpu) for identity, model in models.items()}
+    return lambda identity, features: evaluators[identity](features)
+
+
+@dataclass(frozen=True)
+class Nets:
+    """Each player's model. Remote ones travel to the workers; files travel to the service alone."""
+
+    identities: Sequence[str | None] = (None, None)
+    remote: Sequence[Model] = ()
+
+    @classmethod
+    def split(
+        cls, models: Sequence[Model | None]
+    ) -> tuple["Nets", Callable[[bool | None], Service] | None]:
+        files = {model.identity: model for model in models if model and not model.is_remote}
+        nets = cls(
+            [model.identity if model else None for model in models],
+            [model for model in models if model and model.is_remote],
+        )
+        return nets, partial(start_service, files) if files else None
+
+    def judges(self, service: Service | None) -> list[Judge | None]:
+        judges: dict[str | None, Judge] = {
+            model.identity: model.evaluator() for model in self.remote
+        }
+        for identity in self.identities:
+            if identity and service:
+                judges.setdefault(identity, partial(service, identity))
+        return [judges.get(identity) for identity in self.identities]

@@ -1,0 +1,92 @@
+"""An ONNX file, run by ONNX Runtime on the CPU or with CUDA."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.extras import require_extra
+from engine.features import Features
+from engine.files import read_file
+from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
+from workers.nets.model import BatchRunner, Model, check_interface
+
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_BOARD_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32}
+_MAX_BATCH = {_CUDA: 2048, _CPU: 16}  # on a CPU, larger batches only fall out of the cache
+
+
+@dataclass(frozen=True)
+class OnnxModel(Model):
+    data: bytes = field(repr=False)
+    byte_board: bool
+    outputs: dict[str, int]  # each one's number of axes
+
+    @classmethod
+    def open(cls, path: Path) -> "OnnxModel":
+        return cls.from_bytes(path.name, read_file(path))
+
+    @classmethod
+    def from_bytes(cls, name: str, data: bytes) -> "OnnxModel":
+        session = _session(name, data, _CPU)
+        inputs = {entry.name: entry for entry in session.get_inputs()}
+        outputs = {entry.name: len(entry.shape) for entry in session.get_outputs()}
+        check_interface(name, list(inputs), list(outputs))
+        if inputs["board"].type not in _BOARD_TYPES or inputs["scalars"].type != "tensor(float)":
+            raise InputError(f"{name} must take float32 scalars and a float32 or uint8 board")
+        if any(isinstance(axis, int) for entry in inputs.values() for axis in entry.shape[:1]):
+            raise InputError(f"{name} has a fixed batch size; export it with a dynamic one")
+        return cls(
+            name=name,
+            identity=f"sha256:{hashlib.sha256(data).hexdigest()}",
+            metadata=json.loads(
+                session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
+            ),
+            row_shapes={key: entry.shape[1:] for key, entry in inputs.items()},
+            data=data,
+            byte_board=inputs["board"].type == "tensor(uint8)",
+            outputs=outputs,
+        )
+
+    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+        has_cuda = _CUDA in _runtime().get_available_providers()
+        provider = _CUDA if on_gpu or (on_gpu is None and has_cuda) else _CPU
+        session = _session(self.name, self.data, provider if has_cuda else _CPU)
+        # ONNX Runtime falls back to the CPU by itself, which would leave a rented GPU idle.
+        if on_gpu and _CUDA not in session.get_providers():
+            raise InputError(
+                "ONNX Runtime cannot use the GPU: install onnxruntime-gpu, use a .pt2 model, "
+                "or add --evaluators 0"
+            )
+        board_type = np.uint8 if self.byte_board else np.float32
+
+        def run(features: Features) -> Any:
+            board = features.board().astype(board_type, copy=False)
+            return session.run(NEEDED_OUTPUTS, {"board": board, "scalars": features.scalars})
+
+        return run, _MAX_BATCH[session.get_providers()[0]]
+
+
+def _runtime() -> Any:
+    require_extra("nets", "onnxruntime")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
+    import onnxruntime
+
+    return onnxruntime
+
+
+def _session(name: str, data: bytes, provider: str) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1  # each worker has one core, and calls it from its own thread
+    try:
+        return runtime.InferenceSession(data, options, providers=[provider])
+    except Exception as error:  # its errors have no base class of their own
+        raise InputError(
+            f"{name} is not a usable ONNX model: {str(error).splitlines()[0]}"
+        ) from None

@@ -1,0 +1,20 @@
+"""From the place that a user names to a model."""
+
+from pathlib import Path
+
+from engine.lexicon import Lexicon
+from workers.nets.model import Model
+from workers.nets.onnx_model import OnnxModel
+from workers.nets.torch_model import TorchModel
+from workers.nets.triton_model import TritonModel
+
+
+def open_model(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
+    model: Model
+    if place.startswith("triton://"):
+        model = TritonModel.open(place)
+    else:
+        path = Path(place).expanduser()
+        model = TorchModel.open(path) if path.suffix == ".pt2" else OnnxModel.open(path)
+    model.check_fits(lexicon, any_lexicon)
+    return model

@@ -1,0 +1,87 @@
+"""A program from `rackmill export --out NAME.pt2`, run by torch in this process."""
+
+import hashlib
+import io
+import json
+import threading
+import zipfile
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.extras import require_extra
+from engine.features import Features
+from engine.files import read_file
+from schemas.model import METADATA_KEY
+from workers.nets.model import BatchRunner, Model
+
+_CPU_BATCH, _GPU_BATCH = 32, 2048
+
+
+@dataclass(frozen=True)
+class TorchModel(Model):
+    data: bytes = field(repr=False)
+
+    @classmethod
+    def open(cls, path: Path) -> "TorchModel":
+        data = read_file(path)
+        # Read without torch, which the machine that starts a job need not have.
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                (entry,) = (n for n in archive.namelist() if n.endswith(f"extra/{METADATA_KEY}"))
+                metadata = json.loads(archive.read(entry))
+            row_shapes = metadata["row_shapes"]
+        except (zipfile.BadZipFile, KeyError, ValueError):
+            raise InputError(f"{path.name} is not a program from rackmill export") from None
+        identity = f"sha256:{hashlib.sha256(data).hexdigest()}"
+        return cls(path.name, identity, metadata, row_shapes, data)
+
+    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+        require_extra("train", "torch")
+        import torch
+
+        if on_gpu and not torch.cuda.is_available():
+            raise InputError(
+                "torch cannot use the GPU: install a CUDA build, or add --evaluators 0"
+            )
+        if on_gpu is not False and torch.cuda.is_available():
+            return self.runner("cuda", fast=True), _GPU_BATCH
+        torch.set_num_threads(1)
+        return self.runner("cpu", fast=False), _CPU_BATCH
+
+    def runner(self, device: str, fast: bool) -> BatchRunner:
+        """`fast` compiles the net and runs it in half precision."""
+        import torch
+        from torch.export.passes import move_to_device_pass
+
+        try:
+            program = torch.export.load(io.BytesIO(self.data))
+        except Exception as error:  # a bad archive can raise nearly anything
+            raise InputError(
+                f"torch {torch.__version__} cannot load {self.name} ({type(error).__name__}); "
+                "export it again from its run"
+            ) from None
+        module: Any = move_to_device_pass(program, device).module()
+        # The exported graph asserts float32 here and there, which half precision would break.
+        assertion = torch.ops.aten._assert_tensor_metadata.default
+        for node in module.graph.find_nodes(op="call_function", target=assertion):
+            module.graph.erase_node(node)
+        module.recompile()
+        forward = torch.compile(module, dynamic=True) if fast else module
+        # A GPU does one batch at a time anyway, and torch must not compile on two threads at once.
+        turn = threading.Lock() if fast else nullcontext()
+
+        def run(features: Features) -> Any:
+            rows = len(features.scalars)
+            # A batch of one would be compiled apart.
+            inputs = [np.concatenate([x, x]) if rows == 1 else x for x in features]
+            tensors = [torch.tensor(x, device=device) for x in inputs]
+            with turn, torch.no_grad(), torch.autocast(device, torch.float16, enabled=fast):
+                value, spread, *_ = forward(*tensors)
+            return value[:rows].float().cpu().numpy(), spread[:rows].float().cpu().numpy()
+
+        return run

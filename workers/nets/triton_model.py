@@ -1,0 +1,159 @@
+"""A model on a Triton server, reached by gRPC."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.extras import require_extra
+from engine.features import Features
+from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
+from workers.nets.model import BatchRunner, Model, check_interface
+
+DEADLINE_SECONDS = 60
+# How long a server may be away: at the start, and in the middle of a job, when it may be restarting.
+START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
+_MAX_BACKOFF_SECONDS = 5
+_DEFAULT_PORT = 8001
+_PASSING_FAULTS = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "NOT_FOUND")
+_BOARD_TYPES = {"UINT8": np.uint8, "FP32": np.float32}
+
+
+@dataclass(frozen=True)
+class TritonModel(Model):
+    server: str
+    served_name: str
+    version: str  # pinned, so that no job is played by two nets
+    max_batch: int
+    board_type: str
+
+    @classmethod
+    def open(cls, url: str) -> "TritonModel":
+        require_extra("nets", "tritonclient")
+        try:
+            parts = urlsplit(url)
+            server = parts.netloc if parts.port else f"{parts.netloc}:{_DEFAULT_PORT}"
+            served_name, _, version = parts.path.strip("/").partition("/")
+            if not (parts.hostname and served_name):
+                raise ValueError
+        except ValueError:
+            raise InputError(f"expected triton://HOST:PORT/NAME[/VERSION], not {url}") from None
+        return _with_retries(
+            url,
+            START_PATIENCE_SECONDS,
+            lambda: cls._describe(_connect(server), url, server, served_name, version),
+        )
+
+    @classmethod
+    def _describe(
+        cls, client: Any, url: str, server: str, served_name: str, version: str
+    ) -> "TritonModel":
+        about = client.get_model_metadata(
+            served_name, version, client_timeout=START_PATIENCE_SECONDS
+        )
+        version = version or max(about.versions, key=int)
+        config = client.get_model_config(
+            served_name, version, client_timeout=DEADLINE_SECONDS
+        ).config
+        inputs = {entry.name: entry for entry in about.inputs}
+        check_interface(url, list(inputs), [entry.name for entry in about.outputs])
+        if config.max_batch_size < 1 or inputs["board"].datatype not in _BOARD_TYPES:
+            raise InputError(f"{url} must have a max_batch_size, and a board of UINT8 or FP32")
+        metadata = json.loads(config.parameters[METADATA_KEY].string_value or "{}")
+        # The config speaks for the folder, so its hash holds only for the version laid out with it.
+        hashed = version == "1" and "sha256" in metadata
+        return cls(
+            name=url,
+            identity=f"sha256:{metadata['sha256']}"
+            if hashed
+            else f"triton:{served_name}/{version}",
+            metadata=metadata,
+            row_shapes={name: list(entry.shape[1:]) for name, entry in inputs.items()},
+            server=server,
+            served_name=served_name,
+            version=version,
+            max_batch=config.max_batch_size,
+            board_type=inputs["board"].datatype,
+        )
+
+    @property
+    def is_remote(self) -> bool:
+        return True
+
+    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+        return _Session(self).run, self.max_batch
+
+    def connect(self) -> Any:
+        """A client, once the server is known to have this very model still."""
+        client = _connect(self.server)
+        now = self._describe(client, self.name, self.server, self.served_name, self.version)
+        if now != self:
+            raise InputError(f"{self.name} has become another model in the middle of the job")
+        return client
+
+
+class _Session:
+    def __init__(self, model: TritonModel) -> None:
+        self._model = model
+        self._client: Any = None
+
+    def run(self, features: Features) -> Any:
+        from tritonclient import grpc
+
+        model = self._model
+        board = features.board().astype(_BOARD_TYPES[model.board_type], copy=False)
+        inputs = [
+            grpc.InferInput(name, array.shape, kind).set_data_from_numpy(array)
+            for name, array, kind in [
+                ("board", board, model.board_type),
+                ("scalars", features.scalars, "FP32"),
+            ]
+        ]
+        outputs = [grpc.InferRequestedOutput(name) for name in NEEDED_OUTPUTS]
+
+        def infer() -> Any:
+            client = self._client = self._client or model.connect()
+            try:
+                return client.infer(
+                    model.served_name,
+                    inputs,
+                    model.version,
+                    outputs,
+                    client_timeout=DEADLINE_SECONDS,
+                )
+            except grpc.InferenceServerException:
+                self._client = None
+                raise
+
+        result = _with_retries(model.name, JOB_PATIENCE_SECONDS, infer)
+        return [result.as_numpy(name) for name in NEEDED_OUTPUTS]
+
+
+def _connect(server: str) -> Any:
+    from tritonclient import grpc
+
+    # Shared connections would keep gRPC's own backoff, which grows to two minutes.
+    limits = [(f"grpc.max_{way}_message_length", 2**31 - 1) for way in ("send", "receive")]
+    return grpc.InferenceServerClient(
+        server, channel_args=[*limits, ("grpc.use_local_subchannel_pool", 1)]
+    )
+
+
+def _with_retries(url: str, patience: float, attempt: Callable[[], Any]) -> Any:
+    from tritonclient.utils import InferenceServerException
+
+    deadline, pause = time.monotonic() + patience, 0.1
+    while True:
+        try:
+            return attempt()
+        except InferenceServerException as error:
+            passing = str(error.status()).endswith(_PASSING_FAULTS)
+            if not passing or time.monotonic() + pause > deadline:
+                raise InputError(f"cannot use {url}: {error.message().splitlines()[0]}") from None
+        time.sleep(pause)
+        pause = min(2 * pause, _MAX_BACKOFF_SECONDS)
