@@ -100,7 +100,8 @@ def _run_children(task: Task, count: int, on_gpus: bool, report: Reporter) -> No
 def _listen(pipes: list[Any], report: Reporter) -> None:
     """Until every rank has said that it is done, or one has failed."""
     while pipes:
-        for pipe in wait(pipes):
+        ready: list[Any] = wait(pipes)
+        for pipe in ready:
             try:
                 message = pipe.recv()
             except EOFError:

@@ -16,7 +16,7 @@ def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
     shifts = torch.arange(8, dtype=torch.uint8, device=packed.device)
     bits = (packed.unsqueeze(-1) >> shifts & 1).flatten(2)
     by_square = bits[..., : InputShape.of_scalars(scalars).planes].to(dtype)
-    return by_square.transpose(1, 2).unflatten(2, (BOARD_SIZE, BOARD_SIZE))
+    return torch.unflatten(by_square.transpose(1, 2), 2, (BOARD_SIZE, BOARD_SIZE))
 
 
 @dataclass(frozen=True, kw_only=True)

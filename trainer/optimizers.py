@@ -25,7 +25,9 @@ def learning_rate(recipe: Recipe, step: int, progress: float) -> float:
 
 class Optimizers:
     def __init__(self, net: ValueNet, kind: str) -> None:
-        self._names = {parameter: name for name, parameter in net.named_parameters()}
+        self._names: dict[Tensor, str] = {
+            parameter: name for name, parameter in net.named_parameters()
+        }
         blocks, heads = net.block_matrices(), net.head_matrices()
         matrices = {*blocks, *heads}
         groups = [

@@ -38,7 +38,8 @@ class RunRecord:
 
     @classmethod
     def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
-        return cls(recipe=Recipe(**recipe | {"shape": NetShape(**recipe["shape"])}), **fields)
+        shape = NetShape(**recipe.pop("shape"))
+        return cls(recipe=Recipe(shape=shape, **recipe), **fields)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Checkpoint:
         return _digest(self.net)
 
     def encode(self) -> bytes:
-        notes = dict(vars(self), record=asdict(self.record), format_version=CHECKPOINT_VERSION)
+        notes = vars(self) | {"record": asdict(self.record), "format_version": CHECKPOINT_VERSION}
         arrays = {
             f"{part}/{name}": array
             for part in ("net", "optimizer")

@@ -1,6 +1,7 @@
 """The processes that train together."""
 
 from datetime import timedelta
+from typing import Any
 
 import torch
 from torch import Tensor, distributed
@@ -34,7 +35,7 @@ class Team:
         return values
 
 
-def join_team(gpu: int | None, rank: int, ranks: int, store: distributed.Store | None) -> Team:
+def join_team(gpu: int | None, rank: int, ranks: int, store: Any) -> Team:
     """Without a store, several ranks find each other through torchrun's environment."""
     device = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
     if gpu is not None:

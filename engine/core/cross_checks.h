@@ -1,4 +1,4 @@
-// Reads one lane of a board: its runs of tiles, and which letters may go beside them.
+// Finds a board's runs of tiles, and the letters that may go at their ends.
 #pragma once
 
 #include <cstring>
@@ -12,29 +12,6 @@ constexpr SquareSet beside(SquareSet squares) {
   return (squares << 1 | squares >> 1) & ~squares & square_range(0, kBoardSize);
 }
 
-struct Run {
-  Key letters;      // as a multiset
-  uint64_t shapes;  // as in a RunEntry
-  int score;
-};
-
-struct LineSummary {
-  std::array<Run, kBoardSize> runs;  // each under its first square
-
-  // These two hold only for an empty square beside a run.
-  LetterSet hooks(int square) const { return padded_hooks[square + 1]; }
-  int hook_score(int square) const { return padded_scores[square + 1]; }
-
-  // A square off each end spares the test for a run that touches the edge.
-  std::array<LetterSet, kBoardSize + 2> padded_hooks;
-  std::array<int16_t, kBoardSize + 2> padded_scores;
-};
-
-void summarize_line(const Tables& tables, const Board& board, int lane, LineSummary& summary);
-
-// Starts to fetch what summarize_line will look up, so that many lanes' cache misses overlap.
-void prefetch_line(const Tables& tables, const Board& board, int lane);
-
 // A bit for each lane in which the boards differ.
 inline uint32_t changed_lanes(const Board& a, const Board& b) {
   uint32_t changed = 0;
@@ -43,5 +20,36 @@ inline uint32_t changed_lanes(const Board& a, const Board& b) {
   }
   return changed;
 }
+
+struct Run {
+  Key sequence;
+  Key with_gap;      // the run before, an empty square, and this run
+  uint64_t shapes;   // as in a RunEntry
+  LetterSet before;  // the letters that may go on square start - 1
+  LetterSet after;   // and on square end
+  uint8_t lane;
+  uint8_t start;
+  uint8_t end;
+};
+
+class RunFinder {
+ public:
+  explicit RunFinder(const Tables& tables) : tables_(tables) {}
+
+  // The runs of these lanes, in order, valid until the next call.
+  std::span<const Run> find(const Board& board, uint32_t lanes);
+
+ private:
+  static constexpr int kMaxRuns = kLanes * (kBoardSize + 1) / 2;
+
+  void list_runs(const Board& board, uint32_t lanes);
+  void search_around(const Board& board, Run& run) const;
+
+  const Tables& tables_;
+  std::array<Run, kMaxRuns + 1> runs_{};
+  std::array<uint8_t, kMaxRuns + 1> after_gap_{};  // the runs that start one square past another
+  size_t run_count_ = 0;
+  size_t gap_count_ = 0;
+};
 
 }  // namespace rackmill

@@ -35,12 +35,13 @@ FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_til
       power_tiles_(std::move(power_tiles)),
       letters_(tables.tiles().letters()),
       square_bytes_((3 * letters_ + 7 + 7) / 8),
-      every_letter_(kAnyLetter >> (kMaxLetters - letters_)) {
+      run_finder_(tables) {
   if (power_tiles_.size() > kPowerTiles ||
       std::ranges::any_of(power_tiles_, [&](Tile tile) { return tile > letters_; })) {
     throw InputError("the power tiles are not of this tile set");
   }
-  for (auto& lane : cross_checks_) lane.fill(every_letter_);
+  unconstrained_.fill(kAnyLetter >> (kMaxLetters - letters_));
+  cross_checks_.fill(unconstrained_);
   for (Tile letter = 1; letter <= letters_; ++letter) {
     plain_planes_[letter] = letter_bit(letter);
     plain_planes_[letter | kBlankFlag] = letter_bit(letter) | Planes{1} << letters_;
@@ -54,7 +55,7 @@ FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_til
 
 void FeatureBuilder::reserve(FeatureRows& rows, size_t count) const {
   rows.planes.reserve(count * kSquares * square_bytes_ + sizeof(Planes));
-  rows.scalars.reserve(count * (2 * letters_ + 20));
+  rows.scalars.reserve(count * scalar_count());
 }
 
 void FeatureBuilder::add_row(const Position& position, const History& history, const Move& move,
@@ -67,15 +68,11 @@ void FeatureBuilder::add_row(const Position& position, const History& history, c
 }
 
 void FeatureBuilder::read_board(const Board& board) {
-  LineSummary summary;
   const uint32_t changed = changed_lanes(board, board_);
-  for (int lane : Bits(changed)) prefetch_line(tables_, board, lane);
-  for (int lane : Bits(changed)) {
-    summarize_line(tables_, board, lane, summary);
-    cross_checks_[lane].fill(every_letter_);
-    for (int square : Bits(beside(board.occupied(lane)))) {
-      cross_checks_[lane][square] = summary.hooks(square);
-    }
+  for (int lane : Bits(changed)) cross_checks_[lane] = unconstrained_;
+  for (const Run& run : run_finder_.find(board, changed)) {
+    cross_checks_[run.lane][run.start] = run.before;
+    cross_checks_[run.lane][run.end + 1] = run.after;
   }
   board_ = board;
 }
@@ -96,8 +93,8 @@ void FeatureBuilder::add_planes(const History& history, const Move& move, bool t
     for (int column = 0; column < kBoardSize; ++column, ++index) {
       const Tile tile = board_.at(first_lane + row, column);
       const uint64_t if_empty = -uint64_t{tile == 0};
-      const uint64_t across = cross_checks_[first_lane + row][column];
-      const uint64_t down = cross_checks_[first_crossing + column][row];
+      const uint64_t across = cross_checks_[first_lane + row][column + 1];
+      const uint64_t down = cross_checks_[first_crossing + column][row + 1];
       const Planes planes = Planes{(across | down << letters) & if_empty} * past_tile_planes |
                             plain_planes_[tile + ((kTileCodes + index) & if_empty)];
       std::memcpy(row_bytes + index * square_bytes, &planes, sizeof planes);
@@ -117,7 +114,9 @@ void FeatureBuilder::add_planes(const History& history, const Move& move, bool t
 void FeatureBuilder::add_scalars(const Position& position, const History& history, const Move& move,
                                  std::vector<float>& scalars) const {
   const TileSet& tiles = tables_.tiles();
-  const auto add = [&](auto... values) { (scalars.push_back(values), ...); };
+  scalars.resize(scalars.size() + scalar_count());
+  float* next = &scalars.back() + 1 - scalar_count();
+  const auto add = [&](auto... values) { ((*next++ = values), ...); };
   const Rack leave = leave_after(position.rack(), move);
   const TileCounts unseen = unseen_tiles(tiles, position);
   TileCounts kept{};
@@ -138,7 +137,7 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
     add(share(last.kind == kind ? last.count : 0, kRackSize));
   }
   for (Tile tile : power_tiles_) add(share(unseen[tile], tiles.count(tile)));
-  scalars.resize(scalars.size() + kPowerTiles - power_tiles_.size());
+  next += kPowerTiles - power_tiles_.size();
   add(share(pool_vowels, pool), share(pool - pool_vowels, pool));
   add(share(kept_vowels, leave.size()), share(leave.size() - kept_vowels, leave.size()));
   add(share(history.turns_since_bingo[1 - position.mover], 25), squash(move.score, 45, 40));

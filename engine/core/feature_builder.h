@@ -43,6 +43,7 @@ class FeatureBuilder {
   static constexpr int kSquares = kBoardSize * kBoardSize;
   using Planes = __uint128_t;
 
+  int scalar_count() const { return 2 * letters_ + 20; }
   void read_board(const Board& board);
   void add_planes(const History& history, const Move& move, bool transposed,
                   std::vector<uint8_t>& bytes) const;
@@ -53,11 +54,13 @@ class FeatureBuilder {
   const std::vector<Tile> power_tiles_;
   const int letters_;
   const int square_bytes_;
-  const LetterSet every_letter_;
+  RunFinder run_finder_;
 
   // Kept from row to row, since a position's candidates differ in few lanes.
   Board board_;
-  std::array<std::array<LetterSet, kBoardSize>, kLanes> cross_checks_;
+  using CrossChecks = std::array<LetterSet, kBoardSize + 2>;  // by square + 1
+  std::array<CrossChecks, kLanes> cross_checks_;
+  CrossChecks unconstrained_;
 
   // The planes of each tile, followed by those of each uncovered square's premium.
   static constexpr int kTileCodes = 256;

@@ -12,13 +12,16 @@ uint32_t possible_ends(uint64_t shapes, int before, int run_end) {
 
 }  // namespace
 
-Spots::Spots(const Tables& tables) : tables_(tables), lanes_(kLanes) {
+Spots::Spots(const Tables& tables) : tables_(tables), run_finder_(tables), lanes_(kLanes) {
   for (Lane& lane : lanes_) lane.allowed.fill(kAnyLetter);
 }
 
 void Spots::update(const Board& board, int max_tiles) {
-  for (int lane : Bits(changed_lanes(board, board_))) read_line(board, lane);
+  const uint32_t changed = changed_lanes(board, board_);
+  for (int lane : Bits(changed)) clear_line(board, lane);
   board_ = board;
+  for (const Run& run : run_finder_.find(board, changed)) note_run(run);
+  for (int lane : Bits(changed)) set_hooks(lane);
 
   uint32_t stale = 0;
   for (int lane = 0; lane < kLanes; ++lane)
@@ -26,20 +29,35 @@ void Spots::update(const Board& board, int max_tiles) {
   for (int lane : Bits(stale)) build_spots(lane, max_tiles);
 }
 
-// Records a lane's runs, and the cross-checks that they put on the lanes crossing it.
-void Spots::read_line(const Board& board, int index) {
-  Lane& lane = lanes_[index];
-  lane.built_for = 0;
-  summarize_line(tables_, board, index, lane.line);
+// Takes back the cross-checks that a lane no longer puts on the lanes crossing it.
+void Spots::clear_line(const Board& board, int index) {
+  lanes_[index].built_for = 0;
+  lanes_[index].hook_scores = {};
   const SquareSet occupied = board.occupied(index), was_occupied = board_.occupied(index);
-  for (int square : Bits(occupied)) {
-    set_cross_check(index, square, letter_bit(letter_of(board.at(index, square))), 0, false);
-  }
-  for (int square : Bits(beside(occupied))) {
-    set_cross_check(index, square, lane.line.hooks(square), lane.line.hook_score(square), true);
-  }
   for (int square : Bits((was_occupied | beside(was_occupied)) & ~(occupied | beside(occupied)))) {
     set_cross_check(index, square, kAnyLetter, 0, false);
+  }
+}
+
+void Spots::note_run(const Run& run) {
+  Lane& lane = lanes_[run.lane];
+  Lane::Tiles tiles{0, run.shapes, 0};
+  for (int square = run.start; square < run.end; ++square) {
+    const Tile tile = board_.at(run.lane, square);
+    tiles.letters += kLetterKeys[letter_of(tile)];
+    tiles.score += tables_.tiles().score(tile);
+    set_cross_check(run.lane, square, letter_bit(letter_of(tile)), 0, false);
+  }
+  lane.runs[run.start] = tiles;
+  lane.hooks[run.start] = run.before;
+  lane.hooks[run.end + 1] = run.after;
+  for (int padded : {int{run.start}, run.end + 1}) lane.hook_scores[padded] += int16_t(tiles.score);
+}
+
+void Spots::set_hooks(int index) {
+  const Lane& lane = lanes_[index];
+  for (int square : Bits(beside(board_.occupied(index)))) {
+    set_cross_check(index, square, lane.hooks[square + 1], lane.hook_scores[square + 1], true);
   }
 }
 
@@ -81,7 +99,7 @@ void Spots::build_spots_from(int index, int start, SquareSet anchors, int max_ti
   const auto play_through_run = [&] {
     const Tile first = board_.at(index, end);
     if (!first) return;
-    const Run& run = lane.line.runs[end];
+    const Lane::Tiles& run = lane.runs[end];
     const int run_end = board_.run_end(index, end);
     const bool lone_letter = spot.through == kThroughNothing && run_end == end + 1;
     spot.through = uint8_t(lone_letter ? letter_of(first) - 1 : kThroughSeveral);

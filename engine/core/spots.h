@@ -33,7 +33,16 @@ struct Lane {
   std::array<int16_t, kBoardSize> cross_score{};  // of the tiles in a square's cross word
   SquareSet crossed = 0;                          // empty squares that have a cross word
 
-  LineSummary line{};
+  // The runs along the lane, each under its first square.
+  struct Tiles {
+    Key letters;
+    uint64_t shapes;
+    int score;
+  };
+  std::array<Tiles, kBoardSize> runs{};
+  // What they ask of the squares beside them, by square + 1 so that the edges need no test.
+  std::array<LetterSet, kBoardSize + 2> hooks{};
+  std::array<int16_t, kBoardSize + 2> hook_scores{};
 
   int built_for = 0;  // the spots are up to date for plays of this many tiles or fewer
   int spot_count = 0;
@@ -54,12 +63,15 @@ class Spots {
   const Lane& lane(int index) const { return lanes_[index]; }
 
  private:
-  void read_line(const Board& board, int lane);
+  void clear_line(const Board& board, int lane);
+  void note_run(const Run& run);
+  void set_hooks(int lane);
   void set_cross_check(int lane, int square, LetterSet allowed, int score, bool crossed);
   void build_spots(int lane, int max_tiles);
   void build_spots_from(int lane, int start, SquareSet anchors, int max_tiles);
 
   const Tables& tables_;
+  RunFinder run_finder_;
   Board board_;
   std::vector<Lane> lanes_;
 };

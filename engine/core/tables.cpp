@@ -148,7 +148,7 @@ std::vector<RunEntry> run_table(const WordGraph& graph) {
       }
     }
   });
-  auto table = hash_table_for<RunEntry>(entries.size());
+  auto table = hash_table_for<RunEntry>(2 * entries.size());  // roomy: probing is slow to predict
   for (auto [key, entry] : entries) {
     entry.key = key;
     insert(table, key) = entry;

@@ -8,7 +8,7 @@
 namespace rackmill {
 
 // Part of the cache file's name: raise it with any change to the tables' contents.
-inline constexpr int kTablesVersion = 2;
+inline constexpr int kTablesVersion = 3;
 
 // A multiset of letters is known by the sum of its letters' keys, so multisets join by addition.
 // Keys are compared in full; a false match has a chance of 2^-64 a comparison.
@@ -120,7 +120,7 @@ class Tables {
 
   void prefetch_run(Key sequence) const {
     __builtin_prefetch(&runs_[scale_down(sequence, runs_.size())]);
-    asm volatile("");  // GCC drops any call that only prefetches
+    asm volatile("");  // GCC drops any loop that only prefetches
   }
 
   // The first anagram of these letters, or null.

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,6 +14,8 @@ from engine.extras import require_extra
 from engine.features import Features
 from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
 from workers.nets.model import BatchRunner, Model, check_interface
+
+Result = TypeVar("Result")
 
 DEADLINE_SECONDS = 60
 # How long a server may be away: at the start, and in the middle of a job, when it may be restarting.
@@ -144,7 +146,7 @@ def _connect(server: str) -> Any:
     )
 
 
-def _with_retries(url: str, patience: float, attempt: Callable[[], Any]) -> Any:
+def _with_retries(url: str, patience: float, attempt: Callable[[], Result]) -> Result:
     from tritonclient.utils import InferenceServerException
 
     deadline, pause = time.monotonic() + patience, 0.1
