@@ -48,6 +48,6 @@ format: install
 
 # Runs each build of the core under the address and undefined-behaviour sanitizers.
 check-native: install
-	$(BIN)/cmake -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
-	$(BIN)/cmake --build build/check --target selfchecks --parallel $(JOBS)
+	$(BIN)/cmake -G "Unix Makefiles" -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
+	$(BIN)/cmake --build build/check --target selfchecks --parallel $(JOBS) -- --quiet
 	for check in build/check/selfcheck_*; do $$check 20 || exit 1; done

@@ -1,4 +1,4 @@
-"""The most that one core can feed a net: self-play at top 16 with an evaluator that costs nothing."""
+"""The most that one core can feed a net: self-play at top 16 with a free evaluator."""
 
 import time
 

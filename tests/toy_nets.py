@@ -12,7 +12,7 @@ SCORE, LEAVE, SPREAD = 68, 69, 71
 def write_net(
     path, value, *, spread=None, scalars=72, byte_board=False, metadata=None, name="value"
 ):
-    """Each output is a weighted sum of scalars, given as {index: weight}, plus a trace of the board."""
+    """Each output is a weighted sum of scalars, {index: weight}. The board leaves a trace."""
 
     def weights(chosen):
         return np.array([chosen.get(index, 0) for index in range(scalars)], np.float32)

@@ -128,8 +128,8 @@ class _Loop:
         weight_norm = self._learner.weight_norm()
         if not (totals.isfinite().all() and math.isfinite(weight_norm)):
             raise TrainingError(
-                f"the loss stopped being finite by step {self._step:,}; no such weights were saved, "
-                "so start a new run with a lower --learning-rate, and --init from this one"
+                f"the loss stopped being finite by step {self._step:,}; no such weights were "
+                "saved, so start a new run with a lower --learning-rate, and --init from this one"
             )
         if self._monitor:
             interval = Interval(

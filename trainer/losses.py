@@ -64,7 +64,7 @@ def balanced_weights(objective: Objective, batch: Batch) -> Tensor:
 
 
 def base_rate_losses(batch: Batch) -> Tensor:
-    """The mean losses of the best guess that ignores the position: each class's and square's rate."""
+    """The mean losses of the best guess that ignores the position."""
 
     def for_every_row(guess: Tensor) -> Tensor:
         return guess.expand(len(batch), *guess.shape)

@@ -81,7 +81,7 @@ class Mix:
         return depths
 
     def stretches(self, step: int, first: int, end: int) -> Iterator[tuple[int, int, Stretch]]:
-        """Rows `first` to `end` - 1 of the step's batch, each stretch after its lane and dataset."""
+        """Rows `first` to `end` - 1 of the step's batch, as (lane, dataset, stretch)."""
         spans = list(zip(self.depths(step), self.depths(step + 1), strict=True))
         row = 0
         for lane in range(self._lanes):

@@ -61,7 +61,8 @@ class Checkpoint:
         return _digest(self.net)
 
     def encode(self) -> bytes:
-        notes = vars(self) | {"record": asdict(self.record), "format_version": CHECKPOINT_VERSION}
+        notes = dict(vars(self))
+        notes |= {"record": asdict(self.record), "format_version": CHECKPOINT_VERSION}
         arrays = {
             f"{part}/{name}": array
             for part in ("net", "optimizer")

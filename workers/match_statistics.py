@@ -19,7 +19,7 @@ class Stop(NamedTuple):
 
 
 def pair_scores(spreads: NDArray[np.integer]) -> Floats:
-    """From the first player's spread in each game: a game is worth 1, 0.5 or 0, a pair their mean."""
+    """From the first player's spreads: a game is worth 1, 0.5 or 0, and a pair their mean."""
     return np.asarray(((np.sign(spreads) + 1) / 2).reshape(-1, 2).mean(axis=1), np.float64)
 
 

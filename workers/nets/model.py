@@ -34,7 +34,7 @@ class Model(ABC):
 
     @abstractmethod
     def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
-        """A runner that threads may share, and its largest batch. None means a GPU if there is one."""
+        """A runner that threads may share, and its largest batch. None takes a GPU if any."""
 
     def evaluator(self, on_gpu: bool | None = None) -> Judge:
         run, max_batch = self.start(on_gpu)

@@ -18,7 +18,7 @@ from workers.nets.model import BatchRunner, Model, check_interface
 Result = TypeVar("Result")
 
 DEADLINE_SECONDS = 60
-# How long a server may be away: at the start, and in the middle of a job, when it may be restarting.
+# How long a server may be away: at the start, and in mid-job, when it may be restarting.
 START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
 _MAX_BACKOFF_SECONDS = 5
 _DEFAULT_PORT = 8001
