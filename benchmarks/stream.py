@@ -15,7 +15,7 @@ import rackmill
 @click.option("--threads", default=1)
 def main(dataset: str, batch_size: int, rows: int, threads: int) -> None:
     steps = rows // batch_size
-    stream = rackmill.Stream(dataset, batch_size=batch_size, steps=steps, threads=threads)
+    stream = rackmill.Stream(dataset, batch_size=batch_size, end_step=steps, threads=threads)
     rackmill.Stream(dataset, batch_size=batch_size).held_out(1)  # builds the tables, if need be
     wall, cpu = time.perf_counter(), time.process_time()
     seen = sum(len(batch) for batch in stream)

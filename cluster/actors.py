@@ -60,6 +60,12 @@ class SharedService:
         return ray.get(self._actors[self._turn % len(self._actors)].run.remote(*arguments))
 
 
+def _start_with_services(make_worker: Callable[..., Any], services: list[Any]) -> Any:
+    """A worker is not ready until the services are, which may have to wait for a GPU."""
+    ray.get([service.prepare.remote() for service in services])
+    return make_worker(SharedService(services))
+
+
 def actor_sizes(node_cores: list[int], wanted: int) -> list[int]:
     """The threads of each actor, for `wanted` cores in all.
 
@@ -103,7 +109,7 @@ def ray_hosts(job: Job, placement: Placement, units: int) -> Iterator[list[Host]
                 start_actor(start, _SERVICE_THREADS, num_cpus=0, num_gpus=share)
                 for _ in range(count)
             ]
-            factory = partial(job.make_worker, SharedService(services))
+            factory = partial(_start_with_services, job.make_worker, services)
         try:
             yield [
                 _host(start_actor(factory, size, num_cpus=size), size)

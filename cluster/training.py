@@ -39,6 +39,13 @@ class Ranks:
         return gpus or self.placement.workers or 1, gpus > 0
 
 
+def check_local_gpus(ranks: Ranks) -> None:
+    if ranks.gpus and ranks.placement.local:
+        import torch
+
+        ranks.resolve(torch.cuda.device_count())
+
+
 def torchrun_rank() -> int | None:
     return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
 

@@ -24,7 +24,8 @@ def run_on_shards(
     total = sum(shard.games for shard in shards)
     done = total - sum(shard.games for shard in to_do)
     results: dict[Shard, Result] = {}
-    with StatusLine(action, "waiting for workers", progress) as line:
+    waiting = "waiting for workers" + " and evaluators" * bool(service)
+    with StatusLine(action, waiting, progress) as line:
         meter = Meter(line, "games", total, done)
 
         def record(shard: Shard, result: Result) -> bool | None:

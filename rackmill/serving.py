@@ -84,12 +84,15 @@ def lay_out(
         backend=backend,
         max_batch=max_batch,
     )
-    files = {"1/model.onnx": model.data, "config.pbtxt": config.encode()}
-    if backend == "python":
-        files["1/model.py"] = _PYTHON_BACKEND.read_bytes()
     store = Store(repository)
-    for name, data in files.items():
-        write_new(store, f"{served_name}/{name}", data)
+    write_new(store, f"{served_name}/1/model.onnx", model.data)
+    # The same model may be laid out again for another backend or batch limit.
+    derived = {"config.pbtxt": config.encode()}
+    if backend == "python":
+        derived["1/model.py"] = _PYTHON_BACKEND.read_bytes()
+    for name, data in derived.items():
+        store.delete(f"{served_name}/{name}")
+        store.publish(f"{served_name}/{name}", data)
     return Repository(store.location, model, served_name, backend, max_batch)
 
 

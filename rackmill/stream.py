@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from engine.extras import require_extra
 from engine.lexicon import FilePath
+from rackmill.arguments import whole
 from rackmill.errors import RackmillError, user_errors
 from rackmill.sources import Sources, split_sources
 from schemas.dataset import Dataset
@@ -40,7 +41,7 @@ class Stream(IterableDataset[Batch]):
         batch_size: int,
         seed: int = 0,
         first_step: int = 0,
-        steps: int | None = None,
+        end_step: int | None = None,
         rank: int | None = None,
         ranks: int | None = None,
         follow: bool = False,
@@ -52,7 +53,9 @@ class Stream(IterableDataset[Batch]):
             ranks = distributed.get_world_size() if joined else 1
         if rank is None:
             rank = distributed.get_rank() if joined and ranks > 1 else 0
-        check_positive(batch_size=batch_size, steps=steps, threads=threads)
+        batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
+        first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
+        check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
         check_seed(seed)
         if not (0 <= rank < ranks <= batch_size and first_step >= 0):
             raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")
@@ -69,7 +72,8 @@ class Stream(IterableDataset[Batch]):
             log=None if log is None else Store(log),
             follow=follow,
         )
-        self._seed, self._first_step, self._steps, self._threads = seed, first_step, steps, threads
+        self._seed, self._threads = seed, threads
+        self._first_step, self._end_step = first_step, end_step
         self._rows = rank_rows(batch_size, rank, ranks)
 
     @property
@@ -80,7 +84,9 @@ class Stream(IterableDataset[Batch]):
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
         offset, stride = (worker.id, worker.num_workers) if worker else (0, 1)
-        steps = itertools.islice(itertools.count(), self._first_step + offset, self._steps, stride)
+        steps = itertools.islice(
+            itertools.count(), self._first_step + offset, self._end_step, stride
+        )
         with user_errors():
             yield from self._loader().batches(steps)
 
@@ -93,6 +99,7 @@ class Stream(IterableDataset[Batch]):
     @user_errors()
     def uses(self, steps: int) -> list[DatasetUse]:
         """How often the first `steps` steps draw from each dataset's games."""
+        check_positive(steps=steps)
         return self._mix.uses(steps)
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.

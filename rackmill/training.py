@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from cluster.pool import Placement
-from cluster.training import Ranks, launch_training, torchrun_rank
+from cluster.training import Ranks, check_local_gpus, launch_training, torchrun_rank
 from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.arguments import whole
@@ -69,6 +69,7 @@ def train(
     progress = progress and not torchrun_rank()
     paths, weights = split_sources(datasets)
     ranks = Ranks(gpus, Placement(workers, address, local))
+    check_local_gpus(ranks)
     tuning = Tuning(accumulate, compile, checkpoint_seconds)
     options = Options(
         preset=preset,
@@ -96,7 +97,9 @@ def train(
         f"{length} of {recipe.batch_size:,} rows a step, seed {recipe.seed}",
         progress,
     )
-    if not ((latest := run.latest()) and latest.finished):
+    if (latest := run.latest()) and latest.finished:
+        say("train: this run has already finished", progress)
+    else:
         with StatusLine("train", "starting the workers", progress) as line:
             launch_training(task, ranks, lambda s: line.update(s.text, s.progress, s.is_news))
 

@@ -76,7 +76,7 @@ def exported(pristine_dataset, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def features(pristine_dataset):
-    (batch,) = rackmill.Stream(pristine_dataset, batch_size=97, steps=1)
+    (batch,) = rackmill.Stream(pristine_dataset, batch_size=97, end_step=1)
     return Features(batch.planes.numpy(), batch.scalars.numpy())
 
 
@@ -125,7 +125,9 @@ def test_a_job_never_changes_its_model(tmp_path, serve, builtin, features, monke
     server.kill()
     shutil.copytree(server.repository / "net/1", server.repository / "net/2")
     server.start()
-    assert open_model(server.url, builtin, False).version == "2"
+    assert (
+        open_model(server.url, builtin, False).identity == f"triton:127.0.0.1:{server.port}/net/2"
+    )
     with pytest.raises(ValueError, match="cannot use triton://"):
         evaluate(features)
 

@@ -14,7 +14,7 @@ TINY = PRESETS["tiny"].shape
 
 @pytest.fixture(scope="module")
 def batch(pristine_dataset):
-    return next(iter(rackmill.Stream(pristine_dataset, batch_size=32, steps=1)))
+    return next(iter(rackmill.Stream(pristine_dataset, batch_size=32, end_step=1)))
 
 
 def test_base_is_macondos_size():

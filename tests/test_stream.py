@@ -11,8 +11,13 @@ from torch.utils.data import DataLoader
 import rackmill
 from engine.features import Features
 from engine.lexicon import Lexicon
+from schemas.dataset import Dataset
 from schemas.store import Store
 from trainer.holdout import count_training_games, is_held_out
+from trainer.planning import Options, plan_run
+from trainer.run import Run
+from trainer.settings import Tuning
+from trainer.task import Task
 
 
 def keys(batches):
@@ -54,7 +59,7 @@ def test_rows_equal_the_naive_ones(tmp_path, name, rows):
     games = {game["game_id"]: game for game in rows_of(path).to_pylist()}
     rules, leave_values = naive.Rules(lexicon), naive.leave_values(lexicon)
     targets = {game_id: naive.targets(rules, game) for game_id, game in games.items()}
-    (batch,) = rackmill.Stream(path, batch_size=rows, steps=1)
+    (batch,) = rackmill.Stream(path, batch_size=rows, end_step=1)
     batch = batch[batch.weight > 0]
     boards, placements, cases = batch.board(torch.uint8).numpy(), batch.placements(), set()
     assert np.array_equal(boards, Features(batch.planes.numpy(), batch.scalars.numpy()).board())
@@ -101,7 +106,7 @@ def test_each_pass_has_each_training_game_once_with_a_new_turn(uneven):
 
 
 def test_a_batch_mixes_shards(uneven):
-    numbers = np.array(keys(rackmill.Stream(uneven, batch_size=64, steps=1)))[:, 0]
+    numbers = np.array(keys(rackmill.Stream(uneven, batch_size=64, end_step=1)))[:, 0]
     assert len(set((numbers - numbers.min()) // 37)) >= 8
 
 
@@ -117,7 +122,7 @@ def test_held_out_games_are_one_in_twenty_and_never_trained_on(uneven):
 @pytest.mark.parametrize(("ranks", "batch_size"), [(2, 48), (3, 50), (20, 64)])
 def test_ranks_together_see_the_batches_of_one(uneven, ranks, batch_size):
     def stream(**options):
-        return rackmill.Stream(uneven, batch_size=batch_size, steps=20, seed=9, **options)
+        return rackmill.Stream(uneven, batch_size=batch_size, end_step=20, seed=9, **options)
 
     shared = zip(*(list(stream(rank=rank, ranks=ranks)) for rank in range(ranks)), strict=True)
     for parts, whole in zip(shared, stream(), strict=True):
@@ -126,14 +131,14 @@ def test_ranks_together_see_the_batches_of_one(uneven, ranks, batch_size):
 
 
 def test_a_stream_resumes_at_any_step_and_follows_its_seed(uneven):
-    whole = list(rackmill.Stream(uneven, batch_size=48, steps=30, seed=1, threads=1))
-    resumed = rackmill.Stream(uneven, batch_size=48, steps=30, seed=1, first_step=13, threads=4)
+    whole = list(rackmill.Stream(uneven, batch_size=48, end_step=30, seed=1, threads=1))
+    resumed = rackmill.Stream(uneven, batch_size=48, end_step=30, seed=1, first_step=13, threads=4)
     assert keys(resumed) == keys(whole[13:])
-    assert keys(rackmill.Stream(uneven, batch_size=48, steps=1, seed=2)) != keys(whole[:1])
+    assert keys(rackmill.Stream(uneven, batch_size=48, end_step=1, seed=2)) != keys(whole[:1])
 
 
 def test_a_data_loaders_workers_share_the_steps(uneven):
-    stream = rackmill.Stream(uneven, batch_size=32, steps=7)
+    stream = rackmill.Stream(uneven, batch_size=32, end_step=7)
     assert keys(DataLoader(stream, batch_size=None, num_workers=2)) == keys(stream)
 
 
@@ -149,7 +154,7 @@ def test_eight_ranks_read_about_one_dataset_a_pass(tmp_path, toy_options, monkey
     monkeypatch.setattr(Store, "read", counted)
     steps = int(rackmill.Stream(path, batch_size=64).steps_per_pass)
     for rank in range(8):
-        list(rackmill.Stream(path, batch_size=64, steps=steps, rank=rank, ranks=8))
+        list(rackmill.Stream(path, batch_size=64, end_step=steps, rank=rank, ranks=8))
     assert 0.95 < sum(sizes) / rackmill.info(path).bytes < 1.1
 
 
@@ -161,7 +166,7 @@ def test_datasets_mix_by_weight_or_else_by_size(uneven, tmp_path):
         ({uneven: 9, small: 1}, 0.1),
         ([uneven, small], 0.19),
     ]:
-        stream = rackmill.Stream(sources, batch_size=32, steps=60)
+        stream = rackmill.Stream(sources, batch_size=32, end_step=60)
         counts = Counter(game for game, *_ in keys(stream))
         used = [counts[game] for game in small_ids]
         assert sum(used) / counts.total() == pytest.approx(share, abs=0.015)
@@ -173,7 +178,7 @@ def test_datasets_mix_by_weight_or_else_by_size(uneven, tmp_path):
 def test_following_takes_in_new_shards_and_the_log_repeats_it(tmp_path, monkeypatch):
     monkeypatch.setattr("trainer.loader._MAX_BATCHES_AHEAD", 1)
     path = make(tmp_path / "d", 74)
-    options = {"batch_size": 16, "steps": 60, "follow": True, "log": tmp_path / "log"}
+    options = {"batch_size": 16, "end_step": 60, "follow": True, "log": tmp_path / "log"}
     seen = []
     for step, batch in enumerate(rackmill.Stream(path, **options)):
         seen.append(batch)
@@ -189,7 +194,7 @@ def test_following_takes_in_new_shards_and_the_log_repeats_it(tmp_path, monkeypa
 
 def test_a_game_with_no_eligible_turn_is_padding(tmp_path, toy_options):
     path = make(tmp_path / "d", 100, opening_plies=20, **toy_options)
-    (batch,) = rackmill.Stream(path, batch_size=96, steps=1)
+    (batch,) = rackmill.Stream(path, batch_size=96, end_step=1)
     padding = batch[batch.weight == 0]
     assert 10 < len(padding) < 90
     assert not padding.planes.any()
@@ -199,7 +204,7 @@ def test_a_game_with_no_eligible_turn_is_padding(tmp_path, toy_options):
 def test_unusable_data_is_named(dataset, tmp_path, toy_options):
     def refused(sources, cause, **options):
         with pytest.raises(rackmill.RackmillError, match=cause):
-            list(rackmill.Stream(sources, batch_size=32, steps=20, **options))
+            list(rackmill.Stream(sources, batch_size=32, end_step=20, **options))
 
     refused([dataset, make(tmp_path / "toy", 30, **toy_options)], "differ in their lexicon")
     refused([dataset, dataset], "the same games")
@@ -213,3 +218,11 @@ def test_unusable_data_is_named(dataset, tmp_path, toy_options):
     refused(dataset, "has lost shards", log=tmp_path / "log")
     shutil.rmtree(dataset / "games")
     refused(dataset, "no games to train on")
+
+
+def test_an_unweighted_run_uses_every_game_once_a_pass(uneven, tmp_path):
+    datasets = [Dataset(uneven), Dataset(make(tmp_path / "few", 5, seed=4))]
+    options = Options(preset="tiny", passes=6, batch_size=16)
+    record = plan_run(Run(tmp_path / "run"), datasets, options, None)
+    task = Task(tmp_path / "run", [each.location for each in datasets], None, record, Tuning())
+    assert {(use.fewest, use.most) for use in task.mix().uses(record.recipe.steps)} == {(6, 6)}

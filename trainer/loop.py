@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -24,6 +25,8 @@ _EARLY_EVALUATIONS = (100, 250)
 _REPORT_STEPS = 20  # reading the losses makes the CPU wait for the GPU, so it is done seldom
 _HELD_OUT_BATCHES = 16
 _MAX_HELD_OUT_ROWS = 8192
+# CUDA, cuBLAS, the compiler and the CPU's allocator each raise an error of their own.
+_OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
 
 def train_rank(task: Task, team: Team, report: Reporter) -> None:
@@ -31,8 +34,7 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
     try:
         _Loop(task, team, report if team.leads else lambda _: None).run()
     except (MemoryError, RuntimeError) as error:
-        ran_out = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not ran_out and "can't allocate memory" not in str(error):
+        if not isinstance(error, MemoryError) and not _OUT_OF_MEMORY.search(str(error)):
             raise
         raise TrainingError(
             f"the {team.device.type} ran out of memory; run the same command with "
@@ -54,8 +56,14 @@ class _Loop:
         self._held_out: Batch | None = None
         self._restore()
 
-        report(Status("reading the first shards", self._progress(), is_news=True))
+        if not team.agrees(recipe.seed % 2**53, self._step):
+            raise TrainingError(
+                f"the ranks see different runs in {task.out}; put it on a shared disk"
+            )
+
         on_gpu = team.device.type == "cuda"
+        ranks = f"{team.size} {'GPU' if on_gpu else 'CPU worker'}{'s' * (team.size > 1)}"
+        report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(recipe.batch_size, team.rank, team.size)
         self._loader = Loader(task.mix(), recipe.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
         curves = f"{self._run.store.location}/tensorboard"
@@ -70,6 +78,7 @@ class _Loop:
                     self._evaluate()
                 self._report(Status("first step, and compiling if on", self._progress(), True))
                 self._train(batches)
+            self._team.total(torch.zeros(1))  # no rank leaves before the last checkpoint is saved
         finally:
             if self._monitor:
                 self._monitor.close()

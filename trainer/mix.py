@@ -43,10 +43,10 @@ def lanes_for(batch_size: int) -> int:
     return math.gcd(batch_size, MAX_LANES)
 
 
-def steps_per_pass(games: Sequence[int], batch_size: int) -> float:
+def pass_rows(games: Sequence[int], batch_size: int) -> list[int]:
     """Each dataset's pass is padded to a whole number of rows in every lane."""
     lanes = lanes_for(batch_size)
-    return sum(math.ceil(count / lanes) * lanes for count in games) / batch_size
+    return [math.ceil(count / lanes) * lanes for count in games]
 
 
 class Mix:
@@ -66,10 +66,9 @@ class Mix:
         self._lanes = lanes_for(batch_size)
         self._lane_rows = batch_size // self._lanes
         self.sources = [Passes(dataset, self._lanes, seed, log, follow) for dataset in datasets]
-        sizes = [source.shards_at(0).games for source in self.sources]
-        self.steps_per_pass = steps_per_pass(sizes, batch_size)
-        padded_sizes = [math.ceil(size / self._lanes) for size in sizes]
-        self._weights = [Fraction(weight) for weight in weights or padded_sizes]
+        rows = pass_rows([source.shards_at(0).games for source in self.sources], batch_size)
+        self.steps_per_pass = sum(rows) / batch_size
+        self._weights = [Fraction(weight) for weight in weights or rows]
 
     def depths(self, step: int) -> list[int]:
         """How far along its lanes each dataset is when this step begins."""

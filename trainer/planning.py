@@ -11,7 +11,7 @@ from engine.tiles import TileSet
 from schemas.dataset import Dataset
 from trainer.errors import TrainingError
 from trainer.holdout import ONE_IN
-from trainer.mix import check_compatible, steps_per_pass
+from trainer.mix import check_compatible, pass_rows
 from trainer.passes import ShardSet, no_games
 from trainer.run import Checkpoint, Run, RunRecord, load_checkpoint
 from trainer.settings import PRESETS, NetShape, Recipe, check_positive
@@ -83,22 +83,26 @@ def _new_record(
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
     chosen = _with_defaults(options, parent)
     letters = InputShape.of_tiles(TileSet.parse(datasets[0].read_asset("tiles"))).letters
-    shape = replace(
-        PRESETS[chosen["preset"]].shape, letters=letters, relative_bias=chosen["relative_bias"]
+    layers = (
+        parent.record.recipe.shape
+        if parent and not options.preset
+        else PRESETS[chosen["preset"]].shape
     )
+    shape = replace(layers, letters=letters, relative_bias=chosen["relative_bias"])
     if parent:
         _check_parent(parent.record, shape, assets)
 
     sizes = [_training_games(dataset, chosen["follow"]) for dataset in datasets]
+    rows = pass_rows(sizes, chosen["batch_size"])
     steps = options.steps
     if "passes" in chosen:
-        steps = math.ceil(chosen["passes"] * steps_per_pass(sizes, chosen["batch_size"]))
+        steps = math.ceil(chosen["passes"] * sum(rows) / chosen["batch_size"])
     recipe = Recipe(
         shape=shape,
         warmup_steps=_FINE_TUNE_WARMUP_STEPS if parent else _WARMUP_STEPS,
         steps=steps,
         minutes=options.minutes,
-        weights=options.weights or list(sizes),
+        weights=options.weights or list(rows),
         **{k: chosen[k] for k in ("optimizer", "learning_rate", "batch_size", "seed", "follow")},
     )
     identities = [dataset.manifest.identity for dataset in datasets]

@@ -29,6 +29,11 @@ class Team:
             distributed.broadcast(values, src=0)
         return values
 
+    def agrees(self, *numbers: int) -> bool:
+        """Whether every rank has these same numbers."""
+        ours = torch.tensor(numbers)
+        return not self.total((self.leaders(ours.clone()) != ours).sum())
+
     def total(self, values: Tensor) -> Tensor:
         if self.size > 1:
             distributed.all_reduce(values)

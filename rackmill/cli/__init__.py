@@ -1,6 +1,7 @@
 """The `rackmill` command. Subcommands import what they need as they run, so that help is quick."""
 
 import errno
+import os
 import sys
 import warnings
 
@@ -34,21 +35,25 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.ClickException as error:
-        _stop(error.format_message(), _EXIT_MISTAKE)
+        _refuse(error.format_message())
     except RackmillError as error:
-        _stop(str(error), _EXIT_MISTAKE)
+        _refuse(str(error))
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise
         sys.stdout = sys.stderr  # or Python would try to flush it again, and print a traceback
-        _stop(f"cannot write {error.filename or 'the output'}: {error.strerror}", _EXIT_MISTAKE)
+        _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}")
     except click.Abort:
-        _stop(
-            "interrupted; a job keeps its finished work, and the same command resumes it",
-            _EXIT_INTERRUPTED,
-        )
+        _say("interrupted; a job keeps its finished work, and the same command resumes it")
+        sys.stdout.flush()
+        # Files are published whole, so there is no need to wait for the threads still at work.
+        os._exit(_EXIT_INTERRUPTED)
 
 
-def _stop(message: str, status: int) -> None:
+def _say(message: str) -> None:
     click.echo(f"rackmill: {' '.join(message.splitlines())}", err=True)
-    sys.exit(status)
+
+
+def _refuse(message: str) -> None:
+    _say(message)
+    sys.exit(_EXIT_MISTAKE)

@@ -21,6 +21,8 @@ from rackmill.cli.options import (
 from rackmill.errors import RackmillError
 from schemas.model import TRITON_MAX_BATCH
 
+_PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
+
 
 @click.command()
 @click.argument("player")
@@ -47,7 +49,11 @@ def match(as_json: bool, **options: Any) -> None:
     if as_json:
         echo_json(asdict(result))
         return
-    interval = "" if result.ci95 is None else f" +/- {100 * result.ci95:.2f} (95%)"
+    interval = (
+        ""
+        if result.pairs < _PAIRS_FOR_AN_INTERVAL
+        else f" +/- {100 * (result.ci95 or 0):.2f} (95%)"
+    )
     lines = {
         "win rate": f"{result.win_rate:.2%}{interval}",
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",

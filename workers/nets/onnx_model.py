@@ -55,13 +55,13 @@ class OnnxModel(Model):
 
     def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
         has_cuda = _CUDA in _runtime().get_available_providers()
-        provider = _CUDA if on_gpu or (on_gpu is None and has_cuda) else _CPU
-        session = _session(self.name, self.data, provider if has_cuda else _CPU)
+        wants_gpu = has_cuda if on_gpu is None else on_gpu
+        session = _session(self.name, self.data, _CUDA if wants_gpu and has_cuda else _CPU)
         # ONNX Runtime falls back to the CPU by itself, which would leave a rented GPU idle.
-        if on_gpu and _CUDA not in session.get_providers():
+        if wants_gpu and _CUDA not in session.get_providers():
             raise InputError(
-                "ONNX Runtime cannot use the GPU: install onnxruntime-gpu, use a .pt2 model, "
-                "or add --evaluators 0"
+                "ONNX Runtime cannot use the GPU: use a .pt2 model, replace onnxruntime with "
+                "onnxruntime-gpu, or add --evaluators 0 to use CPUs"
             )
         board_type = np.uint8 if self.byte_board else np.float32
 
@@ -82,6 +82,8 @@ def _runtime() -> Any:
 
 def _session(name: str, data: bytes, provider: str) -> Any:
     runtime = _runtime()
+    if provider == _CUDA:
+        runtime.preload_dlls()  # finds the CUDA libraries that pip installed
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # each worker has one core, and calls it from its own thread
     try:

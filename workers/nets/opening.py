@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from engine.errors import InputError
 from engine.lexicon import Lexicon
 from workers.nets.model import Model
 from workers.nets.onnx_model import OnnxModel
@@ -15,6 +16,8 @@ def open_model(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
         model = TritonModel.open(place)
     else:
         path = Path(place).expanduser()
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; rackmill export makes a model from a run")
         model = TorchModel.open(path) if path.suffix == ".pt2" else OnnxModel.open(path)
     model.check_fits(lexicon, any_lexicon)
     return model

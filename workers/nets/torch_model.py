@@ -50,7 +50,6 @@ class TorchModel(Model):
             )
         if on_gpu is not False and torch.cuda.is_available():
             return self.runner("cuda", fast=True), _GPU_BATCH
-        torch.set_num_threads(1)
         return self.runner("cpu", fast=False), _CPU_BATCH
 
     def runner(self, device: str, fast: bool) -> BatchRunner:

@@ -73,7 +73,7 @@ class TritonModel(Model):
             name=url,
             identity=f"sha256:{metadata['sha256']}"
             if hashed
-            else f"triton:{served_name}/{version}",
+            else f"triton:{server}/{served_name}/{version}",
             metadata=metadata,
             row_shapes={name: list(entry.shape[1:]) for name, entry in inputs.items()},
             server=server,
