@@ -12,7 +12,7 @@ install: $(INSTALLED)
 # Python files are used where they lie. A change to the core builds it again.
 $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev,nets,train]' $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[dev,nets,train]' $(TORCH)
 	touch $@
 
 demo: install
@@ -20,7 +20,7 @@ demo: install
 	$(BIN)/rackmill label demo/games
 	$(BIN)/rackmill verify demo/games --local
 	$(BIN)/rackmill show demo/games
-	$(BIN)/rackmill train demo/games --out demo/run --preset tiny --steps 600 --local
+	$(BIN)/rackmill train demo/games --out demo/run --preset tiny --steps 500 --local
 	$(BIN)/rackmill export demo/run --out demo/net.onnx
 	$(BIN)/rackmill analyze demo/games --game 0 --turn 4 --model demo/net.onnx
 
@@ -32,7 +32,7 @@ test: install build/triton
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-slow: install
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --numprocesses 2
 
 lint: install
 	$(BIN)/ruff check

@@ -87,7 +87,11 @@ def test_two_runs_at_once_with_other_counts_never_overlap(pristine_dataset, tmp_
 
 def test_ctrl_c_keeps_finished_shards_and_a_smaller_goal_completes_the_dataset(tmp_path):
     path = tmp_path / "d"
-    process = start("gen", "--games", "1M", "--shard-games", 100, "--out", path, "--local")
+    options = "--games", "50k", "--shard-games", 100, "--out", path, "--local"
+    # A test run in the background inherits an ignored SIGINT.
+    process = start(
+        "gen", *options, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
     wait_until(lambda: shard_names(path))
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
@@ -110,6 +114,7 @@ def peak_memory(*arguments):
     return usage.ru_maxrss
 
 
+@pytest.mark.slow
 def test_memory_is_the_same_for_ten_times_the_games(tmp_path, toy, toy_options):
     _ = toy.tables
     files = "--lexicon", toy_options["lexicon"], "--tiles", toy_options["tiles"]

@@ -62,7 +62,7 @@ def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     actors = actors_of(driver)
     driver.kill()
     driver.wait()
-    wait_until(lambda: not any(map(is_loopback, is_working, actors)))
+    wait_until(lambda: not any(map(is_working, actors)))
     # One of Ray's agents takes a minute to notice, and would outlive the tests.
     for child in children:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -72,6 +72,7 @@ def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     assert rows_of(path) == rows_of(long_dataset)
 
 
+@pytest.mark.slow
 def test_a_killed_actor_costs_no_game(long_dataset, tmp_path):
     path = tmp_path / "d"
     driver = start(*gen(path, games=4000))
@@ -108,6 +109,7 @@ def test_a_workers_error_reaches_the_user_as_one_line(dataset):
     assert "0000000099.parquet is damaged" in refusal("label", dataset)
 
 
+@pytest.mark.slow
 def test_a_cluster_is_joined_by_address(pristine_dataset, tmp_path):
     program = """
 import subprocess, sys, ray

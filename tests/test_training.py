@@ -124,6 +124,7 @@ rackmill.cli.main()
     assert (tmp_path / "weights0").read_text() == (tmp_path / "weights1").read_text()
 
 
+@pytest.mark.slow
 def test_ray_train_recovers_a_killed_worker(pristine_dataset, unbroken, tmp_path):
     driver = start(*command(pristine_dataset, tmp_path, "--workers", 2))
     wait_until(lambda: list(tmp_path.glob("checkpoints/00000000[5-9].*")), seconds=300)
@@ -290,7 +291,7 @@ def test_compiling_changes_nothing(pristine_dataset, unbroken, tmp_path):
 def test_tiny_learns_more_than_the_base_rates(tmp_path):
     rackmill.generate(tmp_path / "d", 20_000, seed=1, local=True)
     result = rackmill.train(
-        tmp_path / "d", tmp_path / "r", preset="tiny", steps=600, seed=1, local=True
+        tmp_path / "d", tmp_path / "r", preset="tiny", steps=500, seed=1, local=True
     )
     for head in ("wdl", "opp_next", "self_next", "opp_win", "self_win"):
         assert result.losses[head] < 0.95 * result.base_rates[head], head

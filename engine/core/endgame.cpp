@@ -52,6 +52,8 @@ int Endgame::negamax(const Position& position, bool opponent_passed, int ply, in
 int Endgame::search_moves(const Position& position, bool opponent_passed, int ply, int alpha,
                           int beta) {
   int best = -kInfinity;
+  // A ceiling counts on the opponent going out, which a playout might not choose to do.
+  const bool reply_is_searched = ply + 1 < limits_.plies;
   const auto out_of_nodes = [&] { return best > -kInfinity && nodes_ >= limits_.nodes; };
   for (const auto& [move, estimate, ceiling] : moves_to_try(position, ply)) {
     const bool passes = move.kind == MoveKind::kPass;
@@ -60,14 +62,14 @@ int Endgame::search_moves(const Position& position, bool opponent_passed, int pl
     int value = ceiling;
     if (passes && opponent_passed) {
       value = both_stuck_value(position);
-    } else if (!goes_out && ceiling > to_beat) {
+    } else if (!goes_out && (ceiling > to_beat || !reply_is_searched)) {
       if (out_of_nodes()) break;
       Position next = position;
       next.play(move);
       const int reply = negamax(next, passes, ply + 1, move.score - beta, move.score - to_beat);
       // A search that was cut short missed replies, and would flatter this move.
       if (ply == 0 && out_of_nodes()) break;
-      value = std::min(move.score - reply, ceiling);
+      value = move.score - reply;
     }
     if (value <= best) continue;
     best = value;
