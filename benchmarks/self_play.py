@@ -19,6 +19,7 @@ from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
 
 STATIC, MAGPIE = "static self-play", "MAGPIE, static, word map"
+_SHARDS = "--shard-games", "250"  # so that a short run does not end on one busy worker
 
 
 def core_rate(lexicon: Lexicon, games: int, opening_plies: int, endgame_plies: int) -> float:
@@ -62,8 +63,8 @@ def main(lexicon: str, magpie: Path | None, games: int, rounds: int) -> None:
     contestants: dict[str, Callable[[], float]] = {
         STATIC: partial(core_rate, words, games, 0, 0),
         "with 2-ply endgames": partial(core_rate, words, games, 0, 2),
-        "gen, 1 Ray worker": partial(gen_rate, lexicon, 2 * games, "--workers", "1"),
-        "gen, 2 Ray workers": partial(gen_rate, lexicon, 4 * games, "--workers", "2"),
+        "gen, 1 Ray worker": partial(gen_rate, lexicon, 2 * games, "--workers", "1", *_SHARDS),
+        "gen, 2 Ray workers": partial(gen_rate, lexicon, 4 * games, "--workers", "2", *_SHARDS),
     }
     if magpie:
         contestants[MAGPIE] = partial(magpie_rate, magpie, words.name, games // 2)
