@@ -13,6 +13,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS engine/core/*.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS engine/bindings/bind_*.cpp)
@@ -31,6 +32,7 @@ function(add_core variant)
   nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS
                       ${core_sources} ${binding_sources} engine/bindings/module.cpp)
   configure_core(${module} ${ARGN})
+  target_link_libraries(${module} PRIVATE Threads::Threads)
   target_compile_definitions(${module} PRIVATE RACKMILL_MODULE_NAME=${module})
   install(TARGETS ${module} DESTINATION engine)
 

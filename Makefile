@@ -12,17 +12,11 @@ install: $(INSTALLED)
 # Python files are used where they lie. A change to the core builds it again.
 $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[dev,nets,train]' $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[cluster,dev,nets,train]' $(TORCH)
 	touch $@
 
 demo: install
-	$(BIN)/rackmill gen --games 20k --out demo/games
-	$(BIN)/rackmill label demo/games
-	$(BIN)/rackmill verify demo/games --local
-	$(BIN)/rackmill show demo/games
-	$(BIN)/rackmill train demo/games --out demo/run --preset tiny --steps 500 --local
-	$(BIN)/rackmill export demo/run --out demo/net.onnx
-	$(BIN)/rackmill analyze demo/games --game 0 --turn 4 --model demo/net.onnx
+	$(BIN)/rackmill run demo --out demo --local
 
 build/triton: tests/install_triton.sh
 	tests/install_triton.sh $(PYTHON) $@

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
+from engine.lexicon_files import load_lexicon
 from engine.position import Position
 from engine.replay import Turns, game_positions
 from engine.search import Searcher
@@ -65,7 +66,7 @@ def measure(lexicon: Lexicon, endgames: int, seed: int = 1) -> Agreement:
 @click.option("--lexicon", default="builtin")
 @click.option("--endgames", default=1000)
 def main(lexicon: str, endgames: int) -> None:
-    result = measure(Lexicon.load(lexicon), endgames)
+    result = measure(load_lexicon(lexicon), endgames)
     click.echo(f"quick search, outcome named on the first turn  {result.quick_named:.1%}")
     click.echo(f"quick search, played to the end by both sides  {result.quick_played:.1%}")
     click.echo(f"greedy, played to the end by both sides        {result.greedy:.1%}")

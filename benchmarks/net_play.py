@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arena import Player, PlaySettings, play_games
 from engine.features import Features, Judgement
-from engine.lexicon import Lexicon
+from engine.lexicon_files import load_lexicon
 from workers.players import GEN_TOP
 
 
@@ -15,7 +15,7 @@ from workers.players import GEN_TOP
 @click.option("--lexicon", default="builtin")
 @click.option("--games", default=2048)
 def main(lexicon: str, games: int) -> None:
-    words, batches = Lexicon.load(lexicon), []
+    words, batches = load_lexicon(lexicon), []
     _ = words.tables
 
     def free(features: Features) -> Judgement:

@@ -17,6 +17,7 @@ import click
 
 from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
+from engine.lexicon_files import load_lexicon
 
 STATIC, MAGPIE = "static self-play", "MAGPIE, static, word map"
 _SHARDS = "--shard-games", "250"  # so that a short run does not end on one busy worker
@@ -58,7 +59,7 @@ def gen_rate(lexicon: str, games: int, *options: str) -> float:
 @click.option("--games", default=5000, help="For each core, in each round.")
 @click.option("--rounds", default=3)
 def main(lexicon: str, magpie: Path | None, games: int, rounds: int) -> None:
-    words = Lexicon.load(lexicon)
+    words = load_lexicon(lexicon)
     core_rate(words, 100, 0, 0)
     contestants: dict[str, Callable[[], float]] = {
         STATIC: partial(core_rate, words, games, 0, 0),

@@ -4,14 +4,25 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
-from cluster.pool import Host, Job, Placement, usable_cores
+from cluster.placement import Placement, usable_cores
+from cluster.pool import Host, Job, Pool
+
+
+@dataclass
+class FixedPool:
+    hosts: list[Host]
+
+    def refresh(self, units_left: int) -> list[Host]:
+        new, self.hosts = self.hosts, []
+        return new
 
 
 @contextmanager
-def local_hosts(job: Job, placement: Placement, units: int) -> Iterator[list[Host]]:
-    threads = min(placement.workers or usable_cores(), units)
+def local_pool(job: Job, placement: Placement) -> Iterator[Pool]:
+    threads = int(placement.workers or usable_cores())
     ended = threading.Event()
 
     def make_service(on_gpu: bool | None) -> Callable[..., Any]:
@@ -26,11 +37,20 @@ def local_hosts(job: Job, placement: Placement, units: int) -> Iterator[list[Hos
 
         return call
 
-    stoppable = Job(job.make_worker, make_service if job.make_service else None)
+    stoppable = replace(job, make_service=make_service if job.make_service else None)
     executor, interrupted = ThreadPoolExecutor(threads), False
     try:
         worker = executor.submit(stoppable.start_alone, False if placement.services == 0 else None)
-        yield [Host(worker, threads, lambda unit: executor.submit(worker.result(), unit))]
+        yield FixedPool(
+            [
+                Host(
+                    "the worker",
+                    worker,
+                    threads,
+                    lambda unit: executor.submit(worker.result(), unit),
+                )
+            ]
+        )
     except KeyboardInterrupt:
         interrupted = True
         raise

@@ -3,9 +3,12 @@
 import logging
 import os
 import socket
+import tempfile
 import threading
+import time
 import uuid
-from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 import ray
@@ -15,9 +18,12 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from ray.util.queue import Queue
 
+from cluster.capacity import CORES_A_GPU, ON_THE_HEAD, check_gpus_possible, usual_gpus
 from cluster.connection import ray_connection
 from cluster.errors import ClusterError
-from cluster.pool import Placement, usable_cores
+from cluster.leases import Claim, leased
+from cluster.nodes import Admission, admission
+from cluster.placement import Placement, usable_cores
 from cluster.training import Ranks, loopback_only, run_rank
 from engine.errors import InputError
 from schemas.errors import StorageError
@@ -26,8 +32,7 @@ from trainer.run import Run
 from trainer.task import Reporter, Status, Task
 
 _RESTARTS = 3
-_USER_ERRORS = (InputError, StorageError, TrainingError)
-_CORES_A_GPU = 4
+_USER_ERRORS = (ClusterError, InputError, StorageError, TrainingError)
 
 
 class _NoRendezvous(BackendConfig):  # type: ignore[misc]
@@ -38,38 +43,47 @@ class _NoRendezvous(BackendConfig):  # type: ignore[misc]
 
 
 def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
-    cores = ranks.placement.workers and max(ranks.placement.workers, usable_cores())
-    with ray_connection(Placement(cores, ranks.placement.address)) as connection:
-        resources = ray.cluster_resources()
-        count, on_gpus = ranks.resolve(int(resources.get("GPU", 0)), not connection.embedded)
-        threads = _threads_a_rank(count, on_gpus)
+    placement = ranks.placement
+    cores = placement.workers and max(placement.workers, usable_cores())
+    with ray_connection(replace(placement, workers=cores)) as connection, ExitStack() as stack:
+        if ranks.gpus:
+            check_gpus_possible(ranks.gpus, connection.embedded)
+        count, on_gpus = ranks.resolve(ranks.gpus or usual_gpus())
+        if connection.shared and not on_gpus:
+            stack.enter_context(leased(Claim(count, is_trainer=True)))
         environment = {**connection.environment, **(loopback_only() if connection.embedded else {})}
-        messages = Queue(actor_options={"num_cpus": 0})
+        terms = stack.enter_context(
+            admission(environment, None if connection.embedded else task.out)
+        )
+        messages = Queue(actor_options={"num_cpus": 0, "resources": ON_THE_HEAD})
         relay = threading.Thread(target=_relay, args=(messages, report), daemon=True)
         relay.start()
+        # CPU jobs leave a GPU's cores free, so a rank on one need not ask for any.
         scaling = ray.train.ScalingConfig(
-            num_workers=count, use_gpu=on_gpus, resources_per_worker={"CPU": threads}
+            num_workers=count,
+            use_gpu=on_gpus,
+            resources_per_worker={"GPU": 1} if on_gpus else {"CPU": 1},
+            placement_strategy="PACK" if on_gpus else "SPREAD",
         )
         try:
-            _fit(
-                task,
-                scaling,
-                lambda: _worker(task, on_gpus, threads, environment, messages),
-                report,
-            )
+            _fit(task, scaling, lambda: _worker(task, on_gpus, terms, messages), placement, report)
         finally:
             messages.put(None)
             relay.join()
 
 
-def _threads_a_rank(count: int, on_gpus: bool) -> int:
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    if on_gpus:
-        shares = [node.get("CPU", 0) // node["GPU"] for node in nodes if node.get("GPU")]
-        return int(min([_CORES_A_GPU, *shares]))
-    cores = [int(node.get("CPU", 0)) for node in nodes]
-    fitting = (n for n in range(max(cores), 0, -1) if sum(c // n for c in cores) >= count)
-    return next(fitting, 1)
+def _wait_for_room(scaling: Any, placement: Placement) -> None:
+    """Ray Train itself would wait for ever."""
+    bundles = [scaling.resources_per_worker] * scaling.num_workers
+    group, since = ray.util.placement_group(bundles), time.monotonic()
+    try:
+        while not group.wait(1):
+            placement.check_time()
+            placement.check_wait(
+                since, f"{len(bundles)} free {'GPU' if scaling.use_gpu else 'CPU'}s"
+            )
+    finally:
+        ray.util.remove_placement_group(group)
 
 
 def _relay(messages: Queue, report: Reporter) -> None:
@@ -77,19 +91,26 @@ def _relay(messages: Queue, report: Reporter) -> None:
         report(status)
 
 
-def _fit(task: Task, scaling: Any, worker: Any, report: Reporter) -> None:
+def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Reporter) -> None:
     """Restarts are made here and not by Ray, which would also retry a user's mistake."""
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
     run = Run(task.out)
     failures, last_step = 0, None
     while True:
-        # Ray resumes a name that it has seen, and only our own checkpoints should decide that.
-        where = ray.train.RunConfig(name=uuid.uuid4().hex, storage_path=f"{run.store.location}/ray")
-        trainer = DataParallelTrainer(
-            worker, backend_config=_NoRendezvous(), scaling_config=scaling, run_config=where
-        )
+        _wait_for_room(scaling, placement)
         try:
-            trainer.fit()
+            # Only our own checkpoints decide where a run resumes, so Ray's notes are thrown away.
+            with tempfile.TemporaryDirectory(
+                prefix="rackmill-", ignore_cleanup_errors=True
+            ) as notes:
+                limits = ray.train.FailureConfig(controller_failure_limit=_RESTARTS)
+                config = ray.train.RunConfig(uuid.uuid4().hex, notes, failure_config=limits)
+                DataParallelTrainer(
+                    worker,
+                    backend_config=_NoRendezvous(),
+                    scaling_config=scaling,
+                    run_config=config,
+                ).fit()
             return
         except ray.train.TrainingFailedError as failure:
             causes = list(getattr(failure, "worker_failures", {}).values()) or [failure]
@@ -104,14 +125,13 @@ def _fit(task: Task, scaling: Any, worker: Any, report: Reporter) -> None:
         report(Status(f"a worker failed, so all are starting again: {reason}", 0, is_news=True))
 
 
-def _worker(
-    task: Task, on_gpus: bool, threads: int, environment: Mapping[str, str], messages: Queue
-) -> None:
-    os.environ.update(environment)
+def _worker(task: Task, on_gpus: bool, terms: Admission, messages: Queue) -> None:
+    terms.enter()
     import torch
 
-    torch.set_num_threads(max(threads, 1))
     context = ray.train.get_context()
+    threads = max(usable_cores() // context.get_local_world_size(), 1)
+    torch.set_num_threads(min(threads, CORES_A_GPU) if on_gpus else threads)
     rank, count = context.get_world_rank(), context.get_world_size()
     gpu = None
     if on_gpus:

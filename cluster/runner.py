@@ -1,117 +1,192 @@
-"""Hands a job's units to whichever worker thread is free."""
+"""Hands a job's units to whichever worker thread is free, and again if it fails them."""
 
-import math
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from contextlib import suppress
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from cluster.errors import ClusterError
-from cluster.local import local_hosts
-from cluster.pool import Host, Job, Placement, Unit
+from cluster.local import local_pool
+from cluster.placement import Placement
+from cluster.pool import Host, HostLostError, Job, Pool
+from engine.errors import InputError
+from schemas.errors import StorageError, StoreUnreachableError
 
-STALL_SECONDS = 60
+STALL_SECONDS = 60.0
+REFRESH_SECONDS = 1.0
+MAX_FAILURES = 6
 
 
 def run_job(
     job: Job,
-    units: Sequence[Unit],
+    units: Iterable[Any],
+    count: int,
     placement: Placement,
-    on_result: Callable[[Unit, Any], bool | None],
+    on_result: Callable[[Any, Any], bool | None],
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
-    """Do every unit, or raise the first error of any. `on_result` returns True to stop early.
+    """Do all `count` units, which are taken as needed. `on_result` returns True to stop early.
 
     `on_start` is called as the first unit goes out. Both callbacks run on the calling thread.
     """
-    if not units:
+    if count == 0:
         return
+    placement.check_time()
+    opened: AbstractContextManager[Pool]
     if placement.local:
-        hosts = local_hosts(job, placement, len(units))
+        opened = local_pool(job, placement)
     else:
-        from cluster.actors import ray_hosts  # a local job must not import Ray
+        from cluster.ray_pool import ray_pool  # a local job must not import Ray
 
-        hosts = ray_hosts(job, placement, len(units))
-    with hosts as started:
-        _Dispatcher(units, on_result, on_start).run(started)
+        opened = ray_pool(job, placement)
+    with opened as pool:
+        Dispatcher(units, count, placement, on_result, on_start).run(pool)
 
 
-class _Dispatcher:
-    """Units are known by their index. Each thread of a ready host is a slot for one."""
+def staying_connected(placement: Placement) -> AbstractContextManager[object]:
+    """For several jobs, in turn or at once, that should share one Ray."""
+    if placement.local:
+        return nullcontext()
+    from cluster.connection import ray_connection
+
+    return ray_connection(placement)
+
+
+@dataclass(eq=False)
+class _Task:
+    unit: Any
+    sent_at: float = 0
+    failures: int = 0
+    done: bool = False
+
+
+@dataclass
+class _Load:
+    units: int = 0
+    heard_at: float = 0  # when it last answered, or was given work while it had none
+
+
+class Dispatcher:
+    """Each thread of a ready host is a slot for one unit."""
 
     def __init__(
         self,
-        units: Sequence[Any],
+        units: Iterable[Any],
+        count: int,
+        placement: Placement,
         on_result: Callable[[Any, Any], bool | None],
         on_start: Callable[[], None],
     ) -> None:
-        self._units, self._on_result, self._on_start = units, on_result, on_start
-        self._waiting = deque(range(len(units)))
-        self._sent_at: dict[int, float] = {}  # of the unfinished ones, oldest first
+        self._fresh, self._left, self._placement = map(_Task, units), count, placement
+        self._on_result = on_result
+        self._on_start: Callable[[], None] | None = on_start
+        self._failed: deque[_Task] = deque()
+        self._running: dict[_Task, None] = {}  # oldest first
         self._idle_slots: list[Host] = []
-        self._hosts: set[Host] = set()
-        self._started = False
+        self._hosts: dict[Host, _Load] = {}
+        self._failed_starts: Counter[str] = Counter()
         self._slowest = 0.0
+        self._longest_silence = 2 * STALL_SECONDS
+        self._had_hosts_at = time.monotonic()
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
-    def run(self, hosts: list[Host]) -> None:
-        self._hosts = set(hosts)
-        # A host gets work only once it is ready, so one that never starts holds nothing up.
-        for host in hosts:
-            self._when_done(host, host.ready, partial(self._add_slots, host))
-        while self._waiting or self._sent_at:
+    def run(self, pool: Pool) -> None:
+        refresh_at = 0.0
+        while self._left:
+            if time.monotonic() >= refresh_at:
+                self._look_around(pool)
+                refresh_at = time.monotonic() + REFRESH_SECONDS
             with suppress(Empty):
-                self._events.get(timeout=1)()
-            while self._idle_slots and (index := self._next_unit()) is not None:
-                self._send(self._idle_slots.pop(), index)
+                self._events.get(timeout=REFRESH_SECONDS)()
+            while self._left and self._idle_slots and (task := self._next_task()):
+                self._send(self._idle_slots.pop(), task)
 
-    def _next_unit(self) -> int | None:
-        if self._waiting:
-            return self._waiting.popleft()
-        # An actor whose node is gone waits for another for ever, so its units are sent again.
-        index, sent_at = next(iter(self._sent_at.items()), (None, math.inf))
-        overdue = time.monotonic() - sent_at > max(STALL_SECONDS, 3 * self._slowest)
-        return index if overdue and self._idle_slots[-1].loss_errors else None
+    def _look_around(self, pool: Pool) -> None:
+        self._placement.check_time()
+        if self._hosts:
+            self._had_hosts_at = time.monotonic()
+        self._placement.check_wait(self._had_hosts_at, "worker")
+        # A host gets work only once it is ready, so one that never starts holds nothing up.
+        for host in pool.refresh(self._left):
+            self._when_done(host.ready, self._welcome, host)
+        if self._slowest and self._events.empty():
+            self._kill_stalled()
 
-    def _when_done(
-        self, host: Host, future: Future[Any], handle: Callable[[Any], None], index: int = -1
-    ) -> None:
-        def settle() -> None:
-            if isinstance(error := future.exception(), host.loss_errors):
-                self._drop(host, index, error)
-            else:
-                handle(future.result())
+    def _kill_stalled(self) -> None:
+        since = time.monotonic() - max(self._longest_silence, 10 * self._slowest)
+        stalled = [
+            h.kill for h, load in self._hosts.items() if load.units and load.heard_at < since
+        ]
+        for kill in filter(None, stalled):
+            kill()
+        if any(stalled):
+            self._longest_silence *= 2  # in case the unit was only slow
 
-        future.add_done_callback(lambda _: self._events.put(settle))
+    def _next_task(self) -> _Task | None:
+        while self._failed:
+            if not (task := self._failed.popleft()).done:
+                return task
+        if fresh := next(self._fresh, None):
+            return fresh
+        # With nothing else to do, race whatever holds up the end of the job.
+        oldest = next(iter(self._running), None)
+        since = time.monotonic() - max(STALL_SECONDS, 3 * self._slowest)
+        return oldest if oldest and oldest.sent_at < since and self._idle_slots[-1].kill else None
 
-    def _add_slots(self, host: Host, _: object) -> None:
-        if not self._started:
-            self._started = True
-            self._on_start()
+    def _when_done(self, future: Future[Any], handle: Callable[..., None], *about: object) -> None:
+        future.add_done_callback(lambda _: self._events.put(lambda: handle(future, *about)))
+
+    def _welcome(self, ready: Future[Any], host: Host) -> None:
+        if error := ready.exception():
+            self._failed_starts[host.name] += 1
+            failures = self._failed_starts[host.name] if host.kill else MAX_FAILURES
+            _give_up_if_hopeless(f"starting {host.name}", failures, error)
+            return host.kill() if host.kill else None
+        del self._failed_starts[host.name]
+        self._hosts[host] = _Load()
         self._idle_slots += [host] * host.threads
+        if self._on_start:
+            self._on_start()
+            self._on_start = None
+        return None
 
-    def _send(self, host: Host, index: int) -> None:
-        self._sent_at.pop(index, None)
-        self._sent_at[index] = time.monotonic()
-        finish = partial(self._finish, host, index)
-        self._when_done(host, host.submit(self._units[index]), finish, index)
+    def _send(self, host: Host, task: _Task) -> None:
+        self._running.pop(task, None)
+        self._running[task], task.sent_at = None, time.monotonic()
+        load = self._hosts[host]
+        load.heard_at = load.heard_at if load.units else task.sent_at
+        load.units += 1
+        self._when_done(host.submit(task.unit), self._finish, host, task)
 
-    def _finish(self, host: Host, index: int, result: object) -> None:
-        self._idle_slots.append(host)
-        if (sent_at := self._sent_at.pop(index, None)) is not None:
-            self._slowest = max(self._slowest, time.monotonic() - sent_at)
-            if self._on_result(self._units[index], result):
-                self._waiting.clear()
-                self._sent_at.clear()
+    def _finish(self, answer: Future[Any], host: Host, task: _Task) -> None:
+        error = answer.exception()
+        if isinstance(error, HostLostError) and host in self._hosts:
+            del self._hosts[host]
+            self._idle_slots = [slot for slot in self._idle_slots if slot is not host]
+        if load := self._hosts.get(host):
+            load.units, load.heard_at = load.units - 1, time.monotonic()
+            self._idle_slots.append(host)
+        if task.done:
+            return
+        self._running.pop(task, None)
+        if error:
+            task.failures += 1
+            _give_up_if_hopeless(str(task.unit), task.failures, error)
+            self._failed.append(task)
+            return
+        task.done = True
+        self._slowest = max(self._slowest, time.monotonic() - task.sent_at)
+        self._left = 0 if self._on_result(task.unit, answer.result()) else self._left - 1
 
-    def _drop(self, host: Host, index: int, error: BaseException) -> None:
-        self._hosts.discard(host)
-        if not self._hosts:
-            raise ClusterError(f"every worker was lost: {str(error).splitlines()[0]}")
-        self._idle_slots = [slot for slot in self._idle_slots if slot is not host]
-        if self._sent_at.pop(index, None) is not None:
-            self._waiting.appendleft(index)
+
+def _give_up_if_hopeless(what: str, failures: int, error: BaseException) -> None:
+    is_mistake = isinstance(error, ClusterError | InputError | StorageError)
+    if is_mistake and not isinstance(error, StoreUnreachableError):
+        raise error
+    if failures >= MAX_FAILURES:
+        cause = str(error) if isinstance(error, HostLostError | StorageError) else repr(error)
+        raise ClusterError(f"{what} keeps failing: {cause}") from error

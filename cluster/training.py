@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from cluster.errors import ClusterError
-from cluster.pool import Placement, usable_cores
+from cluster.placement import Placement, check_count, usable_cores
 from trainer.task import Reporter, Status, Task
 
 
@@ -26,17 +26,16 @@ class Ranks:
     def __post_init__(self) -> None:
         if self.gpus is not None and self.placement.workers is not None:
             raise ClusterError("--gpus and --workers exclude each other; drop one")
-        if self.gpus is not None and self.gpus < 1:
-            raise ClusterError(f"--gpus must be at least 1, not {self.gpus}")
+        check_count("gpus", self.gpus, 1)
 
-    def resolve(self, gpus_present: int, may_grow: bool = False) -> tuple[int, bool]:
+    def resolve(self, gpus_present: int) -> tuple[int, bool]:
         """The number of ranks, and whether they are GPUs."""
-        if self.gpus is not None and self.gpus > gpus_present and not may_grow:
+        if self.gpus is not None and self.gpus > gpus_present:
             raise ClusterError(
                 f"--gpus {self.gpus} is more than the {gpus_present} here; use --workers for CPUs"
             )
         gpus = 0 if self.placement.workers else self.gpus or gpus_present
-        return gpus or self.placement.workers or 1, gpus > 0
+        return int(gpus or self.placement.workers or 1), gpus > 0
 
 
 def check_local_gpus(ranks: Ranks) -> None:

@@ -9,22 +9,18 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import InputError
+from engine.errors import check_range
 from engine.features import Features, InputShape, Judgement, power_tiles
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.records import to_arrow
+from engine.wins import WinTable
 
 MAX_OPENING_PLIES = 20
 # Games are split between two arenas, so that one finds moves while the net judges the other's.
 _ARENAS, _GAMES_IN_FLIGHT = 2, 128
 
 Judge = Callable[[Features], Judgement]
-
-
-def _check_range(name: str, value: float, low: int, high: int) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must be {low} to {high}, not {value}")
 
 
 @dataclass(frozen=True)
@@ -36,12 +32,18 @@ class Player:
     top: int = 1
     bag: int = 0
     endgame_plies: int = 0
+    sim_plies: int = 0
+    sim_iterations: int = 0
 
     def __post_init__(self) -> None:
-        _check_range("temperature", self.temperature, 0, 1000)
-        _check_range("top", self.top, 1, 1000)
-        _check_range("bag", self.bag, 0, 200)
-        _check_range("endgame plies", self.endgame_plies, 0, core.MAX_QUICK_PLIES)
+        check_range("temperature", self.temperature, 0, 1000)
+        check_range("top", self.top, 1, 1000)
+        check_range("bag", self.bag, 0, 200)
+        check_range("endgame plies", self.endgame_plies, 0, core.MAX_QUICK_PLIES)
+
+    @property
+    def native(self) -> core.Player:
+        return core.Player(*astuple(self))
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ class PlaySettings:
     paired: bool = False
 
     def __post_init__(self) -> None:
-        _check_range("the seed", self.seed, 0, 2**64 - 1)
-        _check_range("the mean of opening plies", self.opening_plies, 0, MAX_OPENING_PLIES)
+        check_range("the seed", self.seed, 0, 2**64 - 1)
+        check_range("the mean of opening plies", self.opening_plies, 0, MAX_OPENING_PLIES)
 
     @classmethod
     def hasty(cls, seed: int, opening_plies: float = 2, endgame_plies: int = 2) -> "PlaySettings":
@@ -67,17 +69,20 @@ def play_games(
     first: int,
     count: int,
     judges: Sequence[Judge | None] = (None, None),
+    second_lexicon: Lexicon | None = None,
 ) -> pa.Table:
-    """`judges` has one for each player with a net. It is called on other threads."""
-    players = [core.Player(*astuple(player)) for player in settings.players]
+    """`judges` has one for each player with a net. It is called on other threads.
+
+    With `second_lexicon`, the second player has its leave values.
+    """
+    players = [player.native for player in settings.players]
     native = core.PlaySettings(settings.seed, players, settings.opening_plies, settings.paired)
     parts = min(_ARENAS if any(judges) else 1, count)
     bounds = [first + count * part // parts for part in range(parts + 1)]
+    tables = lexicon.tables, (second_lexicon or lexicon).tables
+    setup = *tables, WinTable.load().native, power_tiles(lexicon.tiles), native
     arenas = [
-        core.Arena(
-            lexicon.tables, power_tiles(lexicon.tiles), native, low, high - low, _GAMES_IN_FLIGHT
-        )
-        for low, high in pairwise(bounds)
+        core.Arena(*setup, low, high - low, _GAMES_IN_FLIGHT) for low, high in pairwise(bounds)
     ]
     _play_out(arenas, InputShape.of_tiles(lexicon.tiles), judges)
     return pa.concat_tables(pa.table(to_arrow(arena.finish())) for arena in arenas)

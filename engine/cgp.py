@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from itertools import groupby
 
@@ -19,6 +20,16 @@ _SUPPORTED = {"var": "classic", "bdn": "CrosswordGame", "bb": "50"}
 def cgp_operations(text: str) -> dict[str, str]:
     listed = "".join(text.split(maxsplit=4)[4:]).split(";")
     return {words[0]: " ".join(words[1:]) for words in map(str.split, listed) if words}
+
+
+def check_lexicon_name(text: str, in_use: str, was_named: bool) -> None:
+    if (named := cgp_operations(text).get("lex", in_use)) != in_use:
+        if not was_named:
+            raise InputError(
+                f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
+            )
+        # Files get renamed, so a lexicon chosen on purpose is believed.
+        warnings.warn(f"a position for {named} is analyzed in {in_use}", stacklevel=4)
 
 
 def parse_cgp(text: str, tiles: TileSet) -> Position:

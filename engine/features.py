@@ -1,6 +1,6 @@
 """The net's inputs. `docs/network.md` defines them, and `core/feature_builder.h` builds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from engine.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.native import core
-from engine.position import BOARD_SIZE, SQUARES
+from engine.position import BOARD_SIZE, SQUARES, Move, Situation
 from engine.tiles import BLANK, TileSet
 
 
@@ -67,7 +67,7 @@ class Judgement(NamedTuple):
 
 @cache
 def _english() -> TileSet:
-    return TileSet.parse((BUILTIN_FOLDER / "english.csv").read_bytes())
+    return TileSet.parse((BUILTIN_FOLDER / "tiles/english.csv").read_bytes())
 
 
 def power_tiles(tiles: TileSet) -> list[int]:
@@ -84,3 +84,20 @@ def stored_features(
     """Each part is a shard and its picks: rows of a game, a turn, and 1 to transpose the board."""
     flat = core.stored_features(lexicon.tables, power_tiles(lexicon.tiles), parts)
     return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)
+
+
+def candidate_features(
+    lexicon: Lexicon, groups: Iterable[tuple[Situation, Sequence[Move]]]
+) -> Features:
+    """A row for each move of each group, end to end."""
+    native = [
+        (position, (last.native if last else None, since), [move.native for move in moves])
+        for (position, last, since), moves in groups
+    ]
+    flat = core.candidate_features(lexicon.tables, power_tiles(lexicon.tiles), native)
+    return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)
+
+
+def net_choice(moves: Sequence[Move], judgement: Judgement) -> int:
+    """The index of the move that a net player makes."""
+    return core.net_choice([move.score for move in moves], *judgement)

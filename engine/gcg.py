@@ -13,6 +13,9 @@ def format_gcg(game: Mapping[str, Any], lexicon: Lexicon, players: Sequence[str]
     lines = ["#character-encoding UTF-8"]
     lines += [f"#player{seat + 1} {_NICKNAMES[seat]} {players[seat]}" for seat in (0, 1)]
     lines += [f"#lexicon {lexicon.name}", f"#id rackmill {game['game_id']}"]
+    # GCG has no field for these, and an import reads them back.
+    starter = "player" if game["player_starts"] else "opponent"
+    lines += [f"#description Rackmill: {game['opening_plies']} opening plies, the {starter} starts"]
     totals = [0, 0]
 
     def add_event(seat: int, event: str, points: int) -> None:

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.cache import cached_block
-from engine.errors import InputError, explained
+from engine.errors import explained
 from engine.files import read_file
 from engine.native import core
 from engine.tiles import TileSet
 
 BUILTIN = "builtin"
 BUILTIN_FOLDER = Path(__file__).with_name("builtin")
+
+LEXICON_ROLES = ("lexicon", "leaves", "tiles")
 
 FilePath = str | PathLike[str]
 
@@ -27,37 +29,14 @@ class Asset(NamedTuple):
 
     @classmethod
     def read(cls, path: FilePath) -> "Asset":
-        return cls(Path(path).name, read_file(Path(path)))
-
-
-def read_assets(
-    lexicon: FilePath | None, leaves: FilePath | None = None, tiles: FilePath | None = None
-) -> dict[str, Asset]:
-    """Read the files that the user named. A word graph brings the leaves that lie beside it."""
-    assets = {}
-    if lexicon is not None:
-        path = BUILTIN_FOLDER / "builtin.kwg" if lexicon == BUILTIN else Path(lexicon)
-        assets["lexicon"] = Asset.read(path)
-        if leaves is None:
-            leaves = path.with_suffix(".klv2")
-            if not leaves.exists():
-                _read_words(assets["lexicon"])  # a wrong kind of file is the likelier mistake
-                raise InputError(f"there is no {leaves.name} beside {path}; name one with --leaves")
-    for role, file in (("leaves", leaves), ("tiles", tiles)):
-        if file is not None:
-            assets[role] = Asset.read(file)
-    return assets
-
-
-def builtin_assets() -> dict[str, Asset]:
-    return read_assets(BUILTIN, tiles=BUILTIN_FOLDER / "english.csv")
+        return cls(Path(path).name.removesuffix(".gz"), read_file(Path(path)))
 
 
 class Lexicon:
     def __init__(self, assets: Mapping[str, tuple[str, bytes]]) -> None:
         """`assets` has a file's name and bytes for each of `lexicon`, `leaves` and `tiles`."""
-        words, leaves, tiles = (Asset(*assets[role]) for role in ("lexicon", "leaves", "tiles"))
-        self._graph = _read_words(words)
+        words, leaves, tiles = (Asset(*assets[role]) for role in LEXICON_ROLES)
+        self._graph = read_graph(words)
         with explained(f"{leaves.name} is not a usable KLV2 leave file"):
             leave_values = core.Leaves(leaves.data)
         with explained(f"{tiles.name} is not a usable tile set"):
@@ -72,15 +51,6 @@ class Lexicon:
             "leaves": leaves,
             "tiles": Asset(tiles.name, self.tiles.to_csv()),
         }
-
-    @classmethod
-    def load(
-        cls,
-        lexicon: FilePath | None = None,
-        leaves: FilePath | None = None,
-        tiles: FilePath | None = None,
-    ) -> "Lexicon":
-        return cls(builtin_assets() | read_assets(lexicon, leaves, tiles))
 
     @property
     def name(self) -> str:
@@ -103,6 +73,10 @@ class Lexicon:
         name = f"tables-v{core.TABLES_VERSION}-{digest[:32]}.bin"
         return core.Tables(self.native, cached_block(name, self.native.build_tables))
 
+    def private_tables(self) -> core.Tables:
+        """For leaves that will not be used again, and so should not fill the cache."""
+        return core.Tables(self.native, self.native.build_tables())
+
     def describe(self) -> str:
         words = self._graph.words().count(0)
         return (
@@ -111,6 +85,6 @@ class Lexicon:
         )
 
 
-def _read_words(asset: Asset) -> core.WordGraph:
+def read_graph(asset: Asset) -> core.WordGraph:
     with explained(f"{asset.name} is not a usable KWG word graph"):
         return core.WordGraph(asset.data)

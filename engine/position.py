@@ -10,9 +10,6 @@ SQUARES = BOARD_SIZE * BOARD_SIZE
 RACK_SIZE = 7
 SCORELESS_LIMIT = 6
 
-# In the order of the core's MoveKind.
-MOVE_KINDS = ("place", "exchange", "pass")
-
 
 class Position(NamedTuple):
     board: bytes  # tile codes row by row, 0 for an empty square
@@ -22,11 +19,35 @@ class Position(NamedTuple):
     bag: int
 
 
+class Move(NamedTuple):
+    text: str
+    score: int
+    equity: float = 0.0
+
+    @classmethod
+    def from_native(cls, fields: tuple[str, str, int, float]) -> "Move":
+        place, tiles, score, equity = fields
+        return cls(move_text(place, tiles), score, equity)
+
+    @property
+    def native(self) -> tuple[str, str, int, float]:
+        first, _, tiles = self.text.partition(" ")
+        return "" if first in ("exch", "pass") else first, tiles, self.score, self.equity
+
+
+class Situation(NamedTuple):
+    """A position, and the little that a net is told of how it came about."""
+
+    position: Position
+    last_move: Move | None = None
+    turns_since_bingo: int = 0  # the opponent's
+
+
 def premiums() -> list[tuple[int, int]]:
     """Each square's letter and word multiplier, row by row."""
     return core.premiums()
 
 
-def move_text(kind: str, place: str, tiles: str) -> str:
+def move_text(place: str, tiles: str) -> str:
     """`8D WO.d`, `exch ?AB` or `pass`."""
-    return {"place": f"{place} {tiles}", "exchange": f"exch {tiles}", "pass": "pass"}[kind]
+    return f"{place or 'exch'} {tiles}" if tiles else "pass"

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.lexicon import Lexicon
 from engine.native import core
-from engine.position import RACK_SIZE, Position
-from engine.records import from_arrow
+from engine.position import RACK_SIZE, Move, Position, Situation
+from engine.records import from_arrow, move_kinds
 from engine.tiles import TileSet
 
 PADDING = 0xFF
@@ -22,16 +23,29 @@ class Turns:
         self.shard = core.Shard(flat)
         self.offsets: NDArray[np.int32] = flat["turn_offsets"]
         self.score: NDArray[np.int16] = flat["score"]
-        # The bag before each move, and the mover's spread after it.
-        self.bag, self.spread_after = core.turn_facts(self._tiles, self.shard)
+        # `core/replay.h` says what each is.
+        self.unseen, self.spread_after, self.full_rack = core.turn_facts(self._tiles, self.shard)
+
+    @property
+    def bag(self) -> NDArray[np.int16]:
+        """Before each move."""
+        return np.maximum(self.unseen - RACK_SIZE, 0)
+
+    def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return game, np.arange(len(game)) - self.offsets[game]
+
+    def situation(self, game: int, turn: int) -> Situation:
+        """While the bag has tiles, the opponent holds only those kept from their last move."""
+        fields, (last, since), kept = core.stored_turn(self._tiles, self.shard, game, turn)
+        position = Position(*fields)
+        if position.bag:
+            position = position._replace(racks=(position.racks[0], kept))
+        return Situation(position, Move.from_native(last) if last else None, since)
 
     def squares(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
         """[rows, 7]: 15 x row + column of each tile placed, then PADDING."""
         return core.turn_squares(self._tiles, self.shard, rows).reshape(-1, RACK_SIZE)
-
-    def leaves(self) -> NDArray[np.uint8]:
-        """[turns, 7]: the codes of the tiles kept, then PADDING."""
-        return core.turn_leaves(self._tiles, self.shard).reshape(-1, RACK_SIZE)
 
 
 def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
@@ -43,7 +57,14 @@ def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
     ]
 
 
-def find_faults(lexicon: Lexicon, games: pa.Table) -> dict[int, str]:
+def find_faults(lexicon: Lexicon, games: pa.Table, partial_racks: bool = False) -> dict[int, str]:
     """By row, the first rule that a game breaks or score that it has wrong."""
-    faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)))
-    return {row: fault.decode(errors="replace") for row, fault in faults}
+    faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), partial_racks)
+    found = {row: fault.decode(errors="replace") for row, fault in faults}
+    kinds, *texts = (games[name].combine_chunks() for name in ("kind", "place", "tiles"))
+    for row in (
+        range(len(games)) if kinds.flatten() != move_kinds(*map(pc.list_flatten, texts)) else ()
+    ):
+        if kinds[row].values != move_kinds(*(text[row].values for text in texts)):
+            found.setdefault(row, "a turn's place and tiles do not suit its kind")
+    return found

@@ -5,13 +5,7 @@ from typing import NamedTuple
 
 from engine.lexicon import Lexicon
 from engine.native import core
-from engine.position import MOVE_KINDS, Position, move_text
-
-
-class Move(NamedTuple):
-    text: str
-    score: int
-    equity: float
+from engine.position import Move, Position
 
 
 class Endgame(NamedTuple):
@@ -28,11 +22,11 @@ class Searcher:
     def moves(self, position: Position, top: int | None = None) -> list[Move]:
         """Best first. The pass is listed only when there is nothing else."""
         limit = sys.maxsize if top is None else min(top, sys.maxsize)
-        return [_move(*fields) for fields in self._native.top_moves(position, limit)]
+        return [Move.from_native(fields) for fields in self._native.top_moves(position, limit)]
 
     def moves_plainly(self, position: Position) -> list[Move]:
         """The same as `moves`, from the slow generator that checks the tuned one."""
-        return [_move(*fields) for fields in self._native.all_moves_plainly(position)]
+        return [Move.from_native(fields) for fields in self._native.all_moves_plainly(position)]
 
     def solve(self, position: Position) -> Endgame:
         return self._search(position, core.EndgameLimits())
@@ -47,8 +41,4 @@ class Searcher:
 
     def _search(self, position: Position, limits: core.EndgameLimits) -> Endgame:
         fields, value = self._native.search_endgame(position, limits)
-        return Endgame(_move(*fields), value)
-
-
-def _move(kind: int, place: str, tiles: str, score: int, equity: float) -> Move:
-    return Move(move_text(MOVE_KINDS[kind], place, tiles), score, equity)
+        return Endgame(Move.from_native(fields), value)

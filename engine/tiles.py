@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.errors import InputError, explained
-from engine.files import content_lines
+from engine.files import content_lines, split_fields
 from engine.native import core
 
 BLANK = 0
@@ -40,7 +40,7 @@ class TileSet:
     def parse(cls, data: bytes) -> "TileSet":
         kinds: list[TileKind] = []
         for number, line in content_lines(data):
-            fields = [field.strip().strip('"') for field in re.split(r"[,;\t]", line)]
+            fields = split_fields(line)
             is_heading = not kinds and fields[0] != "?" and not any(map(_NUMBER.fullmatch, fields))
             if any(fields) and not is_heading:
                 with explained(f"line {number}"):

@@ -14,10 +14,13 @@ def kwg_bytes(tiles: TileSet, words: Iterable[str]) -> bytes:
     return core.build_graph([tiles.read(word) for word in words], True)
 
 
-def klv2_bytes(tiles: TileSet, values: ArrayLike) -> bytes:
-    """`values` has one number for each of `tiles.native.leaves()`, in that order."""
-    leaves = tiles.native.leaves()
-    graph = core.build_graph(leaves, False)
-    floats = np.asarray(values, dtype="<f4").reshape(len(leaves))
-    counts = struct.pack("<I", len(graph) // 4), struct.pack("<I", len(leaves))
-    return counts[0] + graph + counts[1] + floats.tobytes()
+class Klv2Writer:
+    def __init__(self, tiles: TileSet) -> None:
+        leaves = tiles.native.leaves()
+        self._graph, self._count = core.build_graph(leaves, False), len(leaves)
+
+    def write(self, values: ArrayLike) -> bytes:
+        """`values` has one number for each of `tiles.native.leaves()`, in that order."""
+        floats = np.asarray(values, dtype="<f4").reshape(self._count)
+        counts = struct.pack("<I", len(self._graph) // 4), struct.pack("<I", self._count)
+        return counts[0] + self._graph + counts[1] + floats.tobytes()

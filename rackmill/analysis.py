@@ -2,21 +2,36 @@
 
 import os
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypedDict, Unpack
 
-from engine.cgp import cgp_operations, parse_cgp
-from engine.features import Features, InputShape, Judgement, power_tiles
+from cluster.placement import check_count, usable_cores
+from engine.cgp import check_lexicon_name, parse_cgp
+from engine.features import Judgement, candidate_features, net_choice
 from engine.lexicon import FilePath, Lexicon
-from engine.native import core
-from engine.position import Position
-from engine.search import Move, Searcher
-from rackmill.arguments import whole
+from engine.lexicon_files import load_lexicon
+from engine.position import Move, Position, Situation
+from engine.search import Searcher
+from engine.sim import MAX_CANDIDATES, SimSettings, Simulator
+from engine.wins import WinTable
+from rackmill.arguments import given, whole
 from rackmill.errors import RackmillError, user_errors
 from rackmill.stored_game import StoredGame
 from schemas.dataset import Dataset
+from trainer.settings import check_seed
 from workers.nets.opening import open_model
 from workers.players import MATCH_TOP
+
+_MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
+
+
+class SimOptions(TypedDict, total=False):
+    sim_plies: int | None
+    iterations: int | None
+    opponent_racks: str | None
+    win_table: FilePath | None
+    seed: int | None
+    workers: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +43,12 @@ class AnalyzedMove:
     net_value: float | None = None
     net_spread: float | None = None
     static_rank: int | None = None
+    # With a sim: its figures for the mover, each with one standard error.
+    win: float | None = None
+    win_se: float | None = None
+    sim_equity: float | None = None
+    sim_equity_se: float | None = None
+    iterations: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +71,7 @@ class Analyzer:
         model: FilePath | None = None,
         any_lexicon: bool = False,
     ) -> None:
-        self._use(Lexicon.load(lexicon, leaves, tiles), model, any_lexicon)
+        self._use(load_lexicon(lexicon, leaves, tiles), model, any_lexicon)
         self._lexicon_was_named = lexicon is not None
 
     @classmethod
@@ -74,51 +95,54 @@ class Analyzer:
         return self._lexicon.describe()
 
     @user_errors()
-    def analyze(self, cgp: str, *, top: int | None = 10, solve: bool = False) -> Analysis:
+    def analyze(
+        self, cgp: str, *, top: int | None = 10, solve: bool = False, **sim: Unpack[SimOptions]
+    ) -> Analysis:
         """List the `top` moves by static equity, or all of them if it is None.
 
         With `solve`, the bag must be empty, and a move that reaches `value` comes first.
         With a model, the move that it would play comes first, and the rest follow by its value.
+        With `sim_plies`, those moves are simulated, and come in the sim's order.
         """
-        position = self._position(cgp)
+        check_lexicon_name(cgp, self._lexicon.name, self._lexicon_was_named)
+        position = parse_cgp(cgp, self._lexicon.tiles)
         if self._judge and position.bag:
             warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
-        return self._analyze(cgp, position, top, solve, core.Candidates.of_position, position)
+        return self._analyze(cgp, Situation(position), top, solve, sim)
 
     @user_errors()
     def analyze_turn(
-        self, dataset: FilePath, game: int, turn: int, *, top: int | None = 10, solve: bool = False
+        self,
+        dataset: FilePath,
+        game: int,
+        turn: int,
+        *,
+        top: int | None = 10,
+        solve: bool = False,
+        **sim: Unpack[SimOptions],
     ) -> Analysis:
         """The same for a stored game, where a net also sees the moves that came before."""
         stored = StoredGame(dataset, whole(game, "game"))
         if stored.lexicon.identity != self._lexicon.identity:
             raise RackmillError(f"{dataset} has another lexicon; use Analyzer.of_dataset")
         turn = whole(turn, "turn")
-        where = core.Candidates.of_stored_turn, stored.shard, 0, turn
-        return self._analyze(stored.cgp(turn), stored.position_before(turn), top, solve, *where)
+        return self._analyze(stored.cgp(turn), stored.situation(turn), top, solve, sim)
 
     def _analyze(
-        self,
-        cgp: str,
-        position: Position,
-        top: int | None,
-        solve: bool,
-        find_candidates: Callable[..., core.Candidates],
-        *where: object,
+        self, cgp: str, situation: Situation, top: int | None, solve: bool, sim: SimOptions
     ) -> Analysis:
-        top = whole(top, "top")
+        top, position = whole(top, "top"), situation.position
         if top is not None and top < 1:
             raise RackmillError(f"top must be at least 1, not {top}")
+        if asked := given(**sim):
+            if self._judge or solve or "sim_plies" not in asked:
+                raise RackmillError("a sim needs --sim-plies, and excludes --model and --solve")
+            return Analysis(cgp=cgp, moves=self._simulate(position, top, **asked))
         if self._judge and position.bag and not solve:
             moves = self._searcher.moves(position, top and max(top, MATCH_TOP))
             if moves[0].text != "pass":
-                tiles = self._lexicon.tiles
-                candidates = find_candidates(
-                    self._lexicon.tables, power_tiles(tiles), len(moves), *where
-                )
-                features = Features.from_flat(InputShape.of_tiles(tiles), *candidates.features())
-                judgement = self._judge(features)
-                ranked = _by_net(moves, judgement, chosen=candidates.choose(*judgement))
+                judgement = self._judge(candidate_features(self._lexicon, [(situation, moves)]))
+                ranked = _by_net(moves, judgement, chosen=net_choice(moves, judgement))
                 return Analysis(cgp=cgp, moves=ranked[:top])
         moves, value = self._searcher.moves(position, top), None
         if solve:
@@ -126,18 +150,40 @@ class Analyzer:
             moves = [best, *(move for move in moves if move != best)][:top]
         return Analysis(cgp=cgp, moves=[_public(move) for move in moves], value=value)
 
-    def _position(self, cgp: str) -> Position:
-        named = cgp_operations(cgp).get("lex", self._lexicon.name)
-        if named != self._lexicon.name:
-            if not self._lexicon_was_named:
-                raise RackmillError(
-                    f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
-                )
-            # Files get renamed, so a lexicon chosen on purpose is believed.
-            warnings.warn(
-                f"a position for {named} is analyzed in {self._lexicon.name}", stacklevel=4
+    def _simulate(
+        self,
+        position: Position,
+        top: int | None,
+        *,
+        sim_plies: int,
+        iterations: int | None = None,
+        opponent_racks: str = "uniform",
+        win_table: FilePath | None = None,
+        seed: int = 0,
+        workers: int | None = None,
+    ) -> list[AnalyzedMove]:
+        check_seed(seed := whole(seed, "seed"))
+        check_count("workers", workers, 1)
+        settings = SimSettings(
+            plies=whole(sim_plies, "sim_plies"),
+            candidates=top or MAX_CANDIDATES,
+            drops_moves=iterations is None,
+            opponent_racks=opponent_racks,
+            **given(iterations=whole(iterations, "iterations")),
+        )
+        threads = min(workers or usable_cores(), _MAX_SIM_THREADS)
+        simulator = Simulator(self._lexicon, WinTable.load(win_table), threads)
+        return [
+            replace(
+                _public(each.move),
+                win=each.win,
+                win_se=each.win_se,
+                sim_equity=each.equity,
+                sim_equity_se=each.equity_se,
+                iterations=each.iterations,
             )
-        return parse_cgp(cgp, self._lexicon.tiles)
+            for each in simulator.run(position, settings, seed)
+        ]
 
 
 def _public(move: Move) -> AnalyzedMove:

@@ -6,8 +6,8 @@ from pathlib import Path
 from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.errors import RackmillError, user_errors
-from rackmill.serving import lay_out, write_new
-from schemas.store import Store
+from rackmill.serving import lay_out
+from schemas.locations import open_parent
 from trainer.run import load_checkpoint
 from workers.nets.onnx_model import OnnxModel
 
@@ -39,8 +39,8 @@ def export(
     data, difference = (
         onnx_bytes(checkpoint, uint8) if path.suffix == ".onnx" else program_bytes(checkpoint)
     )
-    folder = Store(path.parent)
-    write_new(folder, path.name, data)
+    folder, name = open_parent(out)
+    folder.publish_new(name, data)
     served = None
     if triton is not None:
         if not (uint8 and path.suffix == ".onnx"):

@@ -1,36 +1,52 @@
-"""Runs a worker over a dataset's shards, showing progress."""
+"""Runs a job's units, showing progress."""
 
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Iterable
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any
 
-from cluster.pool import Job, Placement, Result, ServiceFactory, WorkerFactory
+from cluster.placement import Placement
+from cluster.pool import Job
 from cluster.runner import run_job
-from rackmill.progress import Meter, StatusLine
+from rackmill.progress import Meter, StatusLine, Tally
 from schemas.layout import Shard
+
+# Takes a unit and its result, and returns True to stop the job early.
+OnResult = Callable[[Any, Any], bool | None]
+
+
+def run_units(
+    job: Job,
+    units: tuple[Iterable[Any], int],
+    tally: Tally,
+    placement: Placement,
+    progress: bool,
+    on_result: OnResult,
+) -> None:
+    """`units` come with their number."""
+    waiting = "waiting for workers" + " and evaluators" * bool(job.make_service)
+    with StatusLine(job.name, waiting, progress) as line:
+        meter = Meter(line, tally)
+
+        def record(unit: Any, result: Any) -> bool | None:
+            stop = on_result(unit, result)
+            meter.advance(job.size(unit))
+            return stop
+
+        run_job(job, *units, placement, record, meter.start)
 
 
 def run_on_shards(
-    action: str,
-    factory: WorkerFactory[Shard, Result],
+    job: Job,
     shards: Collection[Shard],
-    *,
-    finished: Container[Shard] = (),
     placement: Placement,
     progress: bool,
-    service: ServiceFactory | None = None,
-    on_result: Callable[[Shard, Result], bool | None] | None = None,
-) -> dict[Shard, Result]:
-    """Returns the results, unless `on_result` takes them. That returns True to stop early."""
+    *,
+    finished: Container[Shard] = (),
+    on_result: OnResult = lambda *_: None,
+) -> None:
     to_do = [shard for shard in shards if shard not in finished]
     total = sum(shard.games for shard in shards)
-    done = total - sum(shard.games for shard in to_do)
-    results: dict[Shard, Result] = {}
-    waiting = "waiting for workers" + " and evaluators" * bool(service)
-    with StatusLine(action, waiting, progress) as line:
-        meter = Meter(line, "games", total, done)
-
-        def record(shard: Shard, result: Result) -> bool | None:
-            meter.advance(shard.games)
-            return (on_result or results.__setitem__)(shard, result)
-
-        run_job(Job(factory, service), to_do, placement, record, meter.start)
-    return results
+    tally = Tally("games", total, total - sum(shard.games for shard in to_do))
+    job = replace(job, size=attrgetter("games"))
+    run_units(job, (to_do, len(to_do)), tally, placement, progress, on_result)

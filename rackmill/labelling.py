@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, Unpack
 
-from cluster.pool import Placement
+from cluster.placement import Placement, Where
+from cluster.pool import Job
 from engine.lexicon import FilePath
 from labelers.side_tables import TURN_CHOICES, TargetWriter
 from rackmill.errors import RackmillError, user_errors
@@ -24,13 +25,11 @@ def label(
     dataset: FilePath,
     *,
     turns: Literal["one", "all"] = "one",
-    workers: int | None = None,
-    address: str | None = None,
-    local: bool = False,
     progress: bool = False,
+    **where: Unpack[Where],
 ) -> Labels:
     """Write the training targets of the shards that lack them."""
-    placement = Placement(workers, address, local)
+    placement = Placement(**where)
     name = f"targets-{turns}"
     if name not in TURN_CHOICES:
         raise RackmillError(f"turns must be 'one' or 'all', not {turns!r}")
@@ -38,13 +37,7 @@ def label(
     shards = opened.shards()
     if not shards:
         raise RackmillError(f"{opened.location} has no games yet; run rackmill gen first")
-    run_on_shards(
-        "label",
-        partial(TargetWriter, opened.location, name),
-        shards,
-        finished=opened.shards(labels_folder(name)),
-        placement=placement,
-        progress=progress,
-    )
+    job = Job("label", partial(TargetWriter, opened.location, name), writes_to=opened.location)
+    run_on_shards(job, shards, placement, progress, finished=opened.shards(labels_folder(name)))
     path = f"{opened.location}/{labels_folder(name)}"
     return Labels(name=name, path=path, games=sum(shard.games for shard in shards))

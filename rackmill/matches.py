@@ -1,31 +1,35 @@
 """`rackmill match`."""
 
-import secrets
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from cluster.pool import Placement
-from engine.lexicon import FilePath, Lexicon
+from cluster.placement import Placement, Where
+from cluster.pool import Job
+from engine.lexicon import FilePath
+from engine.lexicon_files import load_lexicon, read_leaves
+from engine.tiles import TileSet
 from rackmill.arguments import whole
 from rackmill.errors import RackmillError, user_errors
-from rackmill.generation import default_shard_games, open_dataset
 from rackmill.jobs import run_on_shards
 from rackmill.progress import say
+from schemas.assets import Assets
 from schemas.layout import MAX_GAMES, Request, Shard
+from schemas.manifest import Manifest, fresh_seed
 from schemas.matches import MatchFolder
-from workers.games import GamePlayer
+from workers.games import GamePlayer, opponent_lexicon
 from workers.match_statistics import SequentialTest, Stop, ci95, pair_scores
 from workers.matches import MatchPlayer, result_rows
 from workers.nets.judges import Nets
 from workers.players import MATCH_TOP
-from workers.recipe import Recipe, check_same_games, make_manifest
+from workers.recipe import Recipe, check_same_manifest, make_manifest, open_dataset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,21 +60,18 @@ def match(
     sprt: float | None = None,
     lexicon: FilePath | None = None,
     leaves: FilePath | None = None,
+    opponent_leaves: FilePath | None = None,
     tiles: FilePath | None = None,
     any_lexicon: bool = False,
     seed: int | None = None,
     opening_plies: float = 0,
     endgame_plies: int = 0,
     evaluators: int | None = None,
-    workers: int | None = None,
-    address: str | None = None,
-    local: bool = False,
     progress: bool = False,
+    **where: Unpack[Where],
 ) -> MatchResult:
     """Play game pairs between two player specs. The options are those of `rackmill match`."""
-    placement = Placement(
-        whole(workers, "workers"), address, local, whole(evaluators, "evaluators")
-    )
+    placement = Placement(**where, services=evaluators)
     pairs, seed = whole(pairs, "pairs"), whole(seed, "seed")
     if not 1 <= pairs <= MAX_GAMES // 2:
         raise RackmillError(f"pairs must be from 1 to {MAX_GAMES // 2:,}, not {pairs:,}")
@@ -79,38 +80,38 @@ def match(
     if keep_games and out is None:
         raise RackmillError("--keep-games needs --out, the folder to keep them in")
 
-    words = Lexicon.load(lexicon, leaves, tiles)
+    words = load_lexicon(lexicon, leaves, tiles)
+    assets = dict(words.assets)
+    if opponent_leaves is not None:
+        assets["opponent_leaves"] = read_leaves(opponent_leaves)
     asked = Recipe(player, opponent, opening_plies, whole(endgame_plies, "endgame_plies"), True)
     recipe, models = asked.resolved(words, MATCH_TOP, any_lexicon)
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
-        folder = _open_folder(scratch if out is None else out, words, recipe, seed, keep_games)
+        describe = partial(make_manifest, words, recipe, opponents=opponent_lexicon(assets))
+        folder = _open_folder(scratch if out is None else out, describe, seed, keep_games)
         say(f"match: {words.describe()}, seed {folder.manifest.seed}", progress)
-        tally = _Tally(folder, words, recipe, 2 * pairs, sprt)
+        tally = _Tally(folder, assets, recipe, 2 * pairs, sprt)
         if not tally.is_decided():
             nets, service = Nets.split(models)
-            make_player = partial(GamePlayer, folder.manifest, words.assets, nets)
+            make_player = partial(GamePlayer, folder.manifest, assets, nets)
+            worker = partial(MatchPlayer, make_player, assets["tiles"].data, folder.keeps_games)
+            job, done = Job("match", worker, service), folder.shards()
             run_on_shards(
-                "match",
-                partial(MatchPlayer, make_player, words.assets["tiles"].data, folder.keeps_games),
-                tally.shards,
-                finished=folder.shards(),
-                placement=placement,
-                progress=progress,
-                service=service,
-                on_result=tally.record,
+                job, tally.shards, placement, progress, finished=done, on_result=tally.record
             )
+        tally.settle()
         return tally.result()
 
 
 def _open_folder(
-    out: FilePath, lexicon: Lexicon, recipe: Recipe, seed: int | None, keep_games: bool
+    out: FilePath, describe: Callable[[int], Manifest], seed: int | None, keep_games: bool
 ) -> MatchFolder:
     existing = MatchFolder.find(out)
     if seed is None:
-        seed = existing.manifest.seed if existing else secrets.randbits(53)
-    manifest = make_manifest(lexicon, recipe, seed)
+        seed = existing.manifest.seed if existing else fresh_seed()
+    manifest = describe(seed)
     folder = existing or MatchFolder.create(out, manifest, keep_games)
-    check_same_games(folder.store.location, folder.manifest, manifest)
+    check_same_manifest(folder.store.location, folder.manifest, manifest)
     if keep_games and not folder.keeps_games:
         raise RackmillError(f"{folder.store.location} did not keep its games; choose another --out")
     return folder
@@ -120,15 +121,16 @@ class _Tally:
     """Stores results as they come, and counts them in order."""
 
     def __init__(
-        self, folder: MatchFolder, lexicon: Lexicon, recipe: Recipe, games: int, sprt: float | None
+        self, folder: MatchFolder, assets: Assets, recipe: Recipe, games: int, sprt: float | None
     ) -> None:
-        self._folder, self._tiles, self._recipe, self._games = folder, lexicon.tiles, recipe, games
+        self._folder, self._recipe, self._games = folder, recipe, games
+        self._tiles = TileSet.parse(assets["tiles"][1])
         layout = folder.layout()
-        request = Request(games, default_shard_games(games - layout.extent, recipe))
+        request = Request(games, recipe.usual_shard_games(games - layout.extent))
         layout.ask_for(request)
         self._dataset = None
         if folder.keeps_games:
-            self._dataset = open_dataset(folder.dataset_location, folder.manifest, lexicon)
+            self._dataset = open_dataset(folder.dataset_location, folder.manifest, assets)
             self._dataset.layout().ask_for(request)
         self.shards: Sequence[Shard] = list(layout.shards(games))
         self._uncounted, self._stored = deque(self.shards), set(folder.shards())
@@ -153,6 +155,14 @@ class _Tally:
             if self._test:
                 self._stop = self._test.add(pair_scores(_spreads(rows)))
         return bool(self._stop) or not self._uncounted
+
+    def settle(self) -> None:
+        """After an early stop, the shards that were not counted are no longer asked for."""
+        if self._stop:
+            request = Request(sum(map(len, self._counted)), self.shards[0].games)
+            self._folder.layout().ask_for(request)
+            if self._dataset:
+                self._dataset.layout().ask_for(request)
 
     def result(self) -> MatchResult:
         rows = pa.concat_tables(self._counted).slice(

@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from datetime import timedelta
-from typing import Self
+from typing import NamedTuple, Self
 
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
@@ -37,7 +37,9 @@ class StatusLine:
         self._task = self._bar.add_task(text, total=1)
 
     def __enter__(self) -> Self:
-        if self._shown and sys.stderr.isatty():
+        # A terminal has room for one bar, so a job in the background prints lines.
+        in_front = threading.current_thread() is threading.main_thread()
+        if self._shown and in_front and sys.stderr.isatty():
             self._bar.start()
         elif self._shown:
             threading.Thread(target=self._print_lines, daemon=True).start()
@@ -61,12 +63,18 @@ class StatusLine:
                 say(f"{self._action}: {self._text}")
 
 
+class Tally(NamedTuple):
+    noun: str
+    total: int
+    done: int = 0
+
+
 class Meter:
     """Counts work. The rate runs from `start`, which leaves out the workers' start-up."""
 
-    def __init__(self, line: StatusLine, noun: str, total: int, done: int) -> None:
-        self._line, self._noun, self._total = line, noun, total
-        self._done = self._done_at_start = done
+    def __init__(self, line: StatusLine, tally: Tally) -> None:
+        self._line, self._noun, self._total = line, tally.noun, tally.total
+        self._done = self._done_at_start = tally.done
         self._started = time.monotonic()
 
     def start(self) -> None:
@@ -81,7 +89,7 @@ class Meter:
             rate = (self._done - self._done_at_start) / elapsed
             left = (self._total - self._done) / rate
             timing = f"ETA {_clock(left)}" if left else f"took {_clock(elapsed)}"
-            text += f", {rate:,.0f} {self._noun}/s, {timing}"
+            text += f", {rate:,.{0 if rate >= 10 else 2}f} {self._noun}/s, {timing}"
         self._line.update(text, self._done / self._total, is_news=self._done == self._total)
 
 

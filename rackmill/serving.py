@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.lexicon import FilePath
-from rackmill.errors import RackmillError
+from schemas.locations import open_store
 from schemas.model import TRITON_MAX_BATCH, triton_config
-from schemas.store import Store
 from workers.nets.onnx_model import OnnxModel
 
 # Blackwell cards need 25.01 or later.
@@ -84,21 +83,12 @@ def lay_out(
         backend=backend,
         max_batch=max_batch,
     )
-    store = Store(repository)
-    write_new(store, f"{served_name}/1/model.onnx", model.data)
+    store = open_store(repository)
+    store.publish_new(f"{served_name}/1/model.onnx", model.data)
     # The same model may be laid out again for another backend or batch limit.
     derived = {"config.pbtxt": config.encode()}
     if backend == "python":
         derived["1/model.py"] = _PYTHON_BACKEND.read_bytes()
     for name, data in derived.items():
-        store.delete(f"{served_name}/{name}")
-        store.publish(f"{served_name}/{name}", data)
+        store.replace(f"{served_name}/{name}", data)
     return Repository(store.location, model, served_name, backend, max_batch)
-
-
-def write_new(store: Store, name: str, data: bytes) -> None:
-    if not store.publish(name, data) and store.read(name) != data:
-        raise RackmillError(
-            f"{store.location}/{name} exists and holds something else; delete it, or choose "
-            "another name"
-        )

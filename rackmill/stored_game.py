@@ -5,10 +5,15 @@ from typing import Any
 from engine.cgp import format_cgp
 from engine.gcg import format_gcg
 from engine.lexicon import FilePath, Lexicon
-from engine.position import Position
+from engine.position import Position, Situation
 from engine.replay import Turns, game_positions
 from rackmill.errors import RackmillError
 from schemas.dataset import Dataset
+
+
+def players_by_seat(dataset: Dataset, game: dict[str, Any]) -> list[str]:
+    players = [dataset.manifest.recipe.get(role, role) for role in ("player", "opponent")]
+    return players if game["player_starts"] else players[::-1]
 
 
 class StoredGame:
@@ -26,10 +31,9 @@ class StoredGame:
         rows = dataset.read_games(shard).rows.slice(self.number - shard.first, 1)
         self.lexicon = Lexicon(dataset.read_assets())
         self.row: dict[str, Any] = rows.to_pylist()[0]
-        self.shard = Turns(self.lexicon.tiles, rows).shard
+        self._turns = Turns(self.lexicon.tiles, rows)
         self.positions = game_positions(self.lexicon.tiles, rows, 0)
-        players = [dataset.manifest.recipe[role] for role in ("player", "opponent")]
-        self.players: list[str] = players if self.row["player_starts"] else players[::-1]
+        self.players = players_by_seat(dataset, self.row)
 
     @property
     def turns(self) -> int:
@@ -39,6 +43,10 @@ class StoredGame:
         if not 0 <= turn < self.turns:
             raise RackmillError(f"game {self.number} has turns 0 to {self.turns - 1}, not {turn}")
         return self.positions[turn]
+
+    def situation(self, turn: int) -> Situation:
+        self.position_before(turn)
+        return self._turns.situation(0, turn)
 
     def cgp(self, turn: int) -> str:
         return format_cgp(self.position_before(turn), self.lexicon.tiles, self.lexicon.name)

@@ -9,7 +9,7 @@ from rackmill.arguments import whole
 from rackmill.errors import RackmillError, user_errors
 from rackmill.sources import Sources, split_sources
 from schemas.dataset import Dataset
-from schemas.store import Store
+from schemas.locations import open_store
 from trainer.mix import DatasetUse, Mix
 from trainer.settings import check_positive, check_seed
 
@@ -69,7 +69,7 @@ class Stream(IterableDataset[Batch]):
             weights,
             batch_size=batch_size,
             seed=seed,
-            log=None if log is None else Store(log),
+            log=None if log is None else open_store(log),
             follow=follow,
         )
         self._seed, self._threads = seed, threads

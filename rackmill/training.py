@@ -2,8 +2,10 @@
 
 import time
 from dataclasses import dataclass
+from typing import Unpack
 
-from cluster.pool import Placement
+from cluster.errors import TimeUpError
+from cluster.placement import Placement, Where
 from cluster.training import Ranks, check_local_gpus, launch_training, torchrun_rank
 from engine.extras import require_extra
 from engine.lexicon import FilePath
@@ -12,7 +14,8 @@ from rackmill.errors import user_errors
 from rackmill.progress import StatusLine, say
 from rackmill.sources import Sources, split_sources
 from schemas.dataset import Dataset
-from schemas.store import Store
+from schemas.locations import open_store
+from schemas.sims import SimFolder
 from trainer.mix import DatasetUse
 from trainer.planning import Options, plan_run
 from trainer.run import Run, load_checkpoint
@@ -51,14 +54,14 @@ def train(
     follow: bool | None = None,
     seed: int | None = None,
     init: FilePath | None = None,
+    sims: FilePath | None = None,
+    ranking_loss: str | None = None,
     accumulate: int = 1,
     compile: bool | None = None,
     checkpoint_seconds: float = 60,
     gpus: int | None = None,
-    workers: int | None = None,
-    address: str | None = None,
-    local: bool = False,
     progress: bool = False,
+    **where: Unpack[Where],
 ) -> TrainingResult:
     """Train a value net into the folder `out`, or resume the run that is there.
 
@@ -68,7 +71,7 @@ def train(
     require_extra("train", "torch", "tensorboard")
     progress = progress and not torchrun_rank()
     paths, weights = split_sources(datasets)
-    ranks = Ranks(gpus, Placement(workers, address, local))
+    ranks = Ranks(gpus, Placement(**where))
     check_local_gpus(ranks)
     tuning = Tuning(accumulate, compile, checkpoint_seconds)
     options = Options(
@@ -83,12 +86,22 @@ def train(
         weights=weights,
         follow=follow,
         seed=whole(seed, "seed"),
+        ranking_loss=ranking_loss,
     )
     opened = [_wait_for_gen(path, progress) if follow else Dataset(path) for path in paths]
     run = Run(out)
-    parent = None if init is None else Store(init).location
-    record = plan_run(run, opened, options, parent)
-    task = Task(run.store.location, [each.location for each in opened], parent, record, tuning)
+    parent = None if init is None else open_store(init).location
+    labels = None if sims is None else SimFolder.named(sims)
+    record = plan_run(run, opened, options, parent, labels)
+    task = Task(
+        out=run.store.location,
+        datasets=[each.location for each in opened],
+        init=parent,
+        record=record,
+        tuning=tuning,
+        sims=labels.store.location if labels else None,
+        deadline=ranks.placement.deadline,
+    )
 
     recipe = record.recipe
     length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.minutes:g} minutes"
@@ -104,6 +117,8 @@ def train(
             launch_training(task, ranks, lambda s: line.update(s.text, s.progress, s.is_news))
 
     last = load_checkpoint(run.store.location)
+    if not last.finished:
+        raise TimeUpError
     return TrainingResult(
         path=run.store.location,
         steps=last.step,

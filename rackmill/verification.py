@@ -1,38 +1,35 @@
 """`rackmill verify`."""
 
-import math
-import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Unpack
 
-import numpy as np
-import pyarrow as pa
-
-from cluster.pool import Placement
-from engine.errors import InputError
-from engine.lexicon import FilePath, Lexicon
-from engine.native import SIGNATURE
-from engine.replay import find_faults
-from labelers.side_tables import TURN_CHOICES, target_rows
+from cluster.placement import Placement, Where
+from cluster.pool import Job, WorkerFactory
+from cluster.runner import staying_connected
+from engine.lexicon import FilePath
+from labelers.side_tables import TURN_CHOICES, TargetWriter
 from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_on_shards
 from rackmill.progress import say
+from rackmill.shard_checks import Findings, Problems, ShardChecker, reason
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.errors import StorageError
 from schemas.layout import Shard
-from schemas.parquet import StoredTable
-from schemas.targets import TARGETS
-from workers.games import game_rows
-from workers.recipe import Recipe
-
-Problems = dict[str, str]
+from schemas.manifest import IMPORTED
+from schemas.orphans import labels_of, set_aside
+from schemas.sims import SimFolder
+from workers.games import GameWriter
+from workers.nets.judges import Nets
+from workers.recipe import why_not_repeatable
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
     games: int  # in the shards that were examined
     regenerated: int  # games played again from the seed and found equal
-    problems: Problems  # by file, relative to the dataset
+    problems: Problems  # by file, relative to the dataset; after a repair, those that remain
+    repairs: dict[str, str] = field(default_factory=dict)  # what was done, by file
 
     @property
     def ok(self) -> bool:
@@ -44,35 +41,82 @@ def verify(
     dataset: FilePath,
     *,
     sample: float = 0.01,
-    workers: int | None = None,
-    address: str | None = None,
-    local: bool = False,
+    repair: bool = False,
     progress: bool = False,
+    **where: Unpack[Where],
 ) -> Verification:
-    """Check every file, replay every game, and regenerate a `sample` of each shard."""
-    placement = Placement(workers, address, local)
+    """Check every file, replay every game, and regenerate a `sample` of each shard.
+
+    With `repair`, bad files are set aside, and those that the recipe fixes are made again.
+    """
+    placement = Placement(**where)
     if not 0 <= sample <= 1:
         raise RackmillError(f"sample must be a share from 0 to 1, not {sample}")
     opened = Dataset(dataset)
     if problems := _asset_problems(opened):
         return Verification(games=0, regenerated=0, problems=problems)
-    if opened.manifest.engine_signature != SIGNATURE:
-        say("verify: another engine version made these games, so none is regenerated", progress)
-        sample = 0
-    elif Recipe(**opened.manifest.recipe).has_net:
-        say("verify: a net played these games, so none is regenerated", progress)
-        sample = 0
-    shards = opened.shards()
-    problems = _layout_problems(opened, set(shards))
-    factory = partial(ShardChecker, opened.location, sample)
-    reports = run_on_shards("verify", factory, shards, placement=placement, progress=progress)
-    for report in reports.values():
-        problems |= report.problems
-    return Verification(
-        games=sum(report.games for report in reports.values()),
-        regenerated=sum(report.regenerated for report in reports.values()),
-        problems=dict(sorted(problems.items())),
-    )
+    if why_not := why_not_repeatable(opened.manifest):
+        say(f"verify: {why_not}, so none is regenerated", progress)
+    checker = Job("verify", partial(ShardChecker, opened.location, 0 if why_not else sample))
+    findings: dict[Shard, Findings] = {}
+
+    def check() -> Verification:
+        shards = opened.shards()
+        run_on_shards(
+            checker, shards, placement, progress, finished=findings, on_result=findings.__setitem__
+        )
+        problems = _layout_problems(opened, set(shards)) | _sim_problems(opened, findings)
+        for found in findings.values():
+            problems |= found.problems
+        return Verification(
+            games=sum(shard.games for shard in findings),
+            regenerated=sum(found.regenerated for found in findings.values()),
+            problems=dict(sorted(problems.items())),
+        )
+
+    if not repair:
+        return check()
+    with staying_connected(placement):
+        repairs = _repair(opened, check().problems, not why_not, placement, progress)
+        for file in repairs:
+            findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]
+        return replace(check(), repairs=repairs)
+
+
+def _repair(
+    dataset: Dataset, problems: Problems, repeatable: bool, placement: Placement, progress: bool
+) -> dict[str, str]:
+    layout = dataset.layout()
+    if not layout.extent:
+        return {}  # without it, a stray file cannot be told from a shard
+    laid_out = set(layout.shards(layout.extent))
+
+    def bad_shards(folder: str) -> list[Shard]:
+        return sorted(shard for shard in laid_out if f"{folder}/{shard.file_name}" in problems)
+
+    games = bad_shards(GAMES_FOLDER)
+    doomed = [f for f in problems if f.endswith((".parquet", ".part")) and dataset.store.exists(f)]
+    if not repeatable:
+        # Labels go first, so that a kill cannot leave them without their games.
+        doomed = [file for files in labels_of(dataset, games).values() for file in files] + doomed
+    moved = set_aside(dataset.store, doomed)
+    repairs = {file: f"was moved to {new_name}" for file, new_name in moved.items()}
+
+    def make_again(folder: str, factory: WorkerFactory, shards: list[Shard]) -> None:
+        job = Job("repair", factory, writes_to=dataset.location)
+        run_on_shards(job, shards, placement, progress)
+        for file in (f"{folder}/{shard.file_name}" for shard in shards):
+            repairs[file] = "was made again" + (
+                f"; the old one is {moved[file]}" if file in moved else ""
+            )
+
+    if repeatable:
+        make_again(GAMES_FOLDER, partial(GameWriter, dataset.location, Nets()), games)
+    present = dataset.shards()
+    for name in TURN_CHOICES:
+        shards = [s for s in bad_shards(labels_folder(name)) if s in present and s not in games]
+        make_again(labels_folder(name), partial(TargetWriter, dataset.location, name), shards)
+    return dict(sorted(repairs.items()))
 
 
 def _asset_problems(dataset: Dataset) -> Problems:
@@ -81,96 +125,39 @@ def _asset_problems(dataset: Dataset) -> Problems:
         try:
             dataset.read_asset(role)
         except StorageError as error:
-            problems[entry.file] = _reason(dataset, entry.file, error)
+            problems[entry.file] = reason(dataset, entry.file, error)
     return problems
 
 
 def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     layout = dataset.layout()
+    maker = "import" if IMPORTED in dataset.manifest.recipe else "gen"
+    if present and not layout.extent:
+        cure = (
+            "run the import again to finish it" if maker == "import" else "restore it from a copy"
+        )
+        return {"requests": f"is missing; {cure}"}
     problems = {
-        f"{GAMES_FOLDER}/{shard.file_name}": "is missing; rackmill gen will make it"
+        f"{GAMES_FOLDER}/{shard.file_name}": f"is missing; rackmill {maker} will make it"
         for shard in layout.shards(layout.goal)
         if shard not in present
     }
-    if present and not layout.extent:
-        return {"requests": "is missing; restore it from a copy"}
-    laid_out = present.intersection(layout.shards(layout.extent))
-    expected = {GAMES_FOLDER: laid_out} | {
-        labels_folder(name): present for name in dataset.label_names() if name in TURN_CHOICES
-    }
+    laid_out = set(layout.shards(layout.extent))
+    # The labels of a missing shard hold again if the seed gives the same games.
+    labelled = present if why_not_repeatable(dataset.manifest) else laid_out
+    expected = {GAMES_FOLDER: laid_out} | {labels_folder(name): labelled for name in TURN_CHOICES}
     for folder, shards in expected.items():
-        for name in dataset.store.sizes(folder):
+        for name in dataset.store.entries(folder):
             if name.endswith(".parquet") and Shard.from_file_name(name) not in shards:
                 problems[f"{folder}/{name}"] = "matches none of this dataset's game shards"
     return problems
 
 
-def _reason(dataset: Dataset, file: str, error: StorageError) -> str:
-    return str(error).removeprefix(f"{dataset.location}/{file} ")
-
-
-class ShardChecker:
-    """A job's worker: checks one shard of games, and its labels, a call."""
-
-    def __init__(self, location: str, sample: float) -> None:
-        self._dataset = Dataset(location)
-        self._lexicon = Lexicon(self._dataset.read_assets())
-        self._sample = sample
-
-    def __call__(self, shard: Shard) -> Verification:
-        file = f"{GAMES_FOLDER}/{shard.file_name}"
-        sample = math.ceil(self._sample * shard.games)
-        try:
-            games = self._dataset.read_games(shard)
-            problem = self._replay(shard, games.rows) or self._regenerate(shard, games.rows, sample)
-        except StorageError as error:
-            problem = _reason(self._dataset, file, error)
-        except InputError as error:
-            problem = f"is damaged: {error}"
-        if problem:
-            return Verification(games=shard.games, regenerated=0, problems={file: problem})
-        problems = self._label_problems(shard, games)
-        return Verification(games=shard.games, regenerated=sample, problems=problems)
-
-    def _replay(self, shard: Shard, games: pa.Table) -> str | None:
-        numbers = np.arange(shard.first, shard.last + 1)
-        ids = numbers + self._dataset.manifest.first_game_id
-        if not np.array_equal([games["game_number"], games["game_id"]], [numbers, ids]):
-            return "holds other games than its name says"
-        if faults := find_faults(self._lexicon, games):
-            row = min(faults)
-            others = f" (and {len(faults) - 1:,} more)" if len(faults) > 1 else ""
-            return f"has a bad game{others}: game {shard.first + row}, {faults[row]}"
-        return None
-
-    def _regenerate(self, shard: Shard, games: pa.Table, count: int) -> str | None:
-        if count == 0:
-            return None
-        row = random.randrange(shard.games - count + 1)
-        part = Shard(shard.first + row, shard.first + row + count - 1)
-        if game_rows(self._lexicon, self._dataset.manifest, part).equals(games.slice(row, count)):
-            return None
-        return f"differs from what the seed gives, in games {part.first} to {part.last}"
-
-    def _label_problems(self, shard: Shard, games: StoredTable) -> Problems:
-        problems = {}
-        for name in TURN_CHOICES:
-            file = f"{labels_folder(name)}/{shard.file_name}"
-            if not self._dataset.store.exists(file):
-                continue
-            try:
-                stored = self._dataset.read_labels(name, shard, TARGETS, games)
-            except StorageError as error:
-                problems[file] = _reason(self._dataset, file, error)
-                continue
-            if not _same_targets(stored, target_rows(self._lexicon.tiles, games.rows, name)):
-                problems[file] = "holds targets that do not follow from its games"
-        return problems
-
-
-def _same_targets(stored: pa.Table, fresh: pa.Table) -> bool:
-    # The last bit of tanh may differ from one machine to another.
-    return bool(
-        stored.drop_columns("spread").equals(fresh.drop_columns("spread"))
-        and np.allclose(stored["spread"], fresh["spread"], rtol=0, atol=1e-6)
-    )
+def _sim_problems(dataset: Dataset, findings: dict[Shard, Findings]) -> Problems:
+    checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
+    problems = {}
+    for name, folder in SimFolder.of_dataset(dataset).items():
+        for file, fault in folder.faults(checksums):
+            file = f"{labels_folder(name)}/{file}"
+            problems[file] = reason(dataset, file, fault)
+    return problems

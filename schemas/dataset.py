@@ -1,21 +1,19 @@
 """A dataset: a manifest, the assets it names, shards of games, and side tables of labels."""
 
-import hashlib
-from collections.abc import Mapping
-from os import PathLike
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
+from schemas.assets import read_asset, read_assets
 from schemas.documents import publish_document, read_document
 from schemas.errors import StorageError
 from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
+from schemas.locations import Location, open_store
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
-from schemas.store import Store
-
-Location = str | PathLike[str]
+from schemas.store import Entry, Store
 
 GAMES_FOLDER = "games"
 LABELS_FOLDER = "labels"
@@ -23,7 +21,7 @@ LABELS_FOLDER = "labels"
 
 class Dataset:
     def __init__(self, location: Location) -> None:
-        self.store = Store(location)
+        self.store = open_store(location)
         if not self.store.exists(MANIFEST_FILE):
             raise StorageError(f"{self.location} is not a dataset: it has no {MANIFEST_FILE}")
         self.manifest = read_document(
@@ -32,12 +30,12 @@ class Dataset:
 
     @classmethod
     def find(cls, location: Location) -> "Dataset | None":
-        return cls(location) if Store(location).exists(MANIFEST_FILE) else None
+        return cls(location) if open_store(location).exists(MANIFEST_FILE) else None
 
     @classmethod
     def create(cls, location: Location, manifest: Manifest) -> "Dataset":
         """If another run gets there first, the result has that run's manifest."""
-        store = Store(location)
+        store = open_store(location)
         store.check_unused(MANIFEST_FILE, "dataset")
         publish_document(store, MANIFEST_FILE, MANIFEST_VERSION, manifest.to_fields())
         return cls(location)
@@ -50,21 +48,13 @@ class Dataset:
         return Layout(self.store)
 
     def read_asset(self, role: str) -> bytes:
-        entry = self.manifest.assets[role]
-        data = self.store.read(entry.file)
-        if hashlib.sha256(data).hexdigest() != entry.sha256:
-            raise StorageError(
-                f"{self.location}/{entry.file} is damaged; replace it with a copy of {entry.name}"
-            )
-        return data
+        return read_asset(self.store, self.manifest.assets[role])
 
     def read_assets(self) -> dict[str, tuple[str, bytes]]:
-        """By role, each asset's original name and its bytes."""
-        assets = self.manifest.assets
-        return {role: (assets[role].name, self.read_asset(role)) for role in assets}
+        return read_assets(self.store, self.manifest)
 
-    def shards(self, folder: str = GAMES_FOLDER) -> dict[Shard, int]:
-        """The shards present, in order, with their sizes in bytes."""
+    def shards(self, folder: str = GAMES_FOLDER) -> dict[Shard, Entry]:
+        """The shards present, in order."""
         return list_shards(self.store, folder)
 
     def label_names(self) -> list[str]:
@@ -74,9 +64,9 @@ class Dataset:
         notes = self._shard_notes(shard) | score_totals(games)
         self.store.publish(f"{GAMES_FOLDER}/{shard.file_name}", GAMES.encode(games, notes))
 
-    def read_games(self, shard: Shard, *, fast: bool = False) -> StoredTable:
+    def read_games(self, shard: Shard, *, only: Sequence[str] = ()) -> StoredTable:
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", fast=fast)
+        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", only=only)
         self._check_shard_notes(shard, name, games.notes)
         return games
 
@@ -116,9 +106,9 @@ class Dataset:
                 raise StorageError(f"{self.location}/{name} {faults[key]}")
 
 
-def list_shards(store: Store, folder: str) -> dict[Shard, int]:
-    sizes = store.sizes(folder)
-    return {shard: sizes[name] for name in sizes if (shard := Shard.from_file_name(name))}
+def list_shards(store: Store, folder: str) -> dict[Shard, Entry]:
+    entries = store.entries(folder)
+    return {shard: entries[name] for name in entries if (shard := Shard.from_file_name(name))}
 
 
 def labels_folder(name: str) -> str:

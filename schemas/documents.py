@@ -18,9 +18,13 @@ def check_version(found: int, supported: int, what: str) -> None:
         )
 
 
-def publish_document(store: Store, name: str, version: int, fields: Mapping[str, Any]) -> bool:
+def encode_document(version: int, fields: Mapping[str, Any]) -> bytes:
     text = json.dumps({"format_version": version, **fields}, indent=2, ensure_ascii=False)
-    return store.publish(name, f"{text}\n".encode())
+    return f"{text}\n".encode()
+
+
+def publish_document(store: Store, name: str, version: int, fields: Mapping[str, Any]) -> bool:
+    return store.publish(name, encode_document(version, fields))
 
 
 def read_document(

@@ -30,6 +30,9 @@ class Shard(NamedTuple):
     def file_name(self) -> str:
         return f"{self.first:010d}-{self.last:010d}.parquet"
 
+    def __str__(self) -> str:
+        return f"the shard of games {self.first:,} to {self.last:,}"
+
     @classmethod
     def from_file_name(cls, name: str) -> "Shard | None":
         found = re.fullmatch(r"(\d{10})-(\d{10})\.parquet", name)

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import secrets
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 MANIFEST_FILE = "dataset.json"
 MANIFEST_VERSION = 1
+IMPORTED = "imported"  # in the recipe of games that no seed gives: a hash of their files
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Manifest:
     def to_fields(self) -> dict[str, Any]:
         return asdict(self) | {"checksum": _digest(asdict(self))}
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """Equal for datasets that hold the same games."""
         assets = {role: entry.identity for role, entry in self.assets.items()}
@@ -44,6 +47,11 @@ class Manifest:
     def first_game_id(self) -> int:
         """Game n has this id plus n. Ids stay exact in tools that read them as doubles."""
         return int(self.identity, 16) % 2**52
+
+
+def fresh_seed() -> int:
+    """Below 2^53, so that every JSON reader gets it exactly."""
+    return secrets.randbits(53)
 
 
 def _digest(value: object) -> str:

@@ -4,13 +4,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from schemas.dataset import Location, list_shards
+from schemas.dataset import list_shards
 from schemas.documents import publish_document, read_document
 from schemas.errors import StorageError
 from schemas.layout import Layout, Shard
+from schemas.locations import Location, open_store
 from schemas.manifest import Manifest
 from schemas.parquet import TableFormat
-from schemas.store import Store
+from schemas.store import Entry
 
 MATCH_FILE = "match.json"
 MATCH_VERSION = 1
@@ -31,18 +32,18 @@ RESULTS = TableFormat(
 
 class MatchFolder:
     def __init__(self, location: Location) -> None:
-        self.store = Store(location)
+        self.store = open_store(location)
         self.manifest, self.keeps_games = read_document(
             self.store, MATCH_FILE, MATCH_VERSION, _read
         )
 
     @classmethod
     def find(cls, location: Location) -> "MatchFolder | None":
-        return cls(location) if Store(location).exists(MATCH_FILE) else None
+        return cls(location) if open_store(location).exists(MATCH_FILE) else None
 
     @classmethod
     def create(cls, location: Location, manifest: Manifest, keep_games: bool) -> "MatchFolder":
-        store = Store(location)
+        store = open_store(location)
         store.check_unused(MATCH_FILE, "match")
         fields = {"keeps_games": keep_games, **manifest.to_fields()}
         publish_document(store, MATCH_FILE, MATCH_VERSION, fields)
@@ -55,7 +56,7 @@ class MatchFolder:
     def layout(self) -> Layout:
         return Layout(self.store)
 
-    def shards(self) -> dict[Shard, int]:
+    def shards(self) -> dict[Shard, Entry]:
         return list_shards(self.store, "results")
 
     def write_results(self, shard: Shard, rows: pa.Table) -> None:

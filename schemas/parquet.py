@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,11 @@ class TableFormat:
     # By Parquet column path. Columns not named here use a dictionary.
     encodings: Mapping[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
 
-    @property
+    @cached_property
     def _dictionary_paths(self) -> list[str]:
         paths = (
             f"{name}.list.element" if pa.types.is_list(kind) else name
@@ -70,23 +71,22 @@ class TableFormat:
             writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
         return bytes(sink.getvalue())
 
-    def decode(self, data: bytes, path: str, *, fast: bool = False) -> StoredTable:
-        """A fast read trusts the pages' CRCs, and leaves repetitive columns as dictionaries."""
+    def decode(self, data: bytes, path: str, *, only: Sequence[str] = ()) -> StoredTable:
+        """Reading `only` some columns trusts the pages' CRCs, and leaves dictionaries encoded."""
         with _naming_damage(path):
-            source = pa.BufferReader(data)
-            metadata = pq.read_metadata(source)
-            notes = self._notes(metadata, path)
-            if not metadata.schema.to_arrow_schema().equals(self.schema):
-                raise ValueError("it has other columns")
-            file = pq.ParquetFile(
-                source,
-                metadata=metadata,
-                read_dictionary=self._dictionary_paths if fast else None,
+            reader = pq.ParquetReader()
+            reader.open(
+                pa.BufferReader(data),
+                read_dictionary=self._dictionary_paths if only else None,
                 pre_buffer=False,
                 page_checksum_verification=True,
             )
-            rows = file.read(use_threads=False).replace_schema_metadata()
-            if not fast and checksum(rows) != notes["checksum"]:
+            notes = self._notes(reader.metadata, path)
+            if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
+                raise ValueError("it has other columns")
+            chosen = [list(self.columns).index(name) for name in only or self.columns]
+            rows = reader.read_all(chosen, use_threads=False).replace_schema_metadata()
+            if not only and checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 

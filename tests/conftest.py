@@ -6,7 +6,7 @@ import pytest
 from support import REPOSITORY, toy_files
 
 import rackmill
-from engine.lexicon import Lexicon
+from engine.lexicon_files import load_lexicon
 
 # Both are read on import. Tests run side by side, so each keeps to one thread.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
@@ -18,6 +18,14 @@ def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RACKMILL_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("RAY_ADDRESS", "local")
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        # Nor the machine's own keys, nor any store or download but those that they start.
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_CONFIG_FILE", os.devnull)
+        patch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+        patch.setenv("RACKMILL_LEXICON_SOURCE", "http://127.0.0.1:1")
         yield
 
 
@@ -31,12 +39,12 @@ def reference():
 
 @pytest.fixture(scope="session")
 def nwl18(reference):
-    return Lexicon.load(reference / "NWL18.kwg")
+    return load_lexicon(reference / "NWL18.kwg")
 
 
 @pytest.fixture(scope="session")
 def builtin():
-    return Lexicon.load()
+    return load_lexicon()
 
 
 @pytest.fixture(scope="session")
@@ -47,13 +55,13 @@ def toy_options(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def toy(toy_options):
-    return Lexicon.load(**toy_options)
+    return load_lexicon(**toy_options)
 
 
 @pytest.fixture(scope="session")
 def wide(tmp_path_factory):
     """32 letters, and so few words that players often exchange or pass."""
-    return Lexicon.load(**toy_files(tmp_path_factory.mktemp("wide"), "wide"))
+    return load_lexicon(**toy_files(tmp_path_factory.mktemp("wide"), "wide"))
 
 
 @pytest.fixture(scope="session")

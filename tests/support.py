@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 
 from engine.replay import game_positions
 from engine.tiles import TileSet
-from engine.writers import klv2_bytes, kwg_bytes
+from engine.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
 from workers.games import game_rows
 from workers.recipe import Recipe, make_manifest
@@ -44,7 +44,7 @@ def toy_files(folder, kind):
     values = [rng.randint(-15_000, 15_000) / 1000 for _ in tiles.native.leaves()]
     (folder / f"{kind}.csv").write_text(TOY_TILES[kind], encoding="utf-8")
     (folder / f"{kind}.kwg").write_bytes(kwg_bytes(tiles, words))
-    (folder / f"{kind}.klv2").write_bytes(klv2_bytes(tiles, values))
+    (folder / f"{kind}.klv2").write_bytes(Klv2Writer(tiles).write(values))
     return {"lexicon": folder / f"{kind}.kwg", "tiles": folder / f"{kind}.csv"}
 
 

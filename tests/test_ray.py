@@ -21,7 +21,7 @@ from support import (
 )
 
 import rackmill
-from cluster.actors import MAX_ACTORS_A_NODE, actor_sizes
+from cluster.ray_pool import MAX_ACTORS_A_NODE, actor_sizes
 
 
 def gen(out, *options, games=300):
@@ -114,7 +114,7 @@ def test_a_cluster_is_joined_by_address(pristine_dataset, tmp_path):
     program = """
 import subprocess, sys, ray
 from cluster.connection import ray_connection
-from cluster.pool import Placement
+from cluster.placement import Placement
 with ray_connection(Placement(workers=2)):
     address = ray.get_runtime_context().gcs_address
     subprocess.run([*sys.argv[1:], "--address", address], check=True)
@@ -134,14 +134,8 @@ def test_an_unreachable_cluster_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "wanted", "sizes"),
-    [
-        ([2], 2, [1, 1]),
-        ([0, 192], 192, [12] * MAX_ACTORS_A_NODE),
-        ([4, 192], 194, [12] * MAX_ACTORS_A_NODE + [1, 1]),
-        ([192], 18, [2, 2] + [1] * 14),
-        ([0], 3, [1, 1, 1]),
-    ],
+    ("cores", "wanted", "sizes"),
+    [(2, 2, [1, 1]), (192, 192, [12] * MAX_ACTORS_A_NODE), (192, 18, [12, 6]), (0, 0, [])],
 )
-def test_big_nodes_get_few_actors(nodes, wanted, sizes):
-    assert actor_sizes(nodes, wanted) == sizes
+def test_big_nodes_get_few_actors(cores, wanted, sizes):
+    assert actor_sizes(cores, wanted) == sizes

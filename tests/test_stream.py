@@ -10,10 +10,10 @@ from torch.utils.data import DataLoader
 
 import rackmill
 from engine.features import Features
-from engine.lexicon import Lexicon
+from engine.lexicon_files import load_lexicon
+from labelers.holdout import count_training_games, is_held_out
 from schemas.dataset import Dataset
-from schemas.store import Store
-from trainer.holdout import count_training_games, is_held_out
+from schemas.folder_store import FolderStore
 from trainer.planning import Options, plan_run
 from trainer.run import Run
 from trainer.settings import Tuning
@@ -54,7 +54,7 @@ def uneven(tmp_path_factory):
 @pytest.mark.parametrize(("name", "rows"), [("builtin", 1200), ("small", 800), ("wide", 600)])
 def test_rows_equal_the_naive_ones(tmp_path, name, rows):
     files = {} if name == "builtin" else toy_files(tmp_path, name)
-    lexicon = Lexicon.load(**files)
+    lexicon = load_lexicon(**files)
     path = make(tmp_path / "d", 200, opening_plies=2, **files)
     games = {game["game_id"]: game for game in rows_of(path).to_pylist()}
     rules, leave_values = naive.Rules(lexicon), naive.leave_values(lexicon)
@@ -144,14 +144,14 @@ def test_a_data_loaders_workers_share_the_steps(uneven):
 
 def test_eight_ranks_read_about_one_dataset_a_pass(tmp_path, toy_options, monkeypatch):
     path = make(tmp_path / "d", 3000, shard_games=10, **toy_options)
-    sizes, read = [], Store.read
+    sizes, read = [], FolderStore.read
 
     def counted(store, name):
         data = read(store, name)
         sizes.append(len(data) * name.startswith("games/"))
         return data
 
-    monkeypatch.setattr(Store, "read", counted)
+    monkeypatch.setattr(FolderStore, "read", counted)
     steps = int(rackmill.Stream(path, batch_size=64).steps_per_pass)
     for rank in range(8):
         list(rackmill.Stream(path, batch_size=64, end_step=steps, rank=rank, ranks=8))

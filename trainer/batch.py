@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
@@ -19,8 +19,30 @@ def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
     return torch.unflatten(by_square.transpose(1, 2), 2, (BOARD_SIZE, BOARD_SIZE))
 
 
+class Tensors:
+    """A dataclass of tensors that share their first axis."""
+
+    weight: Tensor
+
+    def to(self, device: torch.device | str) -> Self:
+        onto_accelerator = torch.device(device).type != "cpu"
+        return self._map(lambda tensor: tensor.to(device, non_blocking=onto_accelerator))
+
+    def pin_memory(self) -> Self:
+        return self._map(Tensor.pin_memory)
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def __getitem__(self, rows: slice | Tensor) -> Self:
+        return self._map(lambda tensor: tensor[rows])
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        return type(self)(**{name: change(tensor) for name, tensor in vars(self).items()})
+
+
 @dataclass(frozen=True, kw_only=True)
-class Batch:
+class Batch(Tensors):
     """Each tensor has a row for each position. `docs/network.md` defines inputs and targets."""
 
     planes: Tensor  # packed; see board()
@@ -44,22 +66,6 @@ class Batch:
         # Wide enough for the padding, which then falls off the end.
         maps = self.squares.new_zeros((*self.squares.shape[:2], 256), dtype=dtype)
         return maps.scatter(2, self.squares.long(), 1)[..., :SQUARES]
-
-    def to(self, device: torch.device | str) -> "Batch":
-        onto_accelerator = torch.device(device).type != "cpu"
-        return self._map(lambda tensor: tensor.to(device, non_blocking=onto_accelerator))
-
-    def pin_memory(self) -> "Batch":
-        return self._map(Tensor.pin_memory)
-
-    def __len__(self) -> int:
-        return len(self.weight)
-
-    def __getitem__(self, rows: slice | Tensor) -> "Batch":
-        return self._map(lambda tensor: tensor[rows])
-
-    def _map(self, change: Callable[[Tensor], Tensor]) -> "Batch":
-        return Batch(**{name: change(tensor) for name, tensor in vars(self).items()})
 
 
 def to_batch(fields: Mapping[str, NDArray[Any]]) -> Batch:

@@ -2,21 +2,24 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from trainer.batch import Batch
-from trainer.losses import HEADS, Objective, balanced_weights
-from trainer.network import ValueNet
+from trainer.losses import HEADS, RANKING_HEAD, Objective, balanced_weights
+from trainer.network import Outputs, ValueNet
 from trainer.optimizers import Optimizers
+from trainer.ranking import Groups, ranking_losses
 from trainer.run import Arrays, Checkpoint
 from trainer.settings import Recipe, Tuning
 from trainer.team import Team
 
 _MAX_GRADIENT_NORM = 1.0
 BALANCE_ROWS = 256
+_BALANCE_GROUPS = 16
 
 
 def to_tensors(arrays: Arrays) -> dict[str, Tensor]:
@@ -28,7 +31,7 @@ def to_arrays(tensors: Mapping[str, Tensor]) -> Arrays:
 
 
 def by_head(values: Tensor) -> dict[str, float]:
-    return dict(zip(HEADS, values.tolist(), strict=True))
+    return dict(zip((*HEADS, RANKING_HEAD), values.tolist(), strict=False))
 
 
 class Learner:
@@ -38,8 +41,9 @@ class Learner:
             torch.manual_seed(recipe.seed)
             self.net = ValueNet(recipe.shape).to(team.device)
         self.optimizers = Optimizers(self.net, recipe.optimizer)
-        self.head_weights = torch.ones(len(HEADS), device=team.device)
-        self._objective = Objective(self.net)
+        self.head_weights = torch.ones(len(HEADS) + bool(recipe.sims), device=team.device)
+        self._ranking_loss = recipe.sims.loss if recipe.sims else None
+        self._objective = Objective(self.net, self._ranking_loss)
 
         module: nn.Module = self._objective
         self._without_sync: Callable[[], contextlib.AbstractContextManager[object]]
@@ -56,16 +60,22 @@ class Learner:
         self.net.load_state_dict(to_tensors(checkpoint.net))
         if not weights_only:
             self.optimizers.restore(to_tensors(checkpoint.optimizer))
-            self.head_weights.copy_(torch.tensor([checkpoint.head_weights[h] for h in HEADS]))
+            self.head_weights.copy_(
+                torch.tensor([checkpoint.head_weights[h] for h in by_head(self.head_weights)])
+            )
 
-    def step(self, batch: Batch, rate: float) -> Tensor:
+    def step(self, batch: Batch, rate: float, groups: Groups | None = None) -> Tensor:
         """Returns this rank's part of each head's mean loss, then of the gradient's norm."""
         size = -(-len(batch) // self._accumulate)
         total = torch.zeros_like(self.head_weights)
         for start in range(0, len(batch), size):
             is_last = start + size >= len(batch)
+            some = None
+            if groups is not None:
+                first, end = (row * len(groups) // len(batch) for row in (start, start + size))
+                some = groups[first:end]
             with contextlib.nullcontext() if is_last else self._without_sync():
-                losses = self._losses(batch[start : start + size]) / self._batch_size
+                losses = self._losses(batch[start : start + size], some) / self._batch_size
                 # DDP averages over ranks, where these parts should add up.
                 (losses @ self.head_weights * self._team.size).backward()
             total += losses.detach()
@@ -73,20 +83,32 @@ class Learner:
         self.optimizers.step(rate)
         return torch.cat([total, norm.unsqueeze(0) / self._team.size])
 
-    def balance_heads(self, held_out: Batch | None) -> None:
+    def balance_heads(self, held_out: Batch | None, groups: Groups | None = None) -> None:
         """Every rank calls this, and all take the weights that rank 0 finds with its rows."""
         if held_out:
-            rows = held_out[:BALANCE_ROWS].to(self._team.device)
-            self.head_weights.copy_(balanced_weights(self._objective, rows))
+            rows, some = held_out[:BALANCE_ROWS].to(self._team.device), None
+            if groups:
+                some = groups[:_BALANCE_GROUPS].to(self._team.device)
+                some = replace(some, weight=some.weight * len(rows) / len(some))
+            weights = balanced_weights(self._objective, rows, some)
+            self.head_weights[: len(weights)] = weights
         self._team.leaders(self.head_weights)
 
     @torch.no_grad()
-    def mean_losses(self, batch: Batch) -> Tensor:
-        parts = (
-            batch[start : start + BALANCE_ROWS] for start in range(0, len(batch), BALANCE_ROWS)
-        )
-        sums = [self._objective(part.to(self._team.device)) for part in parts]
-        return torch.stack(sums).sum(dim=0) / len(batch)
+    def outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
+        """On the CPU, for any number of rows."""
+        parts = [
+            self._objective.outputs(*(rows.to(self._team.device) for rows in inputs))
+            for inputs in zip(planes.split(BALANCE_ROWS), scalars.split(BALANCE_ROWS), strict=True)
+        ]
+        return Outputs(*(torch.cat(each).cpu() for each in zip(*parts, strict=True)))
+
+    def mean_ranking_losses(self, groups: Groups) -> tuple[float, float]:
+        """The net's, and that of a guess that values every move alike."""
+        assert self._ranking_loss is not None
+        logits = self.outputs(groups.planes.flatten(0, 1), groups.scalars.flatten(0, 1)).wdl
+        ours, guess = (ranking_losses(self._ranking_loss, x, groups) for x in (logits, 0 * logits))
+        return float(ours.mean()), float(guess.mean())
 
     @torch.no_grad()
     def weight_norm(self) -> float:

@@ -20,8 +20,8 @@ class Loader:
     def __init__(self, mix: Mix, seed: int, rows: range, threads: int, pin: bool = False) -> None:
         """`rows` are this rank's share of each batch."""
         self._mix, self._seed, self._rows, self._threads, self._pin = mix, seed, rows, threads, pin
-        self._lexicon = Lexicon(mix.sources[0].dataset.read_assets())
-        _ = self._lexicon.tables
+        self.lexicon = Lexicon(mix.sources[0].dataset.read_assets())
+        _ = self.lexicon.tables
 
     def batches(self, steps: Iterable[int]) -> Generator[Batch, None, None]:
         ahead = min(max(_ROWS_AHEAD // len(self._rows), 2 * self._threads), _MAX_BATCHES_AHEAD)
@@ -43,9 +43,9 @@ class Loader:
             for shard in source.shards_at(depth).shards:
                 if wanted == 0:
                     break
-                parts.append(held_out_rows(self._lexicon, source.dataset, shard)[:wanted])
+                parts.append(held_out_rows(self.lexicon, source.dataset, shard)[:wanted])
                 wanted -= len(parts[-1].labels)
-        batch = to_batch(assemble(self._lexicon, parts))
+        batch = to_batch(assemble(self.lexicon, parts))
         # Ordered by the low digits of the id, so that any slice draws on every dataset.
         mixed = batch[(batch.game_id % 1009).argsort(stable=True)]
         return mixed[mixed.weight > 0][:rows]
@@ -63,7 +63,7 @@ class Loader:
             key = index, stretch.shard, stretch.draw
             rows = next((rows for held_key, rows in held.values() if held_key == key), None)
             if rows is None:
-                where = self._lexicon, self._mix.sources[index].dataset, stretch.shard
+                where = self.lexicon, self._mix.sources[index].dataset, stretch.shard
                 rows = pool.submit(training_rows, *where, self._seed, stretch.draw)
             held[lane, index] = key, rows
             return rows
@@ -74,7 +74,7 @@ class Loader:
 
     def _build(self, parts: list[tuple[Future[Rows], Stretch]]) -> Batch:
         rows = [whole.result()[stretch.start : stretch.stop] for whole, stretch in parts]
-        batch = to_batch(assemble(self._lexicon, rows))
+        batch = to_batch(assemble(self.lexicon, rows))
         return batch.pin_memory() if self._pin else batch
 
 

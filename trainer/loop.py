@@ -1,21 +1,26 @@
 """The training loop, the same on every rank however the ranks were started."""
 
-import itertools
 import math
 import re
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from typing import Any
 
 import torch
 
+from schemas.sims import SimFolder
 from trainer.batch import Batch
 from trainer.errors import TrainingError
+from trainer.groups import GROUP_SIZE, GroupStream, groups_a_step
+from trainer.history import calibration, sample_boards
 from trainer.learner import Learner, by_head, to_arrays
 from trainer.loader import Loader, rank_rows
-from trainer.losses import base_rate_losses
+from trainer.losses import RANKING_HEAD, base_rate_losses, summed_losses
 from trainer.monitor import Interval, Monitor
 from trainer.optimizers import learning_rate
+from trainer.ranking import Groups
 from trainer.run import Checkpoint, Run, load_checkpoint
 from trainer.task import Reporter, Status, Task
 from trainer.team import Team
@@ -54,7 +59,8 @@ class _Loop:
         self._losses: dict[str, float] = {}
         self._base_rates: dict[str, float] = {}
         self._held_out: Batch | None = None
-        self._restore()
+        self._held_out_groups: Groups | None = None
+        history = self._restore()
 
         if not team.agrees(recipe.seed % 2**53, self._step):
             raise TrainingError(
@@ -66,48 +72,62 @@ class _Loop:
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(recipe.batch_size, team.rank, team.size)
         self._loader = Loader(task.mix(), recipe.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
-        curves = f"{self._run.store.location}/tensorboard"
-        self._monitor = Monitor(curves, self._step, report) if team.leads else None
+        self._groups = None
+        if recipe.sims and task.sims:
+            folder, positions = SimFolder(task.sims), recipe.sims.positions
+            self._groups = GroupStream(folder, positions, recipe.seed, recipe.batch_size)
+        self._monitor = (
+            Monitor(self._run.store, self._step, history, report) if team.leads else None
+        )
 
     def run(self) -> None:
-        steps = self._recipe.steps
-        numbers = itertools.count(self._step) if steps is None else range(self._step, steps)
         try:
-            with closing(self._loader.batches(numbers)) as batches:
+            with closing(self._inputs()) as inputs:
                 if self._step == 0:
                     self._evaluate()
                 self._report(Status("first step, and compiling if on", self._progress(), True))
-                self._train(batches)
+                self._train(inputs)
             self._team.total(torch.zeros(1))  # no rank leaves before the last checkpoint is saved
         finally:
             if self._monitor:
                 self._monitor.close()
 
-    def _restore(self) -> None:
+    def _inputs(self) -> Generator[tuple[Batch, Groups | None], None, None]:
+        steps, team = range(self._step, self._recipe.steps or sys.maxsize), self._team
+        share = rank_rows(groups_a_step(self._recipe.batch_size), team.rank, team.size)
+        groups = self._groups.groups(steps, share) if self._groups else (None for _ in steps)
+        with closing(self._loader.batches(steps)) as batches, closing(groups):
+            for batch, some in zip(batches, groups, strict=True):
+                yield batch.to(team.device), None if some is None else some.to(team.device)
+
+    def _restore(self) -> dict[str, list[dict[str, Any]]]:
+        """Returns the run's history so far."""
         if checkpoint := self._run.latest():
             self._learner.restore(checkpoint)
             self._step, self._seconds = checkpoint.step, checkpoint.seconds
             self._losses, self._base_rates = checkpoint.losses, checkpoint.base_rates
             self._report(Status(f"resuming at step {self._step:,}", self._progress(), True))
-        elif self._task.init:
+            return checkpoint.history
+        if self._task.init:
             self._learner.restore(load_checkpoint(self._task.init), weights_only=True)
+        return {}
 
     def _progress(self) -> float:
         if self._recipe.minutes is not None:
             return min(self._seconds / (60 * self._recipe.minutes), 1.0)
         return self._step / (self._recipe.steps or 1)
 
-    def _train(self, batches: Iterator[Batch]) -> None:
+    def _train(self, inputs: Iterator[tuple[Batch, Groups | None]]) -> None:
         figures: list[torch.Tensor] = []
         waited = 0.0
         clock_start: float | None = None
         reported = saved = time.monotonic()
         while self._progress() < 1:
             asked = time.monotonic()
-            batch = next(batches)
+            batch, groups = next(inputs)
             waited += time.monotonic() - asked
             rate = learning_rate(self._recipe, self._step, self._progress())
-            figures.append(self._learner.step(batch.to(self._team.device), rate))
+            figures.append(self._learner.step(batch, rate, groups))
             self._step += 1
 
             # The clock starts after the first step, so that compiling does not use up the minutes.
@@ -121,11 +141,15 @@ class _Loop:
             if is_first or finished or self._step % _REPORT_STEPS == 0:
                 self._account(figures, rate, waited, reported)
                 figures, waited, reported = [], 0.0, time.monotonic()
+                is_late = torch.tensor(int(time.time() >= self._task.deadline))
+                if self._team.leaders(is_late) and not finished:
+                    return self._save(finished)
             if finished or self._step % _EVALUATION_STEPS == 0 or self._step in _EARLY_EVALUATIONS:
                 self._evaluate()
             if finished or time.monotonic() - saved >= self._task.tuning.checkpoint_seconds:
                 self._save(finished)
                 saved = time.monotonic()
+        return None
 
     def _account(
         self, figures: list[torch.Tensor], rate: float, waited: float, since: float
@@ -156,15 +180,28 @@ class _Loop:
         may_grow = self._recipe.follow and len(self._held_out or ()) < wanted
         if self._team.leads and (self._held_out is None or may_grow):
             self._held_out = self._loader.held_out(wanted, self._step)
-        self._learner.balance_heads(self._held_out)
-        if self._monitor and self._held_out:
-            self._losses = by_head(self._learner.mean_losses(self._held_out))
-            self._base_rates = by_head(base_rate_losses(self._held_out))
-            self._monitor.evaluated(self._step, self._losses, by_head(self._learner.head_weights))
+        if self._team.leads and self._groups and self._held_out_groups is None:
+            self._held_out_groups = self._groups.held_out(max(wanted // GROUP_SIZE, 1))
+        rows, groups, learner = self._held_out, self._held_out_groups, self._learner
+        learner.balance_heads(rows, groups)
+        if not (self._monitor and rows):
+            return
+        outputs = learner.outputs(rows.planes, rows.scalars)
+        self._losses = by_head(summed_losses(outputs, rows) / len(rows))
+        self._base_rates = by_head(base_rate_losses(rows))
+        if groups:
+            ranking = learner.mean_ranking_losses(groups)
+            self._losses[RANKING_HEAD], self._base_rates[RANKING_HEAD] = ranking
+        self._monitor.evaluated(self._step, self._losses, by_head(learner.head_weights))
+        if outputs.wdl.isfinite().all():
+            self._monitor.history["calibration"] = calibration(outputs, rows)
+            self._monitor.history["boards"] = sample_boards(
+                self._loader.lexicon.tiles, outputs, rows
+            )
 
     def _save(self, finished: bool) -> None:
         # Weights that are no longer finite are not saved; the next report stops every rank.
-        if self._team.leads and math.isfinite(self._learner.weight_norm()):
+        if self._monitor and math.isfinite(self._learner.weight_norm()):
             checkpoint = Checkpoint(
                 record=self._task.record,
                 step=self._step,
@@ -175,5 +212,7 @@ class _Loop:
                 head_weights=by_head(self._learner.head_weights),
                 losses=self._losses,
                 base_rates=self._base_rates,
+                history=self._monitor.history,
             )
+            self._monitor.publish()
             self._run.save(checkpoint)

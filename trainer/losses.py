@@ -5,8 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from schemas.targets import SQUARE_TARGETS
-from trainer.batch import Batch
+from trainer.batch import Batch, unpack_board
 from trainer.network import Outputs, ValueNet
+from trainer.ranking import Groups, ranking_losses
 
 # How hard each head should pull on the trunk, as a share of the WDL head's pull.
 GRADIENT_SHARES = {
@@ -17,6 +18,7 @@ GRADIENT_SHARES = {
     **dict.fromkeys(SQUARE_TARGETS, 0.10),
 }
 HEADS = tuple(GRADIENT_SHARES)
+RANKING_HEAD, _RANKING_SHARE = "ranking", 0.25  # in a run that distils sim labels
 MAX_HEAD_WEIGHT = 10.0
 
 
@@ -37,29 +39,40 @@ def summed_losses(outputs: Outputs, batch: Batch) -> Tensor:
 class Objective(nn.Module):
     """From a packed batch to its losses, in one module so that all of it is compiled together."""
 
-    def __init__(self, net: ValueNet) -> None:
+    def __init__(self, net: ValueNet, ranking_loss: str | None = None) -> None:
         super().__init__()
-        self.net = net
+        self.net, self._ranking_loss = net, ranking_loss
 
-    def forward(self, batch: Batch) -> Tensor:
-        on_gpu = batch.planes.is_cuda
-        with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu):
-            outputs = self.net(
-                batch.board(torch.bfloat16 if on_gpu else torch.float32), batch.scalars
-            )
-        return summed_losses(outputs, batch)
+    def forward(self, batch: Batch, groups: Groups | None = None) -> Tensor:
+        if groups is None or self._ranking_loss is None:
+            return summed_losses(self.outputs(batch.planes, batch.scalars), batch)
+        outputs = self.outputs(
+            torch.cat([batch.planes, groups.planes.flatten(0, 1)]),
+            torch.cat([batch.scalars, groups.scalars.flatten(0, 1)]),
+        )
+        rows = batch.weight.shape[0]
+        ranking = ranking_losses(self._ranking_loss, outputs.wdl[rows:], groups) @ groups.weight
+        ordinary = summed_losses(Outputs(*(output[:rows] for output in outputs)), batch)
+        return torch.cat([ordinary, ranking.unsqueeze(0)])
+
+    def outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
+        dtype = torch.bfloat16 if planes.is_cuda else torch.float32
+        with torch.autocast("cuda", torch.bfloat16, enabled=planes.is_cuda):
+            return self.net(unpack_board(planes, scalars.shape[1], dtype), scalars)  # type: ignore[no-any-return]
 
 
-def balanced_weights(objective: Objective, batch: Batch) -> Tensor:
+def balanced_weights(objective: Objective, batch: Batch, groups: Groups | None = None) -> Tensor:
     """Weights under which each head's gradient on the trunk has its share of the WDL head's."""
     trunk = list(objective.net.trunk.parameters())
     norms = torch.stack(
         [
             nn.utils.get_total_norm(torch.autograd.grad(loss, trunk, retain_graph=True))
-            for loss in objective(batch)
+            for loss in objective(batch, groups)
         ]
     )
-    shares = torch.tensor(list(GRADIENT_SHARES.values()), device=norms.device)
+    shares = torch.tensor([*GRADIENT_SHARES.values(), _RANKING_SHARE], device=norms.device)[
+        : len(norms)
+    ]
     return (shares * norms[0] / norms.clamp(min=1e-30)).clamp(max=MAX_HEAD_WEIGHT)
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from engine.lexicon import LEXICON_ROLES
 from schemas.dataset import Dataset
+from schemas.sims import SimFolder
 from schemas.store import Store
 from trainer.errors import TrainingError
 from trainer.passes import Passes, Stretch
@@ -25,16 +27,19 @@ class DatasetUse:
     most: int
 
 
+def check_same_lexicon(first: Dataset, other: Dataset | SimFolder) -> None:
+    for role in LEXICON_ROLES:
+        ours, theirs = first.manifest.assets[role], other.manifest.assets[role]
+        if theirs.identity != ours.identity:
+            raise TrainingError(
+                f"{first.location} and {other.store.location} differ in their {role} "
+                f"({ours.name} and {theirs.name}); a net is trained for one"
+            )
+
+
 def check_compatible(datasets: Sequence[Dataset]) -> None:
-    first, *others = datasets
-    for other in others:
-        for role, entry in first.manifest.assets.items():
-            theirs = other.manifest.assets[role]
-            if theirs.identity != entry.identity:
-                raise TrainingError(
-                    f"{first.location} and {other.location} differ in their {role} "
-                    f"({entry.name} and {theirs.name}); a net is trained for one"
-                )
+    for other in datasets[1:]:
+        check_same_lexicon(datasets[0], other)
     if len({dataset.manifest.identity for dataset in datasets}) < len(datasets):
         raise TrainingError("two of the datasets hold the same games; name one, with a weight")
 

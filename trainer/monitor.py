@@ -1,11 +1,17 @@
 """Rank 0's account of a run: TensorBoard curves and progress lines."""
 
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
+from typing import Any
 
 from torch.utils.tensorboard.writer import SummaryWriter
 
+from schemas.locations import is_remote
+from schemas.store import Store
+from trainer.history import add_point
 from trainer.task import Reporter, Status
 
 
@@ -22,13 +28,24 @@ class Interval:
 
 
 class Monitor:
-    def __init__(self, folder: str, first_step: int, report: Reporter) -> None:
+    def __init__(
+        self,
+        run: Store,
+        first_step: int,
+        history: dict[str, list[dict[str, Any]]],
+        report: Reporter,
+    ) -> None:
+        self.history = {"training": [], "held_out": [], **history}
+        self._run, self._report = run, report
+        # An object cannot be appended to, so curves for S3 go up as a file at each checkpoint.
+        self._scratch = tempfile.TemporaryDirectory() if is_remote(run.location) else None
+        folder = self._scratch.name if self._scratch else f"{run.location}/tensorboard"
         # Curves beyond the checkpoint that a run resumes from are dropped.
         self._writer = SummaryWriter(folder, purge_step=first_step + 1, flush_secs=10)
-        self._report = report
 
     def trained(self, step: int, progress: float, seconds: float, interval: Interval) -> None:
         figures = dict(vars(interval))
+        add_point(self.history["training"], {"step": step, **figures})
         self._curves(step, loss=figures.pop("losses"), run=figures)
         eta = timedelta(seconds=round(seconds / progress - seconds)) if progress > 0 else "unknown"
         text = (
@@ -42,9 +59,20 @@ class Monitor:
         self, step: int, losses: Mapping[str, float], head_weights: Mapping[str, float]
     ) -> None:
         self._curves(step, held_out=losses, head_weight=head_weights)
+        point = {"step": step, "losses": losses, "head_weights": head_weights}
+        add_point(self.history["held_out"], point)
+
+    def publish(self) -> None:
+        if self._scratch:
+            self._writer.close()  # it opens a new file when next written to
+            for file in Path(self._scratch.name).iterdir():
+                self._run.publish(f"tensorboard/{file.name}", file.read_bytes())
+                file.unlink()
 
     def close(self) -> None:
         self._writer.close()
+        if self._scratch:
+            self._scratch.cleanup()
 
     def _curves(self, step: int, **groups: Mapping[str, float]) -> None:
         for group, figures in groups.items():

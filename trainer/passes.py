@@ -13,29 +13,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from labelers.turns import scramble
+from labelers.hashing import mixed_key, shuffled_order
+from labelers.holdout import count_training_games
 from schemas.dataset import Dataset
 from schemas.documents import publish_document, read_document
 from schemas.layout import Shard
 from schemas.store import Store
 from trainer.errors import TrainingError
-from trainer.holdout import count_training_games
 
 PASS_LOG_VERSION = 1
 _POLL_SECONDS = 0.5
-
-
-def mixed_key(*numbers: int) -> int:
-    key = np.zeros(1, np.uint64)
-    for number in numbers:
-        key = scramble(key + np.uint64(number) + np.uint64(1))
-    return int(key[0])
-
-
-def shuffled_order(key: int, ids: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.argsort(scramble(scramble(ids.astype(np.uint64)) + np.uint64(key)))
 
 
 def no_games(dataset: Dataset) -> TrainingError:

@@ -1,20 +1,22 @@
 """From a user's options to a run's record, for a new run or one that resumes."""
 
 import math
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from engine.features import InputShape
+from engine.lexicon import LEXICON_ROLES
 from engine.tiles import TileSet
+from labelers.holdout import ONE_IN
 from schemas.dataset import Dataset
+from schemas.manifest import fresh_seed
+from schemas.sims import SimFolder
 from trainer.errors import TrainingError
-from trainer.holdout import ONE_IN
-from trainer.mix import check_compatible, pass_rows
+from trainer.mix import check_compatible, check_same_lexicon, pass_rows
 from trainer.passes import ShardSet, no_games
 from trainer.run import Checkpoint, Run, RunRecord, load_checkpoint
-from trainer.settings import PRESETS, NetShape, Recipe, check_positive
+from trainer.settings import PRESETS, RANKING_LOSSES, Distillation, NetShape, Recipe, check_positive
 
 DEFAULT_PASSES = 6
 _WARMUP_STEPS, _FINE_TUNE_WARMUP_STEPS = 2000, 500
@@ -36,6 +38,7 @@ class Options:
     weights: list[float] | None = None
     follow: bool | None = None
     seed: int | None = None
+    ranking_loss: str | None = None
 
     def __post_init__(self) -> None:
         if sum(length is not None for length in (self.passes, self.steps, self.minutes)) > 1:
@@ -43,20 +46,32 @@ class Options:
         check_positive(passes=self.passes, batch_size=self.batch_size)
         for weight in self.weights or ():
             check_positive(weight=weight)
-        for name, choices in (("preset", PRESETS), ("optimizer", PRESETS["base"].learning_rates)):
+        for name, choices in (
+            ("preset", PRESETS),
+            ("optimizer", PRESETS["base"].learning_rates),
+            ("ranking_loss", RANKING_LOSSES),
+        ):
             if getattr(self, name) not in (None, *choices):
-                raise TrainingError(f"{name} must be one of {', '.join(choices)}")
+                raise TrainingError(f"{name.replace('_', '-')} must be one of {', '.join(choices)}")
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 def plan_run(
-    run: Run, datasets: Sequence[Dataset], options: Options, init: str | None
+    run: Run,
+    datasets: Sequence[Dataset],
+    options: Options,
+    init: str | None,
+    sims: SimFolder | None,
 ) -> RunRecord:
     check_compatible(datasets)
     parent = load_checkpoint(init) if init else None
-    record = run.record() or run.create(_new_record(datasets, options, parent))
+    if sims:
+        check_same_lexicon(datasets[0], sims)
+    elif options.ranking_loss:
+        raise TrainingError("--ranking-loss needs --sims, the labels to learn from")
+    record = run.record() or run.create(_new_record(datasets, options, parent, sims))
     differences = [
         f"{name.replace('_', '-')} {record.options.get(name, 'unset')}, not {value}"
         for name, value in options.given().items()
@@ -66,6 +81,9 @@ def plan_run(
         differences.append("other datasets, or these in another order")
     if parent and parent.checksum != record.parent:
         differences.append("another --init")
+    distils = record.recipe.sims
+    if (distils and distils.labels) != (sims and sims.manifest.identity):
+        differences.append("other --sims" if distils else "no --sims")
     if differences:
         raise TrainingError(
             f"{run.store.location} was started with {'; '.join(differences)}. "
@@ -77,9 +95,9 @@ def plan_run(
 
 
 def _new_record(
-    datasets: Sequence[Dataset], options: Options, parent: Checkpoint | None
+    datasets: Sequence[Dataset], options: Options, parent: Checkpoint | None, sims: SimFolder | None
 ) -> RunRecord:
-    entries = datasets[0].manifest.assets
+    entries = {role: datasets[0].manifest.assets[role] for role in LEXICON_ROLES}
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
     chosen = _with_defaults(options, parent)
     letters = InputShape.of_tiles(TileSet.parse(datasets[0].read_asset("tiles"))).letters
@@ -103,10 +121,20 @@ def _new_record(
         steps=steps,
         minutes=options.minutes,
         weights=options.weights or list(rows),
+        sims=_distillation(sims, chosen.setdefault("ranking_loss", "listwise")) if sims else None,
         **{k: chosen[k] for k in ("optimizer", "learning_rate", "batch_size", "seed", "follow")},
     )
     identities = [dataset.manifest.identity for dataset in datasets]
     return RunRecord(chosen, recipe, identities, assets, parent.checksum if parent else None)
+
+
+def _distillation(sims: SimFolder, loss: str) -> Distillation:
+    positions = 0
+    for span in sims.finished():
+        positions += span.games * (span.first == positions)
+    if not positions:
+        raise TrainingError(f"{sims.store.location} has no finished file yet; run rackmill sim")
+    return Distillation(sims.manifest.identity, positions, loss)
 
 
 def _with_defaults(options: Options, parent: Checkpoint | None) -> dict[str, Any]:
@@ -119,7 +147,7 @@ def _with_defaults(options: Options, parent: Checkpoint | None) -> dict[str, Any
     defaults = {"learning_rate": rate, "batch_size": preset.batch_size, "follow": False}
     if options.steps is None and options.minutes is None:
         defaults["passes"] = DEFAULT_PASSES
-    return defaults | {"seed": secrets.randbits(53)} | chosen
+    return defaults | {"seed": fresh_seed()} | chosen
 
 
 def _check_parent(

@@ -13,14 +13,17 @@ from engine.features import stored_features
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.position import BOARD_SIZE, RACK_SIZE, SQUARES
+from engine.records import REPLAY_COLUMNS
 from engine.replay import Turns
+from labelers.hashing import mixed_key, scramble, shuffled_order
+from labelers.holdout import is_held_out
 from labelers.targets import compute_targets
-from labelers.turns import draw_turns, scramble
+from labelers.turns import draw_turns
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.targets import SQUARE_TARGETS
-from trainer.holdout import is_held_out
-from trainer.passes import mixed_key, shuffled_order
+
+_COLUMNS = ("game_id", *REPLAY_COLUMNS)
 
 # All of a row but its features. A row that is only padding is all zeros.
 LABELS = np.dtype(
@@ -60,7 +63,7 @@ class Rows:
 
 def training_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
     """A row for each training game, shuffled. A game with no eligible turn gives padding."""
-    games = dataset.read_games(shard, fast=True).rows
+    games = dataset.read_games(shard, only=_COLUMNS).rows
     ids = games["game_id"].to_numpy()
     key = mixed_key(seed, draw)
     order = shuffled_order(key, ids)
@@ -71,7 +74,7 @@ def training_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, d
 
 def held_out_rows(lexicon: Lexicon, dataset: Dataset, shard: Shard) -> Rows:
     """The same turns for every run, untransposed: those that `rackmill label` draws."""
-    games = dataset.read_games(shard, fast=True).rows
+    games = dataset.read_games(shard, only=_COLUMNS).rows
     games = games.filter(is_held_out(games["game_id"].to_numpy()))
     return _draw(lexicon, games, np.arange(len(games)), np.zeros(len(games), np.bool_), 0, 0)
 

@@ -4,8 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,10 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from schemas.dataset import Location
 from schemas.documents import check_version, publish_document, read_document
 from schemas.errors import StorageError
-from schemas.store import Store
-from trainer.settings import NetShape, Recipe
+from schemas.locations import Location, open_parent, open_store
+from trainer.settings import Distillation, NetShape, Recipe
 
 RUN_FILE = "run.json"
 RUN_VERSION = 1
@@ -39,7 +37,8 @@ class RunRecord:
     @classmethod
     def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
         shape = NetShape(**recipe.pop("shape"))
-        return cls(recipe=Recipe(shape=shape, **recipe), **fields)
+        sims = Distillation(**stored) if (stored := recipe.pop("sims", None)) else None
+        return cls(recipe=Recipe(shape=shape, sims=sims, **recipe), **fields)
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Checkpoint:
     head_weights: dict[str, float]
     losses: dict[str, float]  # held out, when last measured
     base_rates: dict[str, float]
+    history: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # for a report
 
     @property
     def checksum(self) -> str:
@@ -101,7 +101,7 @@ def _digest(arrays: Mapping[str, NDArray[Any]], text: str = "") -> str:
 
 class Run:
     def __init__(self, location: Location) -> None:
-        self.store = Store(location)
+        self.store = open_store(location)
 
     def record(self) -> RunRecord | None:
         if not self.store.exists(RUN_FILE):
@@ -125,15 +125,15 @@ class Run:
             self.store.delete(name)
 
     def _checkpoint_names(self) -> list[str]:
-        names = filter(_CHECKPOINT_NAME.fullmatch, self.store.sizes("checkpoints"))
+        names = filter(_CHECKPOINT_NAME.fullmatch, self.store.entries("checkpoints"))
         return [f"checkpoints/{name}" for name in names]
 
 
 def load_checkpoint(location: Location) -> Checkpoint:
     """A checkpoint file, or a run's latest."""
-    path = Path(location)
-    if path.is_file():
-        return Checkpoint.decode(Store(path.parent).read(path.name), str(path))
+    store, name = open_parent(location) if str(location).endswith(".safetensors") else (None, "")
+    if store and store.exists(name):
+        return Checkpoint.decode(store.read(name), f"{store.location}/{name}")
     if checkpoint := Run(location).latest():
         return checkpoint
     raise StorageError(f"{location} is neither a checkpoint nor a training run that has one")

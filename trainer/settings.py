@@ -35,6 +35,16 @@ PRESETS = {
 }
 
 
+RANKING_LOSSES = ("listwise", "pairwise", "top-k")
+
+
+@dataclass(frozen=True)
+class Distillation:
+    labels: str  # their identity
+    positions: int  # how many were finished when the run began
+    loss: str
+
+
 @dataclass(frozen=True)
 class Recipe:
     """All that decides the weights. A resumed run must have the same."""
@@ -49,6 +59,7 @@ class Recipe:
     minutes: float | None
     weights: list[float]
     follow: bool
+    sims: Distillation | None = None
 
     def __post_init__(self) -> None:
         check_positive(learning_rate=self.learning_rate, batch_size=self.batch_size)

@@ -1,5 +1,6 @@
 """What is sent to each rank, and what rank 0 sends back. Nothing here needs torch."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -17,6 +18,8 @@ class Task:
     init: str | None
     record: RunRecord
     tuning: Tuning
+    sims: str | None = None
+    deadline: float = math.inf  # by the wall clock; the run saves and stops there
 
     def mix(self) -> Mix:
         recipe = self.record.recipe

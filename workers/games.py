@@ -1,12 +1,13 @@
 """Turns a range of game numbers into rows of a shard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from engine.arena import Judge, play_games
 from engine.lexicon import Lexicon
+from schemas.assets import Assets
 from schemas.dataset import Dataset
 from schemas.games import GAMES
 from schemas.layout import Shard
@@ -20,18 +21,26 @@ def game_rows(
     manifest: Manifest,
     shard: Shard,
     judges: Sequence[Judge | None] = (None, None),
+    second_lexicon: Lexicon | None = None,
 ) -> pa.Table:
     settings = Recipe(**manifest.recipe).settings(manifest.seed)
+    played = play_games(lexicon, settings, shard.first, shard.games, judges, second_lexicon)
+    starts = np.arange(shard.first, shard.last + 1) % 2 == 0
+    return numbered_games(manifest, shard, played.append_column("player_starts", [starts]))
+
+
+def numbered_games(manifest: Manifest, shard: Shard, games: pa.Table) -> pa.Table:
     numbers = np.arange(shard.first, shard.last + 1)
-    played = play_games(lexicon, settings, shard.first, shard.games, judges)
     return GAMES.table(
-        {name: played[name] for name in played.column_names}
-        | {
-            "game_id": numbers + manifest.first_game_id,
-            "game_number": numbers,
-            "player_starts": numbers % 2 == 0,
-        }
+        {name: games[name] for name in games.column_names}
+        | {"game_id": numbers + manifest.first_game_id, "game_number": numbers}
     )
+
+
+def opponent_lexicon(assets: Assets) -> Lexicon | None:
+    """If the opponent has leaves of their own."""
+    theirs = assets.get("opponent_leaves")
+    return Lexicon({**assets, "leaves": theirs}) if theirs else None
 
 
 class GamePlayer:
@@ -40,17 +49,19 @@ class GamePlayer:
     def __init__(
         self,
         manifest: Manifest,
-        assets: Mapping[str, tuple[str, bytes]],
+        assets: Assets,
         nets: Nets,
         service: Service | None = None,
     ) -> None:
         check_signature(manifest, "this job")
         self._manifest, self._lexicon = manifest, Lexicon(assets)
         self._judges = nets.judges(service)
-        _ = self._lexicon.tables  # built now, once, rather than by each thread's first shard
+        self._second = opponent_lexicon(assets)
+        # Built now, once, rather than by each thread's first shard.
+        _ = self._lexicon.tables, (self._second or self._lexicon).tables
 
     def __call__(self, shard: Shard) -> pa.Table:
-        return game_rows(self._lexicon, self._manifest, shard, self._judges)
+        return game_rows(self._lexicon, self._manifest, shard, self._judges, self._second)
 
 
 class GameWriter:

@@ -16,10 +16,9 @@ from workers.nets.judges import Service
 def result_rows(tiles: TileSet, games: pa.Table) -> pa.Table:
     """By player rather than by seat."""
     turns = Turns(tiles, games)
-    rows = np.arange(len(turns.score))
-    game = np.repeat(np.arange(len(games)), np.diff(turns.offsets))
-    seat = (rows - turns.offsets[game]) % 2
-    is_bingo = turns.squares(rows)[:, -1] != PADDING
+    game, ply = turns.games_and_plies()
+    seat = ply % 2
+    is_bingo = turns.squares(np.arange(len(game)))[:, -1] != PADDING
     by_seat = {
         "score": np.stack([games["first_score"], games["second_score"]], axis=1),
         "bingos": np.bincount((2 * game + seat)[is_bingo], minlength=2 * len(games)).reshape(-1, 2),

@@ -6,14 +6,19 @@ from dataclasses import dataclass, replace
 
 from engine.arena import Player
 from engine.errors import InputError, explained
+from engine.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50
 _DEFAULTS: dict[str, dict[str, float]] = {
     "hasty": {},
     "softmax": {"temperature": 1.0, "top": 50, "bag": 60},
+    "sim": {"plies": 2, "candidates": 100, "iterations": 1000},
     "net": {"top": GEN_TOP},
 }
-_FORMS = "expected hasty, softmax[:temperature=1,top=50,bag=60] or net:MODEL[,top=N]"
+_FORMS = (
+    "expected hasty, softmax[:temperature=1,top=50,bag=60], "
+    "sim[:plies=2,candidates=100,iterations=1000] or net:MODEL[,top=N]"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class PlayerSpec:
                 if not model:
                     raise InputError(_FORMS)
             spec = cls(kind, options | _parse_options(rest, options | {"endgame": 0}), model)
+            if kind == "sim":
+                SimSettings(*(int(spec.options[key]) for key in _DEFAULTS[kind]))  # type: ignore[arg-type]
             spec.player(endgame_plies=0)
         return spec
 
@@ -44,9 +51,11 @@ class PlayerSpec:
         return Player(
             has_net=self.kind == "net",
             temperature=self.options.get("temperature", 0.0),
-            top=int(self.options.get("top", 1)),
+            top=int(self.options.get("top", self.options.get("candidates", 1))),
             bag=int(self.options.get("bag", 0)),
             endgame_plies=int(self.options.get("endgame", endgame_plies)),
+            sim_plies=int(self.options.get("plies", 0)),
+            sim_iterations=int(self.options.get("iterations", 0)),
         )
 
     def with_model(self, model: str) -> "PlayerSpec":

@@ -1,20 +1,22 @@
 """What a dataset's or a match's games are made from, and how that is kept in its manifest."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import PurePath
 
 from engine.arena import PlaySettings
 from engine.errors import InputError
-from engine.lexicon import Lexicon
+from engine.lexicon import Asset, FilePath, Lexicon
+from engine.lexicon_files import builtin_assets
 from engine.native import SIGNATURE
-from schemas.manifest import AssetEntry, Manifest
+from schemas.assets import Assets, asset_entries, publish_assets, read_asset
+from schemas.dataset import Dataset
+from schemas.manifest import IMPORTED, Manifest
+from schemas.sims import SimFolder
 from workers.nets.model import Model
 from workers.nets.opening import open_model
 from workers.players import PlayerSpec
 
-_ASSET_SUFFIXES = {"lexicon": ".kwg", "leaves": ".klv2", "tiles": ".csv"}
+MAX_SHARD_GAMES = 1_000_000
 _IDENTITY_PREFIXES = ("sha256:", "triton:")
 
 
@@ -29,6 +31,18 @@ class Recipe:
     @property
     def has_net(self) -> bool:
         return any(spec.model for spec in self._specs())
+
+    def usual_shard_games(self, new_games: int) -> int:
+        """Enough shards to keep many cores busy, and none so large that losing one matters.
+
+        A static game is a thousand times cheaper than a net's, whose shards need only fill its
+        batches, and cheaper still than a sim's.
+        """
+        if any(spec.kind == "sim" for spec in self._specs()):
+            return 2 * min(max(new_games // 2000, 1), 8)
+        if self.has_net:
+            return 8 * min(max(new_games // 128, 1), 64)
+        return 1000 * min(max(new_games // 1_000_000, 1), 10)
 
     def settings(self, seed: int) -> PlaySettings:
         first, second = (spec.player(self.endgame_plies) for spec in self._specs())
@@ -56,39 +70,77 @@ class Recipe:
         return [PlayerSpec.parse(self.player), PlayerSpec.parse(self.opponent)]
 
 
-def make_manifest(lexicon: Lexicon, recipe: Recipe, seed: int) -> Manifest:
+def make_manifest(
+    lexicon: Lexicon, recipe: Recipe, seed: int, opponents: Lexicon | None = None
+) -> Manifest:
+    """`opponents` is the same lexicon with the opponent's own leaves."""
     recipe.settings(seed)  # refuses bad values before anything is stored
-    assets = {
-        role: AssetEntry(
-            name=asset.name,
-            file=f"assets/{PurePath(asset.name).stem}{_ASSET_SUFFIXES[role]}",
-            sha256=hashlib.sha256(asset.data).hexdigest(),
-            identity=lexicon.identity[role],
+    entries = asset_entries(lexicon.assets, lexicon.identity)
+    if opponents:
+        role = "opponent_leaves"
+        entries |= asset_entries(
+            {role: opponents.assets["leaves"]}, {role: opponents.identity["leaves"]}
         )
-        for role, asset in lexicon.assets.items()
-    }
     fields = asdict(replace(recipe, opening_plies=float(recipe.opening_plies)))
-    return Manifest(seed, SIGNATURE, fields, assets)
+    return Manifest(seed, SIGNATURE, fields, entries)
 
 
-def check_same_games(location: str, found: Manifest, wanted: Manifest) -> None:
-    """Refuse to add games to others that were made in another way."""
+def why_not_repeatable(manifest: Manifest) -> str | None:
+    """None if this engine would play the same games again, or else why not."""
+    if IMPORTED in manifest.recipe:
+        return "these games were imported"
+    if manifest.engine_signature != SIGNATURE:
+        return "another engine version made these games"
+    return "a net played these games" if Recipe(**manifest.recipe).has_net else None
+
+
+def open_dataset(out: FilePath, manifest: Manifest, assets: Assets) -> Dataset:
+    """Make the dataset, or check that the one there holds the same games."""
+    dataset = Dataset.find(out) or Dataset.create(out, manifest)
+    check_same_manifest(dataset.location, dataset.manifest, manifest)
+    publish_assets(dataset.store, dataset.manifest, assets)
+    return dataset
+
+
+def choose_assets(
+    existing: Dataset | SimFolder | None, named: dict[str, Asset]
+) -> dict[str, Asset]:
+    """Files that the user did not name come from what exists, or else are the built-in ones."""
+    assets = builtin_assets()
+    for role in assets.keys() - named.keys() if existing else ():
+        assert existing is not None
+        store, entry = existing.store, existing.manifest.assets[role]
+        if store.exists(entry.file):
+            assets[role] = Asset(entry.name, read_asset(store, entry))
+        elif entry.name != assets[role].name:
+            # A run that died while it made the folder may not have copied them all.
+            raise InputError(f"{store.location} lacks {entry.file}; add --{role} {entry.name}")
+    return assets | named
+
+
+def check_same_manifest(
+    location: str, found: Manifest, wanted: Manifest, option: str = "--out"
+) -> None:
+    """Refuse to add games or labels to others that were made in another way."""
     check_signature(found, location)
-    made, asked = ({"seed": m.seed, **asdict(Recipe(**m.recipe))} for m in (found, wanted))
+    if found.recipe.get(IMPORTED) != wanted.recipe.get(IMPORTED):
+        raise InputError(f"{location} holds games from other sources; choose another --out")
+    made, asked = ({"seed": m.seed, **m.recipe} for m in (found, wanted))
     differences = [
-        f"{key.replace('_', '-')} {made[key]}, not {asked[key]}"
+        f"{key.replace('_', '-')} {'unset' if made[key] is None else made[key]}, not {asked[key]}"
         for key in made
-        if made[key] != asked[key]
+        if key in asked and made[key] != asked[key]
     ]
-    for role, entry in found.assets.items():
-        other = wanted.assets[role]
-        if entry.identity != other.identity:
-            given = "this file of the same name" if other.name == entry.name else other.name
-            differences.append(f"{role} {entry.name}, not {given}")
+    for role in dict.fromkeys([*found.assets, *wanted.assets]):
+        ours, theirs = found.assets.get(role), wanted.assets.get(role)
+        if not (ours and theirs and ours.identity == theirs.identity):
+            had, given = (entry.name if entry else "unset" for entry in (ours, theirs))
+            given = "this file of the same name" if given == had else given
+            differences.append(f"{role.replace('_', '-')} {had}, not {given}")
     if differences:
         raise InputError(
             f"{location} was made with {'; '.join(differences)}. "
-            "Give the same to continue it, or choose another --out"
+            f"Give the same to continue it, or choose another {option}"
         )
 
 

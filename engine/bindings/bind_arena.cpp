@@ -5,13 +5,14 @@
 namespace rackmill {
 
 void bind_arena(nb::module_& module) {
-  nb::class_<Player>(module, "Player").def(nb::init<bool, double, int, int, int>());
+  nb::class_<Player>(module, "Player").def(nb::init<bool, double, int, int, int, int, int>());
   nb::class_<PlaySettings>(module, "PlaySettings")
       .def(nb::init<uint64_t, std::array<Player, 2>, double, bool>());
 
   nb::class_<Arena>(module, "Arena")
-      .def(nb::init<const Tables&, std::vector<Tile>, const PlaySettings&, uint64_t, int, int>(),
-           nb::keep_alive<1, 2>())
+      .def(nb::init<const Tables&, const Tables&, const WinTable&, const std::vector<Tile>&,
+                    const PlaySettings&, uint64_t, int, int>(),
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>())
       .def("advance",
            [](Arena& arena) {
              auto [first, second] = without_gil([&] { return arena.advance(); });

@@ -21,9 +21,9 @@ History replay_to(Replay& replay, int turn) {
   return history;
 }
 
-Replay start_replay(const Tables& tables, const Shard& shard, size_t game) {
+Replay start_replay(const TileSet& tiles, const Shard& shard, size_t game) {
   if (game >= shard.games.games()) throw std::out_of_range("no such game");
-  return Replay(tables.tiles(), shard.games, game);
+  return Replay(tiles, shard.games, game);
 }
 
 nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_tiles,
@@ -36,7 +36,7 @@ nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_t
     builder.reserve(rows, count);
     for (const auto& [shard, picks] : parts) {
       for (size_t row = 0; row < picks.shape(0); ++row) {
-        Replay replay = start_replay(tables, *shard, picks(row, 0));
+        Replay replay = start_replay(tables.tiles(), *shard, picks(row, 0));
         const History history = replay_to(replay, picks(row, 1));
         builder.add_row(replay.deal(), history, replay.next_move(), picks(row, 2), rows);
       }
@@ -45,54 +45,53 @@ nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_t
   return to_arrays(std::move(rows));
 }
 
-// A position's best moves by static equity, as a net player sees them.
-class Candidates {
- public:
-  Candidates(const Tables& tables, const std::vector<Tile>& power_tiles, size_t top,
-             const Position& position, const History& history) {
-    Generator generator(tables);
-    FeatureBuilder builder(tables, power_tiles);
-    for (const Move& move : generator.top(position, top)) {
-      moves_.push_back(move);
-      builder.add_row(position, history, move, false, rows_);
-    }
+nb::tuple candidate_features(
+    const Tables& tables, const std::vector<Tile>& power_tiles,
+    const std::vector<std::tuple<PositionFields, HistoryFields, std::vector<MoveFields>>>& groups) {
+  FeatureBuilder builder(tables, power_tiles);
+  FeatureRows rows;
+  for (const auto& [position, history, listed] : groups) {
+    std::vector<Move> moves;
+    for (const MoveFields& fields : listed) moves.push_back(from_fields(tables.tiles(), fields));
+    builder.add_candidates(from_fields(tables.tiles(), position),
+                           from_fields(tables.tiles(), history), moves, rows);
   }
-
-  nb::tuple features() const { return to_arrays(rows_); }
-
-  size_t choose(const InputArray<float>& values, const InputArray<float>& spreads) const {
-    if (moves_.empty() || values.size() != moves_.size() || spreads.size() != moves_.size()) {
-      throw std::length_error("expected one answer for each move");
-    }
-    return choose_by_net(moves_, values.data(), spreads.data());
-  }
-
- private:
-  std::vector<Move> moves_;
-  FeatureRows rows_;
-};
-
-Candidates of_position(const Tables& tables, const std::vector<Tile>& power_tiles, size_t top,
-                       const PositionFields& fields) {
-  return {tables, power_tiles, top, from_fields(tables.tiles(), fields), History()};
+  return to_arrays(std::move(rows));
 }
 
-Candidates of_stored_turn(const Tables& tables, const std::vector<Tile>& power_tiles, size_t top,
-                          const Shard& shard, size_t game, int turn) {
-  Replay replay = start_replay(tables, shard, game);
+// The position before a turn, what came before it, and the tiles that the opponent last kept.
+std::tuple<PositionFields, HistoryFields, nb::bytes> stored_turn(const TileSet& tiles,
+                                                                 const Shard& shard, size_t game,
+                                                                 int turn) {
+  Replay replay = start_replay(tiles, shard, game), earlier = replay;
   const History history = replay_to(replay, turn);
-  return {tables, power_tiles, top, replay.deal(), history};
+  HistoryFields fields{{}, history.turns_since_bingo[1 - turn % 2]};
+  Rack kept;
+  if (history.last_move) {
+    fields.first = to_fields(tiles, *history.last_move);
+    replay_to(earlier, turn - 1);
+    kept = leave_after(earlier.deal().rack(), *history.last_move);
+  }
+  return {to_fields(replay.deal()), fields, nb::bytes(kept.begin(), kept.size())};
+}
+
+size_t net_choice(const std::vector<int16_t>& scores, const InputArray<float>& values,
+                  const InputArray<float>& spreads) {
+  if (scores.empty() || values.size() != scores.size() || spreads.size() != scores.size()) {
+    throw std::length_error("expected one answer for each move");
+  }
+  std::vector<Move> moves;
+  for (int16_t score : scores) moves.push_back({.score = score});
+  return choose_by_net(moves, values.data(), spreads.data());
 }
 
 }  // namespace
 
 void bind_features(nb::module_& module) {
   module.def("stored_features", stored_features);
-  nb::class_<Candidates>(module, "Candidates")
-      .def_static("of_position", of_position)
-      .def_static("of_stored_turn", of_stored_turn)
-      .def("features", &Candidates::features)
-      .def("choose", &Candidates::choose);
+  module.def("candidate_features", candidate_features);
+  module.def("stored_turn", stored_turn);
+  module.def("net_choice", net_choice);
 }
 
 }  // namespace rackmill

@@ -7,7 +7,8 @@ namespace {
 
 nb::tuple facts(const TileSet& tiles, const Shard& shard) {
   TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
-  return nb::make_tuple(to_numpy(std::move(found.bag)), to_numpy(std::move(found.spread_after)));
+  return nb::make_tuple(to_numpy(std::move(found.unseen)), to_numpy(std::move(found.spread_after)),
+                        to_numpy(std::move(found.full_rack)));
 }
 
 nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& rows) {
@@ -15,13 +16,14 @@ nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<in
 }
 
 // The row and the fault of each game that has one.
-std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard) {
+std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard,
+                                                bool partial_racks) {
   const StoredGames& games = shard.games;
   std::vector<std::pair<size_t, nb::bytes>> faults;
   const nb::gil_scoped_release released;
   for (size_t game = 0; game < games.games(); ++game) {
     try {
-      audit_game(lexicon, games, game);
+      audit_game(lexicon, games, game, partial_racks);
     } catch (const InputError& fault) {
       const nb::gil_scoped_acquire acquired;
       faults.emplace_back(game, nb::bytes(fault.what()));
@@ -58,9 +60,6 @@ void bind_replay(nb::module_& module) {
   nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);
   module.def("turn_squares", squares);
-  module.def("turn_leaves", [](const TileSet& tiles, const Shard& shard) {
-    return to_numpy(turn_leaves(tiles, shard.games));
-  });
   module.def("audit_games", audit);
   module.def("game_positions", positions);
 }

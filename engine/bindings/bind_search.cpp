@@ -6,12 +6,6 @@
 namespace rackmill {
 namespace {
 
-// Lets Ctrl-C end a long search.
-void check_signals() {
-  const nb::gil_scoped_acquire acquired;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 // One thread's scratch space.
 class Searcher {
  public:

@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -42,10 +43,19 @@ auto without_gil(auto&& work) {
   return work();
 }
 
+// Lets Ctrl-C end a long search.
+inline void check_signals() {
+  const nb::gil_scoped_acquire acquired;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 void bind_lexicon(nb::module_& module);
 void bind_search(nb::module_& module);
+void bind_sim(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_arena(nb::module_& module);
+void bind_import(nb::module_& module);
+void bind_leave_fit(nb::module_& module);
 void bind_replay(nb::module_& module);
 
 }  // namespace rackmill

@@ -21,7 +21,10 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   });
   bind_lexicon(module);
   bind_search(module);
+  bind_sim(module);
   bind_features(module);
   bind_arena(module);
+  bind_import(module);
+  bind_leave_fit(module);
   bind_replay(module);
 }

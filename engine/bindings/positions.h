@@ -2,16 +2,18 @@
 #pragma once
 
 #include "bindings.h"
+#include "feature_builder.h"
 #include "notation.h"
-#include "position.h"
 
 namespace rackmill {
 
 // Board (225 tile codes, row by row), racks, scores, scoreless turns, tiles in the bag.
 using PositionFields =
     std::tuple<nb::bytes, std::array<nb::bytes, 2>, std::array<int16_t, 2>, int, int>;
-// Kind, place, tiles, score, equity.
-using MoveFields = std::tuple<int, std::string, std::string, int, double>;
+// Place, tiles, score, equity.
+using MoveFields = std::tuple<std::string, std::string, int, double>;
+// The opponent's last move, if any, and their turns since a bingo.
+using HistoryFields = std::pair<std::optional<MoveFields>, int>;
 
 inline Position from_fields(const TileSet& tiles, const PositionFields& fields) {
   const auto& [board, racks, scores, scoreless, bag] = fields;
@@ -50,8 +52,20 @@ inline PositionFields to_fields(const Position& position) {
 }
 
 inline MoveFields to_fields(const TileSet& tiles, const Move& move) {
-  return {int(move.kind), place_text(move), tiles_text(tiles, move), move.score,
-          double(move.equity) / kPoint};
+  return {place_text(move), tiles_text(tiles, move), move.score, double(move.equity) / kPoint};
+}
+
+inline Move from_fields(const TileSet& tiles, const MoveFields& fields) {
+  const auto& [place, word, score, equity] = fields;
+  Move move = read_move(tiles, place, word);
+  move.score = static_cast<int16_t>(score);
+  return move;
+}
+
+inline History from_fields(const TileSet& tiles, const HistoryFields& fields) {
+  History history{.last_move = {}, .turns_since_bingo = {0, fields.second}};
+  if (fields.first) history.last_move = from_fields(tiles, *fields.first);
+  return history;
 }
 
 }  // namespace rackmill

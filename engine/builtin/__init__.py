@@ -1,1 +1,1 @@
-"""The built-in English lexicon, and the scripts that make it."""
+"""The built-in English lexicon, tile sets and win table."""

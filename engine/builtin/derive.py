@@ -1,15 +1,13 @@
-"""Makes builtin.kwg from Debian's `scowl` package, then fits builtin.klv2 to games played with it.
+"""Makes builtin.kwg from Debian's `scowl` package. Run as `python -m engine.builtin.derive`.
 
-Run as `python -m engine.builtin.derive`. New files change the games that a seed gives, but not
-existing datasets, which carry their own copies.
+A new file changes the games that a seed gives, but not existing datasets, which carry their own.
 """
 
 import re
 from pathlib import Path
 
-from engine.builtin.leave_model import fit_leaves
-from engine.lexicon import BUILTIN_FOLDER, Asset
-from engine.tiles import TileSet
+from engine.lexicon import BUILTIN_FOLDER
+from engine.lexicon_files import parse_tiles
 from engine.writers import kwg_bytes
 
 SCOWL_FOLDER = Path("/usr/share/dict/scowl")
@@ -34,10 +32,7 @@ def scowl_words(folder: Path = SCOWL_FOLDER) -> list[str]:
 
 
 def main() -> None:
-    tiles = Asset.read(BUILTIN_FOLDER / "english.csv")
-    words = Asset("builtin.kwg", kwg_bytes(TileSet.parse(tiles.data), scowl_words()))
-    (BUILTIN_FOLDER / words.name).write_bytes(words.data)
-    (BUILTIN_FOLDER / "builtin.klv2").write_bytes(fit_leaves(words, tiles))
+    (BUILTIN_FOLDER / "builtin.kwg").write_bytes(kwg_bytes(parse_tiles(None), scowl_words()))
 
 
 if __name__ == "__main__":

@@ -8,17 +8,18 @@ constexpr int kMaxOpeningPlies = 100;
 
 }  // namespace
 
-Arena::Arena(const Tables& tables, std::vector<Tile> power_tiles, const PlaySettings& settings,
-             uint64_t first, int count, int in_flight)
-    : tables_(tables),
+Arena::Arena(const Tables& first_tables, const Tables& second_tables, const WinTable& wins,
+             const std::vector<Tile>& power_tiles, const PlaySettings& settings, uint64_t first,
+             int count, int in_flight)
+    : tiles_(first_tables.tiles()),
       settings_(settings),
       end_(first + count),
       in_flight_(in_flight),
       next_number_(first),
-      generator_(tables),
-      chooser_(tables.tiles(), generator_),
-      features_(tables, std::move(power_tiles)),
-      recorder_(tables.tiles()) {}
+      recorder_(tiles_) {
+  minds_.emplace_back(first_tables, wins, power_tiles);
+  if (&second_tables != &first_tables) minds_.emplace_back(second_tables, wins, power_tiles);
+}
 
 void Arena::Table::play(const Move& move) {
   turns.emplace_back(game.position().rack(), move);
@@ -31,14 +32,15 @@ Arena::Table Arena::deal(uint64_t number) const {
   const Random streams = Random(settings_.seed).fork(settings_.paired ? number / 2 : number);
   Random choices = streams.fork(1);
   const int opening_plies = choices.rounded_exponential(settings_.opening_plies, kMaxOpeningPlies);
-  return {Game(tables_.tiles(), streams.fork(0)), choices, opening_plies};
+  return {Game(tiles_, streams.fork(0)), choices, opening_plies};
 }
 
 std::array<FeatureRows, 2> Arena::advance() {
   std::array<FeatureRows, 2> rows;
   for (int player : {0, 1}) {
     const Player& who = settings_.players[player];
-    if (who.has_net) features_.reserve(rows[player], size_t(in_flight_) * std::min(who.top, 100));
+    const size_t most = who.has_net ? size_t(in_flight_) * std::min(who.top, 100) : 0;
+    mind_of(player).features.reserve(rows[player], most);
   }
   int waiting = 0;
   for (auto& [number, table] : unrecorded_) waiting += play_until_asking(number, table, rows);
@@ -58,16 +60,16 @@ bool Arena::play_until_asking(uint64_t number, Table& table, std::array<FeatureR
     const int index = player_to_move(number, table);
     const bool sampled = std::ssize(table.turns) < table.opening_plies;
     const Player& player = sampled ? kOpeningPlayer : settings_.players[index];
+    auto& [chooser, features] = mind_of(index);
     if (player.has_net && position.bag > player.bag) {
-      const std::span<const Move> moves = generator_.top(position, player.top);
+      const std::span<const Move> moves = chooser.generator().top(position, player.top);
       if (moves.size() > 1) {
         table.candidates.assign(moves.begin(), moves.end());
-        for (const Move& move : moves)
-          features_.add_row(position, table.history, move, false, rows[index]);
+        features.add_candidates(position, table.history, moves, rows[index]);
         return true;
       }
     }
-    table.play(chooser_.choose(position, player, table.choices));
+    table.play(chooser.choose(position, player, table.choices));
   }
   return false;
 }

@@ -22,8 +22,11 @@ struct PlaySettings {
 // Game n depends on the settings, n and the nets' answers alone.
 class Arena {
  public:
-  Arena(const Tables& tables, std::vector<Tile> power_tiles, const PlaySettings& settings,
-        uint64_t first, int count, int in_flight);
+  // Each player has tables, which may differ in their leave values.
+  Arena(const Tables& first_tables, const Tables& second_tables, const WinTable& wins,
+        const std::vector<Tile>& power_tiles, const PlaySettings& settings, uint64_t first,
+        int count, int in_flight);
+  Arena(const Arena&) = delete;
 
   // Plays until every game is over or waits for a net, and returns each player's candidates as
   // rows. When there are none, all games are over.
@@ -46,6 +49,15 @@ class Arena {
     void play(const Move& move);
   };
 
+  struct Mind {
+    Mind(const Tables& tables, const WinTable& wins, const std::vector<Tile>& power_tiles)
+        : chooser(tables, wins), features(tables, power_tiles) {}
+
+    Chooser chooser;
+    FeatureBuilder features;
+  };
+
+  Mind& mind_of(int player) { return player == 0 ? minds_.front() : minds_.back(); }
   Table deal(uint64_t number) const;
   int player_to_move(uint64_t number, const Table& table) const {
     return int((number + table.turns.size()) % 2);
@@ -53,15 +65,13 @@ class Arena {
   bool play_until_asking(uint64_t number, Table& table, std::array<FeatureRows, 2>& rows);
   void record_finished();
 
-  const Tables& tables_;
+  const TileSet& tiles_;
   const PlaySettings settings_;
   const uint64_t end_;
   const int in_flight_;
   uint64_t next_number_;
   std::map<uint64_t, Table> unrecorded_;  // by number, since games are recorded in order
-  Generator generator_;
-  StaticChooser chooser_;
-  FeatureBuilder features_;
+  std::deque<Mind> minds_;  // shared if it can be, since a generator is quickest move by move
   Recorder recorder_;
 };
 

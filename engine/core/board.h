@@ -49,6 +49,19 @@ class Board {
     return square + std::countr_one(unsigned(occupied(lane) >> square));
   }
 
+  // Calls visit(row, column, tile). Four rows share a loop, whose end cannot be predicted.
+  void for_each_tile(auto&& visit) const {
+    for (int first = 0; first < kBoardSize; first += 4) {
+      uint64_t squares = 0;
+      for (int row = first; row < std::min(first + 4, kBoardSize); ++row) {
+        squares |= uint64_t{occupied(row)} << 16 * (row - first);
+      }
+      for (unsigned bit : Bits(squares)) {
+        visit(first + bit / 16, bit % 16, at(first + bit / 16, bit % 16));
+      }
+    }
+  }
+
   void put(int lane, int square, Tile tile) {
     set(lane, square, tile);
     set(crossing_lane(lane, square), crossing_square(lane), tile);

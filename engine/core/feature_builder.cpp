@@ -1,29 +1,27 @@
 #include "feature_builder.h"
 
 #include <cmath>
+#include <utility>
 
 namespace rackmill {
 namespace {
 
-using TileCounts = std::array<int, kMaxLetters + 1>;
+constexpr uint32_t kAllLanes = (1u << kLanes) - 1;
 
+// tanh, by way of exp, which is quicker.
 float squash(double value, double centre, double scale) {
-  return static_cast<float>(std::tanh((value - centre) / scale));
+  return static_cast<float>(1 - 2 / (std::exp(2 * (value - centre) / scale) + 1));
 }
 
 float share(int part, int whole) { return whole > 0 ? float(part) / float(whole) : 0; }
 
-// The bag and the opponent's rack.
-TileCounts unseen_tiles(const TileSet& tiles, const Position& position) {
-  TileCounts unseen{};
-  for (Tile tile = 0; tile < tiles.kinds(); ++tile) unseen[tile] = tiles.count(tile);
-  for (Tile tile : position.rack()) --unseen[tile];
-  for (int row = 0; row < kBoardSize; ++row) {
-    for (int square : Bits(position.board.occupied(row))) {
-      --unseen[rack_tile_of(position.board.at(row, square))];
-    }
-  }
-  return unseen;
+// Replaces the bits of `mask` at `bytes`.
+template <class Word>
+void blend(uint8_t* bytes, Word mask, Word bits) {
+  Word word;
+  std::memcpy(&word, bytes, sizeof word);
+  word = (word & ~mask) | (bits & mask);
+  std::memcpy(bytes, &word, sizeof word);
 }
 
 }  // namespace
@@ -35,26 +33,24 @@ FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_til
       power_tiles_(std::move(power_tiles)),
       letters_(tables.tiles().letters()),
       square_bytes_((3 * letters_ + 7 + 7) / 8),
-      run_finder_(tables) {
+      move_plane_(3 * letters_ + 5),
+      run_finder_(tables),
+      empty_board_(row_bytes() + sizeof(Planes)) {
   if (power_tiles_.size() > kPowerTiles ||
       std::ranges::any_of(power_tiles_, [&](Tile tile) { return tile > letters_; })) {
     throw InputError("the power tiles are not of this tile set");
   }
-  unconstrained_.fill(kAnyLetter >> (kMaxLetters - letters_));
-  cross_checks_.fill(unconstrained_);
-  for (Tile letter = 1; letter <= letters_; ++letter) {
-    plain_planes_[letter] = letter_bit(letter);
-    plain_planes_[letter | kBlankFlag] = letter_bit(letter) | Planes{1} << letters_;
-  }
+  const Planes unconstrained = ((Planes{1} << 2 * letters_) - 1) << (letters_ + 1);
   for (int index = 0; index < kSquares; ++index) {
     const auto [letter, word] = kPremiums[index / kBoardSize][index % kBoardSize];
     const unsigned bits = (letter == 2) | (letter == 3) << 1 | (word == 2) << 2 | (word == 3) << 3;
-    plain_planes_[kTileCodes + index] = Planes{bits} << (3 * letters_ + 1);
+    const Planes planes = unconstrained | Planes{bits} << (3 * letters_ + 1);
+    std::memcpy(&empty_board_[index * square_bytes_], &planes, sizeof planes);
   }
 }
 
 void FeatureBuilder::reserve(FeatureRows& rows, size_t count) const {
-  rows.planes.reserve(count * kSquares * square_bytes_ + sizeof(Planes));
+  rows.planes.reserve(count * row_bytes() + sizeof(Planes));
   rows.scalars.reserve(count * scalar_count());
 }
 
@@ -62,75 +58,90 @@ void FeatureBuilder::add_row(const Position& position, const History& history, c
                              bool transposed, FeatureRows& rows) {
   Board after = position.board;
   after.place(move);
-  read_board(after);
-  add_planes(history, move, transposed, rows.planes);
-  add_scalars(position, history, move, rows.scalars);
+  const Canvas canvas = start_row(empty_board_, transposed, rows);
+  paint_board(after, canvas);
+  mark(history.last_move.value_or(Move()), move_plane_ + 1, canvas);
+  mark(move, move_plane_, canvas);
+  end_row(rows);
+  add_scalars(position, history, {&move, 1}, rows.scalars);
 }
 
-void FeatureBuilder::read_board(const Board& board) {
-  const uint32_t changed = changed_lanes(board, board_);
-  for (int lane : Bits(changed)) cross_checks_[lane] = unconstrained_;
-  for (const Run& run : run_finder_.find(board, changed)) {
-    cross_checks_[run.lane][run.start] = run.before;
-    cross_checks_[run.lane][run.end + 1] = run.after;
-  }
-  board_ = board;
-}
-
-void FeatureBuilder::add_planes(const History& history, const Move& move, bool transposed,
-                                std::vector<uint8_t>& bytes) const {
-  const size_t start = bytes.size(), end = start + kSquares * square_bytes_;
-  bytes.resize(end + sizeof(Planes));  // each square is written whole, and overlaps the next
-  uint8_t* const row_bytes = &bytes[start];
-
-  // In locals, since any write through a byte pointer would make the compiler load members again.
-  const int letters = letters_, square_bytes = square_bytes_;
-  const uint64_t past_tile_planes = uint64_t{2} << letters;  // multiplying beats a 128-bit shift
-
-  // Transposing is reading the columns as rows.
-  const int first_lane = transposed ? kBoardSize : 0, first_crossing = kBoardSize - first_lane;
-  for (int row = 0, index = 0; row < kBoardSize; ++row) {
-    for (int column = 0; column < kBoardSize; ++column, ++index) {
-      const Tile tile = board_.at(first_lane + row, column);
-      const uint64_t if_empty = -uint64_t{tile == 0};
-      const uint64_t across = cross_checks_[first_lane + row][column + 1];
-      const uint64_t down = cross_checks_[first_crossing + column][row + 1];
-      const Planes planes = Planes{(across | down << letters) & if_empty} * past_tile_planes |
-                            plain_planes_[tile + ((kTileCodes + index) & if_empty)];
-      std::memcpy(row_bytes + index * square_bytes, &planes, sizeof planes);
+void FeatureBuilder::add_candidates(const Position& position, const History& history,
+                                    std::span<const Move> moves, FeatureRows& rows) {
+  before_move_ = empty_board_;
+  const Canvas before{before_move_.data(), square_bytes_, false};
+  paint_board(position.board, before);
+  mark(history.last_move.value_or(Move()), move_plane_ + 1, before);
+  for (const Move& move : moves) {
+    const Canvas canvas = start_row(before_move_, false, rows);
+    Board after = position.board;
+    after.place(move);
+    uint32_t lanes = 0;
+    for (int square : Bits(move.squares)) {
+      paint_tile(after.at(move.lane, square), canvas.at(move.lane, square));
+      lanes |= 1u << move.lane | 1u << crossing_lane(move.lane, square);
     }
+    paint_runs(after, lanes, canvas);
+    mark(move, move_plane_, canvas);
+    end_row(rows);
   }
-  const auto mark = [&](const Move& marked, int plane) {
-    const int lane = transposed ? (marked.lane + kBoardSize) % kLanes : marked.lane;
-    for (int square : Bits(marked.squares)) {
-      row_bytes[board_index(lane, square) * square_bytes_ + plane / 8] |= uint8_t(1 << plane % 8);
-    }
-  };
-  mark(move, 3 * letters_ + 5);
-  mark(history.last_move.value_or(Move()), 3 * letters_ + 6);
-  bytes.resize(end);
+  add_scalars(position, history, moves, rows.scalars);
 }
 
-void FeatureBuilder::add_scalars(const Position& position, const History& history, const Move& move,
-                                 std::vector<float>& scalars) const {
+// Most squares are as on an empty board, so only the tiles and their neighbours are written.
+void FeatureBuilder::paint_board(const Board& board, Canvas canvas) {
+  board.for_each_tile(
+      [&](int row, int column, Tile tile) { paint_tile(tile, canvas.at(row, column)); });
+  paint_runs(board, kAllLanes, canvas);
+}
+
+void FeatureBuilder::paint_runs(const Board& board, uint32_t lanes, Canvas canvas) {
+  const int letters = letters_;  // a write through a byte pointer would load a member again
+  for (const Run& run : run_finder_.find(board, lanes)) {
+    const int plane = (1 + is_down(canvas.turned(run.lane))) * letters + 1;
+    const uint64_t field = ((uint64_t{1} << letters) - 1) << plane % 8;
+    const auto paint = [&](int square, uint64_t allowed) {
+      const int on_board = std::clamp(square, 0, kBoardSize - 1);
+      blend(canvas.at(run.lane, on_board) + plane / 8, field * (square == on_board),
+            allowed << plane % 8);
+    };
+    paint(run.start - 1, run.before);
+    paint(run.end, run.after);
+  }
+}
+
+void FeatureBuilder::paint_tile(Tile tile, uint8_t* square) const {
+  const uint64_t bits = letter_bit(letter_of(tile)) | uint64_t{tile >= kBlankFlag} << letters_;
+  blend(square, (Planes{1} << 8 * square_bytes_) - 1, Planes{bits});
+}
+
+void FeatureBuilder::mark(const Move& move, int plane, Canvas canvas) const {
+  for (int square : Bits(move.squares)) {
+    canvas.at(move.lane, square)[plane / 8] |= uint8_t(1 << plane % 8);
+  }
+}
+
+FeatureBuilder::Canvas FeatureBuilder::start_row(const std::vector<uint8_t>& background,
+                                                 bool transposed, FeatureRows& rows) const {
+  const auto row = rows.planes.insert(rows.planes.end(), background.begin(), background.end());
+  return {&*row, square_bytes_, transposed};
+}
+
+void FeatureBuilder::add_scalars(const Position& position, const History& history,
+                                 std::span<const Move> moves, std::vector<float>& scalars) const {
   const TileSet& tiles = tables_.tiles();
-  scalars.resize(scalars.size() + scalar_count());
-  float* next = &scalars.back() + 1 - scalar_count();
-  const auto add = [&](auto... values) { ((*next++ = values), ...); };
-  const Rack leave = leave_after(position.rack(), move);
-  const TileCounts unseen = unseen_tiles(tiles, position);
-  TileCounts kept{};
-  for (Tile tile : leave) ++kept[tile];
-  int pool = 0, pool_vowels = 0, kept_vowels = 0;
+  const TileCounts unseen = position.unseen(tiles);
+  int pool = 0, pool_vowels = 0;
   for (Tile tile = 0; tile <= letters_; ++tile) {
-    const bool vowel = tile != kBlank && tiles.is_vowel(tile);
     pool += unseen[tile];
-    pool_vowels += vowel * unseen[tile];
-    kept_vowels += vowel * kept[tile];
+    pool_vowels += (tile != kBlank && tiles.is_vowel(tile)) * unseen[tile];
   }
 
-  for (Tile tile = 0; tile <= letters_; ++tile) add(share(kept[tile], kRackSize));
-  for (Tile tile = 0; tile <= letters_; ++tile) add(share(unseen[tile], pool));
+  // First those that are the same whatever the move.
+  std::array<float, 2 * kMaxLetters + 20> shared{};
+  float* next = &shared[letters_ + 1];
+  const auto add = [&](auto... values) { ((*next++ = values), ...); };
+  for (int tile = 0; tile <= letters_; ++tile) add(float(unseen[tile]) / float(std::max(pool, 1)));
   const Move last = history.last_move.value_or(Move());
   add(history.last_move ? squash(last.score, 45, 40) : 0.f);
   for (MoveKind kind : {MoveKind::kPlace, MoveKind::kExchange}) {
@@ -139,12 +150,24 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
   for (Tile tile : power_tiles_) add(share(unseen[tile], tiles.count(tile)));
   next += kPowerTiles - power_tiles_.size();
   add(share(pool_vowels, pool), share(pool - pool_vowels, pool));
-  add(share(kept_vowels, leave.size()), share(leave.size() - kept_vowels, leave.size()));
-  add(share(history.turns_since_bingo[1 - position.mover], 25), squash(move.score, 45, 40));
-  const Equity leave_value =
-      leave.size() < kRackSize ? tables_.subset(tables_.numbering().number(leave)).leave_value : 0;
-  add(squash(double(leave_value) / kPoint, 10, 20), share(pool, 100));
-  add(squash(position.spread() + move.score, 0, 130));
+  const auto shared_count = next - shared.data();
+
+  for (const Move& move : moves) {
+    scalars.insert(scalars.end(), shared.data(), shared.data() + scalar_count());
+    float* const row = &scalars[scalars.size() - scalar_count()];
+    const Rack leave = leave_after(position.rack(), move);
+    int vowels = 0, copies = 0, previous = -1;
+    for (Tile tile : leave) {
+      copies = 1 + copies * (tile == std::exchange(previous, tile));
+      row[tile] = share(copies, kRackSize);
+      vowels += tile != kBlank && tiles.is_vowel(tile);
+    }
+    next = row + shared_count;
+    add(share(vowels, leave.size()), share(leave.size() - vowels, leave.size()));
+    add(share(history.turns_since_bingo[1 - position.mover], 25), squash(move.score, 45, 40));
+    add(squash(double(tables_.leave_value(leave)) / kPoint, 10, 20), share(pool, 100));
+    add(squash(position.spread() + move.score, 0, 130));
+  }
 }
 
 }  // namespace rackmill

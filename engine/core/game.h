@@ -17,6 +17,20 @@ class Game {
     position_.bag = back_ - front_;
   }
 
+  // Goes on from a position: shuffles the tiles that it does not show, and fills the opponent's
+  // rack from them.
+  Game(const TileSet& tiles, const Position& position, Random random)
+      : position_(position), random_(random) {
+    TileCounts hidden = position.unseen(tiles);
+    for (Tile tile : position.opponent_rack()) --hidden[tile];
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) {
+      if (hidden[tile] < 0) throw InputError("the position has too many of " + tiles.name(tile));
+      for (int copy = 0; copy < hidden[tile]; ++copy) shuffle_in(tile, 1);
+    }
+    draw(1 - position.mover, std::min(kRackSize - position.opponent_rack().size(), back_));
+    position_.bag = back_ - front_;
+  }
+
   const Position& position() const { return position_; }
 
   void play(const Move& move) {

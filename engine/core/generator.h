@@ -29,6 +29,9 @@ class Generator {
     return moves.empty() ? Move() : moves[0];
   }
 
+  // Takes over the other's last board, for when the next position is nearer to that one.
+  void start_from(const Generator& other) { spots_.copy(other.spots_); }
+
  private:
   static constexpr int kMaxSpots = kLanes * Lane::kMaxSpots;
 

@@ -11,7 +11,7 @@ class Leaves {
  public:
   explicit Leaves(Bytes bytes);
 
-  Tile highest_tile() const { return graph_.highest_tile(); }
+  const WordGraph& graph() const { return graph_; }
 
   std::optional<Equity> value(const Rack& leave) const {
     if (leave.empty()) return 0;

@@ -41,12 +41,8 @@ std::string tiles_text(const TileSet& tiles, const Move& move) {
   return text;
 }
 
-Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std::string_view word) {
-  if (word.empty() != (kind == MoveKind::kPass) || place.empty() == (kind == MoveKind::kPlace)) {
-    throw InputError("its place and tiles do not suit its kind");
-  }
-  if (kind == MoveKind::kPass) return {};
-  if (kind == MoveKind::kExchange) return Move::exchange(tiles.read_rack(word), 0);
+Move read_move(const TileSet& tiles, std::string_view place, std::string_view word) {
+  if (place.empty()) return word.empty() ? Move() : Move::exchange(tiles.read_rack(word), 0);
   Move move{.kind = MoveKind::kPlace};
   read_place(place, move);
   uint64_t placed = 0;  // a byte a tile, which keeps them in a register
@@ -67,6 +63,37 @@ Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std:
   move.count = uint8_t(count);
   move.end = uint8_t(end);
   move.squares = SquareSet(squares);
+  return move;
+}
+
+Move read_placement(const TileSet& tiles, const Board& board, std::string_view place,
+                    std::string_view word) {
+  Move move{.kind = MoveKind::kPlace};
+  read_place(place, move);
+  while (!word.empty()) {
+    if (word.front() == '(' || word.front() == ')') {
+      word.remove_prefix(1);
+      continue;
+    }
+    if (move.end == kBoardSize) throw InputError("it runs off the board");
+    const Tile tile = tiles.take_tile(word), present = board.at(move.lane, move.end++);
+    if (tile == TileSet::kDot || (present && letter_of(present) == letter_of(tile))) continue;
+    if (tile == kBlank) throw InputError("it plays a blank without naming a letter");
+    if (move.count == kRackSize) throw InputError("it places more than 7 tiles");
+    move.squares |= SquareSet(1 << (move.end - 1));
+    move.tiles[move.count++] = tile;
+  }
+  if (move.count == 0) throw InputError("it places no tile");
+  if (move.end - move.start > 1) return move;
+  const auto span_word = [&](int lane, int square) {
+    move.lane = uint8_t(lane);
+    move.squares = SquareSet(1 << square);
+    move.start = uint8_t(board.run_start(lane, square));
+    move.end = uint8_t(board.run_end(lane, square + 1));
+  };
+  const int lane = move.lane, square = move.start;
+  span_word(lane, square);
+  if (move.end - move.start == 1) span_word(crossing_lane(lane, square), crossing_square(lane));
   return move;
 }
 

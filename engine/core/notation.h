@@ -1,7 +1,7 @@
 // Moves as people write them: "8D" and "WO.d" across, "D8" down. A dot is a tile played through.
 #pragma once
 
-#include "move.h"
+#include "board.h"
 #include "tile_set.h"
 
 namespace rackmill {
@@ -25,6 +25,11 @@ inline int count_tiles(std::string_view word) {
 
 // The inverse of place_text and tiles_text. The move lies on the board and uses at most seven
 // tiles, but may not be legal.
-Move read_move(const TileSet& tiles, MoveKind kind, std::string_view place, std::string_view word);
+Move read_move(const TileSet& tiles, std::string_view place, std::string_view word);
+
+// For other programs' records, which may spell out the letters played through, perhaps in
+// parentheses, and may give one tile either direction.
+Move read_placement(const TileSet& tiles, const Board& board, std::string_view place,
+                    std::string_view word);
 
 }  // namespace rackmill

@@ -10,7 +10,7 @@ constexpr int kCloseEndgame = 60;
 
 }  // namespace
 
-Move StaticChooser::choose(const Position& position, const Player& player, Random& random) {
+Move Chooser::choose(const Position& position, const Player& player, Random& random) {
   if (player.temperature > 0 && position.bag > player.bag) return sample(position, player, random);
   if (position.bag == 0 && player.endgame_plies > 0 &&
       std::abs(position.spread()) <= kCloseEndgame) {
@@ -19,10 +19,17 @@ Move StaticChooser::choose(const Position& position, const Player& player, Rando
     return endgame_.search(position, pass_ends_game, EndgameLimits::quick(player.endgame_plies))
         .move;
   }
-  return generator_.best(position);
+  return player.sim_plies > 0 ? simulate(position, player, random) : generator_.best(position);
 }
 
-Move StaticChooser::sample(const Position& position, const Player& player, Random& random) {
+Move Chooser::simulate(Position position, const Player& player, Random& random) {
+  if (!simulator_) simulator_.emplace(tables_, wins_);
+  position.racks[1 - position.mover] = Rack();  // a player cannot see it
+  const SimSettings settings{player.sim_plies, player.top, player.sim_iterations, true};
+  return simulator_->run(position, settings, Random(random.next()))[0].move;
+}
+
+Move Chooser::sample(const Position& position, const Player& player, Random& random) {
   const std::span<const Move> moves = generator_.top(position, player.top);
   if (moves.empty()) return {};
   cumulative_.clear();

@@ -17,7 +17,8 @@ int checked_word_score(const Lexicon& lexicon, const Board& before, const Board&
     letters[at - start] = letter_of(after.at(lane, at));
   }
   const Word word(letters.data(), end - start);
-  if (!lexicon.words.contains(word)) throw InputError(lexicon.tiles.spell(word) + " is not a word");
+  if (!lexicon.words.contains(word))
+    throw Foul(kNotAWord, lexicon.tiles.spell(word) + " is not a word");
   return sum * multiplier;
 }
 

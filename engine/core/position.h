@@ -8,6 +8,8 @@
 
 namespace rackmill {
 
+using TileCounts = std::array<int, kMaxLetters + 1>;
+
 struct Position {
   Board board;
   std::array<Rack, 2> racks;  // by seat; seat 0 moves first
@@ -20,6 +22,15 @@ struct Position {
   const Rack& opponent_rack() const { return racks[1 - mover]; }
   int spread() const { return scores[mover] - scores[1 - mover]; }
   bool may_exchange() const { return bag >= kRackSize; }
+
+  // The bag and the opponent's rack.
+  TileCounts unseen(const TileSet& tiles) const {
+    TileCounts counts{};
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) counts[tile] = tiles.count(tile);
+    for (Tile tile : rack()) --counts[tile];
+    board.for_each_tile([&](int, int, Tile tile) { --counts[rack_tile_of(tile)]; });
+    return counts;
+  }
 
   // Plays a legal move and hands over the turn. Returns how many tiles the player must now draw,
   // which `bag` already leaves out.

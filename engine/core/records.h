@@ -9,6 +9,7 @@
 
 namespace rackmill {
 
+// A turn's kind is left out, since it follows from its place and tiles.
 // `Array` is std::vector where the core writes games, and View where it reads them.
 template <class Item>
 using View = std::span<const Item>;
@@ -24,8 +25,7 @@ struct GameColumns {
 
   Array<int32_t> turn_offsets;  // game g has turns turn_offsets[g] .. turn_offsets[g + 1] - 1
   Strings rack, place, tiles;   // this group is by turn
-  Array<uint8_t> kind;
-  Array<int32_t> place_index;  // into `place`, which Parquet reads fastest as a dictionary
+  Array<int32_t> place_index;   // into `place`, which Parquet reads fastest as a dictionary
   Array<int16_t> score;
   Array<int32_t> first_score, second_score;  // the rest are by game
   Strings first_leftover, second_leftover;
@@ -43,7 +43,6 @@ struct GameColumns {
     visit_strings("rack", rack);
     visit_strings("place", place);
     visit_strings("tiles", tiles);
-    visit("kind", kind);
     visit("place_index", place_index);
     visit("score", score);
     visit("first_score", first_score);
@@ -66,16 +65,15 @@ class Recorder {
 
   void add_turn(const Rack& rack, const Move& move) {
     append(columns_.rack, tiles_.spell(rack.tiles()));
-    columns_.place_index.push_back(static_cast<int32_t>(columns_.kind.size()));
+    columns_.place_index.push_back(static_cast<int32_t>(columns_.score.size()));
     append(columns_.place, place_text(move));
     append(columns_.tiles, tiles_text(tiles_, move));
-    columns_.kind.push_back(static_cast<uint8_t>(move.kind));
     columns_.score.push_back(move.score);
   }
 
   void end_game(const Position& last, int opening_plies) {
     const auto [first_score, second_score] = last.final_scores(tiles_);
-    columns_.turn_offsets.push_back(static_cast<int32_t>(columns_.kind.size()));
+    columns_.turn_offsets.push_back(static_cast<int32_t>(columns_.score.size()));
     columns_.first_score.push_back(first_score);
     columns_.second_score.push_back(second_score);
     append(columns_.first_leftover, tiles_.spell(last.racks[0].tiles()));

@@ -1,5 +1,10 @@
 #include "replay.h"
 
+#include <utility>
+
+#include "referee.h"
+#include "simd.h"
+
 namespace rackmill {
 namespace {
 
@@ -13,58 +18,28 @@ std::string_view string_at(const StoredGames::Strings& strings, size_t index) {
           size_t(strings.offsets[index + 1] - strings.offsets[index])};
 }
 
+std::string_view place_at(const StoredGames& games, size_t row) {
+  return string_at(games.place, games.place_index[row]);
+}
+
+// The tiles of a word of one-byte names. It reads on into `buffer`, which holds the word, to save
+// a loop of unpredictable length.
+int count_plain_tiles(std::string_view word, View<uint8_t> buffer) {
+  const auto* start = reinterpret_cast<const uint8_t*>(word.data());
+  if (word.size() > 16 || buffer.data() + buffer.size() - start < 16) return count_tiles(word);
+  return std::popcount(~simd::equal_bytes(start, '.') & ((1u << word.size()) - 1));
+}
+
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
-  if (games.kind[row] > uint8_t(MoveKind::kPass)) throw InputError("its kind is unknown");
-  Move move =
-      read_move(tiles, MoveKind(games.kind[row]), string_at(games.place, games.place_index[row]),
-                string_at(games.tiles, row));
+  Move move = read_move(tiles, place_at(games, row), string_at(games.tiles, row));
   move.score = games.score[row];
   return move;
-}
-
-// `set_aside` are tiles just exchanged, which cannot have been drawn straight back.
-void check_supply(const TileSet& tiles, const Position& position, std::span<const Tile> set_aside) {
-  std::array<int, kMaxLetters + 1> seen{};
-  for (int row = 0; row < kBoardSize; ++row) {
-    for (int square : Bits(position.board.occupied(row)))
-      ++seen[rack_tile_of(position.board.at(row, square))];
-  }
-  for (auto held : {position.racks[0].tiles(), position.racks[1].tiles(), set_aside}) {
-    for (Tile tile : held) ++seen[tile];
-  }
-  for (Tile tile = 0; tile < tiles.kinds(); ++tile) {
-    if (seen[tile] > tiles.count(tile))
-      throw InputError("the bag had no " + tiles.name(tile) + " to draw");
-  }
-}
-
-void audit_turn(const Lexicon& lexicon, Replay& replay) {
-  const Position& position = replay.position();
-  if (position.is_over()) throw InputError("the game was already over");
-  const Move move = replay.next_move();
-  const Rack leave = leave_after(position.rack(), move);
-  const bool exchanges = move.kind == MoveKind::kExchange;
-  if (leave.size() + move.count != position.rack().size())
-    throw InputError("its tiles are not on the rack");
-  if (exchanges && !position.may_exchange())
-    throw InputError("it exchanges with under 7 tiles in the bag");
-  const int score =
-      move.kind == MoveKind::kPlace ? checked_score(lexicon, position.board, move) : 0;
-  if (score != move.score) {
-    throw InputError("it scores " + std::to_string(score) + ", not " + std::to_string(move.score));
-  }
-  const int drawn = replay.play(move);
-  const Rack& refilled = replay.deal().opponent_rack();
-  if (refilled.size() != leave.size() + drawn || !std::ranges::includes(refilled, leave)) {
-    throw InputError("the player's next rack does not follow from it");
-  }
-  check_supply(lexicon.tiles, position, exchanges ? move.used() : std::span<const Tile>());
 }
 
 }  // namespace
 
 void check_layout(const StoredGames& games) {
-  const size_t count = games.games(), turns = games.kind.size();
+  const size_t count = games.games(), turns = games.score.size();
   const auto fit = [](const StoredGames::Strings& strings, size_t lists) {
     return offsets_fit(strings.offsets, lists, strings.bytes.size());
   };
@@ -74,8 +49,8 @@ void check_layout(const StoredGames& games) {
       std::ranges::all_of(games.place_index, [&](size_t index) { return index < places; });
   const bool sound = offsets_fit(games.turn_offsets, count, turns) && fit(games.rack, turns) &&
                      places_fit && fit(games.tiles, turns) && fit(games.first_leftover, count) &&
-                     fit(games.second_leftover, count) && games.score.size() == turns &&
-                     games.second_score.size() == count && games.opening_plies.size() == count;
+                     fit(games.second_leftover, count) && games.second_score.size() == count &&
+                     games.opening_plies.size() == count;
   if (!sound) throw InputError("the columns of the games do not line up");
 }
 
@@ -104,17 +79,24 @@ const Position& Replay::deal() {
 }
 
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
-  const size_t turns = games.kind.size();
-  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns)};
+  const size_t turns = games.score.size();
+  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns),
+                  std::vector<uint8_t>(turns)};
+  const bool plain = tiles.has_one_byte_names();
   for (size_t game = 0; game < games.games(); ++game) {
-    int bag = tiles.total() - 2 * kRackSize;
+    int bag = tiles.total() - 2 * kRackSize, held = kRackSize, opponent_held = kRackSize;
     int64_t spread = 0;
     for (int row = games.turn_offsets[game]; row < games.turn_offsets[game + 1]; ++row) {
       spread = games.score[row] - spread;
       facts.spread_after[row] = static_cast<int32_t>(spread);
-      facts.bag[row] = static_cast<int16_t>(bag);
-      if (MoveKind(games.kind[row]) != MoveKind::kPlace) continue;
-      bag = std::max(bag - count_tiles(string_at(games.tiles, row)), 0);
+      facts.unseen[row] = static_cast<int16_t>(bag + opponent_held);
+      const std::string_view rack = string_at(games.rack, row), word = string_at(games.tiles, row);
+      facts.full_rack[row] = (plain ? int(rack.size()) : count_tiles(rack)) == kRackSize;
+      const int used = plain ? count_plain_tiles(word, games.tiles.bytes) : count_tiles(word);
+      const int placed = used * !place_at(games, row).empty();
+      const int drawn = std::min(placed, bag);
+      bag -= drawn;
+      held = std::exchange(opponent_held, std::max(held - placed + drawn, 0));
     }
   }
   return facts;
@@ -124,7 +106,7 @@ std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games
                                   View<int64_t> rows) {
   std::vector<uint8_t> squares(rows.size() * kRackSize, kPadding);
   for (size_t index = 0; index < rows.size(); ++index) {
-    if (size_t(rows[index]) >= games.kind.size()) throw std::out_of_range("no such turn");
+    if (size_t(rows[index]) >= games.score.size()) throw std::out_of_range("no such turn");
     const Move move = stored_move(tiles, games, rows[index]);
     uint8_t* next = &squares[index * kRackSize];
     for (int square : Bits(move.squares)) *next++ = uint8_t(board_index(move.lane, square));
@@ -132,31 +114,20 @@ std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games
   return squares;
 }
 
-std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games) {
-  std::vector<uint8_t> leaves(games.kind.size() * kRackSize, kPadding);
-  for (size_t row = 0; row < games.kind.size(); ++row) {
-    const Rack rack = tiles.read_rack(string_at(games.rack, row));
-    std::ranges::copy(leave_after(rack, stored_move(tiles, games, row)), &leaves[row * kRackSize]);
-  }
-  return leaves;
-}
-
-void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game) {
+void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks) {
   Replay replay(lexicon.tiles, games, game);
-  const Position& position = replay.deal();
-  if (position.racks[0].size() + position.racks[1].size() != 2 * kRackSize) {
-    throw InputError("it starts with a short rack");
-  }
-  check_supply(lexicon.tiles, position, {});
-  for (int turn = 0; !replay.finished(); ++turn) {
+  Referee referee(lexicon, partial_racks);
+  while (!replay.finished()) {
     try {
-      audit_turn(lexicon, replay);
+      const Move move = replay.next_move();
+      referee.play(replay.rack_at(replay.turn()), move);
+      replay.play(move);
     } catch (const InputError& fault) {
-      throw InputError("turn " + std::to_string(turn) + ": " + fault.what());
+      throw InputError("turn " + std::to_string(replay.turn()) + ": " + fault.what());
     }
   }
-  if (!position.is_over()) throw InputError("it stops before the game is over");
-  const auto [first, second] = position.final_scores(lexicon.tiles);
+  const Position last = referee.last_position(replay.deal().racks);
+  const auto [first, second] = last.final_scores(lexicon.tiles);
   if (first != games.first_score[game] || second != games.second_score[game]) {
     throw InputError("its final scores should be " + std::to_string(first) + " and " +
                      std::to_string(second));

@@ -29,10 +29,10 @@ class Replay {
     return position_.play_ignoring_racks(move);
   }
 
- private:
   // Past the last turn, the tiles that the seat was left with.
   Rack rack_at(int turn) const;
 
+ private:
   const TileSet& tiles_;
   const StoredGames& games_;
   const size_t game_;
@@ -44,8 +44,9 @@ class Replay {
 
 // What the labellers need to know of every turn, a row a turn.
 struct TurnFacts {
-  std::vector<int16_t> bag;           // before the move
+  std::vector<int16_t> unseen;        // the bag and the opponent's rack, before the move
   std::vector<int32_t> spread_after;  // the mover's
+  std::vector<uint8_t> full_rack;     // whether seven of the mover's tiles are on record
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 
@@ -53,11 +54,9 @@ inline constexpr uint8_t kPadding = 0xff;
 // Seven entries for each of these rows: 15 x row + column of each tile placed, then kPadding.
 std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
                                   View<int64_t> rows);
-// Seven tiles a turn, padded likewise.
-std::vector<uint8_t> turn_leaves(const TileSet& tiles, const StoredGames& games);
 
 // Throws InputError, naming the turn and the fault, unless the game keeps every rule and its scores
 // are right.
-void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game);
+void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks);
 
 }  // namespace rackmill

@@ -29,6 +29,15 @@ void Spots::update(const Board& board, int max_tiles) {
   for (int lane : Bits(stale)) build_spots(lane, max_tiles);
 }
 
+void Spots::copy(const Spots& other) {
+  board_ = other.board_;
+  for (int index = 0; index < kLanes; ++index) {
+    const Lane& lane = other.lanes_[index];
+    const size_t used = offsetof(Lane, spots) + lane.spot_count * sizeof(Spot);
+    std::memcpy(static_cast<void*>(&lanes_[index]), &lane, used);
+  }
+}
+
 // Takes back the cross-checks that a lane no longer puts on the lanes crossing it.
 void Spots::clear_line(const Board& board, int index) {
   lanes_[index].built_for = 0;

@@ -60,6 +60,7 @@ class Spots {
 
   // Afterwards each lane holds at least the spots of `board` that take up to `max_tiles` tiles.
   void update(const Board& board, int max_tiles);
+  void copy(const Spots& other);
   const Lane& lane(int index) const { return lanes_[index]; }
 
  private:

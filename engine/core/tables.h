@@ -116,6 +116,10 @@ class Tables {
   const TileSet& tiles() const { return lexicon_.tiles; }
   const SubsetNumbering& numbering() const { return numbering_; }
   const SubsetEntry& subset(uint32_t number) const { return subsets_[number]; }
+  // A whole rack is kept only by a pass, and has no value.
+  Equity leave_value(const Rack& leave) const {
+    return leave.size() < kRackSize ? subset(numbering_.number(leave)).leave_value : 0;
+  }
   const RunEntry& run(Key sequence) const { return slot_for(runs_, sequence); }
 
   void prefetch_run(Key sequence) const {

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <string>
+#include <utility>
 
 namespace rackmill {
 
@@ -23,6 +25,18 @@ inline constexpr int kMaxLetters = 32;
 struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// A fault in a game's record, of a kind that an import counts by.
+struct Foul : InputError {
+  Foul(const char* kind, const std::string& detail) : InputError(detail), cause(kind) {}
+  const char* cause;
+};
+inline constexpr const char* kNotAWord = "a word that is not in the lexicon";
+
+inline const char* cause_of(const InputError& fault) {
+  const auto* foul = dynamic_cast<const Foul*>(&fault);
+  return foul ? foul->cause : "a move that is not legal";
+}
 
 // Letters count from 1. 0 is the blank on a rack and an empty square on the board.
 // A played blank is its letter with kBlankFlag set.

@@ -2,24 +2,36 @@
 
 import errno
 import os
+import shlex
+import signal
 import sys
 import warnings
+from typing import NoReturn
 
 import click
 
 from rackmill.cli.analyze import analyze
 from rackmill.cli.datasets import gen, info, label, verify
-from rackmill.cli.nets import export, train
+from rackmill.cli.export import export
+from rackmill.cli.lexicons import import_games, leaves, lexicon
+from rackmill.cli.nets import train
 from rackmill.cli.play import match, serve
+from rackmill.cli.recipes import plan, report, run
 from rackmill.cli.show import show
-from rackmill.errors import RackmillError, user_errors
+from rackmill.cli.sims import grade, sim, win_table
+from rackmill.errors import RackmillError, TimeLimitError, user_errors
 
 _EXIT_MISTAKE = 2
-_EXIT_INTERRUPTED = 130
+_EXIT_TIME_LIMIT = 3
+_EXIT_SIGNALLED = 128
+_RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "import"}
 
 
 @click.group(
-    commands=[gen, label, train, export, match, serve, info, show, verify, analyze],
+    commands=[
+        *(run, plan, gen, label, sim, train, export, match, grade, serve),
+        *(info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rackmill")
@@ -29,6 +41,14 @@ def command() -> None:
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    received = signal.SIGINT
+
+    def on_terminate(*_: object) -> None:
+        nonlocal received
+        received = signal.SIGTERM
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, on_terminate)
     try:
         with user_errors():
             sys.exit(command.main(prog_name="rackmill", standalone_mode=False))
@@ -36,6 +56,8 @@ def main() -> None:
         click.echo(error.format_message())
     except click.ClickException as error:
         _refuse(error.format_message())
+    except TimeLimitError as error:
+        _stop(str(error), _EXIT_TIME_LIMIT)
     except RackmillError as error:
         _refuse(str(error))
     except OSError as error:
@@ -44,10 +66,19 @@ def main() -> None:
         sys.stdout = sys.stderr  # or Python would try to flush it again, and print a traceback
         _refuse(f"cannot write {error.filename or 'the output'}: {error.strerror}")
     except click.Abort:
-        _say("interrupted; a job keeps its finished work, and the same command resumes it")
-        sys.stdout.flush()
-        # Files are published whole, so there is no need to wait for the threads still at work.
-        os._exit(_EXIT_INTERRUPTED)
+        _stop("interrupted", _EXIT_SIGNALLED + received)
+
+
+def _stop(reason: str, status: int) -> NoReturn:
+    arguments = sys.argv[1:]
+    if set(arguments[:1]) & _RESUMABLE and (
+        arguments[0] != "match" or "--out" in shlex.join(arguments)
+    ):
+        reason += f"; finished work is kept, and this resumes it: rackmill {shlex.join(arguments)}"
+    _say(reason)
+    sys.stdout.flush()
+    # Files are published whole, so there is no need to wait for the threads still at work.
+    os._exit(status)
 
 
 def _say(message: str) -> None:

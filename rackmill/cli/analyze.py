@@ -17,10 +17,13 @@ from rackmill.cli.options import (
     echo_json,
     json_option,
     lexicon_options,
+    racks_option,
+    win_table_option,
 )
 from rackmill.errors import RackmillError
 
 _DEFAULT_TOP = 10
+_SIM_OPTIONS = ("sim_plies", "iterations", "opponent_racks", "win_table", "seed", "workers")
 
 
 @click.command()
@@ -35,6 +38,14 @@ _DEFAULT_TOP = 10
     "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."
 )
 @click.option("--turn", type=int, help="The turn of that game, counted from 0.")
+@count_option("--sim-plies", help="Simulate the listed moves to this depth, and rank by that.")
+@count_option(
+    "--iterations", help="For every move. Default: up to 2000, while it is in the running."
+)
+@racks_option
+@win_table_option
+@click.option("--seed", type=int, help="For the sim. Default: 0.")
+@count_option("--workers", help="Threads for the sim. Default: all.")
 @lexicon_options
 @any_lexicon_option
 @json_option
@@ -52,6 +63,7 @@ def analyze(
     if top and list_all:
         raise RackmillError("--top and --all exclude each other; drop one")
     options: dict[str, Any] = {"top": None if list_all else top or _DEFAULT_TOP, "solve": solve}
+    options |= {name: setup.pop(name) for name in _SIM_OPTIONS}
     if game is None and turn is None:
         analyses = _analyze_lines(file, setup, options)
     elif game is None or turn is None or any(setup[n] for n in ("lexicon", "leaves", "tiles")):
@@ -96,9 +108,16 @@ def _echo_table(analysis: "rackmill.Analysis") -> None:
     click.echo(analysis.cgp)
     if analysis.value is not None:
         click.echo(f"With best play the mover's spread changes by {analysis.value:+d}.")
-    net_heading = f"{'net value':>11}{'static rank':>13}" * bool(analysis.moves[0].static_rank)
-    click.echo(f"{'':>5}  {'move':<24}{'score':>6}{'equity':>10}{net_heading}")
+    first = analysis.moves[0]
+    more = f"{'net value':>11}{'static rank':>13}" * bool(first.static_rank)
+    more += f"{'win %':>8}{'SE':>6}{'sim equity':>12}{'SE':>6}{'iterations':>12}" * bool(
+        first.iterations
+    )
+    click.echo(f"{'':>5}  {'move':<24}{'score':>6}{'equity':>10}{more}")
     for rank, move in enumerate(analysis.moves, start=1):
-        net = f"{move.net_value:>11.4f}{move.static_rank:>13}" if net_heading else ""
-        click.echo(f"{rank:>5}  {move.move:<24}{move.score:>6}{move.equity:>10.3f}{net}")
+        more = f"{move.net_value:>11.4f}{move.static_rank:>13}" if move.static_rank else ""
+        if move.win is not None and move.win_se is not None:
+            more = f"{100 * move.win:>8.2f}{100 * move.win_se:>6.2f}"
+            more += f"{move.sim_equity:>12.2f}{move.sim_equity_se:>6.2f}{move.iterations:>12,}"
+        click.echo(f"{rank:>5}  {move.move:<24}{move.score:>6}{move.equity:>10.3f}{more}")
     click.echo()

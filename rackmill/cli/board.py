@@ -55,9 +55,9 @@ def _moves(game: StoredGame, turns: int) -> Table:
     for heading in ("turn", "rack", "move", "score", "total"):
         table.add_column(heading, justify="left" if heading in ("rack", "move") else "right")
     for turn in range(turns):
-        rack, kind, place, tiles, score = (
-            game.row[name][turn] for name in ("rack", "kind", "place", "tiles", "score")
+        rack, place, tiles, score = (
+            game.row[name][turn] for name in ("rack", "place", "tiles", "score")
         )
         total = game.positions[turn].scores[0] + score
-        table.add_row(str(turn), rack, move_text(kind, place, tiles), str(score), str(total))
+        table.add_row(str(turn), rack, move_text(place, tiles), str(score), str(total))
     return table

@@ -1,6 +1,7 @@
 """The subcommands that work on a whole dataset."""
 
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
 import click
@@ -13,22 +14,16 @@ from rackmill.cli.options import (
     lexicon_options,
     net_options,
     placement_options,
+    play_options,
 )
 
 
 @click.command()
 @count_option("--games", required=True, help="How many the dataset should hold: 5000, 250k, 54M.")
-@click.option("--out", required=True, metavar="DATASET", help="The dataset's folder.")
+@click.option("--out", required=True, metavar="DATASET", help="A folder, or s3://BUCKET/PREFIX.")
 @lexicon_options
 @click.option("--seed", type=int, help="Default: a fresh one, which the dataset records.")
-@click.option("--player", metavar="SPEC", help="hasty (default), softmax or net:MODEL.")
-@click.option("--opponent", metavar="SPEC", help="Default: the same as the player.")
-@click.option(
-    "--opening-plies", type=float, metavar="MEAN", help="Sampled plies; 0 for none. Default: 2."
-)
-@click.option(
-    "--endgame-plies", type=int, metavar="N", help="Search depth; 0 for none. Default: 2."
-)
+@play_options
 @count_option("--shard-games", help="Games in each new file. Default: by the job's size.")
 @net_options
 @placement_options
@@ -65,11 +60,14 @@ def label(as_json: bool, **options: Any) -> None:
 @click.argument("dataset")
 @json_option
 def info(dataset: str, as_json: bool) -> None:
-    """Describe a dataset."""
+    """Describe a dataset, or say how far a run, a match or a sim has come."""
+    from rackmill.summary import job_progress
+
+    if job := job_progress(dataset):
+        return echo_json(asdict(job)) if as_json else click.echo(_progress_text(job))
     found = rackmill.info(dataset)
     if as_json:
-        echo_json(asdict(found))
-        return
+        return echo_json(asdict(found))
     unfinished = found.games < found.games_requested
     lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
     if found.games:
@@ -82,10 +80,25 @@ def info(dataset: str, as_json: bool) -> None:
     lines |= {"lexicon": found.lexicon, "leaves": found.leaves, "tiles": found.tiles}
     lines |= {key.replace("_", " "): str(value) for key, value in found.recipe.items()}
     lines["seed"] = str(found.seed)
-    covered = (f"{name} ({games:,} games)" for name, games in found.labels.items())
+    covered = (
+        f"{name} ({count:,} {'games' if name.startswith('targets-') else 'positions'})"
+        for name, count in found.labels.items()
+    )
     lines["labels"] = ", ".join(covered) or "none"
-    for name, text in lines.items():
-        click.echo(f"{name:<15}{text}")
+    lines |= {f"{name} so far": _progress_text(job) for name, job in found.unfinished.items()}
+    return click.echo("\n".join(f"{name:<14} {text}" for name, text in lines.items()))
+
+
+def _progress_text(job: "rackmill.JobProgress") -> str:
+    parts = [f"{job.done:,}{f' of {job.total:,}' if job.total else ''} {job.noun}"]
+    if job.rate and job.seconds_left:
+        parts += [
+            f"{job.rate:,.1f} a second",
+            f"{timedelta(seconds=round(job.seconds_left))} to go",
+        ]
+    if job.idle_seconds is not None:
+        parts += [f"last written {timedelta(seconds=round(job.idle_seconds))} ago"]
+    return ", ".join(parts)
 
 
 @click.command()
@@ -97,6 +110,9 @@ def info(dataset: str, as_json: bool) -> None:
     metavar="SHARE",
     help="The share of games to play again from the seed. Default: 0.01.",
 )
+@click.option(
+    "--repair", is_flag=True, help="Set bad files aside, and make again those that can be."
+)
 @placement_options
 @json_option
 def verify(as_json: bool, **options: Any) -> int:
@@ -105,7 +121,7 @@ def verify(as_json: bool, **options: Any) -> int:
     if as_json:
         echo_json({"ok": result.ok, **asdict(result)})
     else:
-        for file, problem in result.problems.items():
+        for file, problem in [*result.repairs.items(), *result.problems.items()]:
             click.echo(f"{file} {problem}")
         verdict = "ok" if result.ok else f"bad files: {len(result.problems):,}"
         click.echo(f"{result.games:,} games checked, {result.regenerated:,} regenerated; {verdict}")

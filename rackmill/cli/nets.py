@@ -25,6 +25,8 @@ from rackmill.errors import RackmillError
 @click.option("--init", metavar="RUN", help="Fine-tune from this run or checkpoint file.")
 @click.option("--follow", is_flag=True, default=None, help="Take in shards as gen writes them.")
 @click.option("--seed", type=int, help="Default: a fresh one, which the run records.")
+@click.option("--sims", metavar="LABELS", help="Also learn to rank moves from these sim labels.")
+@click.option("--ranking-loss", metavar="NAME", help="listwise (default), pairwise or top-k.")
 @count_option("--accumulate", default="1", help="Split each step in N, to save memory.")
 @click.option("--compile/--no-compile", default=None, help="torch.compile. Default: on GPUs.")
 @click.option("--checkpoint-seconds", type=float, default=60, help="Between saves. Default: 60.")
@@ -70,22 +72,3 @@ def _weighted(arguments: tuple[str, ...]) -> Any:
     if 0 < len(unweighted) < len(weights):
         raise RackmillError(f"{unweighted[0]} has no weight; give one to every dataset or to none")
     return unweighted or weights
-
-
-@click.command()
-@click.argument("run")
-@click.option(
-    "--out", required=True, metavar="MODEL", help="The file to write: NAME.onnx, or NAME.pt2."
-)
-@click.option("--uint8", is_flag=True, help="Take the board as bytes, not floats.")
-@click.option("--triton", metavar="FOLDER", help="Also add the model to this Triton repository.")
-@json_option
-def export(as_json: bool, **options: Any) -> None:
-    """Write a run's net, or a checkpoint's, as ONNX."""
-    model = rackmill.export(**options)
-    if as_json:
-        echo_json(asdict(model))
-        return
-    click.echo(f"{model.path}: step {model.step:,}, within {model.largest_difference:.1g} of torch")
-    if model.triton_path:
-        click.echo(f"{model.triton_path}: the same, for Triton")

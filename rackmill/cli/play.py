@@ -37,6 +37,7 @@ _PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
     help="Stop once PLAYER's win rate is shown to be 0.5 or this.",
 )
 @lexicon_options
+@click.option("--opponent-leaves", metavar="FILE", help="Default: the same as the player's.")
 @click.option("--seed", type=int, help="Default: a fresh one.")
 @click.option("--opening-plies", type=float, default=0, metavar="MEAN", help="Default: 0.")
 @click.option("--endgame-plies", type=int, default=0, metavar="N", help="Default: 0.")
@@ -44,7 +45,7 @@ _PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
 @placement_options
 @json_option
 def match(as_json: bool, **options: Any) -> None:
-    """Play game pairs between two players: hasty, softmax or net:MODEL."""
+    """Play game pairs between two players: hasty, softmax, sim or net:MODEL."""
     result = rackmill.match(progress=True, **options)
     if as_json:
         echo_json(asdict(result))

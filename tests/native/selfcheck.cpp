@@ -6,8 +6,9 @@
 
 #include "arena.h"
 #include "graph_builder.h"
+#include "leave_fit.h"
 #include "plain_generator.h"
-#include "replay.h"
+#include "turn_log.h"
 
 namespace rackmill::selfcheck {
 
@@ -109,8 +110,10 @@ void build_features(const Tables& tables, const StoredGames& games) {
 }
 
 GameColumns<Owned> play_against_a_random_net(const Tables& tables, Random& random) {
-  const Player net{.has_net = true, .top = 4, .endgame_plies = 2}, hasty{.endgame_plies = 2};
-  Arena arena(tables, {}, {random.next(), {net, hasty}, 2}, 0, 3, 2);
+  const Player net{.has_net = true, .top = 4, .endgame_plies = 2};
+  const Player sim{.top = 2, .sim_plies = 1 + random.below(3), .sim_iterations = 2};
+  const WinTable wins(std::vector(WinTable::kRows, 0.5f));
+  Arena arena(tables, tables, wins, {}, {random.next(), {net, sim}, 2}, 0, 3, 2);
   while (const size_t scalars = arena.advance()[0].scalars.size()) {
     std::vector<float> answers(scalars);
     for (float& answer : answers) answer = float(random.fraction() + 0.2);
@@ -119,10 +122,56 @@ GameColumns<Owned> play_against_a_random_net(const Tables& tables, Random& rando
   return arena.finish();
 }
 
+// Overwrites, deletes or inserts a piece of the text, most often with another piece of it.
+void mutate(std::string& text, Random& random) {
+  const auto piece = [&] { return size_t(random.below(random.below(4) ? 3 : 200)); };
+  const std::string copied = text.substr(random.below(int(text.size())), piece());
+  const std::string noise(piece(), char(random.below(256)));
+  text.replace(random.below(int(text.size())), piece(), random.below(4) ? copied : noise);
+}
+
+// Whatever an import accepts must pass the audit.
+int64_t import_log(const Lexicon& lexicon, std::string_view text) {
+  ShardFiller filler(lexicon.tiles, 2);
+  TurnLogReader reader(lexicon, filler);
+  try {
+    reader.read(0, text);
+  } catch (const InputError&) {
+  }
+  reader.finish();
+  filler.close_shard();
+  while (std::optional<ImportedShard> shard = filler.take_shard()) {
+    const StoredGames games = view_of(shard->games);
+    for (size_t game = 0; game < games.games(); ++game) audit_game(lexicon, games, game, true);
+  }
+  return filler.games();
+}
+
+void import_damaged_logs(const Lexicon& lexicon, const StoredGames& games, Random& random) {
+  std::string sound(kTurnLogHeading);
+  for (size_t game = 0; game < games.games(); ++game) {
+    write_turn_log(lexicon, games, game, int64_t(game / 2), game % 2, sound);
+  }
+  require(import_log(lexicon, sound) == int64_t(games.games()), "a sound log lost games");
+  for (int attempt = 0; attempt < 40; ++attempt) {
+    std::string damaged = sound;
+    for (int changes = 1 + random.below(6); changes > 0; --changes) mutate(damaged, random);
+    import_log(lexicon, damaged);
+  }
+}
+
+void fit_leaves(const Tables& tables, Random& random) {
+  const std::vector<Rack> racks = list_racks(tables.tiles()).first;
+  const std::vector<float> values = leave_values(tables.tiles(), try_racks(tables, racks, random));
+  require(std::ranges::all_of(values, [](float value) { return value == value; }),
+          "a leave is NaN");
+}
+
 void replay_damaged_games(const Tables& tables, Random& random) {
   GameColumns<Owned> sound = play_against_a_random_net(tables, random);
   for (size_t game = 0; game < sound.games(); ++game)
-    audit_game(tables.lexicon(), view_of(sound), game);
+    audit_game(tables.lexicon(), view_of(sound), game, false);
+  import_damaged_logs(tables.lexicon(), view_of(sound), random);
   for (int attempt = 0; attempt < 100; ++attempt) {
     GameColumns<Owned> damaged = sound;
     damaged.for_each_array([&](const std::string&, auto& items) {
@@ -135,7 +184,8 @@ void replay_damaged_games(const Tables& tables, Random& random) {
         turn_squares(tables.tiles(), games, std::array<int64_t, 2>{0, 1});
       }
       if (attempt % 3 == 1) build_features(tables, games);
-      for (size_t game = 0; game < games.games(); ++game) audit_game(tables.lexicon(), games, game);
+      for (size_t game = 0; game < games.games(); ++game)
+        audit_game(tables.lexicon(), games, game, attempt % 2);
     } catch (const InputError&) {
     }
   }
@@ -154,6 +204,7 @@ bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& r
   const Tables tables(*lexicon, block);
   compare_generators(tables, random);
   replay_damaged_games(tables, random);
+  if (random.below(8) == 0) fit_leaves(tables, random);
   return true;
 }
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.files import read_file
 from engine.lexicon import Lexicon
+from schemas.locations import is_remote, open_parent
 from workers.nets.model import Model
 from workers.nets.onnx_model import OnnxModel
 from workers.nets.torch_model import TorchModel
@@ -18,6 +20,7 @@ def open_model(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
         path = Path(place).expanduser()
         if path.is_dir():
             raise InputError(f"{path} is a folder; rackmill export makes a model from a run")
-        model = TorchModel.open(path) if path.suffix == ".pt2" else OnnxModel.open(path)
+        data = open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path)
+        model = (TorchModel if path.suffix == ".pt2" else OnnxModel).from_bytes(path.name, data)
     model.check_fits(lexicon, any_lexicon)
     return model

@@ -7,7 +7,6 @@ import threading
 import zipfile
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ import numpy as np
 from engine.errors import InputError
 from engine.extras import require_extra
 from engine.features import Features
-from engine.files import read_file
 from schemas.model import METADATA_KEY
 from workers.nets.model import BatchRunner, Model
 
@@ -27,8 +25,7 @@ class TorchModel(Model):
     data: bytes = field(repr=False)
 
     @classmethod
-    def open(cls, path: Path) -> "TorchModel":
-        data = read_file(path)
+    def from_bytes(cls, name: str, data: bytes) -> "TorchModel":
         # Read without torch, which the machine that starts a job need not have.
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -36,9 +33,9 @@ class TorchModel(Model):
                 metadata = json.loads(archive.read(entry))
             row_shapes = metadata["row_shapes"]
         except (zipfile.BadZipFile, KeyError, ValueError):
-            raise InputError(f"{path.name} is not a program from rackmill export") from None
+            raise InputError(f"{name} is not a program from rackmill export") from None
         identity = f"sha256:{hashlib.sha256(data).hexdigest()}"
-        return cls(path.name, identity, metadata, row_shapes, data)
+        return cls(name, identity, metadata, row_shapes, data)
 
     def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
         require_extra("train", "torch")

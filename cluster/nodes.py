@@ -1,0 +1,53 @@
+"""What a node must have before it does a job's work: our version, and the driver's files."""
+
+import os
+import secrets
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib.metadata import version
+
+from cluster.errors import ClusterError
+from engine import native
+from schemas.locations import is_remote, open_store
+
+
+def installed_version() -> str:
+    return f"Rackmill {version('rackmill')} with engine version {native.SIGNATURE}"
+
+
+@dataclass(frozen=True)
+class Admission:
+    version: str
+    environment: Mapping[str, str] = field(repr=False)  # it may hold keys
+    beacon: tuple[str, str] | None  # a folder, and a file that the driver has just put there
+
+    def enter(self) -> None:
+        """Called in each worker process."""
+        node = f"the node {socket.gethostname()}"
+        if installed_version() != self.version:
+            raise ClusterError(
+                f"{node} has {installed_version()}, and this command is {self.version}; "
+                "install one version on every node"
+            )
+        os.environ.update(self.environment)
+        if self.beacon and not open_store(self.beacon[0]).exists(self.beacon[1]):
+            raise ClusterError(
+                f"{node} does not share the folder {self.beacon[0]}; use s3://BUCKET/PREFIX, "
+                "or a disk that every node mounts at that path"
+            )
+
+
+@contextmanager
+def admission(environment: Mapping[str, str], writes_to: str | None) -> Iterator[Admission]:
+    """A node with its own folder at the same path would pass any check but a fresh file's."""
+    if writes_to is None or is_remote(writes_to):
+        yield Admission(installed_version(), environment, None)
+        return
+    store, name = open_store(writes_to), f".{secrets.token_hex(8)}.beacon"
+    store.publish(name, b"")
+    try:
+        yield Admission(installed_version(), environment, (store.location, name))
+    finally:
+        store.delete(name)

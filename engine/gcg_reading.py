@@ -1,0 +1,104 @@
+"""Reads GCG files. `docs/importing.md` has the rule for human games."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from engine.files import numbered_lines
+
+_EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
+_FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
+_PLACE = re.compile(r"\d{1,2}[A-Oa-o]|[A-Oa-o]\d{1,2}")
+_OUR_DESCRIPTION = re.compile(r"Rackmill: (\d{1,3}) opening plies, the (player|opponent) starts")
+_UNREADABLE = "a line that cannot be read"
+
+
+class Turn(NamedTuple):
+    line: int
+    rack: str
+    place: str
+    word: str
+    score: int
+
+
+class Fault(NamedTuple):
+    cause: str
+    detail: str
+    line: int
+
+
+@dataclass
+class GcgGame:
+    line: int  # its first
+    lexicon: str | None = None
+    opening_plies: int = 0
+    player_starts: bool = True
+    turns: list[Turn] = field(default_factory=list)
+    totals: dict[str, int] = field(default_factory=dict)  # by nickname, in the order of the seats
+    last_racks: dict[str, str] = field(default_factory=dict)
+    fault: Fault | None = None
+
+    @property
+    def lead(self) -> int:
+        first, second, *_ = [*self.totals.values(), 0, 0]
+        return first - second
+
+    @property
+    def leftovers(self) -> str:
+        return "/".join(self.last_racks.get(name, "") for name in self.totals)
+
+
+def is_gcg(text: str) -> bool:
+    return re.search(r"(?im)^\W*(#player1\s|>[^:\n]+:)", text) is not None
+
+
+def read_gcg(data: bytes) -> Iterator[GcgGame]:
+    """Several games may follow one another in a file."""
+    game = GcgGame(line=1)
+    for number, line in numbered_lines(data):
+        pragma, _, value = " ".join(line.split()).partition(" ")
+        pragma = pragma.lower()
+        if pragma in ("#character-encoding", "#player1") and (game.turns or game.fault):
+            yield game
+            game = GcgGame(number)
+        if pragma == "#lexicon":
+            game.lexicon = value or None
+        elif pragma == "#description" and (ours := _OUR_DESCRIPTION.fullmatch(value)):
+            game.opening_plies, game.player_starts = int(ours[1]), ours[2] == "player"
+        elif (event := _EVENT.fullmatch(line)) and not game.fault:
+            fault = _add_event(game, number, event[1].strip().lower(), event[2])
+            game.fault = Fault(*fault, number) if fault else None
+    yield game
+
+
+def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, str] | None:
+    found = _FIGURES.fullmatch(text) if len(text) < 200 else None
+    if not found or not (words := found[1].split()):
+        return _UNREADABLE, "expected a rack, a move, a signed score and a total"
+    score = int(found[2].replace("+-", "-").replace("--", "").replace("++", "").replace("-+", "-"))
+    game.totals[name] = int(found[3])
+    seat, action = list(game.totals).index(name), words[-1]
+    has_place = len(words) > 1 and _PLACE.fullmatch(words[-2])
+    rack = "".join(words[: -2 if has_place else -1]).upper().replace("_", "?")
+
+    if action.startswith("(") and not has_place:  # a challenge, the clock, or tiles left over
+        if score < 0 and action.lower() != "(time)":
+            game.last_racks[name] = action.strip("()").upper()
+        return None
+    if action == "--":
+        if not game.turns or (len(game.turns) - 1) % 2 != seat:
+            return _UNREADABLE, "it withdraws a move that the player has not just made"
+        game.turns[-1] = game.turns[-1]._replace(place="", word="", score=0)
+        return None
+    if seat != len(game.turns) % 2:
+        return "a missing or repeated turn", "it is not this player's turn"
+    if has_place:
+        game.turns.append(Turn(number, rack, words[-2].upper(), action, score))
+    elif not action.startswith("-"):
+        return _UNREADABLE, f"'{found[1][:30]}' is no move"
+    elif action[1:].isdigit():
+        return "an exchange without its tiles", "only their number is recorded"
+    else:
+        game.turns.append(Turn(number, rack, "", action[1:].upper(), score))
+    return None

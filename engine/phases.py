@@ -1,0 +1,13 @@
+"""The phases of a game, by the tiles that the mover cannot see."""
+
+PHASES = {
+    "opening": range(76, 200),
+    "early": range(55, 76),
+    "middle": range(30, 55),
+    "late": range(8, 30),
+    "endgame": range(8),
+}
+
+
+def phase_of(unseen: int) -> str:
+    return next(name for name, counts in PHASES.items() if unseen in counts)

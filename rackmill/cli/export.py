@@ -1,0 +1,50 @@
+"""The `export` subcommand. The name of the output says what is exported."""
+
+from dataclasses import asdict
+
+import click
+
+import rackmill
+from rackmill.cli.options import echo_json, json_option
+from rackmill.errors import RackmillError
+
+
+@click.command()
+@click.argument("source", metavar="RUN|DATASET|LABELS")
+@click.option("--out", required=True, metavar="FILE", help="What to write.")
+@click.option("--gcg", is_flag=True, help="Write the games as GCG files, into the folder --out.")
+@click.option("--uint8", is_flag=True, help="Make a net take the board as bytes, not floats.")
+@click.option("--triton", metavar="FOLDER", help="Also add the net to this Triton repository.")
+@json_option
+def export(
+    source: str, out: str, gcg: bool, uint8: bool, triton: str | None, as_json: bool
+) -> None:
+    """Write a net, games or sim labels for other programs.
+
+    \b
+    NAME.onnx, NAME.pt2   a run's net, or a checkpoint's
+    NAME.csv[.gz|.zst]    a dataset's games, as Macondo's turn log
+    NAME.jsonl[.gz|.zst]  sim labels
+    """
+    from rackmill.exporting_data import JSON_SUFFIXES, LOG_SUFFIXES
+
+    if not gcg and out.endswith((".onnx", ".pt2")):
+        model = rackmill.export(source, out, uint8=uint8, triton=triton)
+        fields = asdict(model)
+        text = f"{model.path}: step {model.step:,}, within {model.largest_difference:.1g} of torch"
+        text += f"\n{model.triton_path}: the same, for Triton" * bool(model.triton_path)
+    elif uint8 or triton or not (gcg or out.endswith(LOG_SUFFIXES + JSON_SUFFIXES)):
+        raise RackmillError(
+            "a net's name must end in .onnx or .pt2, a log's in .csv and sim labels' in .jsonl, "
+            "those two perhaps with .gz or .zst; --uint8 and --triton are for nets"
+        )
+    else:
+        if out.endswith(JSON_SUFFIXES) and not gcg:
+            noun, count = "positions", rackmill.export_sims(source, out)
+        else:
+            noun, count = "games", rackmill.export_games(source, out, gcg=gcg)
+        fields, text = {"path": out, noun: count}, f"{out} holds {count:,} {noun}"
+    if as_json:
+        echo_json(fields)
+    else:
+        click.echo(text)

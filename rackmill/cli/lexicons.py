@@ -1,0 +1,86 @@
+"""The subcommands that bring in a lexicon, leaves or games."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import rackmill
+from rackmill.cli.options import (
+    count_option,
+    echo_json,
+    json_option,
+    lexicon_options,
+    placement_options,
+    tiles_option,
+)
+
+_EXAMPLES_SHOWN = 3
+
+
+@click.group()
+def lexicon() -> None:
+    """Build, list or fetch a lexicon."""
+
+
+@lexicon.command()
+@click.argument("words", metavar="WORD_LIST")
+@click.option("--out", required=True, metavar="NAME.kwg", help="The word graph to write.")
+@tiles_option
+def build(words: str, out: str, tiles: str | None) -> None:
+    """Make a KWG from a list with a word a line."""
+    click.echo(f"{out} holds {rackmill.build_lexicon(words, out, tiles=tiles):,} words")
+
+
+@lexicon.command()
+@click.argument("lexicon")
+@tiles_option
+def words(lexicon: str, tiles: str | None) -> None:
+    """Print a lexicon's words."""
+    click.echo("\n".join(rackmill.list_words(lexicon, tiles=tiles)).encode())
+
+
+@lexicon.command()
+@click.argument("name")
+@click.option(
+    "--source", metavar="URL", help="A folder with NAME.kwg and NAME.klv2. Default: Woogles'."
+)
+def fetch(name: str, source: str | None) -> None:
+    """Download a lexicon such as NWL23, with its leaves, for --lexicon NAME."""
+    click.echo(rackmill.fetch_lexicon(name, source=source))
+
+
+@click.group()
+def leaves() -> None:
+    """Make leave values."""
+
+
+@leaves.command()
+@click.option("--lexicon", required=True, metavar="NAME|FILE", help="Its own leaves are not used.")
+@tiles_option
+@click.option("--out", required=True, metavar="NAME.klv2", help="The file to write.")
+@count_option("--rounds", default="8", help="Each tries every rack. Default: 8.")
+@click.option("--seed", type=int, default=0, help="Default: 0.")
+@placement_options
+def fit(**options: Any) -> None:
+    """Learn leave values from self-play, starting from none."""
+    click.echo(rackmill.fit_leaves(progress=True, **options))
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="DATASET", help="The new dataset.")
+@lexicon_options
+@count_option("--shard-games", default="10k", help="Games in each file. Default: 10k.")
+@json_option
+def import_games(as_json: bool, **options: Any) -> None:
+    """Make a dataset from Macondo's turn logs, GCG files or folders of them."""
+    result = rackmill.import_games(progress=True, **options)
+    if as_json:
+        echo_json(asdict(result))
+        return
+    click.echo(f"{result.path} holds {result.games:,} games")
+    for cause, skipped in result.skipped.items():
+        click.echo(f"left out for {cause}: {skipped.games:,}")
+        for example in skipped.examples[:_EXAMPLES_SHOWN]:
+            click.echo(f"  {example}")

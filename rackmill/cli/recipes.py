@@ -1,0 +1,123 @@
+"""The subcommands that take in a whole job: its price, its running and its report."""
+
+import tomllib
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import rackmill
+from rackmill.cli.options import (
+    any_lexicon_option,
+    count_option,
+    echo_json,
+    json_option,
+    lexicon_options,
+    placement_options,
+    play_options,
+    sim_options,
+    together,
+)
+
+
+def _change(text: str) -> tuple[str, object]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ValueError(f"expected KEY=VALUE, such as train.steps=100, not '{text}'")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value  # text needs no quotes here
+
+
+@click.command()
+@click.argument("recipe", metavar="NAME|RECIPE.toml")
+@click.option("--out", required=True, metavar="FOLDER", help="Where every stage keeps its work.")
+@click.option(
+    "--set",
+    "changes",
+    type=_change,
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change the recipe, as in gen.games=1M.",
+)
+@lexicon_options
+@placement_options
+@json_option
+def run(as_json: bool, changes: list[tuple[str, object]], **options: Any) -> None:
+    """Generate, train, export and match as one job that resumes.
+
+    The shipped recipes are demo, speedrun, macondo-tf, selfplay and sim-distill.
+    """
+    result = rackmill.run(progress=True, changes=dict(changes), **options)
+    if as_json:
+        echo_json(asdict(result))
+        return
+    for net in result.nets:
+        played = net.against_hasty
+        verdict = f"; {'replaces' if net.promoted else 'does not replace'} {net.parent}"
+        click.echo(
+            f"{net.name}: {played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against "
+            f"HastyBot over {played.pairs:,} pairs{verdict * bool(net.parent)}"
+        )
+    click.echo(f"net     {result.model}\nreport  {result.report}")
+
+
+@click.command()
+@click.argument("source", metavar="DATASET|RUN|FOLDER")
+@click.option("--out", metavar="NAME.html", help="Default: report.html in that folder.")
+def report(source: str, out: str | None) -> None:
+    """Write one HTML page on a dataset, a training run or a recipe's folder."""
+    click.echo(rackmill.report(source, out))
+
+
+@click.group()
+def plan() -> None:
+    """Work out a job's hours, bytes and cost from a pilot on this machine."""
+
+
+def _price_options(seconds: int) -> Callable[[Any], Any]:
+    return together(
+        count_option("--cores", help="The cores that the job will have. Default: this machine's."),
+        click.option("--price", type=float, help="Of all those cores, for an hour."),
+        click.option("--pilot-seconds", type=float, default=seconds, help=f"Default: {seconds}."),
+        count_option("--workers", help="Cores for the pilot. Default: all."),
+        json_option,
+    )
+
+
+@plan.command()
+@count_option("--games", required=True)
+@lexicon_options
+@play_options
+@any_lexicon_option
+@_price_options(15)
+def gen(as_json: bool, **options: Any) -> None:
+    """Price rackmill gen."""
+    _echo_estimate(rackmill.plan_gen(progress=True, **options), "games", as_json)
+
+
+@plan.command()
+@click.argument("dataset")
+@count_option("--positions", required=True)
+@sim_options
+@_price_options(60)
+def sim(as_json: bool, **options: Any) -> None:
+    """Price rackmill sim."""
+    _echo_estimate(rackmill.plan_sim(progress=True, **options), "positions", as_json)
+
+
+def _echo_estimate(estimate: "rackmill.Estimate", noun: str, as_json: bool) -> None:
+    if as_json:
+        echo_json(asdict(estimate))
+        return
+    click.echo(
+        f"pilot  {estimate.pilot:,} {noun}, {estimate.rate_a_core:,.2f} a second on each core"
+    )
+    click.echo(
+        f"hours  {estimate.hours:,.3f} +/- {estimate.uncertainty:.0%} on {estimate.cores:,} cores"
+    )
+    click.echo(f"size   {estimate.bytes / 1e6:,.1f} MB")
+    if estimate.cost is not None:
+        click.echo(f"cost   {estimate.cost:,.2f}, without start-up or storage")

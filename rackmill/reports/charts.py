@@ -1,0 +1,121 @@
+"""Line charts, histograms and boards, as inline SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.position import BOARD_SIZE
+from rackmill.reports.markup import card, element
+
+Points = Sequence[tuple[float, float]]
+
+_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
+_COLOURS = (
+    "#2f6fde",
+    "#e07b20",
+    "#2a9d6a",
+    "#d1495b",
+    "#8b5fd6",
+    "#1fa3b5",
+    "#a68a1a",
+    "#d660b0",
+    "#7a8597",
+)
+_SQUARE = 22
+
+
+class _Axis:
+    def __init__(self, values: Sequence[float], start: float, end: float) -> None:
+        low, high = min(values), max(values)
+        low, high = (low, high) if high > low else (low - 1, high + 1)
+        power = 10.0 ** math.floor(math.log10((high - low) / 5))
+        step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 6)
+        self.ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        self._start, self._end = start, end
+
+    def place(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self._start + share * (self._end - self._start), 1)
+
+
+def _short(number: float) -> str:
+    for scale, suffix in ((1e6, "M"), (1e3, "k")):
+        if abs(number) >= scale:
+            return f"{number / scale:.4g}{suffix}"
+    return f"{number:.4g}"
+
+
+def _frame(points: Points, x_title: str) -> tuple[Element, _Axis, _Axis]:
+    across = _Axis([x for x, _ in points], _LEFT, _WIDTH - _MARGIN)
+    up = _Axis([y for _, y in points], _HEIGHT - _BOTTOM, _MARGIN)
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img")
+    for tick in up.ticks:
+        y = up.place(tick)
+        svg.append(element("line", x1=_LEFT, x2=_WIDTH - _MARGIN, y1=y, y2=y, kind="grid"))
+        svg.append(element("text", _short(tick), x=_LEFT - 6, y=y + 4, text_anchor="end"))
+    labels = [(_short(tick), across.place(tick), _HEIGHT - _BOTTOM + 15) for tick in across.ticks]
+    for text, x, y in [*labels, (x_title, (_LEFT + _WIDTH) / 2, _HEIGHT - 4)]:
+        svg.append(element("text", text, x=x, y=y, text_anchor="middle"))
+    return svg, across, up
+
+
+def lines(
+    title: str, x_title: str, series: Mapping[str, Points], from_zero: bool = False
+) -> Element:
+    finite = {name: [p for p in points if math.isfinite(p[1])] for name, points in series.items()}
+    if not (everything := [point for points in finite.values() for point in points]):
+        return card(title, element("p", "Nothing is recorded yet."))
+    svg, across, up = _frame(everything + [(everything[0][0], 0)] * from_zero, x_title)
+    keys = []
+    for colour, (name, points) in zip(_COLOURS, finite.items(), strict=False):
+        placed = [(across.place(x), up.place(y)) for x, y in points]
+        path = " ".join(f"{x},{y}" for x, y in placed)
+        svg.append(element("polyline", points=path, fill="none", stroke=colour, stroke_width=1.6))
+        svg.extend(
+            [
+                element("circle", cx=x, cy=y, r=2.5, fill=colour)
+                for x, y in placed
+                if len(placed) < 15
+            ]
+        )
+        keys.append(element("span", f"● {name}", kind="key", style=f"color: {colour}"))
+    return card(title, svg, *keys * (len(keys) > 1))
+
+
+def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Element:
+    bins, counts = np.unique(np.asarray(values) // width * width, return_counts=True)
+    bars = list(zip(bins.tolist(), (100 * counts / counts.sum()).tolist(), strict=True))
+    svg, across, up = _frame([*bars, (bars[-1][0] + width, 0)], x_title)
+    for start, percent in bars:
+        x, y = across.place(start), up.place(percent)
+        size = {
+            "width": f"{0.9 * (across.place(start + width) - x):.1f}",
+            "height": f"{up.place(0) - y:.1f}",
+        }
+        svg.append(element("rect", x=x, y=y, fill=_COLOURS[0], **size))
+    return card(f"{title}, %", svg)
+
+
+def board(title: str, sample: Mapping[str, Any], target: str) -> Element:
+    side = BOARD_SIZE * _SQUARE
+    svg = element("svg", viewBox=f"-1 -1 {side + 2} {side + 2}", role="img")
+    chances, outlines = sample["maps"][target], []
+    strongest = max(*chances, 1e-6)
+    for index, (tile, chance) in enumerate(zip(sample["tiles"], chances, strict=True)):
+        y, x = (_SQUARE * part for part in divmod(index, BOARD_SIZE))
+        box = {"x": x, "y": y, "width": _SQUARE, "height": _SQUARE}
+        svg.append(element("rect", kind="square", **box))
+        if tile:
+            svg.append(element("rect", kind="moved" if index in sample["move"] else "tile", **box))
+            svg.append(element("text", tile, x=x + _SQUARE / 2, y=y + 15, kind="letter"))
+        else:
+            shade = {"fill": _COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
+            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **box))
+        if sample["played"][target][index]:
+            outlines.append(element("rect", kind="played", **box))
+    svg.extend(outlines)
+    return card(f"{title} (darkest: {strongest:.0%})", svg)

@@ -1,0 +1,52 @@
+"""The page is built as a tree and never pasted together, so users' text can only ever be text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, tostring
+
+
+def element(tag: str, *children: Element | str, **attributes: object) -> Element:
+    """An attribute's `_` becomes `-`, and `kind` is its class."""
+    names = {"kind": "class"}
+    node = Element(tag, {names.get(k, k.replace("_", "-")): str(v) for k, v in attributes.items()})
+    node.text = "".join(child for child in children if isinstance(child, str))
+    node.extend([child for child in children if not isinstance(child, str)])
+    return node
+
+
+def card(title: str, *content: Element, wide: bool = False) -> Element:
+    return element("figure", element("figcaption", title), *content, kind="wide" * wide)
+
+
+def facts(title: str, values: Mapping[str, object]) -> Element:
+    rows = (
+        element("tr", element("th", name.replace("_", " ")), element("td", str(value)))
+        for name, value in values.items()
+        if value is not None
+    )
+    return card(title, element("table", *rows))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
+    body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
+    return element("table", element("tr", *(element("th", each) for each in headings)), *body)
+
+
+def section(title: str, cards: Iterable[Element], note: str = "") -> Element:
+    notes = [element("p", note)] if note else []
+    return element("section", element("h2", title), *notes, element("div", *cards, kind="cards"))
+
+
+def page(title: str, sections: Iterable[Element]) -> bytes:
+    policy = "default-src 'none'; style-src 'unsafe-inline'"
+    head = element(
+        "head",
+        element("meta", charset="utf-8"),
+        element("meta", http_equiv="Content-Security-Policy", content=policy),
+        element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        element("title", title),
+        element("style", Path(__file__).with_name("page.css").read_text()),
+    )
+    body = element("body", element("h1", title), *sections)
+    markup = tostring(element("html", head, body, lang="en"), "unicode", method="html")
+    return f"<!doctype html>\n{markup}\n".encode(errors="replace")

@@ -1,0 +1,139 @@
+"""What a report says of a dataset, a training run, and a recipe's nets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rackmill.reports.charts import board, histogram, lines
+from rackmill.reports.markup import card, facts, section, table
+from rackmill.summary import info
+from schemas.dataset import Dataset
+from trainer.run import Checkpoint
+
+_SAMPLED_SHARDS = 20
+_CURVE_POINTS = 200
+_TARGET_TITLES = {"opp_next": "the reply", "self_next": "the mover's next turn"}
+
+
+def dataset_section(title: str, dataset: Dataset) -> Element:
+    found, shards = info(dataset.location), dataset.shards()
+    figures = {"games": f"{found.games:,} of {found.games_requested:,}"}
+    if found.games:
+        figures |= {
+            "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
+            "mean score": f"{found.mean_score:.1f}",
+            "ties": f"{found.tie_rate:.2%}",
+        }
+    figures |= {f"labels: {name}": f"{count:,}" for name, count in found.labels.items()}
+    origin = {role: getattr(found, role) for role in ("lexicon", "leaves", "tiles", "seed")}
+    origin |= found.recipe | {"identity": dataset.manifest.identity[:16]}
+    cards = [facts("Contents", figures), facts("Lineage", origin)]
+    if not shards:
+        return section(title, cards)
+
+    times, counts = zip(*sorted((e.modified, s.games) for s, e in shards.items()), strict=True)
+    growth = [((t - times[0]) / 60, n) for t, n in zip(times, accumulate(counts), strict=True)]
+    thinned = growth[:: len(growth) // _CURVE_POINTS + 1] + growth[-1:]
+    seconds = times[-1] - times[0]
+    rate = f": {sum(counts[1:]) / seconds:,.0f} games/s" if seconds >= 1 else ""
+    cards.append(
+        lines(f"Games written{rate}", "minutes, by the files' times", {"games": thinned}, True)
+    )
+
+    sample = list(shards)[:: len(shards) // _SAMPLED_SHARDS + 1]
+    columns = ("first_score", "second_score", "score")
+    games = pa.concat_tables(dataset.read_games(shard, only=columns).rows for shard in sample)
+    first, second = (games[name].to_numpy() for name in columns[:2])
+    cards += [
+        histogram("Final scores", "points", [*first, *second], 10),
+        histogram("The first player's spread", "points", first - second, 20),
+        histogram("Game lengths", "turns", pc.list_value_length(games["score"]).to_numpy(), 1),
+    ]
+    return section(title, cards, f"Distributions are of {len(games):,} games.")
+
+
+def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
+    record, history = checkpoint.record, checkpoint.history
+    training, held_out = history.get("training", []), history.get("held_out", [])
+
+    def curve(
+        points: Sequence[Mapping[str, Any]], group: str, head: str
+    ) -> list[tuple[int, float]]:
+        return [(point["step"], point[group][head]) for point in points if head in point[group]]
+
+    summary = {
+        "net": record.recipe.shape,
+        "steps": f"{checkpoint.step:,}" + ("" if checkpoint.finished else ", unfinished"),
+        "training time": f"{checkpoint.seconds / 60:,.1f} minutes",
+        **{
+            key: record.options.get(key)
+            for key in ("optimizer", "learning_rate", "batch_size", "seed")
+        },
+    }
+    lineage = {
+        **{role: asset["name"] for role, asset in record.assets.items()},
+        "datasets": ", ".join(identity[:16] for identity in record.datasets),
+        "sim labels": record.recipe.sims and record.recipe.sims.labels[:16],
+        "fine-tuned from": record.parent and record.parent[:16],
+        "checkpoint": checkpoint.checksum[:16],
+    }
+    speed = [(point["step"], point["rows_per_second"]) for point in training]
+    weights = {head: curve(held_out, "head_weights", head) for head in checkpoint.head_weights}
+    bins = [(each["predicted"], each["actual"]) for each in history.get("calibration", [])]
+    cards = [
+        facts("Run", summary),
+        facts("Lineage", lineage),
+        lines("Rows a second", "step", {"rows": speed}, from_zero=True),
+        lines("Head weights", "step", weights, from_zero=True),
+        lines(
+            "Calibration: actual score",
+            "predicted score",
+            {"held out": bins, "ideal": [(0, 0), (1, 1)]},
+        ),
+    ]
+    for head, base_rate in checkpoint.base_rates.items():
+        series = {
+            "training": curve(training, "losses", head),
+            "held out": curve(held_out, "losses", head),
+            "base rate": [(0, base_rate), (checkpoint.step, base_rate)],
+        }
+        cards.append(lines(f"Loss: {head}", "step", series))
+    yield section(title, cards)
+
+    if samples := history.get("boards"):
+        boards = (
+            board(f"Board {number}, turn {sample['turn']}: {name}", sample, target)
+            for number, sample in enumerate(samples, start=1)
+            for target, name in _TARGET_TITLES.items()
+        )
+        note = (
+            "Held-out positions. The move just made is orange, blue is where the net expects "
+            "tiles, and the outlines are what was played."
+        )
+        yield section(f"{title}: placement maps", boards, note)
+
+
+def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
+    def result(match: Mapping[str, Any] | None) -> str:
+        if not match:
+            return ""
+        interval = f" ± {100 * match['ci95']:.2f}" if match["ci95"] is not None else ""
+        more = f"over {match['pairs']:,} pairs, spread {match['spread']:+.1f}"
+        return f"{match['win_rate']:.2%}{interval} {more}"
+
+    rows = (
+        [
+            net["name"],
+            net["parent"] or "",
+            result(net["against_hasty"]),
+            result(net["against_parent"]),
+            "" if not net["parent"] else "promoted" if net["promoted"] else "refused",
+        ]
+        for net in nets
+    )
+    results = table(("net", "parent", "against HastyBot", "against its parent", "verdict"), rows)
+    return section("Matches", [card("Win rates, with 95% intervals", results, wide=True)])
