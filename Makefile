@@ -1,5 +1,6 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
+ROUNDS ?= 20
 BIN := .venv/bin
 INSTALLED := .venv/installed
 CPP := $(wildcard engine/core/* engine/bindings/*)
@@ -44,4 +45,4 @@ format: install
 check-native: install
 	$(BIN)/cmake -G "Unix Makefiles" -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
 	$(BIN)/cmake --build build/check --target selfchecks --parallel $(JOBS) -- --quiet
-	for check in build/check/selfcheck_*; do $$check 20 || exit 1; done
+	for check in build/check/selfcheck_*; do $$check $(ROUNDS) || exit 1; done

@@ -53,13 +53,20 @@ class RayConnection(NamedTuple):
 _opened: list[RayConnection] = []  # Ray allows a process one connection, which jobs may share
 
 
+def cluster_address(placement: Placement) -> str:
+    """The word local stands for an embedded Ray."""
+    if _opened and _opened[0].embedded:
+        return "local"
+    return placement.address or os.environ.get("RAY_ADDRESS") or read_ray_address() or "local"
+
+
 @contextmanager
 def ray_connection(placement: Placement) -> Iterator[RayConnection]:
     if ray.is_initialized():
         ours = _opened[0] if _opened else RayConnection(False, True, aws_environment())
         yield ours._replace(shared=True)
         return
-    address = placement.address or os.environ.get("RAY_ADDRESS") or read_ray_address() or "local"
+    address = cluster_address(placement)
     with tempfile.TemporaryDirectory(prefix="rackmill-", ignore_cleanup_errors=True) as scratch:
         try:
             if address == "local":

@@ -26,6 +26,7 @@ from cluster.nodes import Admission, admission
 from cluster.placement import Placement, usable_cores
 from cluster.training import Ranks, loopback_only, run_rank
 from engine.errors import InputError
+from engine.extras import require_extra
 from schemas.errors import StorageError
 from trainer.errors import TrainingError
 from trainer.run import Run
@@ -127,6 +128,7 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
 
 def _worker(task: Task, on_gpus: bool, terms: Admission, messages: Queue) -> None:
     terms.enter()
+    require_extra("train", "torch", "tensorboard")
     import torch
 
     context = ray.train.get_context()

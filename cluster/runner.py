@@ -47,6 +47,15 @@ def run_job(
         Dispatcher(units, count, placement, on_result, on_start).run(pool)
 
 
+def is_on_cluster(placement: Placement) -> bool:
+    """Whether other machines may do the work, which this one then need not be able to do."""
+    if placement.local:
+        return False
+    from cluster.connection import cluster_address
+
+    return cluster_address(placement) != "local"
+
+
 def staying_connected(placement: Placement) -> AbstractContextManager[object]:
     """For several jobs, in turn or at once, that should share one Ray."""
     if placement.local:

@@ -19,7 +19,8 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
     pending, lines, decoder = b"", 0, None
     try:
         with pa.OSFile(str(path)) as file:
-            start = file.read_at(4, 0)
+            start = file.read(4)
+            file.seek(0)
             packing = next(
                 (n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None
             )

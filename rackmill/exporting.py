@@ -1,14 +1,18 @@
 """`rackmill export`."""
 
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
+from cluster.placement import Placement
+from cluster.runner import is_on_cluster
 from engine.extras import require_extra
 from engine.lexicon import FilePath
 from rackmill.errors import RackmillError, user_errors
 from rackmill.serving import lay_out
 from schemas.locations import open_parent
-from trainer.run import load_checkpoint
+from trainer.run import Checkpoint, load_checkpoint
 from workers.nets.onnx_model import OnnxModel
 
 
@@ -29,22 +33,17 @@ def export(
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
     folder with the uint8 model under the name of `out`.
     """
-    require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
     path = Path(out)
     if path.suffix not in (".onnx", ".pt2"):
         raise RackmillError(f"the model's name must end in .onnx or .pt2, unlike {path.name}")
     checkpoint = load_checkpoint(run)
-    from trainer.export import onnx_bytes, program_bytes
-
-    data, difference = (
-        onnx_bytes(checkpoint, uint8) if path.suffix == ".onnx" else program_bytes(checkpoint)
-    )
+    data, difference = _convert(checkpoint, path.suffix, uint8)
     folder, name = open_parent(out)
     folder.publish_new(name, data)
     served = None
     if triton is not None:
         if not (uint8 and path.suffix == ".onnx"):
-            data, _ = onnx_bytes(checkpoint, byte_board=True)
+            data, _ = _convert(checkpoint, ".onnx", byte_board=True)
         served = lay_out(OnnxModel.from_bytes(f"{path.stem}.onnx", data), triton)
     return ExportedModel(
         path=f"{folder.location}/{path.name}",
@@ -52,3 +51,19 @@ def export(
         largest_difference=difference,
         triton_path=f"{served.path}/{served.name}" if served else None,
     )
+
+
+def _convert(checkpoint: Checkpoint, suffix: str, byte_board: bool) -> tuple[bytes, float]:
+    convert = partial(_convert_here, checkpoint, suffix, byte_board)
+    if find_spec("torch") or not is_on_cluster(Placement()):
+        return convert()
+    from cluster.gpu_calls import call_on_gpu_node
+
+    return call_on_gpu_node(convert, Placement())
+
+
+def _convert_here(checkpoint: Checkpoint, suffix: str, byte_board: bool) -> tuple[bytes, float]:
+    require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
+    from trainer.export import onnx_bytes, program_bytes
+
+    return onnx_bytes(checkpoint, byte_board) if suffix == ".onnx" else program_bytes(checkpoint)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 from cluster.placement import Placement, Where, usable_cores
-from cluster.runner import staying_connected
+from cluster.runner import is_on_cluster, staying_connected
 from engine.errors import explained
 from engine.extras import require_extra
 from engine.lexicon import FilePath
@@ -70,7 +70,9 @@ def run(
     **where: Unpack[Where],
 ) -> RunResult:
     """Run a shipped recipe or a TOML file. `changes` are like {"train.steps": 100}."""
-    require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
+    placement = Placement(**where)
+    if not is_on_cluster(placement):
+        require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
     settings = read_recipe(recipe, changes or {})
     if lexicon is not None:
         settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
@@ -78,7 +80,7 @@ def run(
     settings |= {key: str(value) for key, value in named.items()}
     with explained(str(recipe)):
         check_recipe(settings)
-    pipeline = _Pipeline(settings, out, Placement(**where), progress)
+    pipeline = _Pipeline(settings, out, placement, progress)
     with staying_connected(pipeline.placement):
         return pipeline.run()
 

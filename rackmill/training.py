@@ -6,6 +6,7 @@ from typing import Unpack
 
 from cluster.errors import TimeUpError
 from cluster.placement import Placement, Where
+from cluster.runner import is_on_cluster
 from cluster.training import Ranks, check_local_gpus, launch_training, torchrun_rank
 from engine.extras import require_extra
 from engine.lexicon import FilePath
@@ -68,10 +69,11 @@ def train(
     The options are those of `rackmill train`. On an existing run, one left as None takes the run's
     value, and one that contradicts the run is an error.
     """
-    require_extra("train", "torch", "tensorboard")
     progress = progress and not torchrun_rank()
     paths, weights = split_sources(datasets)
     ranks = Ranks(gpus, Placement(**where))
+    if torchrun_rank() is not None or not is_on_cluster(ranks.placement):
+        require_extra("train", "torch", "tensorboard")
     check_local_gpus(ranks)
     tuning = Tuning(accumulate, compile, checkpoint_seconds)
     options = Options(

@@ -30,6 +30,7 @@ GAMES = TableFormat(
         "tiles.list.element": "DELTA_LENGTH_BYTE_ARRAY",
         "score.list.element": "BYTE_STREAM_SPLIT",
     },
+    levels={"rack.list.element": 10, "score.list.element": 3, "place.list.element": 3},
 )
 
 

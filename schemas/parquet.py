@@ -17,7 +17,7 @@ from schemas.documents import check_version
 from schemas.errors import StorageError
 
 _METADATA_KEY = b"rackmill"
-_ZSTD_LEVEL = 9
+_SEARCHED_COLUMNS = ("game_id", "game_number", "position")
 FOOTER_BYTES = 1 << 16  # many times what a footer takes
 
 
@@ -37,18 +37,23 @@ class TableFormat:
     columns: Mapping[str, pa.DataType]
     # By Parquet column path. Columns not named here use a dictionary.
     encodings: Mapping[str, str] = field(default_factory=dict)
+    # Likewise, zstd's levels. Above 1 they gain nothing on a column that holds no repeats.
+    levels: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
 
     @cached_property
-    def _dictionary_paths(self) -> list[str]:
-        paths = (
+    def _paths(self) -> list[str]:
+        return [
             f"{name}.list.element" if pa.types.is_list(kind) else name
             for name, kind in self.columns.items()
-        )
-        return [path for path in paths if path not in self.encodings]
+        ]
+
+    @cached_property
+    def _dictionary_paths(self) -> list[str]:
+        return [path for path in self._paths if path not in self.encodings]
 
     def table(self, columns: Mapping[str, Any]) -> pa.Table:
         return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
@@ -60,10 +65,11 @@ class TableFormat:
             sink,
             rows.schema,
             compression="zstd",
-            compression_level=_ZSTD_LEVEL,
+            compression_level={path: self.levels.get(path, 1) for path in self._paths},
+            data_page_version="1.0",  # the later one leaves the lists' levels uncompressed
             use_dictionary=self._dictionary_paths,
             column_encoding=dict(self.encodings),
-            write_statistics=list(self.columns),
+            write_statistics=[name for name in self.columns if name in _SEARCHED_COLUMNS],
             write_page_checksum=True,
             store_schema=False,
         ) as writer:

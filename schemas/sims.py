@@ -59,6 +59,7 @@ SIMS = TableFormat(
         **{name: list_of(kind) for name, kind in CANDIDATE_COLUMNS.items()},
     },
     encodings=_ENCODINGS | {f"{name}.list.element": "BYTE_STREAM_SPLIT" for name in _FIGURES},
+    levels={"cgp": 9},
 )
 
 _PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")

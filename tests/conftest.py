@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from nodes import is_isolated, run_isolated
 from support import REPOSITORY, toy_files
 
 import rackmill
@@ -10,6 +11,14 @@ from engine.lexicon_files import load_lexicon
 
 # Both are read on import. Tests run side by side, so each keeps to one thread.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if pyfuncitem.get_closest_marker("isolated") and not is_isolated():
+        run_isolated(pyfuncitem.nodeid)
+        return True
+    return None
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,9 +68,14 @@ def toy(toy_options):
 
 
 @pytest.fixture(scope="session")
-def wide(tmp_path_factory):
+def wide_options(tmp_path_factory):
     """32 letters, and so few words that players often exchange or pass."""
-    return load_lexicon(**toy_files(tmp_path_factory.mktemp("wide"), "wide"))
+    return toy_files(tmp_path_factory.mktemp("wide"), "wide")
+
+
+@pytest.fixture(scope="session")
+def wide(wide_options):
+    return load_lexicon(**wide_options)
 
 
 @pytest.fixture(scope="session")

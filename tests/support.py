@@ -18,6 +18,7 @@ from engine.replay import game_positions
 from engine.tiles import TileSet
 from engine.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
+from schemas.locations import open_store
 from workers.games import game_rows
 from workers.recipe import Recipe, make_manifest
 
@@ -59,8 +60,21 @@ def positions(lexicon, games, seed=1, **recipe):
 
 
 def rows_of(dataset, folder="games"):
-    files = sorted((Path(dataset) / folder).glob("*.parquet"))
+    store = open_store(dataset)
+    names = [name for name in store.entries(folder) if name.endswith(".parquet")]
+    files = (pa.BufferReader(store.read(f"{folder}/{name}")) for name in names)
     return pa.concat_tables(pq.read_table(file).replace_schema_metadata() for file in files)
+
+
+def mutated(data, rng):
+    """With a few pieces overwritten, deleted or inserted, most often by other pieces of it."""
+    data = bytearray(data)
+    for _ in range(rng.randint(1, 4)):
+        start, source = rng.randrange(len(data) + 1), rng.randrange(len(data) + 1)
+        piece = data[source : source + rng.choice([0, 1, 2, 40])]
+        noise = rng.randbytes(rng.randint(1, 3))
+        data[start : start + rng.choice([0, 1, 1, 9])] = piece if rng.random() < 0.7 else noise
+    return bytes(data)
 
 
 def snapshot(folder):
@@ -94,11 +108,11 @@ def start(*arguments, **options):
     return subprocess.Popen([COMMAND, *map(str, arguments)], **options)
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 

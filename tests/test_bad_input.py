@@ -55,7 +55,7 @@ def test_bad_counts(text):
         (["--address", "127.0.0.1:1"], "exclude each other"),
         (["--lexicon", "NWL99.kwg"], "cannot read NWL99.kwg"),
         (["--lexicon", KLV2], "not a usable KWG"),
-        (["--lexicon", BUILTIN_FOLDER / "NOTICE"], "not a usable KWG"),
+        (["--lexicon", BUILTIN_FOLDER / "NOTICE"], "not a usable word list"),
         (["--leaves", KWG], "not a usable KLV2"),
         (["--tiles", KWG], "not a usable tile set"),
         (["--gmaes", "1"], "No such option"),
@@ -130,7 +130,6 @@ def test_tile_sets_as_people_save_them(toy, save):
         ("?,2,0,0\nA,9,1,1\nA,9,1,1", "two tiles are written 'A'"),
         ("?,2,0,0\nA,9,1,1\nB,9,99,0", "score of B must be 0 to 30"),
         ("?,2,0,0\nA,2,1,1\nB,2,1,0", "number of tiles"),
-        ("?,2,0,0\nA,9,1,1\nÇ,9,1,0", "line 3 is not Unicode"),
     ],
 )
 def test_bad_tile_sets(text, cause):

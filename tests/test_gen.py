@@ -95,16 +95,18 @@ def test_ctrl_c_keeps_finished_shards_and_a_smaller_goal_completes_the_dataset(t
     wait_until(lambda: shard_names(path))
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
-    assert "same command resumes" in process.stderr.read()
+    assert "this resumes it: rackmill gen" in process.stderr.read()
     rackmill.generate(path, rackmill.info(path).games + 300, local=True)
     assert rackmill.verify(path, local=True).ok
 
 
-def test_a_game_takes_under_250_bytes(tmp_path):
-    output = run("gen", "--games", "2k", "--out", tmp_path / "d", "--local", "--json").stdout
+def test_a_game_takes_under_220_bytes(tmp_path):
+    output = run(
+        "gen", "--games", "2k", "--seed", 1, "--out", tmp_path / "d", "--local", "--json"
+    ).stdout
     found = json.loads(output)
     assert found["bytes"] == sum(path.stat().st_size for path in (tmp_path / "d/games").iterdir())
-    assert found["bytes"] / found["games"] <= 250
+    assert found["bytes"] / found["games"] <= 220
 
 
 def peak_memory(*arguments):
@@ -166,8 +168,7 @@ def test_a_lexicon_is_known_by_its_words_and_not_its_name(dataset, tmp_path, toy
 
 
 def test_another_engine_may_read_a_dataset_but_not_extend_it(dataset, monkeypatch):
-    for module in ("workers.recipe", "rackmill.verification"):
-        monkeypatch.setattr(f"{module}.SIGNATURE", 99)
+    monkeypatch.setattr("workers.recipe.SIGNATURE", 99)
     with pytest.raises(rackmill.RackmillError, match="plays other games"):
         rackmill.generate(dataset, 400, local=True)
     result = rackmill.verify(dataset, local=True)

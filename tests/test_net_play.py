@@ -123,7 +123,7 @@ def test_gen_names_the_model_by_its_hash_and_resumes_with_it(net, tmp_path):
     checked = rackmill.verify(path, local=True)
     assert (checked.ok, checked.games, checked.regenerated) == (True, 20, 0)
     min((path / "games").iterdir()).unlink()
-    with pytest.raises(rackmill.RackmillError, match="labels games that are gone"):
+    with pytest.raises(rackmill.RackmillError, match="which is gone"):
         rackmill.generate(path, 20, player=f"net:{moved},top=4", local=True)
 
 

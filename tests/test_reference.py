@@ -81,8 +81,8 @@ def test_macondos_tile_set_format_loads(reference):
 
 @pytest.mark.parametrize(
     ("name", "tiles"),
-    [("FRA20", None), ("DISC2", None), ("NWL18", "french.csv"), ("NWL18", "spanish")],
+    [("FRA20", "english"), ("DISC2", "english"), ("NWL18", "french"), ("NWL18", "spanish")],
 )
 def test_another_languages_tiles_are_refused(reference, name, tiles):
     with pytest.raises(rackmill.RackmillError, match="do not fit the tile set"):
-        rackmill.Analyzer(lexicon=reference / f"{name}.kwg", tiles=tiles and reference / tiles)
+        rackmill.Analyzer(lexicon=reference / f"{name}.kwg", tiles=tiles)

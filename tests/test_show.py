@@ -11,7 +11,7 @@ from support import REPOSITORY, play, refusal, rows_of, run
 
 import rackmill
 from engine.gcg import format_gcg
-from rackmill.progress import Meter
+from rackmill.progress import Meter, Tally
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_gcg_totals_end_at_the_final_scores(wide):
 def test_show_prints_gcg(pristine_dataset, game):
     lines = run("show", pristine_dataset, 123, "--gcg").stdout.splitlines()
     assert lines[0] == "#character-encoding UTF-8"
-    assert lines[5].startswith(f">first: {game['rack'][0]} ")
+    assert lines[6].startswith(f">first: {game['rack'][0]} ")
 
 
 def test_show_names_what_is_missing(pristine_dataset):
@@ -84,7 +84,7 @@ def test_info_adds_up(pristine_dataset):
 def test_progress_gives_the_rate_and_eta_of_this_run(monkeypatch):
     now, line = 0, Mock()
     monkeypatch.setattr("time.monotonic", lambda: now)
-    meter = Meter(line, "games", total=10_000, done=4_000)
+    meter = Meter(line, Tally("games", total=10_000, done=4_000))
     now = 100
     meter.start()
     now = 120

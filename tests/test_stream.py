@@ -223,6 +223,6 @@ def test_unusable_data_is_named(dataset, tmp_path, toy_options):
 def test_an_unweighted_run_uses_every_game_once_a_pass(uneven, tmp_path):
     datasets = [Dataset(uneven), Dataset(make(tmp_path / "few", 5, seed=4))]
     options = Options(preset="tiny", passes=6, batch_size=16)
-    record = plan_run(Run(tmp_path / "run"), datasets, options, None)
+    record = plan_run(Run(tmp_path / "run"), datasets, options, None, None)
     task = Task(tmp_path / "run", [each.location for each in datasets], None, record, Tuning())
     assert {(use.fewest, use.most) for use in task.mix().uses(record.recipe.steps)} == {(6, 6)}

@@ -109,8 +109,8 @@ def test_torchrun_resumes_one_ranks_run_on_two(pristine_dataset, unbroken, tmp_p
 import os, rackmill.cli
 from trainer.learner import Learner
 balance = Learner.balance_heads
-def recorded(learner, rows):
-    balance(learner, rows)
+def recorded(learner, *held_out):
+    balance(learner, *held_out)
     open("{tmp_path}/weights" + os.environ["RANK"], "w").write(str(learner.head_weights.tolist()))
 Learner.balance_heads = recorded
 rackmill.cli.main()

@@ -33,7 +33,7 @@ def rewrite_games(path, change):
 
 def test_a_sound_dataset_passes(dataset):
     report = json.loads(run("verify", dataset, "--local", "--json", "--sample", 0.1).stdout)
-    assert report == {"ok": True, "games": 300, "regenerated": 30, "problems": {}}
+    assert report == {"ok": True, "games": 300, "regenerated": 30, "problems": {}, "repairs": {}}
 
 
 def test_each_bad_shard_is_named(dataset):
@@ -88,11 +88,11 @@ def drop_last_turn(game):
         (set_turn("place", 0, lambda _: "1A"), "touches neither"),
         (set_turn("place", 0, lambda _: "8O"), "runs off the board"),
         (set_turn("place", 0, lambda _: "16A"), "not a square"),
-        (set_turn("kind", 0, lambda _: "challenge"), "kind is unknown"),
-        (set_turn("rack", 2, lambda rack: rack[:-1]), "next rack does not follow"),
+        (set_turn("kind", 0, lambda _: "challenge"), "do not suit its kind"),
+        (set_turn("rack", 2, lambda rack: rack[:-1]), "rack does not follow"),
         (set_turn("rack", 1, lambda _: "ZZZZZZZ"), "no Z to draw"),
         (lambda game: game.update(first_score=game["first_score"] + 2), "final scores should be"),
-        (drop_last_turn, "turn"),
+        (drop_last_turn, "stops before the game is over"),
     ],
 )
 def test_replay_finds_each_kind_of_fault(pristine_dataset, builtin, change, fault):
