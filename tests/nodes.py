@@ -68,9 +68,9 @@ class Node:
         self.process.wait()
 
 
-def start_head():
+def start_head(*extra, env=None, port=None):
     """Sets RAY_ADDRESS, so that commands and later nodes find it."""
-    port = free_port()
+    port = port or free_port()
     os.environ.pop("RAY_ADDRESS", None)
     os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN="a-token-for-tests")
     options = (
@@ -79,7 +79,7 @@ def start_head():
         f"--ray-client-server-port={free_port()}",
     )
     quick = {"RAY_health_check_period_ms": "1000", "RAY_health_check_initial_delay_ms": "1000"}
-    head = Node("--head", "--num-cpus=0", *options, env=quick)
+    head = Node("--head", "--num-cpus=0", *options, *extra, env=quick | (env or {}))
     os.environ["RAY_ADDRESS"] = f"127.0.0.1:{port}"
     return head
 

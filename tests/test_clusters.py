@@ -184,7 +184,11 @@ def test_gen_shows_its_rates_and_makes_room_for_a_trainer_on_s3(tmp_path):
         wait_until(lambda: len(actors_of(node.process)) == 2)
 
         def rates():
-            with urllib.request.urlopen(f"http://127.0.0.1:{node.metrics_port}/metrics") as page:
+            token = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
+            request = urllib.request.Request(
+                f"http://127.0.0.1:{node.metrics_port}/metrics", None, token
+            )
+            with urllib.request.urlopen(request) as page:
                 return re.findall(r'ray_rackmill_rate\{.*job="gen".*\} (\S+)', page.read().decode())
 
         wait_until(
@@ -200,23 +204,33 @@ def test_gen_shows_its_rates_and_makes_room_for_a_trainer_on_s3(tmp_path):
 
 def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset, tmp_path):
     import ray
-    from ray.cluster_utils import AutoscalingCluster
+    from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
 
     from cluster.gpu_calls import call_on_gpu_node
     from cluster.placement import Placement
 
-    os.environ["PATH"] = f"{Path(RAY).parent}:{os.environ['PATH']}"
-    del os.environ["RAY_ADDRESS"]
-    memory = {"object_store_memory": 100_000_000}
-    kinds = {"cpu": {"CPU": 1, "cpu_node": 1}, "gpu": {"CPU": 8, "GPU": 1}}
-    types = {
-        name: {"resources": resources | memory, "node_config": {}, "max_workers": 2}
-        for name, resources in kinds.items()
-    }
-    AutoscalingCluster(
-        {"CPU": 0} | memory, types, autoscaler_v2=True, idle_timeout_minutes=0.2
-    ).start()
-    ray.init("auto")
+    # The shipped AWS file, with fake nodes and fewer cores.
+    config = yaml.safe_load((REPOSITORY / "ray_cluster.yaml").read_text())
+    provider = {"type": "fake_multinode", "head_node_id": FAKE_HEAD_NODE_ID}
+    for flag in ("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check"):
+        provider[flag] = True
+    config |= {"provider": provider, "file_mounts": {}, "idle_timeout_minutes": 0.2}
+    kinds = config["available_node_types"]
+    kinds["ray.head.default"], config["head_node_type"] = kinds.pop("head"), "ray.head.default"
+    for name, cores in (("cpu", 1), ("gpu", 8)):
+        kinds[name]["resources"] |= {"CPU": cores, "object_store_memory": 100_000_000}
+    kinds["cpu"]["max_workers"] = 2
+    (tmp_path / "fake.yaml").write_text(yaml.safe_dump(config))
+    identity = dict.fromkeys(
+        ("RAY_CLOUD_INSTANCE_ID", "RAY_OVERRIDE_NODE_ID_FOR_TESTING"), FAKE_HEAD_NODE_ID
+    )
+    flags = ("AUTOSCALER_UPDATE_INTERVAL_S", "RAY_FAKE_CLUSTER", "RAY_enable_autoscaler_v2")
+    start_head(
+        f"--autoscaling-config={tmp_path}/fake.yaml",
+        env=identity | dict.fromkeys(flags, "1"),
+        port=6379,
+    )
+    ray.init()
 
     def has_cores(count):
         assert not ray.cluster_resources().get("GPU")
@@ -233,8 +247,8 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
     driver.kill()
     wait_until(lambda: has_cores(0), pause=1)
 
-    training = "train", tmp_path / "d", "--out", tmp_path / "run", "--gpus", 3
-    assert "more than the 2 that this cluster" in refused_within_a_minute(*training)
+    training = "train", tmp_path / "d", "--out", tmp_path / "run", "--gpus", 9
+    assert "more than the 8 that this cluster" in refused_within_a_minute(*training)
     assert call_on_gpu_node(lambda: len(ray.get_gpu_ids()), Placement()) == 1
 
 

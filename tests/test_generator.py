@@ -9,6 +9,7 @@ import pytest
 from support import positions
 
 from engine.cgp import format_cgp, parse_cgp
+from engine.native import core
 from engine.search import Searcher
 
 EMPTY_BOARD = "/".join(["15"] * 15)
@@ -20,13 +21,14 @@ def assert_generators_agree(searcher, position):
         assert searcher.moves(position, top) == plain[:top], position
 
 
-@pytest.mark.parametrize(("name", "games"), [("builtin", 20), ("toy", 30), ("wide", 40)])
+@pytest.mark.parametrize(("name", "games"), [("builtin", 2), ("toy", 4), ("wide", 10)])
 def test_tuned_agrees_with_plain(request, name, games):
     lexicon = request.getfixturevalue(name)
     searcher = Searcher(lexicon)
     seen = positions(lexicon, games, opening_plies=4)
-    # In order, the generator updates its spots; shuffled, it must also take tiles away.
-    for position in seen + random.Random(1).sample(seen, 150):
+    assert core.count_disagreements(lexicon.tables, 600, 1) == 0
+    # That was in order, where the generator updates its spots; shuffled, it also takes tiles away.
+    for position in random.Random(1).sample(seen, len(seen)):
         assert_generators_agree(searcher, position)
 
 
@@ -61,12 +63,14 @@ def naive_equities(rules, values, position):
     return moves or {"pass": (0, worth([]))}
 
 
-@pytest.mark.parametrize("name", ["toy", "wide"])
-def test_both_agree_with_brute_force(request, name):
+@pytest.mark.parametrize(
+    ("name", "count"), [("toy", 3), ("wide", 24), pytest.param("toy", 24, marks=pytest.mark.slow)]
+)
+def test_both_agree_with_brute_force(request, name, count):
     lexicon = request.getfixturevalue(name)
     rules, values, searcher = naive.Rules(lexicon), naive.leave_values(lexicon), Searcher(lexicon)
     seen = positions(lexicon, 12)
-    for position in [seen[0], *random.Random(3).sample(seen, 24)]:
+    for position in [seen[0], *random.Random(3).sample(seen, count)]:
         expected = naive_equities(rules, values, position)
         for moves in (searcher.moves(position), searcher.moves_plainly(position)):
             assert len(moves) == len(expected)

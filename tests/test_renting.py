@@ -99,7 +99,7 @@ def test_repair_sets_aside_what_no_seed_gives_with_its_labels(pristine_dataset, 
     (aside,) = imported.glob("set-aside/*")
     assert (aside / "games" / SHARD).exists()
     assert (aside / "labels/targets-one" / SHARD).exists()
-    assert rows_of(aside, "labels/sim") == rows_of(sims, "")
+    assert rows_of(aside, "labels/sim") == rows_of(sims.parent, "sim")
     assert rackmill.info(imported).labels == {"targets-one": 200}
     rackmill.import_games(log, imported, shard_games=100)
     assert rackmill.verify(imported, local=True).ok

@@ -2,6 +2,7 @@ import json
 import shutil
 import signal
 import sys
+import time
 
 import numpy as np
 import onnx
@@ -148,7 +149,8 @@ def test_minutes_end_the_schedule_and_count_across_a_resume(
     pristine_dataset, tmp_path, monkeypatch
 ):
     clock = iter(range(10**6))
-    monkeypatch.setattr(loop, "time", type("Clock", (), {"monotonic": lambda: next(clock) / 10}))
+    ticking = {"monotonic": lambda: next(clock) / 10, "time": time.time}
+    monkeypatch.setattr(loop, "time", type("Clock", (), ticking))
     fail_at(monkeypatch, 8, interrupt)
     options = {"steps": None, "minutes": 0.2, "checkpoint_seconds": 0}
     with pytest.raises(KeyboardInterrupt):

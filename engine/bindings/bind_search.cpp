@@ -54,6 +54,7 @@ class Searcher {
 
 void bind_search(nb::module_& module) {
   module.attr("MAX_QUICK_PLIES") = kMaxQuickPlies;
+  module.def("count_disagreements", count_disagreements, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<EndgameLimits>(module, "EndgameLimits")
       .def(nb::init<>())

@@ -37,6 +37,10 @@ class Board {
  public:
   const Line& line(int lane) const { return lines_[lane]; }
   Tile at(int lane, int square) const { return lines_[lane][square]; }
+  // The tiles from a square on. Sixteen bytes can be read there, though they pass the lane's end.
+  const void* tiles_from(int lane, int square) const {
+    return reinterpret_cast<const uint8_t*>(this) + lane * sizeof(Line) + square;
+  }
   SquareSet occupied(int lane) const { return occupied_[lane]; }
   bool empty() const { return at(kCentre, kCentre) == 0; }
 
@@ -78,7 +82,7 @@ class Board {
     occupied_[lane] |= SquareSet(1 << square);
   }
 
-  std::array<Line, kLanes> lines_{};
+  std::array<Line, kLanes> lines_{};  // first, for tiles_from
   std::array<SquareSet, kLanes> occupied_{};
 };
 

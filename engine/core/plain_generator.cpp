@@ -1,6 +1,6 @@
 #include "plain_generator.h"
 
-#include "equity.h"
+#include "game.h"
 
 namespace rackmill {
 namespace {
@@ -15,7 +15,11 @@ class LaneWalk {
 
   void run(const Rack& rack) {
     for (uint8_t start = 0; start < kBoardSize; ++start) {
+      // A word must come to a tile, a cross word or the centre before the rack runs out.
+      const unsigned targets = board_.occupied(lane_) >> 1 | board_.occupied(lane_) | crossed_ |
+                               (lane_ == kCentre) << kCentre;
       if (board_.run_start(lane_, start) != start) continue;
+      if (std::countr_zero(targets >> start) >= rack.size()) continue;
       extend({.kind = MoveKind::kPlace, .lane = uint8_t(lane_), .start = start, .end = start}, rack,
              graph_.root());
     }
@@ -109,6 +113,24 @@ std::vector<Move> plain_moves(const Lexicon& lexicon, const Position& position) 
   for (Move& move : moves) move.equity = static_equity(lexicon, position, move);
   std::ranges::sort(moves, ranks_above);
   return moves;
+}
+
+int count_disagreements(const Tables& tables, int positions, uint64_t seed) {
+  Generator generator(tables);
+  Random random(seed);
+  int differing = 0;
+  while (positions > 0) {
+    Game game(tables.tiles(), Random(random.next()));
+    for (const Position& position = game.position(); !position.is_over() && positions-- > 0;) {
+      const std::vector<Move> plain = plain_moves(tables.lexicon(), position);
+      differing += std::ranges::any_of(std::array<size_t, 3>{1, 16, kAllMoves}, [&](size_t limit) {
+        const std::span expected(plain.data(), std::min(limit, plain.size()));
+        return !std::ranges::equal(generator.top(position, limit), expected);
+      });
+      game.play(plain.empty() ? Move() : plain[random.below(std::min<int>(plain.size(), 2))]);
+    }
+  }
+  return differing;
 }
 
 }  // namespace rackmill

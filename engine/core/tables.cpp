@@ -111,11 +111,11 @@ std::vector<uint64_t> filter_of(const std::vector<AnagramEntry>& table,
   return filter;
 }
 
-Key sequence_key(Word letters, size_t gap = kBoardSize) {
-  Key key = 0;
-  for (size_t at = 0; at < letters.size(); ++at)
-    key = append_to_key(key, at == gap ? 0 : letters[at]);
-  return key;
+Key key_of(Word letters, size_t gap = kBoardSize) {
+  std::array<Tile, kBoardSize + 1> padded{};
+  std::ranges::copy(letters, padded.begin());
+  padded[gap] = 0;
+  return sequence_key(padded.data(), int(letters.size()));
 }
 
 // Bit n is set if the first n letters can lie on the board by themselves.
@@ -138,12 +138,12 @@ std::vector<RunEntry> run_table(const WordGraph& graph) {
     for (int before = 0; before < length; ++before) {
       for (int size : Bits(standalone_prefixes(graph, word.subspan(before)))) {
         const int after = length - before - size;
-        RunEntry& run = entries[sequence_key(word.subspan(before, size))];
+        RunEntry& run = entries[key_of(word.subspan(before, size))];
         run.shapes |= uint64_t{1} << RunEntry::shape_bit(before, after);
         if (before == 1 && after == 0) run.front_hooks |= letter_bit(word.front());
         if (before == 0 && after == 1) run.back_hooks |= letter_bit(word.back());
         if (before > 1 && after == 0 && prefixes >> (before - 1) & 1) {
-          entries[sequence_key(word, before - 1)].front_hooks |= letter_bit(word[before - 1]);
+          entries[key_of(word, before - 1)].front_hooks |= letter_bit(word[before - 1]);
         }
       }
     }

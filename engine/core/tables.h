@@ -2,13 +2,15 @@
 // They lie in one block without pointers, so that a file of them can be mapped by every process.
 #pragma once
 
+#include <cstring>
+
 #include "lexicon.h"
 #include "random.h"
 
 namespace rackmill {
 
 // Part of the cache file's name: raise it with any change to the tables' contents.
-inline constexpr int kTablesVersion = 3;
+inline constexpr int kTablesVersion = 4;
 
 // A multiset of letters is known by the sum of its letters' keys, so multisets join by addition.
 // Keys are compared in full; a false match has a chance of 2^-64 a comparison.
@@ -20,9 +22,19 @@ inline constexpr auto kLetterKeys = [] {
   return keys;
 }();
 
-// A sequence of letters has a key of another kind, which depends on their order.
-constexpr Key append_to_key(Key sequence, Tile letter) {
-  return sequence * 0x9e3779b97f4a7c15 + kLetterKeys[letter];
+// A sequence of letters has a key of another kind, which depends on their order. It is worked out
+// with no loop, from sixteen readable bytes whose first `length` are the tiles.
+inline Key sequence_key(const void* tiles, int length) {
+  static constexpr auto kLetterMasks = [] {
+    std::array<uint8_t, 32> masks{};
+    std::fill_n(masks.begin(), 16, kBlankFlag - 1);
+    return masks;
+  }();
+  uint64_t halves[2], masks[2];
+  std::memcpy(halves, tiles, sizeof halves);
+  std::memcpy(masks, &kLetterMasks[16 - length], sizeof masks);
+  const __uint128_t tail = __uint128_t{halves[1] & masks[1]} * 0xbf58476d1ce4e5b9;
+  return ((halves[0] & masks[0]) ^ uint64_t(tail) ^ uint64_t(tail >> 64)) * 0x9e3779b97f4a7c15;
 }
 
 // Anagrams lie side by side.

@@ -84,12 +84,11 @@ StoredGames view_of(GameColumns<Owned>& owned) {
 }
 
 void compare_generators(const Tables& tables, Random& random) {
+  require(count_disagreements(tables, 12, random.next()) == 0, "the generators differ");
   Generator generator(tables);
   Endgame endgame(tables.tiles(), generator);
   Game game(tables.tiles(), random.fork(random.next()));
   for (const Position& position = game.position(); !position.is_over();) {
-    const std::vector<Move> plain = plain_moves(tables.lexicon(), position);
-    require(std::ranges::equal(generator.top(position, kAllMoves), plain), "the generators differ");
     if (position.bag == 0 && position.rack().size() + position.opponent_rack().size() <= 4) {
       endgame.search(position, false, EndgameLimits());
     }

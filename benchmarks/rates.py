@@ -1,0 +1,62 @@
+"""Rackmill's side of the table. Each function does its work once, and returns its rate."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+import rackmill
+from engine.arena import Player, PlaySettings, play_games
+from engine.features import Features, Judgement
+from engine.lexicon import Lexicon
+from engine.position import Position
+from engine.sim import SimSettings, Simulator
+from engine.wins import WinTable
+from workers.players import GEN_TOP
+
+
+def static_games(lexicon: Lexicon, games: int) -> float:
+    started = time.perf_counter()
+    play_games(lexicon, PlaySettings.hasty(1, opening_plies=0, endgame_plies=0), 0, games)
+    return games / (time.perf_counter() - started)
+
+
+def gen_games(lexicon: str, games: int, *options: str) -> float:
+    """As the command reports it: from the first shard sent to the last one published."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = ["gen", "--games", str(games), "--lexicon", lexicon, "--seed", "1", "--out", folder]
+        command = [sys.executable, "-m", "rackmill", *job, *options]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return float(re.findall(r"([\d,]+) games/s", log)[-1].replace(",", ""))
+
+
+def rollout_plies(lexicon: Lexicon, positions: Sequence[Position], settings: SimSettings) -> float:
+    simulator, started = Simulator(lexicon, WinTable.load()), time.perf_counter()
+    for seed, position in enumerate(positions):
+        simulator.run(position, settings, seed)
+    return simulator.plies_played / (time.perf_counter() - started)
+
+
+def candidate_positions(lexicon: Lexicon, games: int) -> float:
+    """Self-play at top 16, with an evaluator that costs nothing, for each second of CPU."""
+    batches = []
+
+    def free(features: Features) -> Judgement:
+        batches.append(len(features.scalars))
+        return Judgement(*np.zeros((2, len(features.scalars)), np.float32))
+
+    net, started = Player(has_net=True, top=GEN_TOP), time.process_time()
+    play_games(lexicon, PlaySettings(1, (net, net), opening_plies=0), 0, games, [free, free])
+    return sum(batches) / GEN_TOP / (time.process_time() - started)
+
+
+def stream_rows(dataset: Path, rows: int) -> float:
+    """From Parquet to packed batch, for each second of the whole process's CPU."""
+    batches = iter(rackmill.Stream(dataset, batch_size=2048, end_step=rows // 2048, threads=1))
+    started = time.process_time()
+    return sum(map(len, batches)) / (time.process_time() - started)
