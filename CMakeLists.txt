@@ -1,8 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 project(rackmill LANGUAGES CXX)
 
-option(RACKMILL_CHECK "Add the self-checks, which run the core under sanitizers" OFF)
-
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,34 +16,21 @@ find_package(Threads REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS engine/core/*.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS engine/bindings/bind_*.cpp)
 
-# Each build of the core is one translation unit, so that calls between its files are inlined.
-function(configure_core target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${target} PRIVATE engine/core)
-  # Fused multiply-adds round differently, which would change games from one CPU to another.
-  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
-endfunction()
-
 # The core is built once for each kind of CPU, and engine/native.py picks one at run time.
 function(add_core variant)
   set(module _core_${variant})
   nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS
                       ${core_sources} ${binding_sources} engine/bindings/module.cpp)
-  configure_core(${module} ${ARGN})
-  target_link_libraries(${module} PRIVATE Threads::Threads)
+  # One translation unit, so that calls between its files are inlined.
+  set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(${module} PRIVATE engine/core)
+  # Fused multiply-adds round differently, which would change games from one CPU to another.
+  target_compile_options(${module} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
   target_compile_definitions(${module} PRIVATE RACKMILL_MODULE_NAME=${module})
+  target_link_libraries(${module} PRIVATE Threads::Threads)
   install(TARGETS ${module} DESTINATION engine)
-
-  if(RACKMILL_CHECK)
-    set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
-    add_executable(selfcheck_${variant} ${core_sources} tests/native/selfcheck.cpp)
-    configure_core(selfcheck_${variant} ${ARGN} ${sanitize} -O1 -g1 -Werror -D_GLIBCXX_ASSERTIONS)
-    target_link_options(selfcheck_${variant} PRIVATE ${sanitize})
-    add_dependencies(selfchecks selfcheck_${variant})
-  endif()
 endfunction()
 
-add_custom_target(selfchecks)
 add_core(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_core(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)

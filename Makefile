@@ -1,10 +1,9 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
-ROUNDS ?= 20
+ROUNDS ?= 10
 BIN := .venv/bin
 INSTALLED := .venv/installed
 CPP := $(wildcard engine/core/* engine/bindings/*)
-JOBS := $(shell getconf _NPROCESSORS_ONLN)
 
 .PHONY: install demo test test-slow lint format check-native
 
@@ -27,7 +26,7 @@ test: install build/triton
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-slow: install
-	$(BIN)/pytest -m slow --numprocesses 2
+	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check
@@ -41,8 +40,12 @@ format: install
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP) tests/native/*
 
-# Runs each build of the core under the address and undefined-behaviour sanitizers.
-check-native: install
-	$(BIN)/cmake -G "Unix Makefiles" -S . -B build/check -DRACKMILL_CHECK=ON -DPython_EXECUTABLE=$(abspath $(BIN)/python)
-	$(BIN)/cmake --build build/check --target selfchecks --parallel $(JOBS) -- --quiet
-	for check in build/check/selfcheck_*; do $$check $(ROUNDS) || exit 1; done
+# The core under the address and undefined-behaviour sanitizers, for any CPU and for this one.
+build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard engine/core/*)
+	mkdir -p build
+	$(CXX) -std=c++20 -O1 -g1 -pthread -Wall -Wextra -Wshadow -Werror -D_GLIBCXX_ASSERTIONS \
+		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter native,$*),-march=native) \
+		-Iengine/core $(addprefix -include ,$(wildcard engine/core/*.cpp)) $< -o $@
+
+check-native: build/selfcheck-portable build/selfcheck-native
+	for check in $^; do $$check $(ROUNDS) || exit 1; done

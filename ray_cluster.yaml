@@ -17,16 +17,26 @@ provider:
 auth:
   ssh_user: ubuntu
 
+setup_commands:
+  - &update sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
+  - &tools sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq g++ python3-dev python3-venv tmux
+  - &environment python3 -m venv ~/venv
+  - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets]" ray==2.61.0
+  - &activate grep -q venv/bin/activate ~/.bashrc || echo 'source ~/venv/bin/activate' >> ~/.bashrc
+head_setup_commands: []
+worker_setup_commands: []
+
 head_node_type: head
 available_node_types:
   head:
+    max_workers: 0
     resources: {CPU: 0}  # its cores are for the commands that drive jobs
     node_config:
       InstanceType: m7a.xlarge
       # One image for all, since Ray needs the same Python on every node.
       ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       IamInstanceProfile: {Name: rackmill-head}
-      InstanceInitiatedShutdownBehavior: terminate  # so that `ray exec --stop` leaves nothing
+      InstanceInitiatedShutdownBehavior: terminate  # or its disk would stay, and cost
       BlockDeviceMappings: &disk
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 150, VolumeType: gp3, DeleteOnTermination: true}
@@ -40,6 +50,7 @@ available_node_types:
       InstanceType: c7a.48xlarge
       ImageId: *image
       IamInstanceProfile: {Name: rackmill-worker}
+      InstanceInitiatedShutdownBehavior: terminate
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
 
@@ -47,27 +58,24 @@ available_node_types:
     min_workers: 0
     max_workers: 1
     resources: {CPU: 192, GPU: 8, "accelerator_type:B200": 1}
+    # These take the place of setup_commands.
     worker_setup_commands:
-      - ~/venv/bin/pip install --quiet "$HOME/rackmill[train]" ray==2.61.0
+      - *update
+      - *tools
+      - *environment
+      - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets,train]" ray==2.61.0
+      - *activate
     node_config:
       InstanceType: p6-b200.48xlarge
       ImageId: *image
       IamInstanceProfile: {Name: rackmill-worker}
+      InstanceInitiatedShutdownBehavior: terminate
       BlockDeviceMappings: *disk
 
 file_mounts:
   ~/rackmill: .
 rsync_exclude: ["**/.git"]
 rsync_filter: [.gitignore]
-
-setup_commands:
-  - sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
-  - sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq g++ python3-dev python3-venv tmux
-  - python3 -m venv ~/venv
-  - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets]" ray==2.61.0
-  - grep -q venv/bin/activate ~/.bashrc || echo 'source ~/venv/bin/activate' >> ~/.bashrc
-head_setup_commands: []
-worker_setup_commands: []
 
 # A 192-core node runs out of threads and files at the usual limits.
 head_start_ray_commands:
@@ -81,3 +89,4 @@ worker_start_ray_commands:
   - >-
     ulimit -n "$(ulimit -Hn)" -u "$(ulimit -Hu)";
     ray start --address=$RAY_HEAD_IP:6379
+  - setsid nohup ~/rackmill/scripts/shut-down-when-orphaned > /dev/null 2>&1 < /dev/null & disown

@@ -3,10 +3,11 @@
 import math
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import ray
-from ray._private import state
+import yaml
 
 from cluster.errors import ClusterError
 
@@ -27,13 +28,22 @@ def live_nodes() -> dict[str, Resources]:
     return {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
 
 
-def node_kinds() -> list[NodeKind]:
-    """Empty if there is no autoscaler, or one that keeps its limits to itself."""
-    config = state.state.get_cluster_config()
-    return [
-        NodeKind(dict(group.resources), group.max_count if group.max_count >= 0 else 10_000)
-        for group in (config.node_group_configs if config else ())
-    ]
+def read_node_kinds() -> list[NodeKind]:
+    """On the head: the workers that its autoscaler may add, from the file that `ray up` left."""
+    file = Path("~/ray_bootstrap_config.yaml").expanduser()
+    config = (yaml.safe_load(file.read_text()) if file.exists() else None) or {}
+    kinds = (
+        NodeKind(kind.get("resources") or {}, kind.get("max_workers", config.get("max_workers", 0)))
+        for kind in config.get("available_node_types", {}).values()
+    )
+    return [kind for kind in kinds if kind.most and kind.resources.get("CPU")]
+
+
+def node_kinds(embedded: bool) -> list[NodeKind]:
+    if embedded:
+        return []
+    on_head = ray.remote(num_cpus=0, resources=ON_THE_HEAD)(read_node_kinds)
+    return list(ray.get(on_head.remote()))
 
 
 def cores_for_gpus(node: Resources) -> int:
@@ -48,14 +58,15 @@ def present_gpus() -> int:
     return int(sum(node.get("GPU", 0) for node in live_nodes().values()))
 
 
-def usual_gpus() -> int:
+def usual_gpus(embedded: bool) -> int:
     """Those present, or else those of one node that the autoscaler could add."""
-    addable = (kind.resources.get("GPU", 0) for kind in node_kinds() if kind.most)
-    return present_gpus() or int(max(addable, default=0))
+    return present_gpus() or int(
+        max((kind.resources.get("GPU", 0) for kind in node_kinds(embedded)), default=0)
+    )
 
 
 def check_gpus_possible(wanted: int, embedded: bool) -> None:
-    kinds = node_kinds()
+    kinds = node_kinds(embedded)
     addable = int(sum(kind.resources.get("GPU", 0) * kind.most for kind in kinds))
     give_up = time.monotonic() + (0 if kinds or embedded else SECONDS_FOR_NODES_TO_JOIN)
     while (most := max(addable, present_gpus())) < wanted:

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result:
     with ray_connection(placement) as connection, admission(connection.environment, None) as terms:
-        if not usual_gpus():
+        if not usual_gpus(connection.embedded):
             raise ClusterError(
                 "this needs torch, here or on a GPU node; run pip install '.[train]'"
             )
@@ -33,6 +33,7 @@ def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result
             time.monotonic(),
         )
         while not ray.wait([answer], timeout=1)[0]:
+            placement.check_time()
             placement.check_wait(since, "GPU")
         try:
             return ray.get(answer)  # type: ignore[no-any-return]

@@ -15,7 +15,7 @@ import ray
 from ray.autoscaler.sdk import request_resources
 from ray.exceptions import RayError
 
-from cluster.capacity import ON_THE_HEAD, bundles_for, cores_for_jobs, live_nodes, node_kinds
+from cluster.capacity import ON_THE_HEAD, bundles_for, cores_for_jobs, live_nodes, read_node_kinds
 
 LEASE_SECONDS = 20
 _RENEW_SECONDS = 1
@@ -24,6 +24,7 @@ _RENEW_SECONDS = 1
 class Claim(NamedTuple):
     cores: int
     is_trainer: bool
+    may_add_nodes: bool = True
 
 
 def fair_shares(claims: Mapping[str, Claim], cores: int) -> dict[str, int]:
@@ -64,8 +65,8 @@ class Broker:
         now = time.monotonic()
         self._leases = {job: lease for job, lease in self._leases.items() if lease[1] > now}
         claims = {job: claim for job, (claim, _) in self._leases.items()}
-        cores = sum(claim.cores for claim in claims.values())
-        bundles = bundles_for(cores, node_kinds()) if cores else []
+        cores = sum(claim.cores for claim in claims.values() if claim.may_add_nodes)
+        bundles = bundles_for(cores, read_node_kinds()) if cores else []
         if bundles != self._requested:
             request_resources(bundles=bundles)
             self._requested = bundles

@@ -27,6 +27,7 @@ from cluster.pool import Host, HostLostError, Job, Pool
 # limit on threads. Beyond this many, actors take more cores each.
 MAX_ACTORS_A_NODE = 16
 _SERVICE_THREADS = 3  # so that one batch arrives while another is worked on
+_CORES_AN_EVALUATOR = 16
 _SECONDS_TO_BE_PLACED = 90  # after which another job must have taken the cores
 
 
@@ -95,6 +96,7 @@ class _RayPool:
         self._terms, self._lease = ray.put(terms), lease
         self._actor_class = ray.remote(WorkerActor)
         self._seats: list[_Seat] = []
+        self._most_cores, self._may_add_nodes = placement.workers or math.inf, True
         self._services = self._start_services()
         factory: Callable[[], Any] = job.start_alone
         if self._services:
@@ -103,14 +105,14 @@ class _RayPool:
 
     def refresh(self, units_left: int) -> list[Host]:
         self._connection.check_head()
-        nodes, wanted = live_nodes(), int(min(self._placement.workers or units_left, units_left))
+        nodes, wanted = live_nodes(), int(min(self._most_cores, units_left))
         given_up = time.monotonic() - _SECONDS_TO_BE_PLACED
         for seat in list(self._seats):
             is_stuck = not seat.placed.done() and seat.started_at < given_up
             if seat.lost or seat.node not in nodes or is_stuck:
                 self._vacate(seat)
         if self._lease:
-            self._lease.claim = Claim(wanted, is_trainer=False)
+            self._lease.claim = Claim(wanted, False, self._may_add_nodes)
             self._give_way(wanted, self._lease.share)
             wanted = min(wanted, self._lease.share)
         if wanted <= self._held():
@@ -165,8 +167,11 @@ class _RayPool:
     def _start_services(self) -> list[Any]:
         if not self._job.make_service:
             return []
-        gpus = usual_gpus()
+        gpus = usual_gpus(self._connection.embedded)
         count = gpus if self._placement.services is None else int(self._placement.services)
+        if gpus and count and not self._placement.workers:
+            # The GPUs set the pace, and their own nodes have the cores to feed them.
+            self._most_cores, self._may_add_nodes = _CORES_AN_EVALUATOR * count, False
         start = cloudpickle.dumps(partial(self._job.make_service, gpus > 0))
         return [
             self._actor_class.options(

@@ -43,13 +43,20 @@ class _NoRendezvous(BackendConfig):  # type: ignore[misc]
         share_cuda_visible_devices = True  # NCCL needs to see a node's other GPUs
 
 
+class _Trainer(DataParallelTrainer):  # type: ignore[misc]
+    def _register_sigint_handler(self, _: object) -> None:
+        """Ray's would stay for good, and turn Ctrl-C into an exit status of 0."""
+
+
 def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
     placement = ranks.placement
     cores = placement.workers and max(placement.workers, usable_cores())
     with ray_connection(replace(placement, workers=cores)) as connection, ExitStack() as stack:
         if ranks.gpus:
             check_gpus_possible(ranks.gpus, connection.embedded)
-        count, on_gpus = ranks.resolve(ranks.gpus or usual_gpus())
+        count, on_gpus = ranks.resolve(
+            ranks.gpus or (0 if placement.workers else usual_gpus(connection.embedded))
+        )
         if connection.shared and not on_gpus:
             stack.enter_context(leased(Claim(count, is_trainer=True)))
         environment = {**connection.environment, **(loopback_only() if connection.embedded else {})}
@@ -106,7 +113,7 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
             ) as notes:
                 limits = ray.train.FailureConfig(controller_failure_limit=_RESTARTS)
                 config = ray.train.RunConfig(uuid.uuid4().hex, notes, failure_config=limits)
-                DataParallelTrainer(
+                _Trainer(
                     worker,
                     backend_config=_NoRendezvous(),
                     scaling_config=scaling,

@@ -1,5 +1,6 @@
 """Hands a job's units to whichever worker thread is free, and again if it fails them."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
@@ -70,6 +71,7 @@ class _Task:
     unit: Any
     sent_at: float = 0
     failures: int = 0
+    lost_at: float = -math.inf
     done: bool = False
 
 
@@ -100,7 +102,7 @@ class Dispatcher:
         self._failed_starts: Counter[str] = Counter()
         self._slowest = 0.0
         self._longest_silence = 2 * STALL_SECONDS
-        self._had_hosts_at = time.monotonic()
+        self._had_hosts_at, self._first_sent_at = time.monotonic(), math.inf
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     def run(self, pool: Pool) -> None:
@@ -124,6 +126,9 @@ class Dispatcher:
             self._when_done(host.ready, self._welcome, host)
         if self._slowest and self._events.empty():
             self._kill_stalled()
+        elif not self._slowest and any(host.kill for host in self._hosts):
+            # With no finished unit to go by, a slow one cannot be told from one that hangs.
+            self._placement.check_wait(self._first_sent_at + 10 * STALL_SECONDS, "result")
 
     def _kill_stalled(self) -> None:
         since = time.monotonic() - max(self._longest_silence, 10 * self._slowest)
@@ -160,7 +165,7 @@ class Dispatcher:
         self._idle_slots += [host] * host.threads
         if self._on_start:
             self._on_start()
-            self._on_start = None
+            self._on_start, self._first_sent_at = None, time.monotonic()
         return None
 
     def _send(self, host: Host, task: _Task) -> None:
@@ -183,7 +188,11 @@ class Dispatcher:
             return
         self._running.pop(task, None)
         if error:
-            task.failures += 1
+            # A dead node's idle hosts each lose the unit in turn, at once, which is one failure.
+            if not isinstance(error, HostLostError):
+                task.failures += 1
+            elif time.monotonic() - task.lost_at > STALL_SECONDS / 6:
+                task.failures, task.lost_at = task.failures + 1, time.monotonic()
             _give_up_if_hopeless(str(task.unit), task.failures, error)
             self._failed.append(task)
             return

@@ -11,6 +11,8 @@ _EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
 _FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
 _PLACE = re.compile(r"\d{1,2}[A-Oa-o]|[A-Oa-o]\d{1,2}")
 _OUR_DESCRIPTION = re.compile(r"Rackmill: (\d{1,3}) opening plies, the (player|opponent) starts")
+_OPENING_PRAGMAS = {"#character-encoding", "#player1", "#lexicon", "#description", "#game-type"}
+_OUR_GAME = {"#game-type": "classic", "#board-layout": "crosswordgame"}
 _UNREADABLE = "a line that cannot be read"
 
 
@@ -59,22 +61,27 @@ def read_gcg(data: bytes) -> Iterator[GcgGame]:
     for number, line in numbered_lines(data):
         pragma, _, value = " ".join(line.split()).partition(" ")
         pragma = pragma.lower()
-        if pragma in ("#character-encoding", "#player1") and (game.turns or game.fault):
+        if pragma in _OPENING_PRAGMAS and game.totals:
             yield game
             game = GcgGame(number)
         if pragma == "#lexicon":
             game.lexicon = value or None
+        elif _OUR_GAME.get(pragma, value.lower()) != value.lower():
+            game.fault = Fault("another kind of game", line[:60], number)
         elif pragma == "#description" and (ours := _OUR_DESCRIPTION.fullmatch(value)):
             game.opening_plies, game.player_starts = int(ours[1]), ours[2] == "player"
-        elif (event := _EVENT.fullmatch(line)) and not game.fault:
+        elif (event := _EVENT.fullmatch(line)) and not (game.fault and game.totals):
             fault = _add_event(game, number, event[1].strip().lower(), event[2])
-            game.fault = Fault(*fault, number) if fault else None
-    yield game
+            game.fault = game.fault or (Fault(*fault, number) if fault else None)
+    if game.totals or game.fault or game.line == 1:
+        yield game
 
 
 def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, str] | None:
     found = _FIGURES.fullmatch(text) if len(text) < 200 else None
     if not found or not (words := found[1].split()):
+        if name not in game.totals:
+            return None  # a line of a note
         return _UNREADABLE, "expected a rack, a move, a signed score and a total"
     score = int(found[2].replace("+-", "-").replace("--", "").replace("++", "").replace("-+", "-"))
     game.totals[name] = int(found[3])

@@ -29,7 +29,7 @@ class SimSettings:
     def __post_init__(self) -> None:
         check_range("plies", self.plies, 1, MAX_PLIES)
         check_range("candidates", self.candidates, 1, MAX_CANDIDATES)
-        check_range("iterations", self.iterations, 1, MAX_ITERATIONS)
+        check_range("iterations", self.iterations, 2, MAX_ITERATIONS)
         if self.opponent_racks not in OPPONENT_RACKS:
             raise InputError(f"opponent racks are uniform or leave, not '{self.opponent_racks}'")
 

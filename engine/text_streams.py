@@ -14,6 +14,10 @@ CHUNK_BYTES = 4 << 20  # also the longest line
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
+class DamagedFileError(InputError):
+    """The chunks before it were sound."""
+
+
 def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> Iterator[bytes]:
     """`on_read` is told how many of the file's own bytes have been read."""
     pending, lines, decoder = b"", 0, None
@@ -38,7 +42,7 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
                 on_read(file.tell())
     except (OSError, pa.ArrowException) as error:
         cause = str(error).rpartition("] ")[2]
-        raise InputError(
+        raise DamagedFileError(
             f"cannot read {path}{f' past line {lines:,}' * bool(lines)}: {cause}"
         ) from None
     if pending:

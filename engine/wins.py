@@ -15,12 +15,14 @@ from engine.errors import InputError, explained
 from engine.files import content_lines, split_fields
 from engine.lexicon import BUILTIN_FOLDER, Asset, FilePath
 from engine.native import core
+from engine.position import RACK_SIZE
 from engine.replay import Turns
 from engine.tiles import TileSet
 
 MAX_SPREAD = 300
 _SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)
 _MAX_GAIN = MAX_SPREAD + 1
+_COLUMNS_SHORT = 5  # an English table serves a set of 102 tiles
 _FEWEST_TURNS = 2000  # a count of unseen tiles with fewer borrows from its neighbours
 
 
@@ -32,8 +34,17 @@ class WinTable:
         self.native = core.WinTable(self.chances.ravel())
 
     @classmethod
-    def load(cls, path: FilePath | None = None) -> "WinTable":
-        return _default() if path is None else cls(Asset.read(path))
+    def load(cls, path: FilePath | None = None, tiles: TileSet | None = None) -> "WinTable":
+        """A file must have about as many columns as these tiles need."""
+        if path is None:
+            return _default()
+        table = cls(Asset.read(path))
+        if (
+            tiles
+            and (most := table.chances.shape[1] - 1) < tiles.total - RACK_SIZE - _COLUMNS_SHORT
+        ):
+            raise InputError(f"{path} stops at {most} unseen tiles, and games start with more")
+        return table
 
     @property
     def identity(self) -> str:
@@ -49,7 +60,7 @@ def _parse(data: bytes) -> NDArray[np.float32]:
     rows: dict[int, NDArray[np.float32]] = {}
     counts: list[str] = []
     for number, line in content_lines(data):
-        first, *fields = split_fields(line)
+        first, *fields = split_fields(line.rstrip(",;") or ",")
         if not counts:
             fields = [first, *fields] if first == "0" else fields
             counts = fields if fields == list(map(str, range(len(fields)))) else []
@@ -84,7 +95,7 @@ def count_gains(tiles: TileSet, games: pa.Table) -> NDArray[np.int64]:
     columns = 2 * _MAX_GAIN + 1
     cell = turns.unseen.astype(np.int64) * columns + gain.clip(-_MAX_GAIN, _MAX_GAIN) + _MAX_GAIN
     in_earnest = ply >= games["opening_plies"].to_numpy()[game]
-    rows = tiles.total - 6
+    rows = tiles.total - RACK_SIZE + 1
     return np.bincount(cell[in_earnest], minlength=rows * columns).reshape(rows, columns)
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from engine.cgp import format_cgp, parse_cgp
 from engine.lexicon import Asset, Lexicon
-from engine.position import Move, Situation
+from engine.position import RACK_SIZE, Move, Situation
 from engine.replay import Turns
 from engine.sim import SimSettings, Simulator
 from engine.tiles import TileSet
@@ -74,9 +74,17 @@ class SimLabeller:
             "last_score": last.score,
             "turns_since_bingo": turns_since_bingo,
             "plies": self._settings.plies,
-            "opponent_racks": self._settings.opponent_racks,
+            "opponent_racks": self._racks_used(question.situation),
             **dict(zip(CANDIDATE_COLUMNS, candidates, strict=True)),
         }
+
+    def _racks_used(self, situation: Situation) -> str:
+        """An imported game may not show all the tiles that the opponent kept."""
+        position, last_move, _ = situation
+        if self._settings.opponent_racks == "leave" and last_move and position.bag:
+            used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
+            return "leave" if len(used) + len(position.racks[1]) == RACK_SIZE else "partial leave"
+        return self._settings.opponent_racks
 
 
 @dataclass

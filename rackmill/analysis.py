@@ -172,7 +172,7 @@ class Analyzer:
             **given(iterations=whole(iterations, "iterations")),
         )
         threads = min(workers or usable_cores(), _MAX_SIM_THREADS)
-        simulator = Simulator(self._lexicon, WinTable.load(win_table), threads)
+        simulator = Simulator(self._lexicon, WinTable.load(win_table, self._lexicon.tiles), threads)
         return [
             replace(
                 _public(each.move),

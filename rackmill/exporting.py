@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Unpack
 
-from cluster.placement import Placement
+from cluster.placement import Placement, Where
 from cluster.runner import is_on_cluster
 from engine.extras import require_extra
 from engine.lexicon import FilePath
@@ -26,24 +27,29 @@ class ExportedModel:
 
 @user_errors()
 def export(
-    run: FilePath, out: FilePath, *, uint8: bool = False, triton: FilePath | None = None
+    run: FilePath,
+    out: FilePath,
+    *,
+    uint8: bool = False,
+    triton: FilePath | None = None,
+    **where: Unpack[Where],
 ) -> ExportedModel:
     """Write a run's latest checkpoint, or a checkpoint file, as ONNX or as a torch program (.pt2).
 
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
-    folder with the uint8 model under the name of `out`.
+    folder with the uint8 model under the name of `out`. Without torch here, a GPU node does it.
     """
     path = Path(out)
     if path.suffix not in (".onnx", ".pt2"):
         raise RackmillError(f"the model's name must end in .onnx or .pt2, unlike {path.name}")
     checkpoint = load_checkpoint(run)
-    data, difference = _convert(checkpoint, path.suffix, uint8)
+    data, difference = _convert(checkpoint, path.suffix, uint8, Placement(**where))
     folder, name = open_parent(out)
     folder.publish_new(name, data)
     served = None
     if triton is not None:
         if not (uint8 and path.suffix == ".onnx"):
-            data, _ = _convert(checkpoint, ".onnx", byte_board=True)
+            data, _ = _convert(checkpoint, ".onnx", True, Placement(**where))
         served = lay_out(OnnxModel.from_bytes(f"{path.stem}.onnx", data), triton)
     return ExportedModel(
         path=f"{folder.location}/{path.name}",
@@ -53,13 +59,15 @@ def export(
     )
 
 
-def _convert(checkpoint: Checkpoint, suffix: str, byte_board: bool) -> tuple[bytes, float]:
+def _convert(
+    checkpoint: Checkpoint, suffix: str, byte_board: bool, placement: Placement
+) -> tuple[bytes, float]:
     convert = partial(_convert_here, checkpoint, suffix, byte_board)
-    if find_spec("torch") or not is_on_cluster(Placement()):
+    if find_spec("torch") or not is_on_cluster(placement):
         return convert()
     from cluster.gpu_calls import call_on_gpu_node
 
-    return call_on_gpu_node(convert, Placement())
+    return call_on_gpu_node(convert, placement)
 
 
 def _convert_here(checkpoint: Checkpoint, suffix: str, byte_board: bool) -> tuple[bytes, float]:

@@ -93,7 +93,7 @@ def _distinct_files(named: Sequence[FilePath]) -> dict[str, Path]:
     """By a hash of each file's size and ends, since reading a log twice would take too long."""
     files: dict[str, Path] = {}
     for given in map(Path, named):
-        inside = sorted(p for p in given.rglob("*") if p.suffix.lower() == ".gcg" and p.is_file())
+        inside = sorted(p for p in given.rglob("*") if ".gcg" in p.name.lower() and p.is_file())
         if given.is_dir() and not inside:
             raise RackmillError(f"the folder {given} holds no .gcg file")
         for path in inside or [given]:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from cluster.placement import cancellation
+from rackmill.errors import TimeLimitError
 
 
 @contextmanager
 def in_background(job: Callable[[], object]) -> Iterator[threading.Thread]:
-    cancelled, errors, caller = threading.Event(), [], threading.current_thread()
-    can_interrupt = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    cancelled, errors, main = threading.Event(), [], threading.main_thread()
+    can_interrupt = threading.current_thread() is main
 
     def work() -> None:
         cancellation.set(cancelled)
@@ -20,11 +21,13 @@ def in_background(job: Callable[[], object]) -> Iterator[threading.Thread]:
         except Exception as error:
             if not cancelled.is_set():
                 errors.append(error)
-                # Training would otherwise go on, and finish, with too few games.
-                if can_interrupt and caller is threading.main_thread() and caller.ident:
-                    signal.pthread_kill(caller.ident, signal.SIGINT)
+                # Training would otherwise finish with too few games. It keeps its own time limit.
+                if can_interrupt and main.ident and not isinstance(error, TimeLimitError):
+                    signal.pthread_kill(main.ident, signal.SIGINT)
 
     thread = threading.Thread(target=work, daemon=True)
+    # A shell's background job would ignore the signal.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler) if can_interrupt else None
     try:
         thread.start()
         yield thread
@@ -35,5 +38,7 @@ def in_background(job: Callable[[], object]) -> Iterator[threading.Thread]:
     finally:
         cancelled.set()
         thread.join(timeout=30)
+        if earlier is not None:
+            signal.signal(signal.SIGINT, earlier)
     if errors:
         raise errors[0]

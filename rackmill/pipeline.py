@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from cluster.placement import Placement, Where, usable_cores
 from cluster.runner import is_on_cluster, staying_connected
+from cluster.training import Ranks, check_local_gpus
 from engine.errors import explained
 from engine.extras import require_extra
 from engine.lexicon import FilePath
@@ -28,6 +29,7 @@ from rackmill.training import train
 from schemas.dataset import Dataset
 from schemas.locations import open_store
 from schemas.pipelines import claim_folder, write_results
+from trainer.run import RUN_FILE
 
 _FIRST = "base"
 
@@ -53,7 +55,10 @@ def deserves_promotion(
 ) -> bool:
     """It must clearly beat its parent, and not do clearly worse against HastyBot."""
     margin = math.hypot(ours.ci95 or 0, parents.ci95 or 0)
-    beats_parent = against_parent.win_rate - (against_parent.ci95 or 0.5) > 0.5
+    # A few pairs that all end alike have no scatter, and prove nothing.
+    beats_parent = (
+        against_parent.win_rate - max(against_parent.ci95 or 0, 3 / against_parent.pairs) > 0.5
+    )
     return beats_parent and ours.win_rate >= parents.win_rate - margin
 
 
@@ -80,6 +85,7 @@ def run(
     settings |= {key: str(value) for key, value in named.items()}
     with explained(str(recipe)):
         check_recipe(settings)
+    check_local_gpus(Ranks(settings["train"].get("gpus"), Placement(local=placement.local)))
     pipeline = _Pipeline(settings, out, placement, progress)
     with staying_connected(pipeline.placement):
         return pipeline.run()
@@ -139,12 +145,13 @@ class _Pipeline:
 
         if not overlaps or _games_in(folder) >= gen["games"]:
             play()
-            return self._train(name, datasets, training | {"follow": overlaps})
+            return self._train(name, datasets, training)
         with in_background(play) as playing:
             while playing.is_alive() and _games_in(folder) < head_start:
                 playing.join(timeout=2)
             if _games_in(folder) >= head_start:
-                self._train(name, datasets, training | {"follow": True})
+                has_begun = self._store.exists(f"{name}/run/{RUN_FILE}")
+                self._train(name, datasets, training | {"follow": None if has_begun else True})
         return None
 
     def _train(self, name: str, datasets: Any, options: dict[str, Any]) -> None:
@@ -161,7 +168,8 @@ class _Pipeline:
         """Exports and measures a net, and returns the better of it and its parent."""
         for kind in dict.fromkeys(("onnx", self._settings.get("play_with", "onnx"))):
             if not self._store.exists(f"{name}/net.{kind}"):
-                export(self._path(name, "run"), self._path(name, f"net.{kind}"))
+                where = {key: v for key, v in self._where().items() if key != "progress"}
+                export(self._path(name, "run"), self._path(name, f"net.{kind}"), **where)
         net = TrainedNet(name=name, parent=None, against_hasty=self._match(name, None))
         if parent:
             duel = self._match(name, parent.name)

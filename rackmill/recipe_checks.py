@@ -4,11 +4,12 @@ from typing import Any
 
 from cluster.placement import Placement
 from cluster.training import Ranks
-from engine.errors import InputError, explained
+from engine.errors import InputError, check_range, explained
 from engine.sim import SimSettings
 from labelers.side_tables import TURN_CHOICES
 from labelers.sim_plan import Filters
 from rackmill.arguments import from_fields
+from schemas.layout import MAX_GAMES
 from trainer.planning import Options
 from trainer.settings import Tuning, check_positive, check_seed
 from workers.players import PlayerSpec
@@ -26,6 +27,8 @@ def check_recipe(settings: dict[str, Any]) -> None:
     for name in settings.keys() & {"gen", "match", "selfplay"}:
         with explained(f"[{name}]"):
             from_fields(Recipe, settings[name]).settings(seed=0)
+            check_range("pairs", settings[name].get("pairs", 1), 1, MAX_GAMES // 2)
+            check_range("games", settings[name].get("games", 1), 1, MAX_GAMES)
             PlayerSpec.parse(f"softmax:top={settings[name].get('top', 1)}")
     for section in filter(None, map(settings.get, ("train", "fine_tune", "sim"))):
         for kind in (Options, Tuning, SimSettings, Filters):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError, explained
-from engine.files import decode_text, read_file
+from engine.files import numbered_lines, read_file
 from engine.lexicon import FilePath
 from rackmill.counts import parse_count
 
@@ -83,9 +83,10 @@ def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> d
     path = FOLDER / f"{name}.toml" if name in SHIPPED else folder / name
     if not path.is_file():
         raise InputError(f"{name} is neither a file nor one of the recipes {', '.join(SHIPPED)}")
+    lines = numbered_lines(read_file(path))
     with explained(name):
         try:
-            settings = _checked(tomllib.loads(decode_text(read_file(path))), KEYS)
+            settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"it is not TOML: {error}") from None
         for key in settings.keys() & {"lexicon", "leaves", "tiles"}:

@@ -12,7 +12,7 @@ from engine.lexicon import Lexicon
 from engine.replay import find_faults
 from labelers.side_tables import TURN_CHOICES, target_rows
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
-from schemas.errors import StorageError, StoreUnreachableError
+from schemas.errors import StorageError, StoreAccessError
 from schemas.layout import Shard
 from schemas.manifest import IMPORTED
 from schemas.parquet import StoredTable
@@ -29,8 +29,8 @@ class Findings(NamedTuple):
 
 
 def reason(dataset: Dataset, file: str, error: StorageError) -> str:
-    if isinstance(error, StoreUnreachableError):
-        raise error  # it says nothing of the file
+    if isinstance(error, StoreAccessError):
+        raise error
     return str(error).removeprefix(f"{dataset.location}/{file} ")
 
 

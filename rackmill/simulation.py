@@ -78,12 +78,14 @@ def sim(
     asked = given(**{key: whole(value, key) for key, value in numbers.items()})
     asked |= given(opponent_racks=opponent_racks, phase=phase, held_out=held_out)
 
-    dataset = None if Path(source).is_file() else Dataset(source)
+    dataset = (
+        None if Path(source).is_file() or (out and not Dataset.find(source)) else Dataset(source)
+    )
     named = read_assets(lexicon, leaves, tiles)
     location = _labels_location(dataset, name, out, positions, named, asked)
     existing = SimFolder.find(location)
     words = Lexicon(dataset.read_assets() if dataset else choose_assets(existing, named))
-    wins = _choose_win_table(existing, win_table)
+    wins = _choose_win_table(existing, win_table, words)
     recipe = (existing.manifest.recipe if existing else {}) | asked
     settings, filters = from_fields(SimSettings, recipe), from_fields(Filters, recipe)
     seed = seed if seed is not None else existing.manifest.seed if existing else fresh_seed()
@@ -143,11 +145,13 @@ def _labels_location(
     return f"{dataset.location}/{labels_folder(name)}"
 
 
-def _choose_win_table(existing: SimFolder | None, named: FilePath | None) -> WinTable:
+def _choose_win_table(
+    existing: SimFolder | None, named: FilePath | None, words: Lexicon
+) -> WinTable:
     entry = existing.manifest.assets["win_table"] if existing else None
     if named is None and existing and entry and existing.store.exists(entry.file):
         return WinTable(Asset(*existing.read_assets()["win_table"]))
-    return WinTable.load(named)
+    return WinTable.load(named, words.tiles)
 
 
 def _read_cgps(file: Path, lexicon: Lexicon, settings: SimSettings, was_named: bool) -> list[str]:

@@ -12,6 +12,7 @@ from schemas.dataset import Dataset, labels_folder
 from schemas.layout import Shard
 from schemas.locations import open_store
 from schemas.matches import MatchFolder
+from schemas.pipelines import PIPELINE_FILE
 from schemas.sims import SimFolder
 from schemas.store import Entry
 from trainer.run import Run
@@ -112,6 +113,18 @@ def job_progress(location: FilePath) -> JobProgress | None:
         seconds_left=max(steps / rate - seconds if steps else left, 0) if rate else None,
         idle_seconds=min((max(time.time() - entry.modified, 0) for entry in saved), default=None),
     )
+
+
+def stage_progress(location: FilePath) -> dict[str, JobProgress]:
+    """Of each stage that has begun, in a recipe's folder; empty for anything else."""
+    store, stages = open_store(location), {}
+    for net in store.folders("") if store.exists(PIPELINE_FILE) else ():
+        for stage in (f"{net}/{name}" for name in store.folders(net)):
+            if games := Dataset.find(f"{store.location}/{stage}"):
+                stages[stage] = _shard_progress(games.shards(), games.layout().goal)
+            elif job := job_progress(f"{store.location}/{stage}"):
+                stages[stage] = job
+    return stages
 
 
 def _sim_progress(folder: SimFolder) -> JobProgress:

@@ -77,9 +77,13 @@ def verify(
     if not repair:
         return check()
     with staying_connected(placement):
-        repairs = _repair(opened, check().problems, not why_not, placement, progress)
-        for file in repairs:
-            findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]
+        repairs: dict[str, str] = {}
+        # Twice, since a damaged shard's labels can be checked only once it is mended.
+        for _ in range(2):
+            done = _repair(opened, check().problems, not why_not, placement, progress)
+            for file in done:
+                findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]
+            repairs |= done
         return replace(check(), repairs=repairs)
 
 

@@ -1,5 +1,7 @@
 """`rackmill win-table`."""
 
+import gzip
+
 from engine.lexicon import FilePath
 from engine.records import REPLAY_COLUMNS
 from engine.tiles import TileSet
@@ -19,5 +21,6 @@ def win_table(dataset: FilePath, out: FilePath) -> str:
     shards = (shard for shard in opened.shards() if shard.first < _ENOUGH_GAMES)
     games = (opened.read_games(shard, only=REPLAY_COLUMNS).rows for shard in shards)
     store, name = open_parent(out)
-    store.publish_new(name, fit_win_table(count_gains(tiles, rows) for rows in games))
+    table = fit_win_table(count_gains(tiles, rows) for rows in games)
+    store.publish_new(name, gzip.compress(table, mtime=0) if name.endswith(".gz") else table)
     return f"{store.location}/{name}"

@@ -115,7 +115,7 @@ def _naming_damage(path: str) -> Iterator[None]:
         lacks_notes = isinstance(error, KeyError | TypeError)
         cause = "it lacks Rackmill's notes" if lacks_notes else " ".join(str(error).split())
         raise StorageError(
-            f"{path} is damaged ({cause}); delete it, and run the command that made it again"
+            f"{path} is damaged ({cause}); run rackmill verify --repair, or delete and remake it"
         ) from None
 
 

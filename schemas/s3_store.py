@@ -20,7 +20,7 @@ from botocore.exceptions import (
 )
 
 from schemas.credentials import aws_environment
-from schemas.errors import StorageError, StoreUnreachableError
+from schemas.errors import StorageError, StoreAccessError, StoreUnreachableError
 from schemas.store import Entry, Store
 
 Answer = TypeVar("Answer")
@@ -135,13 +135,16 @@ class S3Store(Store):
             except ClientError as error:
                 cause, status = _code(error), error.response["ResponseMetadata"]["HTTPStatusCode"]
                 if status < 500 and status != 429 and cause not in _TRY_AGAIN:
-                    raise StorageError(f"{failed}: {self._explain(cause, status)}") from None
+                    kind = StorageError if cause == "NoSuchKey" else StoreAccessError
+                    raise kind(f"{failed}: {self._explain(cause, status)}") from None
             except (ConnectionError, HTTPClientError, IncompleteReadError) as error:
                 cause = type(error).__name__
             except NoCredentialsError:
-                raise StorageError(f"{failed}: there are no credentials; {_CREDENTIALS}") from None
+                raise StoreAccessError(
+                    f"{failed}: there are no credentials; {_CREDENTIALS}"
+                ) from None
             except (BotoCoreError, ValueError) as error:
-                raise StorageError(
+                raise StoreAccessError(
                     f"{failed}: {type(error).__name__}; check AWS_ENDPOINT_URL (which starts with "
                     "http:// or https://), AWS_PROFILE and the keys"
                 ) from None

@@ -40,6 +40,8 @@ def run_isolated(test_id):
         status = subprocess.run(
             command, env=inherited | own | {"RACKMILL_ISOLATED": "1"}, timeout=2400
         )
+        for log in Path(home).glob("**/session_2*/logs/monitor.*") if status.returncode else ():
+            print(log, log.read_text()[-3000:], sep="\n")
     assert status.returncode == 0
 
 

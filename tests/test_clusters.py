@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pwd
 import random
 import re
 import signal
@@ -106,11 +107,15 @@ class Storm:
         return [actor for node in self.nodes for actor in actors_of(node.process)]
 
 
+def job_in(log):
+    """The job of the WorkerActor that wrote this log, if one did."""
+    text = Path(log).read_text()
+    return re.search(r":job_id:(\w+)", text)[1] if ":actor_name:WorkerActor" in text else None
+
+
 def job_of(actor):
-    """A worker's log is named after its job."""
-    with contextlib.suppress(psutil.Error):
-        names = " ".join(file.path for file in actor.open_files())
-        return next(iter(re.findall(r"worker-\w+-(0\w{7})-\d+", names)), None)
+    with contextlib.suppress(psutil.Error, StopIteration):
+        return job_in(next(file.path for file in actor.open_files() if file.path.endswith(".out")))
     return None
 
 
@@ -211,7 +216,9 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
 
     # The shipped AWS file, with fake nodes and fewer cores.
     config = yaml.safe_load((REPOSITORY / "ray_cluster.yaml").read_text())
-    provider = {"type": "fake_multinode", "head_node_id": FAKE_HEAD_NODE_ID}
+    # By its module, since Ray's wheel lacks a file that its name would need.
+    module = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
+    provider = {"type": "external", "module": module, "head_node_id": FAKE_HEAD_NODE_ID}
     for flag in ("use_node_id_as_ip", "disable_node_updaters", "disable_launch_config_check"):
         provider[flag] = True
     config |= {"provider": provider, "file_mounts": {}, "idle_timeout_minutes": 0.2}
@@ -220,13 +227,14 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
     for name, cores in (("cpu", 1), ("gpu", 8)):
         kinds[name]["resources"] |= {"CPU": cores, "object_store_memory": 100_000_000}
     kinds["cpu"]["max_workers"] = 2
-    (tmp_path / "fake.yaml").write_text(yaml.safe_dump(config))
+    file = Path.home() / "ray_bootstrap_config.yaml"  # where `ray up` puts it
+    file.write_text(yaml.safe_dump(config))
     identity = dict.fromkeys(
         ("RAY_CLOUD_INSTANCE_ID", "RAY_OVERRIDE_NODE_ID_FOR_TESTING"), FAKE_HEAD_NODE_ID
     )
     flags = ("AUTOSCALER_UPDATE_INTERVAL_S", "RAY_FAKE_CLUSTER", "RAY_enable_autoscaler_v2")
     start_head(
-        f"--autoscaling-config={tmp_path}/fake.yaml",
+        f"--autoscaling-config={file}",
         env=identity | dict.fromkeys(flags, "1"),
         port=6379,
     )
@@ -264,10 +272,18 @@ def start_sshd(folder, address, key, network=()):
         "AuthorizedKeysFile": f"{key}.pub",
         "StrictModes": "no",
         "PidFile": "none",
-        "SetEnv": f"HOME={folder} RAY_TMPDIR={folder} RAY_USAGE_STATS_ENABLED=0 OMP_NUM_THREADS=1",
+        "SetEnv": f"RAY_TMPDIR={folder} RAY_USAGE_STATS_ENABLED=0 OMP_NUM_THREADS=1",
     }
     (folder / "sshd").write_text("".join(f"{name} {value}\n" for name, value in options.items()))
-    serve = f"/usr/sbin/sshd -D -f {folder}/sshd; true"
+    # Each machine has a home of its own.
+    users = (
+        Path("/etc/passwd")
+        .read_text()
+        .replace(f":{pwd.getpwuid(os.getuid()).pw_dir}:", f":{folder}:")
+    )
+    (folder / "passwd").write_text(users)
+    (folder / ".profile").write_text(". ~/.bashrc\n")
+    serve = f"mount --bind {folder}/passwd /etc/passwd && /usr/sbin/sshd -D -f {folder}/sshd; true"
     subprocess.Popen([*network, *UNSHARE, "bash", "-c", serve])
     wait_until(lambda: is_listening(address, 22))
 
@@ -308,7 +324,7 @@ def test_ray_up_on_two_machines_reached_by_ssh(tmp_path):
     with s3_server(HEAD) as endpoint:
         os.environ.update(settings(endpoint))
         ray("up", "--yes", "--no-config-cache")
-        wait_until(lambda: len(ray_processes()) == 3, seconds=300, pause=1)
+        wait_until(lambda: len(ray_processes()) == 3, seconds=100, pause=1)
         keys = " ".join(f"{name}={value}" for name, value in settings(endpoint).items())
         job = f"rackmill {' '.join(map(str, gen('s3://bucket/d', 8000)))} && rackmill label s3://bucket/d"
         ray("exec", f"export {keys}; {job}")
@@ -317,7 +333,7 @@ def test_ray_up_on_two_machines_reached_by_ssh(tmp_path):
                 f"{node} played nothing"
             )
             logs = (home / node).glob("ray/session_latest/logs/worker-*.out")
-            jobs = {log.name.split("-")[2] for log in logs if "WorkerActor" in log.read_text()}
+            jobs = set(map(job_in, logs)) - {None}
             assert len(jobs) == 2, f"{node} did not take part in both jobs"
         ray("down", "--yes")
         wait_until(lambda: not ray_processes(), pause=1)

@@ -64,6 +64,7 @@ def test_a_search_goes_no_deeper_than_it_is_told(builtin):
     assert shallower > 0
 
 
+@pytest.mark.slow
 def test_the_quick_search_mostly_names_the_deep_searchs_outcome(builtin):
     result = measure(builtin, endgames=100)
     assert result.quick_named >= 0.94

@@ -45,3 +45,27 @@ def test_a_later_shard_asks_for_an_upgrade(sample):
     rows = Dataset(sample).read_games(Shard(0, 7)).rows
     with pytest.raises(StorageError, match="upgrade Rackmill"):
         GAMES.decode(TableFormat(99, GAMES.columns).encode(rows, {}), "shard")
+
+
+def test_version_1_sim_labels_open_verify_and_repeat(sample):
+    labels = shutil.copytree(REPOSITORY / "tests/samples/sim-v1", sample / "labels/sim")
+    assert rackmill.verify(sample, local=True).ok
+    assert rackmill.export_sims(sample, sample / "sims.jsonl") == 3
+    before = rows_of(sample, "labels/sim")
+    (labels / "0000000000-0000000002.parquet").unlink()
+    assert rackmill.sim(sample, 5, local=True).positions == 5
+    assert rows_of(sample, "labels/sim")[:3] == before
+
+
+def test_a_version_1_import_opens_whole():
+    checked = rackmill.verify(REPOSITORY / "tests/samples/imported-v1", local=True)
+    assert (checked.ok, checked.games) == (True, 1)
+
+
+def test_a_version_1_recipe_folder_and_run_are_reported(tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/pipeline-v1", tmp_path / "p")
+    shutil.copytree(REPOSITORY / "tests/samples/run-v1", folder / "base/run")
+    rackmill.report(folder)
+    page = (folder / "report.html").read_text()
+    assert "over 100 pairs" in page
+    assert "Training of base" in page

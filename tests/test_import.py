@@ -160,6 +160,16 @@ def test_a_cut_download_is_refused(source, imported):
         imported(packed[:-200])
 
 
+def test_a_cut_file_or_a_lost_heading_costs_only_its_own_games(source, toy_options, tmp_path):
+    heading, *rows = (source / "log.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "cut.gz").write_bytes(gzip.compress("".join([heading, *rows]).encode())[:-200])
+    (tmp_path / "late.csv").write_text("".join([*rows[:3], heading, *rows]))
+    result = rackmill.import_games(sorted(tmp_path.iterdir()), tmp_path / "d", **toy_options)
+    counts = {cause: each.games for cause, each in result.skipped.items()}
+    assert counts == {"a file that is cut short or damaged": 1, "a line that cannot be read": 3}
+    assert result.games == 40
+
+
 def test_a_log_of_a_smaller_lexicon_is_noticed(reference, tmp_path, recwarn):
     words = rackmill.list_words(reference / "NWL18.kwg")
     (tmp_path / "few.txt").write_text("\n".join(word for word in words[::2] if len(word) < 6))
@@ -215,6 +225,16 @@ def test_a_withdrawn_phony_is_a_pass_and_bonuses_are_left_out(human):
     )
 
 
+def test_the_last_move_may_be_challenged(human):
+    bring, game = human
+    loser = "first" if game["first_leftover"] else "second"
+    challenge = [f">{loser}: {game[f'{loser}_leftover']} - +0 0", "#note so", "> best was: 8A FOO"]
+    total = f">{loser}: (time) -0 {game[f'{loser}_score']}"
+    assert (
+        bring(lambda events: [*events[:-1], *challenge, events[-1], total])["kind"] == game["kind"]
+    )
+
+
 def test_a_game_that_the_clock_decided_is_left_out(human):
     bring, game = human
     winner = "first" if game["first_score"] > game["second_score"] else "second"
@@ -233,6 +253,11 @@ def test_partial_racks_are_kept_and_not_learned_from(human, tmp_path):
     assert len(turns) > 5
     assert {len(found["rack"][turn]) for turn in turns} == {7}
     assert min(map(len, found["rack"][1:10])) < 7
+    rackmill.sim(tmp_path / "d", 99, plies=1, iterations=2, opponent_racks="leave", local=True)
+    assert set(rows_of(tmp_path / "d", "labels/sim")["opponent_racks"].to_pylist()) == {
+        "leave",
+        "partial leave",
+    }
 
 
 def test_letters_played_through_may_be_spelled_out(tmp_path, builtin, pristine_dataset, human):
@@ -261,6 +286,7 @@ def test_letters_played_through_may_be_spelled_out(tmp_path, builtin, pristine_d
             "a word that is not in the lexicon",
         ),
         (lambda events: [">first: AEI -3 +0 0", *events[1:]], "an exchange without its tiles"),
+        (lambda events: ["#game-type wordsmog", *events], "another kind of game"),
         (lambda events: events[:9], "an unfinished game"),
         (lambda events: events[:4] + events[5:], "a missing or repeated turn"),
         (lambda events: ["#lexicon CSW24", *events], "another lexicon"),

@@ -68,6 +68,7 @@ def users_folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_command_ignores_the_users_files(installed, users_folder, pristine_dataset):
     command = {"command": [installed / "rackmill"], "cwd": users_folder}
     run("gen", "--games", 300, "--seed", 7, "--out", "d", **command)

@@ -47,8 +47,6 @@ def read(data):
         CLEAN.title(),
         CLEAN.replace("NY", "[NY]"),
         unicodedata.normalize("NFD", CLEAN),
-        CLEAN.replace("\n", " a thing, or [n -S] another\n"),
-        CLEAN.replace("\n", ";a net\n"),
         CLEAN.replace("\n", "#\n\n# a comment\n"),
     ],
 )
@@ -66,9 +64,22 @@ def test_word_lists_as_people_save_them(data):
         "word;definition\n" + CLEAN.replace("\n", ";a thing\n"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*definition")
 def test_a_title_is_left_out_and_named(text):
     with pytest.warns(UserWarning, match="line 1 is taken for a title"):
         assert read(text) == WORDS
+
+
+@pytest.mark.parametrize("text", [" a thing, or [n -S] another", ";a net", "\tcat,dog"])
+def test_definitions_are_left_out_and_named(text):
+    with pytest.warns(UserWarning, match="on 10 lines .* on line 1"):
+        assert read(CLEAN.replace("\n", f"{text}\n")) == WORDS
+
+
+@pytest.mark.parametrize("footer", ["Total: 10 words", "ET ET CETERA"])
+def test_a_footer_is_left_out_and_named(footer):
+    with pytest.warns(UserWarning, match="line 11 is taken for a title or a footer"):
+        assert read(CLEAN + footer) == WORDS
 
 
 def test_an_english_heading_is_never_taken_for_a_word_in_silence():
@@ -79,6 +90,8 @@ def test_an_english_heading_is_never_taken_for_a_word_in_silence():
         assert len(english("WORD\nAA\nAB\nAD\nZA\n")) == 4
     with pytest.raises(InputError, match="line 1: 'WORD' may be a heading"):
         english("WORD\nZA\nAB\nQI\nAD\nAA\n")
+    with pytest.raises(InputError, match="line 1: 'LEXICON' may be a heading"):
+        english("LEXICON\n\n" + "\n".join(f"A{letter}" for letter in "ABDEGHILMNRS"))
     assert len(english("WORD\nWORDS\nWORDY\nZA\n")) == 4
 
 

@@ -127,6 +127,7 @@ def test_gen_names_the_model_by_its_hash_and_resumes_with_it(net, tmp_path):
         rackmill.generate(path, 20, player=f"net:{moved},top=4", local=True)
 
 
+@pytest.mark.slow
 def test_cpu_actors_share_two_evaluators(net, tmp_path):
     options = "--games", 96, "--shard-games", 8, "--seed", 1, "--player", f"net:{net},top=4"
     run("gen", *options, "--out", tmp_path / "alone", "--local")

@@ -39,6 +39,7 @@ def long_dataset(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_one_program_runs_several_jobs_on_one_and_two_workers(pristine_dataset, tmp_path):
     program = """
 import os, rackmill
@@ -54,6 +55,7 @@ assert before.items() <= os.environ.items() and "RAY_AUTH_TOKEN" not in os.envir
         assert rows_of(tmp_path / "d", folder) == rows_of(pristine_dataset, folder)
 
 
+@pytest.mark.slow
 def test_a_run_killed_and_resumed_gives_the_same_rows(long_dataset, tmp_path):
     path = tmp_path / "d"
     driver = start(*gen(path, games=4000))

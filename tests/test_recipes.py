@@ -82,7 +82,9 @@ def test_promotion_needs_both_matches(toy_options):
     sample = rackmill.match("hasty", "hasty", 2, local=True, **toy_options)
 
     def decide(*rates):
-        return deserves_promotion(*(replace(sample, win_rate=rate, ci95=0.01) for rate in rates))
+        return deserves_promotion(
+            *(replace(sample, win_rate=rate, ci95=0.01, pairs=9000) for rate in rates)
+        )
 
     assert decide(0.52, 0.56, 0.57)
     assert not decide(0.505, 0.60, 0.57)

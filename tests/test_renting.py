@@ -24,14 +24,42 @@ def test_the_cluster_files_pass_rays_validation(name):
     assert "0.0.0.0" not in str(config)
     if config["provider"]["type"] == "aws":
         kinds = config["available_node_types"]
-        assert [kind for kind in kinds if "[train]" in str(kinds[kind])] == ["gpu"]
+        assert [kind for kind in kinds if ",train]" in str(kinds[kind])] == ["gpu"]
         assert "train" not in str(config["setup_commands"] + config["head_setup_commands"])
         assert [kind["min_workers"] for kind in kinds.values()] == [0, 0, 0]
+        # A node type's own list takes the place of the common one.
+        own = [step.replace(",train", "") for step in kinds["gpu"]["worker_setup_commands"]]
+        assert own == config["worker_setup_commands"]
         roles = (REPOSITORY / "docs/aws-roles.yaml").read_text()
         assert yaml.safe_load(roles)["Resources"]
         assert all(
             kind["node_config"]["IamInstanceProfile"]["Name"] in roles for kind in kinds.values()
         )
+
+
+def run_with_fakes(tmp_path, script, *arguments):
+    """Returns the calls that a script makes to programs that would stop a real machine."""
+    for name, status in {"ray": 1, "sudo": 0, "sleep": 0, "pgrep": 1}.items():
+        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\nexit {status}\n')
+        (tmp_path / name).chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": "/head"}
+    return run(
+        *arguments, command=[REPOSITORY / "scripts" / script], env=environment
+    ).stdout.splitlines()
+
+
+def test_a_failed_job_and_a_failed_teardown_still_end_the_head(tmp_path):
+    from ray.scripts.scripts import cli
+
+    calls = run_with_fakes(tmp_path, "then-down", "echo job && false")
+    down = "ray down --yes --workers-only /head/ray_bootstrap_config.yaml"
+    assert calls == ["job", "ray stop", down, "sudo shutdown -h now"]
+    assert cli.commands["down"].make_context("down", down.split()[2:]).params["workers_only"]
+
+
+def test_a_worker_without_ray_shuts_itself_down(tmp_path):
+    calls = run_with_fakes(tmp_path, "shut-down-when-orphaned")
+    assert calls == ["sleep 60"] * 5 + ["sudo shutdown -h now"]
 
 
 def test_a_plan_scales_with_the_job_and_foresees_its_bytes(toy_options, tmp_path):
@@ -86,12 +114,18 @@ def test_repair_makes_a_damaged_shard_again_and_keeps_the_old(dataset, pristine_
         assert rows_of(dataset, each) == rows_of(pristine_dataset, each)
 
 
+def test_one_repair_mends_a_shard_and_its_labels(dataset):
+    for folder in ("games", "labels/targets-one"):
+        (dataset / folder / SHARD).write_bytes(b"ruined")
+    assert rackmill.verify(dataset, repair=True, local=True).ok
+
+
 def test_repair_sets_aside_what_no_seed_gives_with_its_labels(pristine_dataset, tmp_path):
     log, imported = tmp_path / "log.csv", tmp_path / "imported"
     rackmill.export_games(pristine_dataset, log)
     rackmill.import_games(log, imported, shard_games=100)
     rackmill.label(imported, local=True)
-    rackmill.sim(imported, 250, plies=1, iterations=1, candidates=2, local=True)
+    rackmill.sim(imported, 250, plies=1, iterations=2, candidates=2, local=True)
     sims = shutil.copytree(imported / "labels/sim", tmp_path / "sim")
     (imported / "games" / SHARD).write_bytes(b"ruined")
     result = rackmill.verify(imported, repair=True, local=True)

@@ -70,6 +70,12 @@ def test_a_lost_stalled_or_unborn_host_costs_no_unit(faulty):
     assert run_on([[faulty()], [], [healthy()]]) == SQUARES
 
 
+def test_a_lost_node_of_many_idle_hosts_is_one_failure(monkeypatch):
+    monkeypatch.setattr(runner, "STALL_SECONDS", 60)
+    node = [failing(HostLostError("pre-empted")) for _ in range(16)]
+    assert run_on([node, [], [], [healthy()]]) == SQUARES
+
+
 def test_the_only_host_is_replaced_if_it_stalls():
     stuck, arrivals = [], []
 
@@ -117,6 +123,8 @@ def test_a_users_mistake_is_not_tried_again():
 def test_waiting_has_a_deadline():
     with pytest.raises(ClusterError, match="gave no worker"):
         run_on([[failing(HostLostError("node died"))]], wait_minutes=0.002)
+    with pytest.raises(ClusterError, match="gave no result"):
+        run_on([[host(lambda _: Future())]], wait_minutes=0.002)
     with pytest.raises(TimeUpError):
         run_on([], max_hours=1e-5)
 

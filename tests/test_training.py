@@ -102,6 +102,7 @@ def test_a_run_killed_on_two_ranks_resumes_on_one(pristine_dataset, unbroken, tm
     assert_same_net(train(pristine_dataset, tmp_path).path, unbroken, 1e-5)
 
 
+@pytest.mark.slow
 def test_torchrun_resumes_one_ranks_run_on_two(pristine_dataset, unbroken, tmp_path, monkeypatch):
     fail_at(monkeypatch, 7, interrupt)
     with pytest.raises(KeyboardInterrupt):

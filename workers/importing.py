@@ -17,7 +17,7 @@ from engine.native import core
 from engine.records import to_arrow
 from engine.replay import Turns
 from engine.search import Searcher
-from engine.text_streams import text_chunks
+from engine.text_streams import DamagedFileError, text_chunks
 
 EXAMPLES_A_CAUSE = 100
 # A bot plays no phony, so more than a trace of them means another lexicon.
@@ -41,22 +41,26 @@ class Importer:
         """Whole shards, and then what is left. `on_read` is given bytes as they are read."""
         self._files = files
         for index, path in enumerate(files):
-            chunks = text_chunks(path, _differences(on_read))
-            first = next(chunks, b"")
-            head = first[:_HEAD_BYTES].decode(errors="replace")
-            if is_gcg(head):
-                self._read_gcg(path, chain([first], chunks))
-                yield from self._full_shards()
-            elif re.search(r"(?i)\bgameid\b", head):
-                yield from self._read_log(index, chain([first], chunks))
-            elif len(files) == 1:
-                raise InputError(f"{path} is neither GCG nor a turn log with its heading")
-            else:
-                self._skip(path, Fault("a file that is no game", "it is neither GCG nor a log", 1))
+            try:
+                yield from self._read_file(index, text_chunks(path, _differences(on_read)))
+            except DamagedFileError as error:  # as a killed run leaves its log
+                self._count("a file that is cut short or damaged", str(error))
         self._logs.finish()
         self._collect_skipped()
         self._filler.close_shard()
         yield from self._full_shards()
+
+    def _read_file(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
+        first, path = next(chunks, b""), self._files[index]
+        head = first[:_HEAD_BYTES].decode(errors="replace")
+        if is_gcg(head):
+            self._read_gcg(path, chain([first], chunks))
+            yield from self._full_shards()
+        elif re.search(r"(?i)\bgameid\b", head):
+            yield from self._read_log(index, chain([first], chunks))
+        else:
+            fault = Fault("a file that is no game", "it is neither GCG nor a log with a heading", 1)
+            self._skip(path, fault)
 
     def _read_log(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
         self.has_logs, path = True, self._files[index]
@@ -78,7 +82,7 @@ class Importer:
             self._collect_skipped()
             check_lexicon(_GAMES_TO_JUDGE_BY)
             yield from self._full_shards()
-        check_lexicon(1)
+        check_lexicon(_GAMES_TO_JUDGE_BY // 10 if games_before else 1)
 
     def _read_gcg(self, path: Path, chunks: Iterator[bytes]) -> None:
         data = bytearray()
@@ -112,9 +116,12 @@ class Importer:
             self._skip(self._files[file], Fault(cause, detail.decode(errors="replace"), line))
 
     def _skip(self, path: Path, fault: Fault) -> None:
-        self.counts[fault.cause] += 1
-        if len(examples := self.examples.setdefault(fault.cause, [])) < EXAMPLES_A_CAUSE:
-            examples.append(f"{path}, line {fault.line}: {fault.detail}")
+        self._count(fault.cause, f"{path}, line {fault.line}: {fault.detail}")
+
+    def _count(self, cause: str, example: str) -> None:
+        self.counts[cause] += 1
+        if len(examples := self.examples.setdefault(cause, [])) < EXAMPLES_A_CAUSE:
+            examples.append(example)
 
     def _full_shards(self) -> Iterator[pa.Table]:
         for flat, player_starts in iter(self._filler.take_shard, None):

@@ -67,6 +67,8 @@ int64_t Simulator::plies_played() const {
 
 std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettings& settings,
                                        Random deals) {
+  // A position that cannot be dealt throws here, and not on another thread.
+  [[maybe_unused]] const Game dealt(tables_.tiles(), position, deals);
   entries_.clear();
   for (const Move& move : generator_.top(position, settings.candidates)) entries_.push_back({move});
   if (entries_.empty()) {

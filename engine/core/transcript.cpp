@@ -6,6 +6,7 @@ namespace rackmill {
 
 void Transcript::add_turn(std::string_view rack_text, std::string_view place, std::string_view word,
                           int score) {
+  if (referee_.went_out() && word.empty()) return;  // a lost challenge of the last move
   Move move = place.empty() ? read_move(*tiles_, place, word)
                             : read_placement(*tiles_, referee_.position().board, place, word);
   move.score = static_cast<int16_t>(std::clamp<int>(score, INT16_MIN, INT16_MAX));

@@ -109,8 +109,11 @@ void TurnLogReader::read_line(std::string_view line) {
   const std::optional<int> turn = separator_ ? whole_number(field(kTurn)) : std::nullopt;
   if (!turn) {
     const bool is_blank = line.find_first_not_of(",;\t|\" \r") == line.npos;
-    if (is_blank || read_heading(line) || !separator_) return;  // a title may come first
-    skipped_.push_back({kUnreadable, "it has no turn number", file_, line_});
+    if (is_blank || read_heading(line)) return;
+    const auto is_separator = [](char c) { return c == ',' || c == ';' || c == '\t'; };
+    const bool is_title = !separator_ && std::ranges::count_if(line, is_separator) < kNeededColumns;
+    const char* fault = separator_ ? "it has no turn number" : "it comes before any heading";
+    if (!is_title) skipped_.push_back({kUnreadable, fault, file_, line_});
     return;
   }
   if (++rows_ % (kPatienceRows / 8) == 0) give_up_games(rows_ - kPatienceRows);

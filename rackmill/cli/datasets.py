@@ -61,8 +61,11 @@ def label(as_json: bool, **options: Any) -> None:
 @json_option
 def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, or say how far a run, a match or a sim has come."""
-    from rackmill.summary import job_progress
+    from rackmill.summary import job_progress, stage_progress
 
+    if stages := stage_progress(dataset):
+        text = "\n".join(f"{name}: {_progress_text(job)}" for name, job in stages.items())
+        return echo_json({n: asdict(j) for n, j in stages.items()}) if as_json else click.echo(text)
     if job := job_progress(dataset):
         return echo_json(asdict(job)) if as_json else click.echo(_progress_text(job))
     found = rackmill.info(dataset)

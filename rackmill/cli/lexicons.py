@@ -30,6 +30,8 @@ def lexicon() -> None:
 def build(words: str, out: str, tiles: str | None) -> None:
     """Make a KWG from a list with a word a line."""
     click.echo(f"{out} holds {rackmill.build_lexicon(words, out, tiles=tiles):,} words")
+    if tiles:
+        click.echo(f"a KWG does not name its tiles, so use it with --tiles {tiles}", err=True)
 
 
 @lexicon.command()
