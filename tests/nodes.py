@@ -19,7 +19,8 @@ RAY = str(Path(sys.executable).with_name("ray"))
 UNSHARE = ["unshare", "--pid", "--uts", "--fork", "--kill-child", "--mount-proc"]
 _SET_UP = """
 ip link set lo up && hostname localhost && mount --bind "$HOME/resolv.conf" /etc/resolv.conf || exit
-"$@"  # not exec, since the first process must reap the orphans
+"$@"
+exit  # so that the shell stays the first process, which must reap the orphans
 """
 
 
@@ -41,7 +42,7 @@ def run_isolated(test_id):
             command, env=inherited | own | {"RACKMILL_ISOLATED": "1"}, timeout=2400
         )
         for log in Path(home).glob("**/session_2*/logs/monitor.*") if status.returncode else ():
-            print(log, log.read_text()[-3000:], sep="\n")
+            print(log, log.read_text()[-1500:], sep="\n")
     assert status.returncode == 0
 
 
