@@ -1,4 +1,4 @@
-"""What a sim label costs, and the win points that its best move gives up against a longer run.
+"""The win points that a sim label's best move gives up against a longer run.
 
 The longer run has ten times the deals for each candidate. Its results for NWL18 are kept beside
 this file; for any other file that --reference names, they are worked out and added.
@@ -50,28 +50,34 @@ def seconds_a_label(lexicon: Lexicon, positions: int) -> float:
     return (time.process_time() - started) / positions
 
 
-def _undecided_positions(lexicon: Lexicon, simulator: Simulator) -> Iterator[Position]:
-    wanted = Counter(dict.fromkeys(PHASES.keys() - {"endgame"}, _POSITIONS_A_PHASE))
-    glance = SimSettings(plies=2, candidates=3, iterations=100)
-    for position in drawn_positions(lexicon, seed=2):
-        phase = phase_of(position.bag + RACK_SIZE)
-        if wanted[phase] and 0.25 <= simulator.run(position, glance, 0)[0].win <= 0.75:
-            wanted[phase] -= 1
-            yield position
-        if not wanted.total():
-            return
+def _is_undecided(run: dict[str, Any]) -> bool:
+    return bool(0.2 <= max(win for win, _ in run["win_and_iterations"].values()) <= 0.8)
 
 
 def long_runs(lexicon: Lexicon, simulator: Simulator, file: Path) -> list[dict[str, Any]]:
+    """Of the first undecided positions in each phase. A glance spares most others a long run."""
     lines = file.read_text().splitlines() if file.exists() else []
-    if len(lines) < 4 * _POSITIONS_A_PHASE:
-        for position in islice(_undecided_positions(lexicon, simulator), len(lines), None):
-            moves = simulator.run(position, SimSettings(), seed=2**32 + len(lines), effort=_EFFORT)
-            cgp = format_cgp(SimSettings().as_seen(position), lexicon.tiles, lexicon.name)
+    kept, runs = {run["cgp"]: run for run in map(json.loads, lines)}, []
+    wanted = Counter(dict.fromkeys(PHASES.keys() - {"endgame"}, _POSITIONS_A_PHASE))
+    glance, positions = (
+        SimSettings(plies=2, candidates=3, iterations=100),
+        drawn_positions(lexicon, seed=2),
+    )
+    while wanted.total():
+        position = next(positions)
+        phase = phase_of(position.bag + RACK_SIZE)
+        if not (wanted[phase] and 0.25 <= simulator.run(position, glance, 0)[0].win <= 0.75):
+            continue
+        cgp = format_cgp(glance.as_seen(position), lexicon.tiles, lexicon.name)
+        if cgp not in kept:
+            moves = simulator.run(position, SimSettings(), seed=2**32 + len(kept), effort=_EFFORT)
             listed = {m.move.text: [round(m.win, 5), m.iterations] for m in moves}
-            lines.append(json.dumps({"cgp": cgp, "win_and_iterations": listed}))
-            file.write_text("\n".join([*lines, ""]))
-    return list(map(json.loads, lines))
+            kept[cgp] = {"cgp": cgp, "win_and_iterations": listed}
+            file.write_text("".join(f"{json.dumps(run)}\n" for run in kept.values()))
+        if _is_undecided(kept[cgp]):
+            wanted[phase] -= 1
+            runs.append(kept[cgp])
+    return runs
 
 
 def points_given_up(lexicon: Lexicon, file: Path, seed: int) -> dict[str, list[float]]:
@@ -89,16 +95,14 @@ def points_given_up(lexicon: Lexicon, file: Path, seed: int) -> dict[str, list[f
 @click.command(help=__doc__)
 @click.option("--lexicon", required=True)
 @click.option("--reference", type=Path, default=NWL18_REFERENCE)
-@click.option("--positions", default=60, help="For the cost.")
 @click.option("--seed", default=0)
-def main(lexicon: str, reference: Path, positions: int, seed: int) -> None:
+def main(lexicon: str, reference: Path, seed: int) -> None:
     words = load_lexicon(lexicon)
     by_phase = points_given_up(words, reference, seed)
     by_phase["all"] = [lost for each in by_phase.values() for lost in each]
     for phase, lost in by_phase.items():
         error = statistics.stdev(lost) / len(lost) ** 0.5
         click.echo(f"{phase:<8} gives up {statistics.mean(lost):.3f} win points (SE {error:.3f})")
-    click.echo(f"{seconds_a_label(words, positions):.2f} CPU-seconds a label")
 
 
 if __name__ == "__main__":

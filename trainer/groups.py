@@ -3,11 +3,8 @@
 As with the rows, a step's groups depend only on the seed and the step.
 """
 
-from collections import deque
 from collections.abc import Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -23,6 +20,7 @@ from labelers.holdout import is_held_out
 from schemas.layout import Shard
 from schemas.sims import NO_GAME, SimFolder
 from trainer.errors import TrainingError
+from trainer.loader import prefetched
 from trainer.ranking import Groups
 
 GROUP_SIZE = 16  # the sim's best half, and as many of the rest at random
@@ -53,15 +51,11 @@ class GroupStream:
 
     def groups(self, steps: Iterable[int], share: range) -> Generator[Groups, None, None]:
         """`share` is this rank's part of each step's groups."""
-        pool = ThreadPoolExecutor(1, thread_name_prefix="rackmill-groups")
-        try:
-            planned = (pool.submit(self._of_step, step, share) for step in steps)
-            pending = deque(islice(planned, _STEPS_AHEAD))
-            while pending:
-                pending.extend(islice(planned, 1))
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return prefetched(
+            lambda pool: (pool.submit(self._of_step, step, share) for step in steps),
+            1,
+            _STEPS_AHEAD,
+        )
 
     def held_out(self, count: int) -> Groups:
         labels: list[dict[str, Any]] = []

@@ -1,9 +1,10 @@
 """Builds one rank's batches ahead of time, on threads."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from typing import TypeVar
 
 from engine.lexicon import Lexicon
 from trainer.batch import Batch, to_batch
@@ -11,9 +12,25 @@ from trainer.mix import Mix
 from trainer.passes import Stretch
 from trainer.rows import Rows, assemble, held_out_rows, training_rows
 
+Item = TypeVar("Item")
+
 # Enough to ride out the opening of a few large shards.
 _ROWS_AHEAD = 16_384
 _MAX_BATCHES_AHEAD = 128
+
+
+def prefetched(
+    submit_all: Callable[[ThreadPoolExecutor], Iterator[Future[Item]]], threads: int, ahead: int
+) -> Generator[Item, None, None]:
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="rackmill-stream")
+    try:
+        planned = submit_all(pool)
+        pending = deque(islice(planned, ahead))
+        while pending:
+            pending.extend(islice(planned, 1))
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class Loader:
@@ -25,15 +42,7 @@ class Loader:
 
     def batches(self, steps: Iterable[int]) -> Generator[Batch, None, None]:
         ahead = min(max(_ROWS_AHEAD // len(self._rows), 2 * self._threads), _MAX_BATCHES_AHEAD)
-        pool = ThreadPoolExecutor(self._threads, thread_name_prefix="rackmill-stream")
-        try:
-            planned = self._submit_all(pool, steps)
-            pending = deque(islice(planned, ahead))
-            while pending:
-                pending.extend(islice(planned, 1))
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return prefetched(lambda pool: self._submit_all(pool, steps), self._threads, ahead)
 
     def held_out(self, rows: int, step: int) -> Batch:
         """Up to this many, in equal shares from the shards that each dataset has at this step."""
