@@ -35,6 +35,7 @@ class Magpie:
 
     def _seconds(self, commands: list[str], proof: str, times: int) -> float:
         setup = f"set -mode sync -lex {self.lexicon} -threads 1 -wmp true -hr true"
+        setup += " -savesettings false"  # or its next run would start from these
         script, started = "\n".join([setup, *commands, "quit", ""]), time.perf_counter()
         output = subprocess.run(
             ["bin/magpie"],

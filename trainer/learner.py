@@ -1,6 +1,7 @@
 """A net with its optimizers and head weights, and the steps that change them."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -49,9 +50,11 @@ class Learner:
         self._without_sync: Callable[[], contextlib.AbstractContextManager[object]]
         self._without_sync = contextlib.nullcontext
         if team.size > 1:
-            module = DistributedDataParallel(
-                module, broadcast_buffers=False, gradient_as_bucket_view=True
-            )
+            # Torch 2.13 has a new name for the first option, which 2.11 lacks.
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                module = DistributedDataParallel(
+                    module, broadcast_buffers=False, gradient_as_bucket_view=True
+                )
             self._without_sync = module.no_sync
         compiles = team.device.type == "cuda" if tuning.compile is None else tuning.compile
         self._losses = torch.compile(module, dynamic=False) if compiles else module
