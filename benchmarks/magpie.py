@@ -36,9 +36,9 @@ class Magpie:
     def _seconds(self, commands: list[str], proof: str, times: int) -> float:
         setup = f"set -mode sync -lex {self.lexicon} -threads 1 -wmp true -hr true"
         setup += " -savesettings false"  # or its next run would start from these
-        script, started = "\n".join([setup, *commands, "quit", ""]), time.perf_counter()
+        script, started = "\n".join([*commands, "quit", ""]), time.perf_counter()
         output = subprocess.run(
-            ["bin/magpie"],
+            ["bin/magpie", *setup.split()],
             input=script,
             cwd=self.folder,
             capture_output=True,
@@ -46,5 +46,5 @@ class Magpie:
             check=True,
         )
         if len(re.findall(proof, output.stdout)) != times:
-            raise click.ClickException(f"MAGPIE did not do the work: {output.stdout[-2000:]}")
+            raise click.ClickException(f"MAGPIE did not do the work: {output.stderr[-2000:]}")
         return time.perf_counter() - started
