@@ -114,8 +114,15 @@ def build_graph(words: Sequence[bytes], with_gaddag: bool, /) -> bytes: ...
 class Shard:
     def __init__(self, games: _Columns, /) -> None: ...
 
+class PlanePool:
+    def __init__(self) -> None: ...
+
 def stored_features(
-    tables: Tables, power_tiles: Sequence[int], parts: Sequence[tuple[Shard, NDArray[np.int32]]], /
+    tables: Tables,
+    power_tiles: Sequence[int],
+    parts: Sequence[tuple[Shard, NDArray[np.int32]]],
+    pool: PlanePool,
+    /,
 ) -> _Rows: ...
 def candidate_features(
     tables: Tables,

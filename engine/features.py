@@ -79,10 +79,14 @@ def power_tiles(tiles: TileSet) -> list[int]:
 
 
 def stored_features(
-    lexicon: Lexicon, parts: Sequence[tuple[core.Shard, NDArray[np.int32]]]
+    lexicon: Lexicon,
+    parts: Sequence[tuple[core.Shard, NDArray[np.int32]]],
+    pool: core.PlanePool | None = None,
 ) -> Features:
     """Each part is a shard and its picks: rows of a game, a turn, and 1 to transpose the board."""
-    flat = core.stored_features(lexicon.tables, power_tiles(lexicon.tiles), parts)
+    flat = core.stored_features(
+        lexicon.tables, power_tiles(lexicon.tiles), parts, pool or core.PlanePool()
+    )
     return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)
 
 

@@ -191,11 +191,10 @@ share = 0.02
 
 
 @pytest.mark.slow
-def test_two_generations_on_ray_with_a_promotion_and_a_refusal(toy_options, tmp_path):
+def test_two_generations_with_a_promotion_and_a_refusal(toy_options, tmp_path):
     out = tmp_path / "out"
-    job = "run", write_recipe(tmp_path, toy_options, GENERATIONS), "--out", out, "--json"
+    job = "run", write_recipe(tmp_path, toy_options, GENERATIONS), "--out", out, "--local", "--json"
     result = json.loads(run(*job).stdout)
-    print(result)
     lineage = [(net["name"], net["parent"], net["promoted"]) for net in result["nets"][1:]]
     assert lineage == [("generation-1", "base", True), ("generation-2", "generation-1", False)]
     assert result["model"] == f"{out}/generation-1/net.onnx"
@@ -203,6 +202,15 @@ def test_two_generations_on_ray_with_a_promotion_and_a_refusal(toy_options, tmp_
     assert child.record.parent == parent.checksum
     assert rackmill.info(out / "generation-2/games").recipe["player"].startswith("net:sha256:")
     assert re.search(r"(?s)promoted.*refused", Page(out / "report.html").text)
+
+
+@pytest.mark.slow
+def test_a_recipe_runs_on_ray_with_gen_and_train_at_once(toy_options, tmp_path):
+    changes = "gen.games=6000", "gen.head_start=20", "train.steps=2", "match.pairs=2"
+    options = [f"--set={change}" for change in changes]
+    run("run", write_recipe(tmp_path, toy_options, STAGES), "--out", tmp_path / "out", *options)
+    assert load_checkpoint(tmp_path / "out/base/run").record.recipe.follow
+    assert "base/run: 2 of 2 steps" in run("info", tmp_path / "out").stdout
 
 
 def test_finished_stages_are_not_redone_and_the_report_has_every_part(toy_options, tmp_path):

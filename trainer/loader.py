@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TypeVar
 
 from engine.lexicon import Lexicon
+from engine.native import core
 from trainer.batch import Batch, to_batch
 from trainer.mix import Mix
 from trainer.passes import Stretch
@@ -38,6 +39,7 @@ class Loader:
         """`rows` are this rank's share of each batch."""
         self._mix, self._seed, self._rows, self._threads, self._pin = mix, seed, rows, threads, pin
         self.lexicon = Lexicon(mix.sources[0].dataset.read_assets())
+        self._planes = core.PlanePool()
         _ = self.lexicon.tables
 
     def batches(self, steps: Iterable[int]) -> Generator[Batch, None, None]:
@@ -54,7 +56,7 @@ class Loader:
                     break
                 parts.append(held_out_rows(self.lexicon, source.dataset, shard)[:wanted])
                 wanted -= len(parts[-1].labels)
-        batch = to_batch(assemble(self.lexicon, parts))
+        batch = to_batch(assemble(self.lexicon, parts, self._planes))
         # Ordered by the low digits of the id, so that any slice draws on every dataset.
         mixed = batch[(batch.game_id % 1009).argsort(stable=True)]
         return mixed[mixed.weight > 0][:rows]
@@ -83,7 +85,7 @@ class Loader:
 
     def _build(self, parts: list[tuple[Future[Rows], Stretch]]) -> Batch:
         rows = [whole.result()[stretch.start : stretch.stop] for whole, stretch in parts]
-        batch = to_batch(assemble(self.lexicon, rows))
+        batch = to_batch(assemble(self.lexicon, rows, self._planes))
         return batch.pin_memory() if self._pin else batch
 
 

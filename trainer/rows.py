@@ -109,7 +109,9 @@ def _draw(
     return Rows(turns.shard, order.astype(np.int32), labels.take(pick_of_game[order]))
 
 
-def assemble(lexicon: Lexicon, parts: Sequence[Rows]) -> dict[str, NDArray[Any]]:
+def assemble(
+    lexicon: Lexicon, parts: Sequence[Rows], pool: core.PlanePool
+) -> dict[str, NDArray[Any]]:
     """The fields of a Batch."""
     picked = []
     for part in parts:
@@ -117,7 +119,7 @@ def assemble(lexicon: Lexicon, parts: Sequence[Rows]) -> dict[str, NDArray[Any]]
             picks = np.stack([part.games, part.labels["turn"], part.labels["transposed"]], axis=1)
             picked.append((part.shard, picks[part.labels["weight"] > 0]))
     labels = np.frombuffer(b"".join(part.labels.tobytes() for part in parts), LABELS)
-    fields = stored_features(lexicon, picked)._asdict()
+    fields = stored_features(lexicon, picked, pool)._asdict()
     real = labels["weight"] > 0
     if not real.all():
         for name, dense in fields.items():

@@ -1,4 +1,6 @@
 // The net's inputs for turns of stored games, and for the candidates of one position.
+#include <memory>
+
 #include "players.h"
 #include "positions.h"
 #include "stored_games.h"
@@ -26,9 +28,45 @@ Replay start_replay(const TileSet& tiles, const Shard& shard, size_t game) {
   return Replay(tiles, shard.games, game);
 }
 
+// Hands the memory of a batch's planes, once Python drops them, to a later batch. Fresh memory
+// costs a page fault for every second row. The GIL guards it.
+class PlanePool {
+ public:
+  std::vector<uint8_t> take() {
+    std::vector<uint8_t> planes;
+    if (!spare_->empty()) {
+      planes.swap(spare_->back());
+      spare_->pop_back();
+    }
+    planes.clear();
+    return planes;
+  }
+
+  nb::object lend(std::vector<uint8_t> planes) {
+    auto* loan = new Loan{std::move(planes), spare_};
+    const nb::capsule owner(loan, [](void* pointer) noexcept {
+      const std::unique_ptr<Loan> ended(static_cast<Loan*>(pointer));
+      if (ended->spare->size() < kMostSpare) ended->spare->push_back(std::move(ended->planes));
+    });
+    return nb::ndarray<nb::numpy, uint8_t>(loan->planes.data(), {loan->planes.size()}, owner)
+        .cast();
+  }
+
+ private:
+  static constexpr size_t kMostSpare = 8;
+  using Spare = std::shared_ptr<std::vector<std::vector<uint8_t>>>;
+  struct Loan {
+    std::vector<uint8_t> planes;
+    Spare spare;
+  };
+
+  Spare spare_ = std::make_shared<Spare::element_type>();
+};
+
 nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_tiles,
-                          const std::vector<std::pair<const Shard*, Picks>>& parts) {
-  FeatureRows rows;
+                          const std::vector<std::pair<const Shard*, Picks>>& parts,
+                          PlanePool& pool) {
+  FeatureRows rows{pool.take(), {}};
   without_gil([&] {
     FeatureBuilder builder(tables, power_tiles);
     size_t count = 0;
@@ -42,7 +80,7 @@ nb::tuple stored_features(const Tables& tables, const std::vector<Tile>& power_t
       }
     }
   });
-  return to_arrays(std::move(rows));
+  return nb::make_tuple(pool.lend(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
 }
 
 nb::tuple candidate_features(
@@ -88,6 +126,7 @@ size_t net_choice(const std::vector<int16_t>& scores, const InputArray<float>& v
 }  // namespace
 
 void bind_features(nb::module_& module) {
+  nb::class_<PlanePool>(module, "PlanePool").def(nb::init<>());
   module.def("stored_features", stored_features);
   module.def("candidate_features", candidate_features);
   module.def("stored_turn", stored_turn);
