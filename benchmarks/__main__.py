@@ -62,13 +62,13 @@ def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, round
 
     cgps = [format_cgp(_ROLLOUTS.as_seen(position), words.tiles) for position in early]
     depth = _ROLLOUTS.plies, _ROLLOUTS.candidates, _ROLLOUTS.iterations
-    contestants = {
+    contestants: dict[str, Callable[[], float] | None] = {
         "static": partial(rates.static_games, words, games),
-        "magpie": peer and partial(peer.games_a_second, games // 2),
+        "magpie": partial(peer.games_a_second, games // 2) if peer else None,
         "gen": gen_on(1),
         **{f"{cores} cores": gen_on(cores) for cores in (2, 16) if cores <= usable_cores()},
         "plies": partial(rates.rollout_plies, words, early, _ROLLOUTS),
-        "magpie plies": peer and partial(peer.plies_a_second, cgps, *depth),
+        "magpie plies": partial(peer.plies_a_second, cgps, *depth) if peer else None,
         "candidates": partial(rates.candidate_positions, words, games // 2),
         "stream": partial(rates.stream_rows, dataset, 2 * made.games),
     }

@@ -3,6 +3,7 @@
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -57,13 +58,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rackmill.generate(folder, 1, local=True)
         _fill(Dataset(folder), shards)
-        for title, action in {
+        actions: dict[str, Callable[[], object]] = {
             "resuming gen": lambda: rackmill.generate(
                 folder, _GAMES, lexicon="builtin", local=True
             ),
             "info": lambda: rackmill.info(folder),
             "opening the stream": lambda: rackmill.Stream(folder, batch_size=2048),
-        }.items():
+        }
+        for title, action in actions.items():
             started = time.perf_counter()
             action()
             click.echo(f"{title}, {len(shards):,} shards: {time.perf_counter() - started:.1f} s")
