@@ -97,6 +97,7 @@ def test_embedded_ray_stays_on_loopback(tmp_path):
     assert "htons(53)" not in trace
 
 
+@pytest.mark.slow
 def test_workers_find_the_users_home(tmp_path):
     (tmp_path / "home").mkdir()
     environment = {"HOME": str(tmp_path / "home"), "RACKMILL_CACHE": "", "XDG_CACHE_HOME": ""}
@@ -105,6 +106,7 @@ def test_workers_find_the_users_home(tmp_path):
     assert [path.name for path in (tmp_path / "home").iterdir()] == [".cache"]
 
 
+@pytest.mark.slow
 def test_a_workers_error_reaches_the_user_as_one_line(dataset):
     shutil.rmtree(dataset / "labels")
     min(dataset.glob("games/*")).write_bytes(b"ruined")

@@ -91,6 +91,7 @@ def test_muon_resumes_exactly_though_the_dataset_grew(dataset, tmp_path, monkeyp
     assert len(list((tmp_path / "parts/checkpoints").iterdir())) == 2
 
 
+@pytest.mark.slow
 def test_a_run_killed_on_two_ranks_resumes_on_one(pristine_dataset, unbroken, tmp_path):
     process = start(*command(pristine_dataset, tmp_path, "--local", "--workers", 2))
     wait_until(lambda: list(tmp_path.glob("checkpoints/00000001?.*")))
