@@ -285,7 +285,12 @@ def start_sshd(folder, address, key, network=()):
     )
     (folder / "passwd").write_text(users)
     (folder / ".profile").write_text(". ~/.bashrc\n")
-    serve = f"mount --bind {folder}/passwd /etc/passwd && /usr/sbin/sshd -D -f {folder}/sshd; true"
+    # A worker keeps its logs at the head's path, so that is made its own too.
+    (folder / "ray").mkdir()
+    mounts = (
+        f"mount --bind {folder}/passwd /etc/passwd; mount --bind {folder}/ray {folder}/../h/ray"
+    )
+    serve = f"{mounts}; /usr/sbin/sshd -D -f {folder}/sshd; true"
     subprocess.Popen([*network, *UNSHARE, "bash", "-c", serve])
     wait_until(lambda: is_listening(address, 22))
 
@@ -334,7 +339,7 @@ def test_ray_up_on_two_machines_reached_by_ssh(tmp_path):
             assert list((home / node).glob(".cache/rackmill/tables-*.bin")), (
                 f"{node} played nothing"
             )
-            logs = (home / node).glob("ray/session_latest/logs/worker-*.out")
+            logs = (home / node).glob("ray/session_2*/logs/worker-*.out")
             jobs = set(map(job_in, logs)) - {None}
             assert len(jobs) == 2, f"{node} did not take part in both jobs"
         ray("down", "--yes")
