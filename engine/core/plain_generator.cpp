@@ -54,15 +54,20 @@ class LaneWalk {
     if (rack.empty()) return;
     longer.squares |= SquareSet(1 << move.end);
     ++longer.count;
-    for (uint32_t node = siblings;; ++node) {
+    const auto play = [&](Tile played, uint32_t node) {
+      Rack rest = rack;
+      rest.remove(rack_tile_of(played));
+      longer.tiles[move.count] = played;
+      reach(longer, rest, node);
+    };
+    LetterSet held = 0;
+    for (Tile tile : rack) held |= tile == kBlank ? 0 : letter_bit(tile);
+    const LetterSet as_tile = allowed_[move.end] & held;
+    const LetterSet as_blank = *rack.begin() == kBlank ? allowed_[move.end] : 0;
+    for (uint32_t node = siblings; as_tile | as_blank; ++node) {
       const Tile letter = graph_.node(node).tile();
-      for (Tile played : {letter, Tile(letter | kBlankFlag)}) {
-        Rack rest = rack;
-        if (!(allowed_[move.end] & letter_bit(letter)) || !rest.remove(rack_tile_of(played)))
-          continue;
-        longer.tiles[move.count] = played;
-        reach(longer, rest, node);
-      }
+      if (as_tile & letter_bit(letter)) play(letter, node);
+      if (as_blank & letter_bit(letter)) play(letter | kBlankFlag, node);
       if (graph_.node(node).is_last()) return;
     }
   }
