@@ -10,7 +10,7 @@ import numpy as np
 from engine.arena import PlaySettings, play_games
 from engine.lexicon import Lexicon
 from engine.lexicon_files import load_lexicon
-from engine.position import Position
+from engine.position import RACK_SIZE, Position
 from engine.replay import Turns, game_positions
 from engine.search import Searcher
 
@@ -43,8 +43,8 @@ def _close_endgames(lexicon: Lexicon, seed: int) -> Iterator[_Endgame]:
             g["first_score"].to_numpy() - g["second_score"].to_numpy() for g in (quick, greedy)
         ]
         turns = Turns(lexicon.tiles, quick)
-        for row, bags in enumerate(np.split(turns.bag, turns.offsets[1:-1])):
-            turn = int(np.argmin(bags))
+        for row, unseen in enumerate(np.split(turns.unseen, turns.offsets[1:-1])):
+            turn = int(np.argmax(unseen <= RACK_SIZE))
             position = game_positions(lexicon.tiles, quick, row)[turn]
             if position.bag == 0 and abs(position.scores[0] - position.scores[1]) <= CLOSE_SPREAD:
                 yield _Endgame(position, *(int(lead[row]) * (-1) ** turn for lead in leads))

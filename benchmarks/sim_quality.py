@@ -37,7 +37,7 @@ def drawn_positions(lexicon: Lexicon, seed: int) -> Iterator[Position]:
         games = play_games(lexicon, PlaySettings.hasty(seed), first, 100)
         games = games.append_column("game_id", [range(first, first + 100)])
         turns = Turns(lexicon.tiles, games)
-        for game, turn in zip(*draw_turns(games, turns), strict=True):
+        for game, turn in zip(*draw_turns(turns, games["game_id"]), strict=True):
             yield turns.situation(game, turn).position
 
 

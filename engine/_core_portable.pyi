@@ -1,6 +1,6 @@
 """The interface of every build of the core, as `bindings/` defines it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Position: TypeAlias = tuple[bytes, Sequence[bytes], Sequence[int], int, int]
 _Floats: TypeAlias = NDArray[np.float32]
+_Indices: TypeAlias = NDArray[np.int64]
 _Rows: TypeAlias = tuple[NDArray[np.uint8], _Floats]
 _Move: TypeAlias = tuple[str, str, int, float]
 _History: TypeAlias = tuple[_Move | None, int]
@@ -18,6 +19,7 @@ TURN_LOG_HEADING: bytes
 NOT_A_WORD: str
 TABLES_VERSION: int
 MAX_QUICK_PLIES: int
+MAX_OPP_SCORE: int
 
 class TileSet:
     def __init__(self, rows: Sequence[tuple[str, str, int, int, bool]], /) -> None: ...
@@ -117,13 +119,26 @@ class Shard:
 class PlanePool:
     def __init__(self) -> None: ...
 
-def stored_features(
+class Examples:
+    def __init__(
+        self, tiles: TileSet, games: Shard, ids: _Indices, rows: _Indices, turns: _Indices, /
+    ) -> None: ...
+
+def decode_games(pages: Mapping[str, Sequence[tuple[int, int, bytes]]], /) -> _Columns: ...
+def eligible_turns(tiles: TileSet, games: Shard, /) -> tuple[_Indices, _Indices]: ...
+def draw_turns(
+    tiles: TileSet, games: Shard, ids: _Indices, seed: int, draw: int, /
+) -> tuple[_Indices, _Indices]: ...
+def turn_targets(
+    tiles: TileSet, games: Shard, rows: _Indices, turns: _Indices, /
+) -> NDArray[np.uint8]: ...
+def example_rows(
     tables: Tables,
     power_tiles: Sequence[int],
-    parts: Sequence[tuple[Shard, NDArray[np.int32]]],
+    parts: Sequence[tuple[Examples | None, NDArray[np.int32]]],
     pool: PlanePool,
     /,
-) -> _Rows: ...
+) -> _Columns: ...
 def candidate_features(
     tables: Tables,
     power_tiles: Sequence[int],
@@ -136,9 +151,7 @@ def stored_turn(
 def net_choice(scores: Sequence[int], values: _Floats, spreads: _Floats, /) -> int: ...
 def count_disagreements(tables: Tables, positions: int, seed: int, /) -> int: ...
 def premiums() -> list[tuple[int, int]]: ...
-def turn_facts(
-    tiles: TileSet, games: Shard, /
-) -> tuple[NDArray[np.int16], NDArray[np.int32], NDArray[np.uint8]]: ...
+def turn_facts(tiles: TileSet, games: Shard, /) -> tuple[NDArray[np.int16], NDArray[np.int32]]: ...
 def turn_squares(tiles: TileSet, games: Shard, rows: NDArray[np.int64], /) -> NDArray[np.uint8]: ...
 def audit_games(
     lexicon: Lexicon, games: Shard, partial_racks: bool, /

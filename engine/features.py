@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.native import core
-from engine.position import BOARD_SIZE, SQUARES, Move, Situation
+from engine.position import BOARD_SIZE, RACK_SIZE, SQUARES, Move, Situation
 from engine.tiles import BLANK, TileSet
 
 
@@ -78,16 +78,20 @@ def power_tiles(tiles: TileSet) -> list[int]:
     return [BLANK, *sorted(dearest[:5])]
 
 
-def stored_features(
+def example_rows(
     lexicon: Lexicon,
-    parts: Sequence[tuple[core.Shard, NDArray[np.int32]]],
-    pool: core.PlanePool | None = None,
-) -> Features:
-    """Each part is a shard and its picks: rows of a game, a turn, and 1 to transpose the board."""
-    flat = core.stored_features(
-        lexicon.tables, power_tiles(lexicon.tiles), parts, pool or core.PlanePool()
+    parts: Sequence[tuple[core.Examples | None, NDArray[np.int32]]],
+    pool: core.PlanePool,
+) -> dict[str, NDArray[Any]]:
+    """Features and labels. A part's rows are each an example (-1 pads), and 1 to transpose it."""
+    rows = core.example_rows(lexicon.tables, power_tiles(lexicon.tiles), parts, pool)
+    shape = InputShape.of_tiles(lexicon.tiles)
+    return (
+        rows
+        | Features.from_flat(shape, rows["planes"], rows["scalars"])._asdict()
+        | {"transposed": rows["transposed"].view(np.bool_)}
+        | {"squares": rows["squares"].reshape(-1, 4, RACK_SIZE)}
     )
-    return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)
 
 
 def candidate_features(

@@ -1,5 +1,8 @@
 """Replays stored games in the core."""
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,28 +11,40 @@ from numpy.typing import NDArray
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.position import RACK_SIZE, Move, Position, Situation
-from engine.records import from_arrow, move_kinds
+from engine.records import FlatGames, from_arrow, move_kinds
 from engine.tiles import TileSet
 
 PADDING = 0xFF
 
 
+class Picks(NamedTuple):
+    game: NDArray[np.int64]  # rows of the table of games
+    turn: NDArray[np.int64]
+
+
 class Turns:
     """Every turn of some games, end to end. Game g has rows offsets[g] to offsets[g + 1] - 1."""
 
-    def __init__(self, tiles: TileSet, games: pa.Table) -> None:
-        flat = from_arrow(games)
-        self._tiles = tiles.native
+    def __init__(self, tiles: TileSet, games: pa.Table | FlatGames) -> None:
+        flat = games if isinstance(games, dict) else from_arrow(games)
+        self.tiles = tiles
         self.shard = core.Shard(flat)
         self.offsets: NDArray[np.int32] = flat["turn_offsets"]
         self.score: NDArray[np.int16] = flat["score"]
-        # `core/replay.h` says what each is.
-        self.unseen, self.spread_after, self.full_rack = core.turn_facts(self._tiles, self.shard)
+
+    @cached_property
+    def _facts(self) -> tuple[NDArray[np.int16], NDArray[np.int32]]:
+        return core.turn_facts(self.tiles.native, self.shard)
 
     @property
-    def bag(self) -> NDArray[np.int16]:
-        """Before each move."""
-        return np.maximum(self.unseen - RACK_SIZE, 0)
+    def unseen(self) -> NDArray[np.int16]:
+        """The bag and the opponent's rack, before each move."""
+        return self._facts[0]
+
+    @property
+    def spread_after(self) -> NDArray[np.int32]:
+        """The mover's."""
+        return self._facts[1]
 
     def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
@@ -37,7 +52,7 @@ class Turns:
 
     def situation(self, game: int, turn: int) -> Situation:
         """While the bag has tiles, the opponent holds only those kept from their last move."""
-        fields, (last, since), kept = core.stored_turn(self._tiles, self.shard, game, turn)
+        fields, (last, since), kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
         position = Position(*fields)
         if position.bag:
             position = position._replace(racks=(position.racks[0], kept))
@@ -45,7 +60,11 @@ class Turns:
 
     def squares(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
         """[rows, 7]: 15 x row + column of each tile placed, then PADDING."""
-        return core.turn_squares(self._tiles, self.shard, rows).reshape(-1, RACK_SIZE)
+        return core.turn_squares(self.tiles.native, self.shard, rows).reshape(-1, RACK_SIZE)
+
+    def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
+        """What `example_rows` needs of each pick. None may be its game's last turn."""
+        return core.Examples(self.tiles.native, self.shard, game_ids, *picks)
 
 
 def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:

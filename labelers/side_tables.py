@@ -4,27 +4,27 @@ from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from engine.replay import PADDING, Turns
+from engine.replay import PADDING, Picks, Turns
 from engine.tiles import TileSet
 from labelers.targets import compute_targets
-from labelers.turns import Picks, draw_turns, eligible_turns
+from labelers.turns import draw_turns, eligible_turns
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.targets import SQUARE_TARGETS, TARGETS
 
 # By the name of the side table.
-TURN_CHOICES: dict[str, Callable[[pa.Table, Turns], Picks]] = {
+TURN_CHOICES: dict[str, Callable[[Turns, ArrayLike], Picks]] = {
     "targets-one": draw_turns,
-    "targets-all": eligible_turns,
+    "targets-all": lambda turns, _: eligible_turns(turns),
 }
 
 
 def target_rows(tiles: TileSet, games: pa.Table, name: str) -> pa.Table:
     turns = Turns(tiles, games)
-    picks = TURN_CHOICES[name](games, turns)
-    columns = vars(compute_targets(games, turns, picks))
+    picks = TURN_CHOICES[name](turns, games["game_id"])
+    columns = compute_targets(turns, picks)
     return TARGETS.table(
         columns
         | {target: _square_lists(columns[target]) for target in SQUARE_TARGETS}

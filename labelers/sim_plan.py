@@ -11,11 +11,11 @@ import pyarrow as pa
 from engine.errors import InputError
 from engine.phases import PHASES
 from engine.records import REPLAY_COLUMNS
-from engine.replay import Turns
+from engine.replay import Picks, Turns
 from engine.tiles import TileSet
 from labelers.hashing import mixed_key, scramble, shuffled_order
 from labelers.holdout import is_held_out
-from labelers.turns import Picks, eligible_turns
+from labelers.turns import eligible_turns
 from schemas.dataset import Dataset
 from schemas.sims import NO_GAME, PLAN, SimFolder
 
@@ -41,7 +41,7 @@ class Filters:
             raise InputError(f"the phase must be one of {', '.join(phases)}, not '{self.phase}'")
 
     def passing(self, games: pa.Table, turns: Turns) -> Picks:
-        game, turn = eligible_turns(games, turns)
+        game, turn = eligible_turns(turns)
         row = turns.offsets[game] + turn
         unseen, spread = turns.unseen[row], turns.spread_after[row] - turns.score[row]
         wanted = unseen >= (self.min_unseen or 0)

@@ -12,6 +12,7 @@ from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
 from schemas.locations import Location, open_store
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
+from schemas.pages import Page
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
 from schemas.store import Entry, Store
 
@@ -69,6 +70,12 @@ class Dataset:
         games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", only=only)
         self._check_shard_notes(shard, name, games.notes)
         return games
+
+    def read_pages(self, shard: Shard, columns: Sequence[str]) -> dict[str, list[Page]]:
+        name = f"{GAMES_FOLDER}/{shard.file_name}"
+        pages, notes = GAMES.split(self.store.read(name), f"{self.location}/{name}", columns)
+        self._check_shard_notes(shard, name, notes)
+        return pages
 
     def read_score_totals(self, shard: Shard) -> tuple[int, int]:
         """The points scored and the games tied, from the shard's footer alone."""

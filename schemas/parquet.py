@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from schemas.documents import check_version
 from schemas.errors import StorageError
+from schemas.pages import Page, UnusualPagesError, read_pages
 
 _METADATA_KEY = b"rackmill"
 _SEARCHED_COLUMNS = ("game_id", "game_number", "position")
@@ -80,26 +81,43 @@ class TableFormat:
     def decode(self, data: bytes, path: str, *, only: Sequence[str] = ()) -> StoredTable:
         """Reading `only` some columns trusts the pages' CRCs, and leaves dictionaries encoded."""
         with _naming_damage(path):
-            reader = pq.ParquetReader()
-            reader.open(
-                pa.BufferReader(data),
-                read_dictionary=self._dictionary_paths if only else None,
-                pre_buffer=False,
-                page_checksum_verification=True,
-            )
-            notes = self._notes(reader.metadata, path)
-            if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
-                raise ValueError("it has other columns")
+            reader, notes = self._open(data, path, self._dictionary_paths if only else ())
             chosen = [list(self.columns).index(name) for name in only or self.columns]
             rows = reader.read_all(chosen, use_threads=False).replace_schema_metadata()
             if not only and checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 
+    def split(
+        self, data: bytes, path: str, names: Sequence[str]
+    ) -> tuple[dict[str, list[Page]], dict[str, Any]]:
+        """The pages of these columns, and the notes. Raises UnusualPagesError if it cannot."""
+        with _naming_damage(path):
+            reader, notes = self._open(data, path)
+        if reader.num_row_groups != 1:
+            raise UnusualPagesError
+        group, order = reader.metadata.row_group(0), list(self.columns)
+        return {name: read_pages(data, group.column(order.index(name))) for name in names}, notes
+
     def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
         """From the last FOOTER_BYTES of a file."""
         with _naming_damage(path):
             return self._notes(pq.read_metadata(pa.BufferReader(footer)), path)
+
+    def _open(
+        self, data: bytes, path: str, dictionaries: Sequence[str] = ()
+    ) -> tuple[pq.ParquetReader, dict[str, Any]]:
+        reader = pq.ParquetReader()
+        reader.open(
+            pa.BufferReader(data),
+            read_dictionary=dictionaries or None,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        notes = self._notes(reader.metadata, path)
+        if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
+            raise ValueError("it has other columns")
+        return reader, notes
 
     def _notes(self, metadata: pq.FileMetaData, path: str) -> dict[str, Any]:
         notes: dict[str, Any] = json.loads((metadata.metadata or {})[_METADATA_KEY])

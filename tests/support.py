@@ -10,11 +10,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engine.replay import game_positions
+from engine.features import Features, example_rows
+from engine.native import core
+from engine.replay import Picks, Turns, game_positions
 from engine.tiles import TileSet
 from engine.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
@@ -145,3 +148,12 @@ def assert_only_loopback(driver):
     sockets = [each for each in psutil.net_connections() if each.pid in family]
     assert sockets
     assert all(is_loopback(each.laddr.ip) for each in sockets), sockets
+
+
+def stored_features(lexicon, games, turns):
+    """What the stream would give for each game's row and turn."""
+    picks = Picks(*np.array(turns).T.copy())
+    examples = Turns(lexicon.tiles, games).examples(np.arange(len(games)), picks)
+    choices = np.array([[index, 0] for index in range(len(turns))], np.int32)
+    rows = example_rows(lexicon, [(examples, choices)], core.PlanePool())
+    return Features(rows["planes"], rows["scalars"])

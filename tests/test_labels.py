@@ -47,13 +47,13 @@ def test_going_out_with_a_short_rack_is_no_bingo(builtin):
 def test_draws_use_every_eligible_turn_before_any_repeats(builtin):
     games = play(builtin, 50, opening_plies=8)
     turns = Turns(builtin.tiles, games)
-    eligible = list(zip(*eligible_turns(games, turns), strict=True))
+    eligible = list(zip(*eligible_turns(turns), strict=True))
     counts = Counter(game for game, _ in eligible)
     assert len(counts) < 50
     drawn = [
         (game, turn)
         for draw in range(max(counts.values()))
-        for game, turn in zip(*draw_turns(games, turns, draw=draw), strict=True)
+        for game, turn in zip(*draw_turns(turns, games["game_id"], draw=draw), strict=True)
         if draw < counts[game]
     ]
     assert sorted(drawn) == eligible
@@ -62,7 +62,7 @@ def test_draws_use_every_eligible_turn_before_any_repeats(builtin):
 def test_draws_are_uniform_and_follow_the_seed(builtin):
     games = play(builtin, 1500, opening_plies=0, endgame_plies=0)
     turns = Turns(builtin.tiles, games)
-    first, second = (draw_turns(games, turns, seed=seed).turn for seed in (1, 2))
+    first, second = (draw_turns(turns, games["game_id"], seed=seed).turn for seed in (1, 2))
     assert (first == second).mean() < 0.1
     assert all(40 < Counter(first)[turn] < 110 for turn in range(16))
 

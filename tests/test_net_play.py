@@ -5,13 +5,13 @@ import shutil
 import naive
 import numpy as np
 import pytest
-from support import actors_of, refusal, rows_of, run, start, wait_until
+from support import actors_of, refusal, rows_of, run, start, stored_features, wait_until
 from toy_nets import SCORE, sensible_net, write_net
 
 import rackmill
 from engine.arena import Player, PlaySettings, play_games
-from engine.features import Judgement, stored_features
-from engine.replay import Turns, find_faults, game_positions
+from engine.features import Judgement
+from engine.replay import find_faults, game_positions
 from engine.search import Searcher
 from workers.nets.opening import open_model
 
@@ -47,13 +47,9 @@ def test_rows_in_play_are_the_streams_bit_for_bit(request, name):
     games = play_games(lexicon, PlaySettings(1, (NET, Player()), 0), 0, 60, [at_random, None])
     assert find_faults(lexicon, games) == {}
     asked = [
-        (row, turn, 0)
-        for row, turn, at, _, moves in net_turns(lexicon, games)
-        if at.bag and moves[1:]
+        (row, turn) for row, turn, at, _, moves in net_turns(lexicon, games) if at.bag and moves[1:]
     ]
-    stored = stored_features(
-        lexicon, [(Turns(lexicon.tiles, games).shard, np.array(asked, np.int32))]
-    )
+    stored = stored_features(lexicon, games, asked)
     assert len(asked) > 200
     for planes, scalars in zip(*stored, strict=True):
         assert planes.tobytes() + scalars.tobytes() in shown

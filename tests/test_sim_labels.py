@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-from support import positions, rows_of, run, snapshot, start, wait_until
+from support import positions, rows_of, run, snapshot, start, stored_features, wait_until
 
 import rackmill
 from engine.cgp import format_cgp
-from engine.features import candidate_features, stored_features
-from engine.replay import Turns
+from engine.features import candidate_features
 from engine.search import Searcher
 from engine.sim import labelled_moves
 from labelers import sim_plan, sims
@@ -121,7 +120,7 @@ def test_filters_hold_and_a_shortage_is_labelled_whole(dataset, builtin):
 def test_a_label_holds_all_that_the_net_and_the_sim_saw(dataset, builtin, racks):
     rackmill.sim(dataset, 60, opponent_racks=racks, **QUICK)
     games = rows_of(dataset)
-    turns, ids = Turns(builtin.tiles, games), games["game_id"].to_pylist()
+    ids = games["game_id"].to_pylist()
     compared = 0
     for label in labels(dataset).to_pylist():
         row, turn = ids.index(label["game_id"]), label["turn"]
@@ -134,9 +133,7 @@ def test_a_label_holds_all_that_the_net_and_the_sim_saw(dataset, builtin, racks)
         situation, moves = labelled_moves(builtin.tiles, label)
         for move in moves:
             if move.text == f"{game['place'][turn] or 'exch'} {game['tiles'][turn]}":
-                stored = stored_features(
-                    builtin, [(turns.shard, np.array([[row, turn, 0]], np.int32))]
-                )
+                stored = stored_features(builtin, games, [(row, turn)])
                 assert all(
                     map(np.array_equal, stored, candidate_features(builtin, [(situation, [move])]))
                 )

@@ -55,7 +55,7 @@ class Loader:
                 if wanted == 0:
                     break
                 parts.append(held_out_rows(self.lexicon, source.dataset, shard)[:wanted])
-                wanted -= len(parts[-1].labels)
+                wanted -= len(parts[-1])
         batch = to_batch(assemble(self.lexicon, parts, self._planes))
         # Ordered by the low digits of the id, so that any slice draws on every dataset.
         mixed = batch[(batch.game_id % 1009).argsort(stable=True)]

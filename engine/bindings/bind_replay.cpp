@@ -7,8 +7,7 @@ namespace {
 
 nb::tuple facts(const TileSet& tiles, const Shard& shard) {
   TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
-  return nb::make_tuple(to_numpy(std::move(found.unseen)), to_numpy(std::move(found.spread_after)),
-                        to_numpy(std::move(found.full_rack)));
+  return nb::make_tuple(to_numpy(std::move(found.unseen)), to_numpy(std::move(found.spread_after)));
 }
 
 nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& rows) {

@@ -66,6 +66,11 @@ void FeatureBuilder::add_row(const Position& position, const History& history, c
   add_scalars(position, history, {&move, 1}, rows.scalars);
 }
 
+void FeatureBuilder::add_zero_row(FeatureRows& rows) const {
+  rows.planes.resize(rows.planes.size() + row_bytes());
+  rows.scalars.resize(rows.scalars.size() + scalar_count());
+}
+
 void FeatureBuilder::add_candidates(const Position& position, const History& history,
                                     std::span<const Move> moves, FeatureRows& rows) {
   before_move_ = empty_board_;

@@ -2,24 +2,10 @@
 // their rows here, so the two cannot drift apart.
 #pragma once
 
-#include <optional>
-
 #include "cross_checks.h"
 #include "position.h"
 
 namespace rackmill {
-
-// What the features need that a position does not hold.
-struct History {
-  std::optional<Move> last_move;
-  std::array<int, 2> turns_since_bingo{};  // by seat
-
-  void note(int seat, const Move& move) {
-    const bool bingo = move.kind == MoveKind::kPlace && move.count == kRackSize;
-    turns_since_bingo[seat] = bingo ? 0 : turns_since_bingo[seat] + 1;
-    last_move = move;
-  }
-};
 
 // Rows, packed. Each square has its planes as bits, lowest first, in a whole number of bytes.
 struct FeatureRows {
@@ -38,7 +24,8 @@ class FeatureBuilder {
   // Appends the position after `move` and before the draw, from the mover's side.
   void add_row(const Position& position, const History& history, const Move& move, bool transposed,
                FeatureRows& rows);
-  // The same rows, untransposed, and quicker because they share most of a board.
+  void add_zero_row(FeatureRows& rows) const;
+  // The rows of add_row, untransposed, and quicker because they share most of a board.
   void add_candidates(const Position& position, const History& history, std::span<const Move> moves,
                       FeatureRows& rows);
 

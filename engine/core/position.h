@@ -1,6 +1,7 @@
 // A position and the rules that lead from it to the next.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "board.h"
@@ -65,6 +66,18 @@ struct Position {
       for (int seat : {0, 1}) result[seat] -= tiles.score(racks[seat]);
     }
     return result;
+  }
+};
+
+// What a net is told that a position does not hold.
+struct History {
+  std::optional<Move> last_move;
+  std::array<int, 2> turns_since_bingo{};  // by seat
+
+  void note(int seat, const Move& move) {
+    const bool bingo = move.kind == MoveKind::kPlace && move.count == kRackSize;
+    turns_since_bingo[seat] = bingo ? 0 : turns_since_bingo[seat] + 1;
+    last_move = move;
   }
 };
 

@@ -22,13 +22,7 @@ std::string_view place_at(const StoredGames& games, size_t row) {
   return string_at(games.place, games.place_index[row]);
 }
 
-// The tiles of a word of one-byte names. It reads on into `buffer`, which holds the word, to save
-// a loop of unpredictable length.
-int count_plain_tiles(std::string_view word, View<uint8_t> buffer) {
-  const auto* start = reinterpret_cast<const uint8_t*>(word.data());
-  if (word.size() > 16 || buffer.data() + buffer.size() - start < 16) return count_tiles(word);
-  return std::popcount(~simd::equal_bytes(start, '.') & ((1u << word.size()) - 1));
-}
+}  // namespace
 
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
   Move move = read_move(tiles, place_at(games, row), string_at(games.tiles, row));
@@ -36,7 +30,21 @@ Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
   return move;
 }
 
-}  // namespace
+int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row) {
+  if (place_at(games, row).empty()) return 0;
+  const std::string_view word = string_at(games.tiles, row);
+  // Reading on past the word saves a loop of unpredictable length.
+  const View<uint8_t> onwards = games.tiles.bytes.subspan(games.tiles.offsets[row]);
+  if (!tiles.has_one_byte_names() || word.size() > 16 || onwards.size() < 16) {
+    return count_tiles(word);
+  }
+  return std::popcount(~simd::equal_bytes(onwards.data(), '.') & ((1u << word.size()) - 1));
+}
+
+int tiles_on_rack(const TileSet& tiles, const StoredGames& games, size_t row) {
+  const std::string_view rack = string_at(games.rack, row);
+  return tiles.has_one_byte_names() ? int(rack.size()) : count_tiles(rack);
+}
 
 void check_layout(const StoredGames& games) {
   const size_t count = games.games(), turns = games.score.size();
@@ -60,8 +68,7 @@ Replay::Replay(const TileSet& tiles, const StoredGames& games, size_t game)
       game_(game),
       first_turn_(games.turn_offsets[game]),
       turns_(games.turn_offsets[game + 1] - first_turn_) {
-  // Every placement uses a tile, and at most five other turns can come before each.
-  if (turns_ > kScorelessLimit * kMaxTiles) throw InputError("it has more turns than a game can");
+  if (turns_ > kMaxTurns) throw InputError("it has more turns than a game can");
   position_.bag = tiles.total() - 2 * kRackSize;
 }
 
@@ -73,6 +80,17 @@ Rack Replay::rack_at(int turn) const {
 
 Move Replay::next_move() const { return stored_move(tiles_, games_, first_turn_ + turn_); }
 
+History Replay::play_to(int turn) {
+  if (turn < turn_ || turn >= turns_) throw std::out_of_range("no such turn");
+  History history;
+  while (turn_ < turn) {
+    const Move move = next_move();
+    history.note(position_.mover, move);
+    play(move);
+  }
+  return history;
+}
+
 const Position& Replay::deal() {
   for (int turn : {turn_, turn_ + 1}) position_.racks[turn % 2] = rack_at(turn);
   return position_;
@@ -80,9 +98,7 @@ const Position& Replay::deal() {
 
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
   const size_t turns = games.score.size();
-  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns),
-                  std::vector<uint8_t>(turns)};
-  const bool plain = tiles.has_one_byte_names();
+  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns)};
   for (size_t game = 0; game < games.games(); ++game) {
     int bag = tiles.total() - 2 * kRackSize, held = kRackSize, opponent_held = kRackSize;
     int64_t spread = 0;
@@ -90,10 +106,7 @@ TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
       spread = games.score[row] - spread;
       facts.spread_after[row] = static_cast<int32_t>(spread);
       facts.unseen[row] = static_cast<int16_t>(bag + opponent_held);
-      const std::string_view rack = string_at(games.rack, row), word = string_at(games.tiles, row);
-      facts.full_rack[row] = (plain ? int(rack.size()) : count_tiles(rack)) == kRackSize;
-      const int used = plain ? count_plain_tiles(word, games.tiles.bytes) : count_tiles(word);
-      const int placed = used * !place_at(games, row).empty();
+      const int placed = tiles_placed(tiles, games, row);
       const int drawn = std::min(placed, bag);
       bag -= drawn;
       held = std::exchange(opponent_held, std::max(held - placed + drawn, 0));
@@ -102,16 +115,23 @@ TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
   return facts;
 }
 
+Squares squares_of(const Move& move) {
+  Squares squares;
+  squares.fill(kPadding);
+  uint8_t* next = squares.data();
+  for (int square : Bits(move.squares)) *next++ = uint8_t(board_index(move.lane, square));
+  return squares;
+}
+
 std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
                                   View<int64_t> rows) {
-  std::vector<uint8_t> squares(rows.size() * kRackSize, kPadding);
-  for (size_t index = 0; index < rows.size(); ++index) {
-    if (size_t(rows[index]) >= games.score.size()) throw std::out_of_range("no such turn");
-    const Move move = stored_move(tiles, games, rows[index]);
-    uint8_t* next = &squares[index * kRackSize];
-    for (int square : Bits(move.squares)) *next++ = uint8_t(board_index(move.lane, square));
+  std::vector<uint8_t> all;
+  all.reserve(rows.size() * kRackSize);
+  for (size_t row : rows) {
+    if (row >= games.score.size()) throw std::out_of_range("no such turn");
+    for (uint8_t square : squares_of(stored_move(tiles, games, row))) all.push_back(square);
   }
-  return squares;
+  return all;
 }
 
 void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks) {

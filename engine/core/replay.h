@@ -10,6 +10,14 @@ using StoredGames = GameColumns<View>;
 // Throws InputError unless the columns' lengths and offsets agree. Everything below relies on it.
 void check_layout(const StoredGames& games);
 
+// Every placement uses a tile, and at most five other turns can come before each.
+inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
+
+// A row is a turn's place among all those of the games. The counts are quicker than the move.
+Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
+int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row);
+int tiles_on_rack(const TileSet& tiles, const StoredGames& games, size_t row);
+
 // Takes a game's word for it: nonsense throws InputError or gives nonsense, but touches no stray
 // memory. audit_game is the one that checks.
 class Replay {
@@ -29,6 +37,9 @@ class Replay {
     return position_.play_ignoring_racks(move);
   }
 
+  // Plays the turns before this one, which must be one of the game's.
+  History play_to(int turn);
+
   // Past the last turn, the tiles that the seat was left with.
   Rack rack_at(int turn) const;
 
@@ -46,12 +57,14 @@ class Replay {
 struct TurnFacts {
   std::vector<int16_t> unseen;        // the bag and the opponent's rack, before the move
   std::vector<int32_t> spread_after;  // the mover's
-  std::vector<uint8_t> full_rack;     // whether seven of the mover's tiles are on record
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 
+// 15 x row + column of each tile placed, then kPadding.
+using Squares = std::array<uint8_t, kRackSize>;
 inline constexpr uint8_t kPadding = 0xff;
-// Seven entries for each of these rows: 15 x row + column of each tile placed, then kPadding.
+Squares squares_of(const Move& move);
+// Those of each of these rows, end to end.
 std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
                                   View<int64_t> rows);
 

@@ -60,6 +60,14 @@ constexpr int points_rounded_up(Equity equity) {
   return equity > 0 ? (equity + kPoint - 1) / kPoint : equity / kPoint;
 }
 
+// Starts to load these bytes into the CPU's cache. Any address is harmless.
+inline void prefetch(const void* start, size_t bytes) {
+  for (size_t at = 0; at < bytes + 63; at += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + at));
+    asm volatile("");  // GCC drops any loop that only prefetches
+  }
+}
+
 // The positions of the set bits, lowest first: `for (int square : Bits(mask))`.
 class Bits {
  public:
