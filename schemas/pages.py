@@ -1,4 +1,4 @@
-"""Cuts a Parquet column into its pages, checked and decompressed, for a reader that decodes them."""
+"""Cuts a Parquet column into its pages, checked and decompressed, for the core to decode."""
 
 import zlib
 from typing import Any, NamedTuple

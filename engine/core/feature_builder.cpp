@@ -15,14 +15,19 @@ float squash(double value, double centre, double scale) {
 
 float share(int part, int whole) { return whole > 0 ? float(part) / float(whole) : 0; }
 
-// Replaces the bits of `mask` at `bytes`.
-template <class Word>
-void blend(uint8_t* bytes, Word mask, Word bits) {
-  Word word;
-  std::memcpy(&word, bytes, sizeof word);
-  word = (word & ~mask) | (bits & mask);
-  std::memcpy(bytes, &word, sizeof word);
+// Clears a square's planes, then sets the tile's. Writing without reading never waits for memory.
+void paint_tile(Tile tile, int letters, int square_bytes, uint8_t* square) {
+  const uint64_t none = 0;
+  const uint64_t bits = letter_bit(letter_of(tile)) | uint64_t{tile >= kBlankFlag} << letters;
+  if (square_bytes < int(sizeof bits)) [[unlikely]] {
+    std::memcpy(square, &bits, square_bytes);
+    return;
+  }
+  std::memcpy(square + square_bytes - sizeof none, &none, sizeof none);
+  std::memcpy(square, &bits, sizeof bits);
 }
+
+void set_plane(unsigned plane, uint8_t* square) { square[plane / 8] |= uint8_t(1 << plane % 8); }
 
 }  // namespace
 
@@ -40,6 +45,16 @@ FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_til
       std::ranges::any_of(power_tiles_, [&](Tile tile) { return tile > letters_; })) {
     throw InputError("the power tiles are not of this tile set");
   }
+  for (Tile tile = 0; tile <= letters_; ++tile) {
+    all_tiles_[tile] = tables.tiles().count(tile);
+    vowels_[tile] = tile != kBlank && tables.tiles().is_vowel(tile);
+  }
+  for (size_t lane = 0; lane < offsets_.size(); ++lane) {
+    offsets_[lane].fill(uint16_t(row_bytes()));
+    for (int square = 0; square < kBoardSize; ++square) {
+      offsets_[lane][square + 1] = uint16_t(board_index(lane % kLanes, square) * square_bytes_);
+    }
+  }
   const Planes unconstrained = ((Planes{1} << 2 * letters_) - 1) << (letters_ + 1);
   for (int index = 0; index < kSquares; ++index) {
     const auto [letter, word] = kPremiums[index / kBoardSize][index % kBoardSize];
@@ -56,14 +71,14 @@ void FeatureBuilder::reserve(FeatureRows& rows, size_t count) const {
 
 void FeatureBuilder::add_row(const Position& position, const History& history, const Move& move,
                              bool transposed, FeatureRows& rows) {
+  const Canvas canvas = start_row(empty_board_, transposed, rows);
+  const TileCounts unseen = paint_position(position, history, canvas);
+  paint_move(move, canvas);
   Board after = position.board;
   after.place(move);
-  const Canvas canvas = start_row(empty_board_, transposed, rows);
-  paint_board(after, canvas);
-  mark(history.last_move.value_or(Move()), move_plane_ + 1, canvas);
-  mark(move, move_plane_, canvas);
+  paint_runs(after, kAllLanes, canvas);
   end_row(rows);
-  add_scalars(position, history, {&move, 1}, rows.scalars);
+  add_scalars(position, history, unseen, {&move, 1}, rows.scalars);
 }
 
 void FeatureBuilder::add_zero_row(FeatureRows& rows) const {
@@ -74,72 +89,74 @@ void FeatureBuilder::add_zero_row(FeatureRows& rows) const {
 void FeatureBuilder::add_candidates(const Position& position, const History& history,
                                     std::span<const Move> moves, FeatureRows& rows) {
   before_move_ = empty_board_;
-  const Canvas before{before_move_.data(), square_bytes_, false};
-  paint_board(position.board, before);
-  mark(history.last_move.value_or(Move()), move_plane_ + 1, before);
+  const Canvas before = canvas_at(before_move_.data(), false);
+  const TileCounts unseen = paint_position(position, history, before);
+  paint_runs(position.board, kAllLanes, before);
   for (const Move& move : moves) {
     const Canvas canvas = start_row(before_move_, false, rows);
+    paint_move(move, canvas);
     Board after = position.board;
     after.place(move);
-    uint32_t lanes = 0;
-    for (int square : Bits(move.squares)) {
-      paint_tile(after.at(move.lane, square), canvas.at(move.lane, square));
-      lanes |= 1u << move.lane | 1u << crossing_lane(move.lane, square);
-    }
-    paint_runs(after, lanes, canvas);
-    mark(move, move_plane_, canvas);
+    paint_runs(after, changed_lanes(after, position.board), canvas);
     end_row(rows);
   }
-  add_scalars(position, history, moves, rows.scalars);
+  add_scalars(position, history, unseen, moves, rows.scalars);
 }
 
-// Most squares are as on an empty board, so only the tiles and their neighbours are written.
-void FeatureBuilder::paint_board(const Board& board, Canvas canvas) {
-  board.for_each_tile(
-      [&](int row, int column, Tile tile) { paint_tile(tile, canvas.at(row, column)); });
-  paint_runs(board, kAllLanes, canvas);
+// Most squares are as on an empty board, so only the tiles and their neighbours are written. Here
+// and below, members are copied first: a write through a byte pointer would load them again.
+// Returns the unseen tiles, which are counted on the way.
+TileCounts FeatureBuilder::paint_position(const Position& position, const History& history,
+                                          Canvas canvas) const {
+  const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
+  TileCounts unseen = all_tiles_;
+  for (Tile tile : position.rack()) --unseen[tile];
+  position.board.for_each_tile([&](int row, int column, Tile tile) {
+    paint_tile(tile, letters, square_bytes, canvas.at(row, column));
+    --unseen[rack_tile_of(tile)];
+  });
+  const Move last = history.last_move.value_or(Move());
+  for (int square : Bits(last.squares)) set_plane(last_plane, canvas.at(last.lane, square));
+  return unseen;
+}
+
+void FeatureBuilder::paint_move(const Move& move, Canvas canvas) const {
+  const Tile* tile = move.tiles.data();
+  for (int square : Bits(move.squares)) {
+    paint_tile(*tile++, letters_, square_bytes_, canvas.at(move.lane, square));
+    set_plane(move_plane_, canvas.at(move.lane, square));
+  }
 }
 
 void FeatureBuilder::paint_runs(const Board& board, uint32_t lanes, Canvas canvas) {
-  const int letters = letters_;  // a write through a byte pointer would load a member again
+  const int letters = letters_;
+  const uint64_t every_letter = (uint64_t{1} << letters) - 1;
   for (const Run& run : run_finder_.find(board, lanes)) {
-    const int plane = (1 + is_down(canvas.turned(run.lane))) * letters + 1;
-    const uint64_t field = ((uint64_t{1} << letters) - 1) << plane % 8;
+    const unsigned plane = (1 + (is_down(run.lane) != canvas.transposed)) * letters + 1;
     const auto paint = [&](int square, uint64_t allowed) {
-      const int on_board = std::clamp(square, 0, kBoardSize - 1);
-      blend(canvas.at(run.lane, on_board) + plane / 8, field * (square == on_board),
-            allowed << plane % 8);
+      uint8_t* const bytes = canvas.at(run.lane, square) + plane / 8;
+      uint64_t word;
+      std::memcpy(&word, bytes, sizeof word);
+      word = (word & ~(every_letter << plane % 8)) | allowed << plane % 8;
+      std::memcpy(bytes, &word, sizeof word);
     };
     paint(run.start - 1, run.before);
     paint(run.end, run.after);
   }
 }
 
-void FeatureBuilder::paint_tile(Tile tile, uint8_t* square) const {
-  const uint64_t bits = letter_bit(letter_of(tile)) | uint64_t{tile >= kBlankFlag} << letters_;
-  blend(square, (Planes{1} << 8 * square_bytes_) - 1, Planes{bits});
-}
-
-void FeatureBuilder::mark(const Move& move, int plane, Canvas canvas) const {
-  for (int square : Bits(move.squares)) {
-    canvas.at(move.lane, square)[plane / 8] |= uint8_t(1 << plane % 8);
-  }
-}
-
 FeatureBuilder::Canvas FeatureBuilder::start_row(const std::vector<uint8_t>& background,
                                                  bool transposed, FeatureRows& rows) const {
   const auto row = rows.planes.insert(rows.planes.end(), background.begin(), background.end());
-  return {&*row, square_bytes_, transposed};
+  return canvas_at(&*row, transposed);
 }
 
 void FeatureBuilder::add_scalars(const Position& position, const History& history,
-                                 std::span<const Move> moves, std::vector<float>& scalars) const {
-  const TileSet& tiles = tables_.tiles();
-  const TileCounts unseen = position.unseen(tiles);
+                                 const TileCounts& unseen, std::span<const Move> moves, std::vector<float>& scalars) const {
   int pool = 0, pool_vowels = 0;
-  for (Tile tile = 0; tile <= letters_; ++tile) {
+  for (size_t tile = 0; tile < unseen.size(); ++tile) {
     pool += unseen[tile];
-    pool_vowels += (tile != kBlank && tiles.is_vowel(tile)) * unseen[tile];
+    pool_vowels += vowels_[tile] * unseen[tile];
   }
 
   // First those that are the same whatever the move.
@@ -152,7 +169,7 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
   for (MoveKind kind : {MoveKind::kPlace, MoveKind::kExchange}) {
     add(share(last.kind == kind ? last.count : 0, kRackSize));
   }
-  for (Tile tile : power_tiles_) add(share(unseen[tile], tiles.count(tile)));
+  for (Tile tile : power_tiles_) add(share(unseen[tile], all_tiles_[tile]));
   next += kPowerTiles - power_tiles_.size();
   add(share(pool_vowels, pool), share(pool - pool_vowels, pool));
   const auto shared_count = next - shared.data();
@@ -165,7 +182,7 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
     for (Tile tile : leave) {
       copies = 1 + copies * (tile == std::exchange(previous, tile));
       row[tile] = share(copies, kRackSize);
-      vowels += tile != kBlank && tiles.is_vowel(tile);
+      vowels += vowels_[tile];
     }
     next = row + shared_count;
     add(share(vowels, leave.size()), share(leave.size() - vowels, leave.size()));

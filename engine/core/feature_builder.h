@@ -32,40 +32,44 @@ class FeatureBuilder {
  private:
   static constexpr int kSquares = kBoardSize * kBoardSize;
   using Planes = __uint128_t;
+  // Where in a row each square of a lane lies, by square + 1. Those off the board lie in the spare
+  // bytes after the row, so that painting beside a run needs no test.
+  using LaneOffsets = std::array<uint16_t, kBoardSize + 2>;
 
-  // One row's planes while they are written. Writes may touch, unchanged, the bytes past its end.
+  // One row's planes while they are written. Transposing adds 15 to every lane.
   struct Canvas {
     uint8_t* bytes;
-    int square_bytes;
+    const LaneOffsets* offsets;
     bool transposed;
 
-    int turned(int lane) const { return transposed ? (lane + kBoardSize) % kLanes : lane; }
-    uint8_t* at(int lane, int square) const {
-      return bytes + board_index(turned(lane), square) * square_bytes;
-    }
+    uint8_t* at(int lane, int square) const { return bytes + offsets[lane][square + 1]; }
   };
 
   size_t row_bytes() const { return size_t(kSquares * square_bytes_); }
   int scalar_count() const { return 2 * letters_ + 20; }
-  void paint_board(const Board& board, Canvas canvas);
+  Canvas canvas_at(uint8_t* bytes, bool transposed) const {
+    return {bytes, &offsets_[transposed * kBoardSize], transposed};
+  }
+  TileCounts paint_position(const Position& position, const History& history, Canvas canvas) const;
+  void paint_move(const Move& move, Canvas canvas) const;
   void paint_runs(const Board& board, uint32_t lanes, Canvas canvas);
-  void paint_tile(Tile tile, uint8_t* square) const;
-  void mark(const Move& move, int plane, Canvas canvas) const;
   Canvas start_row(const std::vector<uint8_t>& background, bool transposed,
                    FeatureRows& rows) const;
   static void end_row(FeatureRows& rows) {
     rows.planes.resize(rows.planes.size() - sizeof(Planes));
   }
-  void add_scalars(const Position& position, const History& history, std::span<const Move> moves,
-                   std::vector<float>& scalars) const;
+  void add_scalars(const Position& position, const History& history, const TileCounts& unseen,
+                   std::span<const Move> moves, std::vector<float>& scalars) const;
 
   const Tables& tables_;
   const std::vector<Tile> power_tiles_;
   const int letters_;
   const int square_bytes_;
   const int move_plane_;  // the last move's is the next
+  TileCounts all_tiles_{}, vowels_{};  // the second is 1 for a vowel
+  std::array<LaneOffsets, kLanes + kBoardSize> offsets_;
   RunFinder run_finder_;
-  std::vector<uint8_t> empty_board_, before_move_;  // rows, with room for the last square's write
+  std::vector<uint8_t> empty_board_, before_move_;  // rows, with their spare bytes
 };
 
 }  // namespace rackmill
