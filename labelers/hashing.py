@@ -3,24 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_MULTIPLIERS = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
-_ALL_BITS = 2**64 - 1
+from engine.native import core
 
 
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's finaliser."""
-    values = (values ^ values >> np.uint64(30)) * np.uint64(_MULTIPLIERS[0])
-    values = (values ^ values >> np.uint64(27)) * np.uint64(_MULTIPLIERS[1])
-    return values ^ values >> np.uint64(31)
+    return core.scramble(values.ravel()).reshape(values.shape)
 
 
 def mixed_key(*numbers: int) -> int:
     key = 0
     for number in numbers:
-        key = key + number + 1 & _ALL_BITS
-        key = (key ^ key >> 30) * _MULTIPLIERS[0] & _ALL_BITS
-        key = (key ^ key >> 27) * _MULTIPLIERS[1] & _ALL_BITS
-        key ^= key >> 31
+        key = scramble(np.array([(key + number + 1) % 2**64], np.uint64)).item()
     return key
 
 

@@ -12,8 +12,7 @@ from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
 from schemas.locations import Location, open_store
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
-from schemas.pages import Page
-from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
+from schemas.parquet import FOOTER_BYTES, StoredColumns, StoredTable, TableFormat
 from schemas.store import Entry, Store
 
 GAMES_FOLDER = "games"
@@ -71,11 +70,11 @@ class Dataset:
         self._check_shard_notes(shard, name, games.notes)
         return games
 
-    def read_pages(self, shard: Shard, columns: Sequence[str]) -> dict[str, list[Page]]:
+    def locate_games(self, shard: Shard, columns: Sequence[str]) -> StoredColumns:
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        pages, notes = GAMES.split(self.store.read(name), f"{self.location}/{name}", columns)
-        self._check_shard_notes(shard, name, notes)
-        return pages
+        games = GAMES.locate(self.store.read(name), f"{self.location}/{name}", columns)
+        self._check_shard_notes(shard, name, games.notes)
+        return games
 
     def read_score_totals(self, shard: Shard) -> tuple[int, int]:
         """The points scored and the games tied, from the shard's footer alone."""

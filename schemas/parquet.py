@@ -15,7 +15,6 @@ import pyarrow.parquet as pq
 
 from schemas.documents import check_version
 from schemas.errors import StorageError
-from schemas.pages import Page, UnusualPagesError, read_pages
 
 _METADATA_KEY = b"rackmill"
 _SEARCHED_COLUMNS = ("game_id", "game_number", "position")
@@ -33,6 +32,15 @@ class StoredTable:
 
 
 @dataclass(frozen=True)
+class StoredColumns:
+    """A file that is not yet decoded."""
+
+    file: bytes
+    chunks: dict[str, pq.ColumnChunkMetaData] | None  # None if the columns lie in several pieces
+    notes: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class TableFormat:
     version: int
     columns: Mapping[str, pa.DataType]
@@ -44,6 +52,10 @@ class TableFormat:
     @cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
+
+    @cached_property
+    def _parquet_schema(self) -> pq.ParquetSchema:
+        return pq.read_metadata(pa.BufferReader(self.encode(self.schema.empty_table(), {}))).schema
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -88,16 +100,14 @@ class TableFormat:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 
-    def split(
-        self, data: bytes, path: str, names: Sequence[str]
-    ) -> tuple[dict[str, list[Page]], dict[str, Any]]:
-        """The pages of these columns, and the notes. Raises UnusualPagesError if it cannot."""
+    def locate(self, data: bytes, path: str, names: Sequence[str]) -> StoredColumns:
         with _naming_damage(path):
             reader, notes = self._open(data, path)
-        if reader.num_row_groups != 1:
-            raise UnusualPagesError
-        group, order = reader.metadata.row_group(0), list(self.columns)
-        return {name: read_pages(data, group.column(order.index(name))) for name in names}, notes
+            if reader.num_row_groups != 1:
+                return StoredColumns(data, None, notes)
+            group, order = reader.metadata.row_group(0), list(self.columns)
+            chunks = {name: group.column(order.index(name)) for name in names}
+        return StoredColumns(data, chunks, notes)
 
     def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
         """From the last FOOTER_BYTES of a file."""
@@ -115,7 +125,8 @@ class TableFormat:
             page_checksum_verification=True,
         )
         notes = self._notes(reader.metadata, path)
-        if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
+        schema = reader.metadata.schema  # the first test is the quicker
+        if not (schema.equals(self._parquet_schema) or schema.to_arrow_schema() == self.schema):
             raise ValueError("it has other columns")
         return reader, notes
 

@@ -1,6 +1,7 @@
 """Turns a shard into rows, one drawn turn for each game, and rows into a batch."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from engine.errors import InputError, explained
 from engine.features import example_rows
 from engine.lexicon import Lexicon
 from engine.native import core
+from engine.pages import from_pages
 from engine.records import REPLAY_COLUMNS
 from engine.replay import Turns
 from labelers.hashing import mixed_key, scramble, shuffled_order
@@ -18,7 +20,6 @@ from labelers.holdout import is_held_out
 from labelers.turns import draw_turns
 from schemas.dataset import Dataset
 from schemas.layout import Shard
-from schemas.pages import UnusualPagesError
 
 _PADDING = -1
 
@@ -79,8 +80,9 @@ def _draw(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, draw: int
 
 
 def _read_turns(lexicon: Lexicon, dataset: Dataset, shard: Shard) -> Turns:
-    try:
-        return Turns(lexicon.tiles, core.decode_games(dataset.read_pages(shard, REPLAY_COLUMNS)))
-    except (UnusualPagesError, InputError):
-        # Arrow reads what any Parquet writer made, and names any damage.
-        return Turns(lexicon.tiles, dataset.read_games(shard, only=REPLAY_COLUMNS).rows)
+    stored = dataset.locate_games(shard, REPLAY_COLUMNS)
+    if stored.chunks:
+        with suppress(InputError):
+            return Turns(lexicon.tiles, from_pages(stored.file, stored.chunks))
+    # Arrow is slower, but reads what any Parquet writer made, and names any damage.
+    return Turns(lexicon.tiles, dataset.read_games(shard, only=REPLAY_COLUMNS).rows)

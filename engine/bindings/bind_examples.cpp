@@ -10,6 +10,19 @@
 namespace rackmill {
 namespace {
 
+// The footer's numbers are signed, and a damaged one may be negative.
+nb::list page_headers(const nb::bytes& file, int64_t start, int64_t stored_size, int64_t size,
+                      int64_t count) {
+  if (std::min({start, stored_size, size, count}) < 0) throw InputError("a size is negative");
+  nb::list headers;
+  const Chunk chunk{size_t(start), size_t(stored_size), size_t(size), size_t(count)};
+  for (const PageHeader& page : find_pages(as_span(file), chunk)) {
+    headers.append(
+        nb::make_tuple(page.encoding, page.count, page.size, page.crc, page.start, page.end));
+  }
+  return headers;
+}
+
 using PageFields = std::tuple<int, size_t, nb::bytes>;
 
 nb::dict decode(const std::map<std::string, std::vector<PageFields>>& fields) {
@@ -20,6 +33,12 @@ nb::dict decode(const std::map<std::string, std::vector<PageFields>>& fields) {
     }
   }
   return to_dict(without_gil([&] { return decode_games(columns); }));
+}
+
+nb::object scrambled(const InputArray<uint64_t>& values) {
+  std::vector<uint64_t> results(values.size());
+  std::ranges::transform(as_span(values), results.begin(), scramble);
+  return to_numpy(std::move(results));
 }
 
 nb::tuple to_arrays(Picks picks) {
@@ -139,6 +158,8 @@ nb::dict example_rows(const Tables& tables, const std::vector<Tile>& power_tiles
 void bind_examples(nb::module_& module) {
   using Array = const InputArray<int64_t>&;
   module.attr("MAX_OPP_SCORE") = kMaxOppScore;
+  module.def("find_pages", page_headers);
+  module.def("scramble", scrambled);
   module.def("decode_games", decode);
   module.def("eligible_turns", eligible);
   module.def("draw_turns", drawn);

@@ -110,10 +110,12 @@ TileCounts FeatureBuilder::paint_position(const Position& position, const Histor
                                           Canvas canvas) const {
   const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
   TileCounts unseen = all_tiles_;
+  const uint8_t* ahead = canvas.bytes + row_bytes();
   for (Tile tile : position.rack()) --unseen[tile];
   position.board.for_each_tile([&](int row, int column, Tile tile) {
     paint_tile(tile, letters, square_bytes, canvas.at(row, column));
     --unseen[rack_tile_of(tile)];
+    __builtin_prefetch(ahead += 64, 1, 2);
   });
   const Move last = history.last_move.value_or(Move());
   for (int square : Bits(last.squares)) set_plane(last_plane, canvas.at(last.lane, square));
@@ -152,7 +154,8 @@ FeatureBuilder::Canvas FeatureBuilder::start_row(const std::vector<uint8_t>& bac
 }
 
 void FeatureBuilder::add_scalars(const Position& position, const History& history,
-                                 const TileCounts& unseen, std::span<const Move> moves, std::vector<float>& scalars) const {
+                                 const TileCounts& unseen, std::span<const Move> moves,
+                                 std::vector<float>& scalars) const {
   int pool = 0, pool_vowels = 0;
   for (size_t tile = 0; tile < unseen.size(); ++tile) {
     pool += unseen[tile];

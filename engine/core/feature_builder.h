@@ -65,7 +65,7 @@ class FeatureBuilder {
   const std::vector<Tile> power_tiles_;
   const int letters_;
   const int square_bytes_;
-  const int move_plane_;  // the last move's is the next
+  const int move_plane_;               // the last move's is the next
   TileCounts all_tiles_{}, vowels_{};  // the second is 1 for a vowel
   std::array<LaneOffsets, kLanes + kBoardSize> offsets_;
   RunFinder run_finder_;

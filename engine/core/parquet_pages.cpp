@@ -24,6 +24,7 @@ class Cursor {
  public:
   explicit Cursor(Bytes bytes) : bytes_(bytes) {}
 
+  size_t left() const { return bytes_.size(); }
   Bytes take(size_t count) {
     expect(count <= bytes_.size());
     return std::exchange(bytes_, bytes_.subspan(count)).first(count);
@@ -109,6 +110,29 @@ class Cursor {
   Bytes bytes_;
 };
 
+// The numbers in a struct of Thrift's compact protocol, and in the structs within it, by field.
+struct ThriftNumbers {
+  std::array<uint32_t, 16> outer{}, inner{};
+
+  explicit ThriftNumbers(Cursor& cursor) { read(cursor, 0); }
+
+  void read(Cursor& cursor, int depth) {
+    enum Type { kTrue = 1, kFalse = 2, kInteger = 5, kStruct = 12 };
+    for (size_t field = 0; const uint32_t tag = cursor.take_number(1);) {
+      field += tag >> 4;
+      const uint32_t type = tag & 15;
+      expect(field < outer.size());
+      if (type == kInteger) {
+        (depth ? inner : outer)[field] = cursor.take_zigzag();
+      } else if (type == kStruct && depth < 2) {
+        read(cursor, depth + 1);
+      } else {
+        expect(type == kTrue || type == kFalse);
+      }
+    }
+  }
+};
+
 enum class Rows { kByGame, kByTurn };
 
 // A list's values follow its two kinds of levels. A game with no turns would count as one value
@@ -191,6 +215,28 @@ std::vector<Number> game_numbers(View<Page> pages) {
 }
 
 }  // namespace
+
+std::vector<PageHeader> find_pages(Bytes file, const Chunk& chunk) {
+  enum OuterField { kKind = 1, kSize, kStoredSize, kCrc };
+  enum InnerField { kCount = 1, kEncoding };
+  enum Kind { kDataPage = 0, kDictionaryPage = 2 };
+  Cursor cursor(file);
+  cursor.take(chunk.start);
+  cursor = Cursor(cursor.take(chunk.stored_size));
+  std::vector<PageHeader> pages;
+  size_t count = 0;
+  while (cursor.left() > 0) {
+    const auto [outer, inner] = ThriftNumbers(cursor);
+    expect(outer[kKind] == kDataPage || outer[kKind] == kDictionaryPage);
+    expect(outer[kSize] <= chunk.size && inner[kCount] <= chunk.count);
+    count += outer[kKind] == kDataPage ? inner[kCount] : 0;
+    const size_t start = cursor.take(outer[kStoredSize]).data() - file.data();
+    pages.push_back({int(inner[kEncoding]), inner[kCount], outer[kSize], outer[kCrc], start,
+                     start + outer[kStoredSize]});
+  }
+  expect(count == chunk.count && !pages.empty());
+  return pages;
+}
 
 GameColumns<Owned> decode_games(const std::map<std::string, std::vector<Page>>& columns) {
   for (const auto& [name, pages] : columns) expect(!pages.empty());

@@ -1,5 +1,7 @@
 // Decodes a shard's Parquet pages straight into game columns, for the training stream. Arrow's
 // reader takes several times as long, since it builds each list and each string on its own.
+//
+// It knows only what schemas/games.py has Arrow write, and throws InputError at anything else.
 #pragma once
 
 #include <map>
@@ -8,15 +10,29 @@
 
 namespace rackmill {
 
+// A column's place in a file, and its totals, from the footer.
+struct Chunk {
+  size_t start, stored_size, size, count;
+};
+
+struct PageHeader {
+  int encoding;  // as Parquet numbers them
+  size_t count, size;
+  uint32_t crc;
+  size_t start, end;  // of its compressed bytes, in the file
+};
+
+// No CRC covers a header, so each is held to the chunk's totals.
+std::vector<PageHeader> find_pages(Bytes file, const Chunk& chunk);
+
 // A dictionary page, or a data page of version 1, decompressed.
 struct Page {
-  int encoding;  // as Parquet numbers them
+  int encoding;
   size_t count;
   Bytes bytes;
 };
 
-// From the pages of each column, by name; the leftover tiles are left empty. It knows only the
-// encodings that schemas/games.py chooses, and throws InputError at anything else.
+// From the pages of each column, by name; the leftover tiles are left empty.
 GameColumns<Owned> decode_games(const std::map<std::string, std::vector<Page>>& columns);
 
 }  // namespace rackmill
