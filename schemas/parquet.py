@@ -54,10 +54,6 @@ class TableFormat:
         return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
 
     @cached_property
-    def _parquet_schema(self) -> pq.ParquetSchema:
-        return pq.read_metadata(pa.BufferReader(self.encode(self.schema.empty_table(), {}))).schema
-
-    @cached_property
     def _paths(self) -> list[str]:
         return [
             f"{name}.list.element" if pa.types.is_list(kind) else name
@@ -125,8 +121,7 @@ class TableFormat:
             page_checksum_verification=True,
         )
         notes = self._notes(reader.metadata, path)
-        schema = reader.metadata.schema  # the first test is the quicker
-        if not (schema.equals(self._parquet_schema) or schema.to_arrow_schema() == self.schema):
+        if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
             raise ValueError("it has other columns")
         return reader, notes
 

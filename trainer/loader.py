@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from engine.lexicon import Lexicon
 from engine.native import core
@@ -64,19 +65,23 @@ class Loader:
     def _submit_all(
         self, pool: ThreadPoolExecutor, steps: Iterable[int]
     ) -> Iterator[Future[Batch]]:
-        # Each lane holds one shard of each dataset, which bounds memory. The pool starts tasks in
+        # Each lane holds two shards of each dataset, which bounds memory: the one that it is in,
+        # and the one that it began in, where the lane before will end. The pool starts tasks in
         # order, so a batch never waits on a shard that has no thread.
-        held: dict[tuple[int, int], tuple[object, Future[Rows]]] = {}
+        current: dict[tuple[int, int], Future[Rows]] = {}
+        began_in: dict[tuple[int, int], Future[Rows]] = {}
+        opened: WeakValueDictionary[object, Future[Rows]] = WeakValueDictionary()
 
         def rows_for(lane: int, index: int, stretch: Stretch) -> Future[Rows]:
             if stretch.shard is None:
                 return pool.submit(Rows.padding, stretch.stop)
             key = index, stretch.shard, stretch.draw
-            rows = next((rows for held_key, rows in held.values() if held_key == key), None)
-            if rows is None:
+            if (rows := opened.get(key)) is None:
                 where = self.lexicon, self._mix.sources[index].dataset, stretch.shard
-                rows = pool.submit(training_rows, *where, self._seed, stretch.draw)
-            held[lane, index] = key, rows
+                rows = opened[key] = pool.submit(training_rows, *where, self._seed, stretch.draw)
+                if stretch.start > 0 and (lane - 1, index) in current:
+                    began_in[lane, index] = rows
+            current[lane, index] = rows
             return rows
 
         for step in steps:

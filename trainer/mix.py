@@ -12,7 +12,7 @@ from schemas.store import Store
 from trainer.errors import TrainingError
 from trainer.passes import Passes, Stretch
 
-# Up to this many ranks read no byte twice, but for the one shard that each lane boundary cuts.
+# Up to this many ranks read no byte twice, but for the shard that two ranks' lanes share.
 MAX_LANES = 16
 
 

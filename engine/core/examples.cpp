@@ -69,7 +69,8 @@ LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRo
   LabelRows labels(choices.size());
   builder.reserve(features, choices.size());
   for (size_t row = 0; row < choices.size(); ++row) {
-    if (row + 1 < choices.size()) prefetch(choices[row + 1].example, sizeof(Example));
+    const Example* next = choices[std::min(row + 1, choices.size() - 1)].example;
+    for (size_t line = 0; line <= sizeof(Example) / kCacheLine; ++line) prefetch(next, line);
     const auto [example, transposed] = choices[row];
     if (!example) {
       builder.add_zero_row(features);

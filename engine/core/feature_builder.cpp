@@ -110,12 +110,12 @@ TileCounts FeatureBuilder::paint_position(const Position& position, const Histor
                                           Canvas canvas) const {
   const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
   TileCounts unseen = all_tiles_;
-  const uint8_t* ahead = canvas.bytes + row_bytes();
+  size_t next_row = row_bytes() / kCacheLine;
   for (Tile tile : position.rack()) --unseen[tile];
   position.board.for_each_tile([&](int row, int column, Tile tile) {
     paint_tile(tile, letters, square_bytes, canvas.at(row, column));
     --unseen[rack_tile_of(tile)];
-    __builtin_prefetch(ahead += 64, 1, 2);
+    prefetch(canvas.bytes, ++next_row);  // a line a tile, so that the loads never queue
   });
   const Move last = history.last_move.value_or(Move());
   for (int square : Bits(last.squares)) set_plane(last_plane, canvas.at(last.lane, square));

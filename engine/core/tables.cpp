@@ -8,7 +8,6 @@ namespace rackmill {
 namespace {
 
 // The block is a row of sections: a cache line that holds the item count, then the items.
-constexpr size_t kCacheLine = 64;
 constexpr size_t padded(size_t bytes) { return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine; }
 
 template <class Item>

@@ -134,10 +134,7 @@ class Tables {
   }
   const RunEntry& run(Key sequence) const { return slot_for(runs_, sequence); }
 
-  void prefetch_run(Key sequence) const {
-    __builtin_prefetch(&runs_[scale_down(sequence, runs_.size())]);
-    asm volatile("");  // GCC drops any loop that only prefetches
-  }
+  void prefetch_run(Key sequence) const { prefetch(&runs_[scale_down(sequence, runs_.size())]); }
 
   // The first anagram of these letters, or null.
   const StoredWord* anagrams(Key letters) const {

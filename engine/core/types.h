@@ -60,12 +60,12 @@ constexpr int points_rounded_up(Equity equity) {
   return equity > 0 ? (equity + kPoint - 1) / kPoint : equity / kPoint;
 }
 
-// Starts to load these bytes into the CPU's cache. Any address is harmless.
-inline void prefetch(const void* start, size_t bytes) {
-  for (size_t at = 0; at < bytes + 63; at += 64) {
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(start) + at));
-    asm volatile("");  // GCC drops any loop that only prefetches
-  }
+inline constexpr size_t kCacheLine = 64;
+
+// Starts to load the line that lies this many after `start`. Any address is harmless.
+inline void prefetch(const void* start, size_t lines = 0) {
+  __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(start) + lines * kCacheLine));
+  asm volatile("");  // GCC drops any loop that only prefetches
 }
 
 // The positions of the set bits, lowest first: `for (int square : Bits(mask))`.
