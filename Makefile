@@ -3,6 +3,7 @@ TORCH ?= torch==2.13.0
 ROUNDS ?= 10
 BIN := .venv/bin
 INSTALLED := .venv/installed
+SHARD := $(firstword $(wildcard tests/samples/imported-v1/games/*))
 CPP := $(wildcard engine/core/* engine/bindings/*)
 
 .PHONY: install demo test test-slow lint format check-native
@@ -41,11 +42,11 @@ format: install
 	$(BIN)/clang-format -i $(CPP) tests/native/*
 
 # The core under the address and undefined-behaviour sanitizers, for any CPU and for this one.
-build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard engine/core/*)
+build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h engine/core/*)
 	mkdir -p build
 	$(CXX) -std=c++20 -O1 -g1 -pthread -Wall -Wextra -Wshadow -Werror -D_GLIBCXX_ASSERTIONS \
 		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter native,$*),-march=native) \
 		-Iengine/core $(addprefix -include ,$(wildcard engine/core/*.cpp)) $< -o $@
 
 check-native: build/selfcheck-portable build/selfcheck-native
-	for check in $^; do $$check $(ROUNDS) || exit 1; done
+	for check in $^; do $$check $(ROUNDS) $(SHARD) || exit 1; done

@@ -70,7 +70,7 @@ def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, round
         "plies": partial(rates.rollout_plies, words, early, _ROLLOUTS),
         "magpie plies": partial(peer.plies_a_second, cgps, *depth) if peer else None,
         "candidates": partial(rates.candidate_positions, words, games // 2),
-        "stream": partial(rates.stream_rows, dataset, 2 * made.games),
+        "stream": partial(rates.stream_rows, dataset, 5 * made.games),
     }
     figures: Figures = {name: [] for name, contestant in contestants.items() if contestant}
     for _ in range(rounds):

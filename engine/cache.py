@@ -11,6 +11,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from engine.errors import InputError
+from engine.files import written_whole
 
 Block = NDArray[np.uint8]
 _CHECKSUM_BYTES = 4
@@ -46,14 +47,9 @@ def _checksum(block: Block) -> bytes:
 
 def _write(path: Path, block: Block) -> None:
     # Renamed into place, so that a file which another process has mapped never changes.
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(block.data)
-            file.write(_checksum(block))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(path) as partial, partial.open("wb") as file:
+        file.write(block.data)
+        file.write(_checksum(block))
 
 
 def _map_if_sound(path: Path) -> Block | None:

@@ -2,13 +2,12 @@
 
 import http.client
 import os
-import secrets
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 from engine.errors import InputError, explained
-from engine.files import MAX_FILE_BYTES
+from engine.files import MAX_FILE_BYTES, written_whole
 from engine.lexicon_files import LEXICON_NAME, fetched_folder
 from engine.native import core
 
@@ -31,7 +30,8 @@ def fetch_lexicon(name: str, source: str | None) -> Path:
     try:
         # The word graph goes last, since it is what makes the name known.
         for suffix in (".klv2", ".kwg"):
-            _put(fetched_folder() / f"{name}{suffix}", files[suffix])
+            with written_whole(fetched_folder() / f"{name}{suffix}") as partial:
+                partial.write_bytes(files[suffix])
     except OSError as error:
         raise InputError(f"cannot write in {fetched_folder()}: {error.strerror}") from None
     return fetched_folder() / f"{name}.kwg"
@@ -52,13 +52,3 @@ def _download(url: str) -> bytes:
     if promised not in (-1, len(data)):
         raise InputError(f"the download stopped after {len(data):,} of {promised:,} bytes")
     return data
-
-
-def _put(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,12 +1,14 @@
-"""Reading the files that users supply."""
+"""Reading the files that users supply, and writing files whole."""
 
 import csv
 import gzip
 import io
 import json
+import secrets
 import unicodedata
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from engine.errors import InputError
@@ -26,6 +28,18 @@ def read_file(path: Path) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     return data
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """A path to write to, with the same suffix, which takes this one's place if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def content_lines(data: bytes) -> Iterator[tuple[int, str]]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from engine.files import written_whole
 from engine.gcg import format_gcg
 from engine.lexicon import FilePath, Lexicon
 from engine.native import core
@@ -75,14 +75,8 @@ def _new_file(out: FilePath, suffixes: tuple[str, ...]) -> Iterator[Any]:
     path = Path(out)
     if "://" in os.fspath(out) or not path.name.endswith(suffixes) or path.exists():
         raise RackmillError(f"--out must be a new local file that ends in {', '.join(suffixes)}")
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with pa.output_stream(str(partial)) as file:
-                yield file
-            partial.rename(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with written_whole(path) as partial, pa.output_stream(str(partial)) as file:
+            yield file
     except OSError as error:
         raise RackmillError(f"cannot write {path}: {error.strerror or error}") from None

@@ -90,6 +90,8 @@ def match(
         describe = partial(make_manifest, words, recipe, opponents=opponent_lexicon(assets))
         folder = _open_folder(scratch if out is None else out, describe, seed, keep_games)
         say(f"match: {words.describe()}, seed {folder.manifest.seed}", progress)
+        if opponent_leaves is not None:
+            say(f"match: the opponent's leaves are {assets['opponent_leaves'].name}", progress)
         tally = _Tally(folder, assets, recipe, 2 * pairs, sprt)
         if not tally.is_decided():
             nets, service = Nets.split(models)

@@ -12,7 +12,7 @@ from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
 from schemas.locations import Location, open_store
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
-from schemas.parquet import FOOTER_BYTES, StoredColumns, StoredTable, TableFormat
+from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
 from schemas.store import Entry, Store
 
 GAMES_FOLDER = "games"
@@ -70,11 +70,12 @@ class Dataset:
         self._check_shard_notes(shard, name, games.notes)
         return games
 
-    def locate_games(self, shard: Shard, columns: Sequence[str]) -> StoredColumns:
+    def read_games_file(self, shard: Shard) -> bytes:
+        """Only its footer is checked."""
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = GAMES.locate(self.store.read(name), f"{self.location}/{name}", columns)
-        self._check_shard_notes(shard, name, games.notes)
-        return games
+        file = self.store.read(name)
+        self._check_shard_notes(shard, name, GAMES.decode_notes(file, f"{self.location}/{name}"))
+        return file
 
     def read_score_totals(self, shard: Shard) -> tuple[int, int]:
         """The points scored and the games tied, from the shard's footer alone."""

@@ -32,15 +32,6 @@ class StoredTable:
 
 
 @dataclass(frozen=True)
-class StoredColumns:
-    """A file that is not yet decoded."""
-
-    file: bytes
-    chunks: dict[str, pq.ColumnChunkMetaData] | None  # None if the columns lie in several pieces
-    notes: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class TableFormat:
     version: int
     columns: Mapping[str, pa.DataType]
@@ -89,45 +80,30 @@ class TableFormat:
     def decode(self, data: bytes, path: str, *, only: Sequence[str] = ()) -> StoredTable:
         """Reading `only` some columns trusts the pages' CRCs, and leaves dictionaries encoded."""
         with _naming_damage(path):
-            reader, notes = self._open(data, path, self._dictionary_paths if only else ())
+            reader = pq.ParquetReader()
+            reader.open(
+                pa.BufferReader(data),
+                read_dictionary=self._dictionary_paths if only else None,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
+            notes = self._notes(reader.metadata, path)
             chosen = [list(self.columns).index(name) for name in only or self.columns]
             rows = reader.read_all(chosen, use_threads=False).replace_schema_metadata()
             if not only and checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 
-    def locate(self, data: bytes, path: str, names: Sequence[str]) -> StoredColumns:
-        with _naming_damage(path):
-            reader, notes = self._open(data, path)
-            if reader.num_row_groups != 1:
-                return StoredColumns(data, None, notes)
-            group, order = reader.metadata.row_group(0), list(self.columns)
-            chunks = {name: group.column(order.index(name)) for name in names}
-        return StoredColumns(data, chunks, notes)
-
     def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
-        """From the last FOOTER_BYTES of a file."""
+        """From a file, or its last FOOTER_BYTES."""
         with _naming_damage(path):
             return self._notes(pq.read_metadata(pa.BufferReader(footer)), path)
-
-    def _open(
-        self, data: bytes, path: str, dictionaries: Sequence[str] = ()
-    ) -> tuple[pq.ParquetReader, dict[str, Any]]:
-        reader = pq.ParquetReader()
-        reader.open(
-            pa.BufferReader(data),
-            read_dictionary=dictionaries or None,
-            pre_buffer=False,
-            page_checksum_verification=True,
-        )
-        notes = self._notes(reader.metadata, path)
-        if not reader.metadata.schema.to_arrow_schema().equals(self.schema):
-            raise ValueError("it has other columns")
-        return reader, notes
 
     def _notes(self, metadata: pq.FileMetaData, path: str) -> dict[str, Any]:
         notes: dict[str, Any] = json.loads((metadata.metadata or {})[_METADATA_KEY])
         check_version(notes["format_version"], self.version, path)
+        if not metadata.schema.to_arrow_schema().equals(self.schema):
+            raise ValueError("it has other columns")
         return notes
 
 

@@ -1,5 +1,7 @@
+import hashlib
 import shutil
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import naive
 import numpy as np
@@ -105,6 +107,13 @@ def test_each_pass_has_each_training_game_once_with_a_new_turn(uneven):
     assert (use.games, use.fewest, use.mean, use.most) == (len(turns), 6, 6, 6)
 
 
+def test_the_order_of_rows_is_that_of_stored_runs():
+    sample = Path(__file__).parent / "samples/dataset-v1"
+    (batch,) = rackmill.Stream(sample, batch_size=64, seed=5, end_step=1)
+    drawn = torch.stack([batch.game_id, batch.turn, batch.transposed]).numpy()
+    assert hashlib.sha256(drawn.tobytes()).hexdigest()[:16] == "ac4990533dd66f2a"
+
+
 def test_a_batch_mixes_shards(uneven):
     numbers = np.array(keys(rackmill.Stream(uneven, batch_size=64, end_step=1)))[:, 0]
     assert len(set((numbers - numbers.min()) // 37)) >= 8
@@ -156,6 +165,10 @@ def test_eight_ranks_read_about_one_dataset_a_pass(tmp_path, toy_options, monkey
     for rank in range(8):
         list(rackmill.Stream(path, batch_size=64, end_step=steps, rank=rank, ranks=8))
     assert 0.95 < sum(sizes) / rackmill.info(path).bytes < 1.1
+
+    sizes.clear()
+    list(rackmill.Stream(path, batch_size=64, end_step=steps))
+    assert np.count_nonzero(sizes) <= 300, "one rank reads no shard twice in a pass"
 
 
 def test_datasets_mix_by_weight_or_else_by_size(uneven, tmp_path):

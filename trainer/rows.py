@@ -1,7 +1,6 @@
 """Turns a shard into rows, one drawn turn for each game, and rows into a batch."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,9 +79,8 @@ def _draw(lexicon: Lexicon, dataset: Dataset, shard: Shard, seed: int, draw: int
 
 
 def _read_turns(lexicon: Lexicon, dataset: Dataset, shard: Shard) -> Turns:
-    stored = dataset.locate_games(shard, REPLAY_COLUMNS)
-    if stored.chunks:
-        with suppress(InputError):
-            return Turns(lexicon.tiles, from_pages(stored.file, stored.chunks))
-    # Arrow is slower, but reads what any Parquet writer made, and names any damage.
-    return Turns(lexicon.tiles, dataset.read_games(shard, only=REPLAY_COLUMNS).rows)
+    try:
+        return Turns(lexicon.tiles, from_pages(dataset.read_games_file(shard)))
+    except InputError:
+        # Arrow is slower, but reads what any Parquet writer made, and names any damage.
+        return Turns(lexicon.tiles, dataset.read_games(shard, only=REPLAY_COLUMNS).rows)

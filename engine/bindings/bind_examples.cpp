@@ -1,39 +1,11 @@
-// From a shard's pages to batches of training rows.
-#include <nanobind/stl/map.h>
-
+// From a shard's games to their drawn turns, targets and training rows.
 #include <memory>
 
 #include "examples.h"
-#include "parquet_pages.h"
 #include "stored_games.h"
 
 namespace rackmill {
 namespace {
-
-// The footer's numbers are signed, and a damaged one may be negative.
-nb::list page_headers(const nb::bytes& file, int64_t start, int64_t stored_size, int64_t size,
-                      int64_t count) {
-  if (std::min({start, stored_size, size, count}) < 0) throw InputError("a size is negative");
-  nb::list headers;
-  const Chunk chunk{size_t(start), size_t(stored_size), size_t(size), size_t(count)};
-  for (const PageHeader& page : find_pages(as_span(file), chunk)) {
-    headers.append(
-        nb::make_tuple(page.encoding, page.count, page.size, page.crc, page.start, page.end));
-  }
-  return headers;
-}
-
-using PageFields = std::tuple<int, size_t, nb::bytes>;
-
-nb::dict decode(const std::map<std::string, std::vector<PageFields>>& fields) {
-  std::map<std::string, std::vector<Page>> columns;
-  for (const auto& [name, pages] : fields) {
-    for (const auto& [encoding, count, bytes] : pages) {
-      columns[name].push_back({encoding, count, as_span(bytes)});
-    }
-  }
-  return to_dict(without_gil([&] { return decode_games(columns); }));
-}
 
 nb::object scrambled(const InputArray<uint64_t>& values) {
   std::vector<uint64_t> results(values.size());
@@ -158,9 +130,7 @@ nb::dict example_rows(const Tables& tables, const std::vector<Tile>& power_tiles
 void bind_examples(nb::module_& module) {
   using Array = const InputArray<int64_t>&;
   module.attr("MAX_OPP_SCORE") = kMaxOppScore;
-  module.def("find_pages", page_headers);
   module.def("scramble", scrambled);
-  module.def("decode_games", decode);
   module.def("eligible_turns", eligible);
   module.def("draw_turns", drawn);
   module.def("turn_targets", targets);

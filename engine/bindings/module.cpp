@@ -8,6 +8,7 @@
 
 RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   using namespace rackmill;
+  nb::set_leak_warnings(false);  // a thread may still hold objects when the interpreter exits
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {
       std::rethrow_exception(thrown);
@@ -24,6 +25,7 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_sim(module);
   bind_features(module);
   bind_examples(module);
+  bind_pages(module);
   bind_arena(module);
   bind_import(module);
   bind_leave_fit(module);

@@ -9,13 +9,12 @@ namespace {
 void read_place(std::string_view place, Move& move) {
   if (place.size() - 2 < 2) {
     const bool down = place.front() >= 'A', two_digits = place.size() == 3;
-    const unsigned column = place[(place.size() - 1) * !down] - 'A';
+    const unsigned column = place[down ? 0 : place.size() - 1] - 'A';
     const unsigned units = place[down + two_digits] - '0', tens = two_digits * (place[down] - '0');
     const unsigned row = 10 * tens + units - 1;
     if ((column < kBoardSize) & (row < kBoardSize) & (units < 10) & (tens == two_digits)) {
-      const unsigned swap = (row ^ column) * down;
-      move.lane = uint8_t((row ^ swap) + kBoardSize * down);
-      move.start = move.end = uint8_t(column ^ swap);
+      move.lane = uint8_t(down ? kBoardSize + column : row);
+      move.start = move.end = uint8_t(down ? row : column);
       return;
     }
   }
@@ -43,11 +42,8 @@ std::string tiles_text(const TileSet& tiles, const Move& move) {
 }
 
 Move read_move(const TileSet& tiles, std::string_view place, std::string_view word) {
+  if (place.empty()) return word.empty() ? Move() : Move::exchange(tiles.read_rack(word), 0);
   Move move{.kind = MoveKind::kPlace};
-  if (place.empty()) {
-    move = word.empty() ? Move() : Move::exchange(tiles.read_rack(word), 0);
-    return move;  // with one object returned, it is built in place
-  }
   read_place(place, move);
   uint64_t placed = 0;  // a byte a tile, which keeps them in a register
   int count = 0, end = move.start;

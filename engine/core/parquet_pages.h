@@ -10,24 +10,9 @@
 
 namespace rackmill {
 
-// A column's place in a file, and its totals, from the footer.
-struct Chunk {
-  size_t start, stored_size, size, count;
-};
-
-struct PageHeader {
-  int encoding;  // as Parquet numbers them
-  size_t count, size;
-  uint32_t crc;
-  size_t start, end;  // of its compressed bytes, in the file
-};
-
-// No CRC covers a header, so each is held to the chunk's totals.
-std::vector<PageHeader> find_pages(Bytes file, const Chunk& chunk);
-
 // A dictionary page, or a data page of version 1, decompressed.
 struct Page {
-  int encoding;
+  int encoding;  // as Parquet numbers them
   size_t count;
   Bytes bytes;
 };

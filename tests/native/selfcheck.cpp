@@ -1,24 +1,19 @@
 // Runs the whole core under sanitizers, on sound files and on damaged ones.
-// Usage: selfcheck ROUNDS
+// Usage: selfcheck ROUNDS SHARD
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <fstream>
+#include <iterator>
 
 #include "arena.h"
+#include "damaged_pages.h"
+#include "examples.h"
 #include "graph_builder.h"
 #include "leave_fit.h"
 #include "plain_generator.h"
 #include "turn_log.h"
 
 namespace rackmill::selfcheck {
-
-using File = std::vector<uint8_t>;
-
-void require(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "selfcheck: %s\n", what);
-  std::exit(1);
-}
 
 TileSet small_tile_set() {
   return TileSet({{"?", "?", 2, 0, false},
@@ -27,12 +22,6 @@ TileSet small_tile_set() {
                   {"[NY]", "[ny]", 4, kMaxTileScore, false},
                   {"S", "s", 10, 2, false},
                   {"T", "t", 10, 5, false}});
-}
-
-template <class Item>
-void append_items(File& file, const std::vector<Item>& items) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(items.data());
-  file.insert(file.end(), bytes, bytes + items.size() * sizeof(Item));
 }
 
 File random_kwg(const TileSet& tiles, Random& random) {
@@ -62,27 +51,6 @@ File random_klv2(const TileSet& tiles, Random& random) {
   return file;
 }
 
-template <class Item>
-void flip_a_bit(std::vector<Item>& items, Random& random) {
-  const int byte = random.below(int(items.size() * sizeof(Item)));
-  if (!items.empty())
-    reinterpret_cast<uint8_t*>(items.data())[byte] ^= uint8_t(1 << random.below(8));
-}
-
-StoredGames view_of(GameColumns<Owned>& owned) {
-  std::vector<std::pair<const void*, size_t>> arrays;
-  owned.for_each_array(
-      [&](const std::string&, auto& items) { arrays.emplace_back(items.data(), items.size()); });
-  StoredGames games;
-  auto next = arrays.begin();
-  games.for_each_array([&]<class Item>(const std::string&, View<Item>& items) {
-    items = {static_cast<const Item*>(next->first), next->second};
-    ++next;
-  });
-  check_layout(games);
-  return games;
-}
-
 void compare_generators(const Tables& tables, Random& random) {
   require(count_disagreements(tables, 12, random.next()) == 0, "the generators differ");
   Generator generator(tables);
@@ -96,16 +64,17 @@ void compare_generators(const Tables& tables, Random& random) {
   }
 }
 
-void build_features(const Tables& tables, const StoredGames& games) {
+void build_every_row(const Tables& tables, const StoredGames& games) {
+  const std::vector<int64_t> ids(games.games());
+  draw_turns(tables.tiles(), games, ids, 1, 2);
+  const Picks picks = eligible_turns(tables.tiles(), games);
+  const std::vector<Example> examples =
+      make_examples(tables.tiles(), games, ids, picks.game, picks.turn);
+  std::vector<RowChoice> choices{{nullptr, false}};
+  for (const Example& example : examples) choices.push_back({&example, example.turn % 2 == 1});
   FeatureBuilder builder(tables, {0, 3});
   FeatureRows rows;
-  History history;
-  for (Replay replay(tables.tiles(), games, 0); !replay.finished();) {
-    const Move move = replay.next_move();
-    builder.add_row(replay.deal(), history, move, replay.turn() % 2, rows);
-    history.note(replay.position().mover, move);
-    replay.play(move);
-  }
+  build_rows(builder, choices, rows);
 }
 
 GameColumns<Owned> play_against_a_random_net(const Tables& tables, Random& random) {
@@ -133,10 +102,7 @@ void mutate(std::string& text, Random& random) {
 int64_t import_log(const Lexicon& lexicon, std::string_view text) {
   ShardFiller filler(lexicon.tiles, 2);
   TurnLogReader reader(lexicon, filler);
-  try {
-    reader.read(0, text);
-  } catch (const InputError&) {
-  }
+  unless_refused([&] { reader.read(0, text); });
   reader.finish();
   filler.close_shard();
   while (std::optional<ImportedShard> shard = filler.take_shard()) {
@@ -171,22 +137,22 @@ void replay_damaged_games(const Tables& tables, Random& random) {
   for (size_t game = 0; game < sound.games(); ++game)
     audit_game(tables.lexicon(), view_of(sound), game, false);
   import_damaged_logs(tables.lexicon(), view_of(sound), random);
+  read_damaged_pages(sound, random);
   for (int attempt = 0; attempt < 100; ++attempt) {
     GameColumns<Owned> damaged = sound;
     damaged.for_each_array([&](const std::string&, auto& items) {
       if (random.below(8) == 0) flip_a_bit(items, random);
     });
-    try {
+    unless_refused([&] {
       const StoredGames games = view_of(damaged);
       if (attempt % 3 == 0) {
         turn_facts(tables.tiles(), games);
         turn_squares(tables.tiles(), games, std::array<int64_t, 2>{0, 1});
       }
-      if (attempt % 3 == 1) build_features(tables, games);
+      if (attempt % 3 == 1) build_every_row(tables, games);
       for (size_t game = 0; game < games.games(); ++game)
         audit_game(tables.lexicon(), games, game, attempt % 2);
-    } catch (const InputError&) {
-    }
+    });
   }
 }
 
@@ -207,11 +173,12 @@ bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& r
   return true;
 }
 
-void run(int rounds) {
+void run(int rounds, const File& shard) {
   const TileSet tiles = small_tile_set();
   Random random(1);
   int refused = 0;
   for (int round = 0; round < rounds; ++round) {
+    find_damaged_pages(shard, random);
     File kwg = random_kwg(tiles, random), klv2 = random_klv2(tiles, random);
     require(exercise(tiles, kwg, klv2, random), "a sound lexicon was refused");
     File& victim = round % 2 ? kwg : klv2;
@@ -227,5 +194,7 @@ void run(int rounds) {
 }  // namespace rackmill::selfcheck
 
 int main(int count, char** arguments) {
-  rackmill::selfcheck::run(count > 1 ? std::atoi(arguments[1]) : 10);
+  rackmill::selfcheck::require(count == 3, "expected ROUNDS and SHARD");
+  std::ifstream shard(arguments[2], std::ios::binary);
+  rackmill::selfcheck::run(std::atoi(arguments[1]), {std::istreambuf_iterator(shard), {}});
 }
