@@ -193,8 +193,10 @@ def features(rules, leave_values, game, turn):
 
     def fitting(square, direction):
         run = run_through(board | {square: ""}, square, direction)
+        if len(run) == 1:
+            return [True] * len(letters)
         spelled = [[board.get(sq, letter).upper() for sq in run] for letter in letters]
-        return [len(run) == 1 or tuple(word) in rules.words for word in spelled]
+        return [tuple(word) in rules.words for word in spelled]
 
     squares = []
     for square in ALL_SQUARES:

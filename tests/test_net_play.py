@@ -47,7 +47,9 @@ def test_rows_in_play_are_the_streams_bit_for_bit(request, name):
     games = play_games(lexicon, PlaySettings(1, (NET, Player()), 0), 0, 60, [at_random, None])
     assert find_faults(lexicon, games) == {}
     asked = [
-        (row, turn) for row, turn, at, _, moves in net_turns(lexicon, games) if at.bag and moves[1:]
+        (row, turn)
+        for row, turn, at, _, moves in net_turns(lexicon, games)
+        if at.bag and moves[1:] and turn + 1 < len(games["score"][row])  # no last turn is drawn
     ]
     stored = stored_features(lexicon, games, asked)
     assert len(asked) > 200
