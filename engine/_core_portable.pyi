@@ -133,9 +133,7 @@ def eligible_turns(tiles: TileSet, games: Shard, /) -> tuple[_Indices, _Indices]
 def draw_turns(
     tiles: TileSet, games: Shard, ids: _Indices, seed: int, draw: int, /
 ) -> tuple[_Indices, _Indices]: ...
-def turn_targets(
-    tiles: TileSet, games: Shard, rows: _Indices, turns: _Indices, /
-) -> NDArray[np.uint8]: ...
+def turn_targets(tiles: TileSet, games: Shard, rows: _Indices, turns: _Indices, /) -> _Columns: ...
 def example_rows(
     tables: Tables,
     power_tiles: Sequence[int],

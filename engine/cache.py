@@ -47,7 +47,8 @@ def _checksum(block: Block) -> bytes:
 
 def _write(path: Path, block: Block) -> None:
     # Renamed into place, so that a file which another process has mapped never changes.
-    with written_whole(path) as partial, partial.open("wb") as file:
+    # The lock makes one name safe, and a killed build then leaves nothing that piles up.
+    with written_whole(path, draft_name=path.stem) as partial, partial.open("wb") as file:
         file.write(block.data)
         file.write(_checksum(block))
 

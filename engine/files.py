@@ -31,10 +31,10 @@ def read_file(path: Path) -> bytes:
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
+def written_whole(path: Path, draft_name: str = "") -> Iterator[Path]:
     """A path to write to, with the same suffix, which takes this one's place if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial{path.suffix}")
+    partial = path.with_name(f".{draft_name or secrets.token_hex(8)}.partial{path.suffix}")
     try:
         yield partial
         partial.replace(path)

@@ -8,11 +8,10 @@ from engine.errors import InputError
 from engine.native import core
 from engine.records import REPLAY_COLUMNS, FlatGames
 
-_ZSTD = pa.Codec("zstd")
-
 
 def from_pages(file: bytes) -> FlatGames:
     """The REPLAY_COLUMNS. Raises InputError if they are damaged, or not as Rackmill writes them."""
+    zstd = pa.Codec("zstd")
 
     def page(
         encoding: int, count: int, size: int, crc: int, start: int, end: int
@@ -21,7 +20,7 @@ def from_pages(file: bytes) -> FlatGames:
         if zlib.crc32(stored) != crc:
             raise InputError("a page does not match its CRC")
         try:
-            return encoding, count, _ZSTD.decompress(stored, size, asbytes=True)
+            return encoding, count, zstd.decompress(stored, size, asbytes=True)
         except OSError as error:
             raise InputError(str(error)) from None
 

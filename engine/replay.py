@@ -1,6 +1,6 @@
 """Replays stored games in the core."""
 
-from functools import cached_property
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,20 +31,17 @@ class Turns:
         self.shard = core.Shard(flat)
         self.offsets: NDArray[np.int32] = flat["turn_offsets"]
         self.score: NDArray[np.int16] = flat["score"]
-
-    @cached_property
-    def _facts(self) -> tuple[NDArray[np.int16], NDArray[np.int32]]:
-        return core.turn_facts(self.tiles.native, self.shard)
+        self._facts = cache(partial(core.turn_facts, tiles.native, self.shard))
 
     @property
     def unseen(self) -> NDArray[np.int16]:
         """The bag and the opponent's rack, before each move."""
-        return self._facts[0]
+        return self._facts()[0]
 
     @property
     def spread_after(self) -> NDArray[np.int32]:
         """The mover's."""
-        return self._facts[1]
+        return self._facts()[1]
 
     def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))

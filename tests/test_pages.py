@@ -13,6 +13,7 @@ from support import rows_of, toy_files
 
 import rackmill
 from engine.errors import InputError
+from engine.features import example_rows
 from engine.lexicon import Lexicon
 from engine.native import core
 from engine.pages import from_pages
@@ -20,7 +21,7 @@ from engine.records import REPLAY_COLUMNS, from_arrow
 from schemas.dataset import Dataset
 from schemas.errors import StorageError
 from schemas.games import GAMES
-from trainer.rows import assemble, training_rows
+from trainer.rows import training_rows
 
 SAMPLE = Path(__file__).parent / "samples/imported-v1"
 
@@ -78,6 +79,25 @@ def test_a_shard_that_another_writer_stored_gives_the_same_rows(tmp_path, option
     assert all(torch.equal(found, expected[name]) for name, found in first_batch(path).items())
 
 
+def test_a_shard_that_another_writer_reordered_is_refused(dataset):
+    shard = min((dataset / "games").iterdir())
+    pq.write_table(pq.read_table(shard).sort_by("first_score"), shard)
+    with pytest.raises(rackmill.RackmillError, match=f"{shard.name} is damaged.*checksum"):
+        first_batch(dataset)
+
+
+def test_a_page_that_names_another_encoding_is_refused(dataset):
+    """No CRC covers a page's header, and Arrow would read these scores as plain numbers."""
+    shard = min((dataset / "games").iterdir())
+    file, split_bytes = bytearray(shard.read_bytes()), b"\x15\x12"
+    scores = pq.read_metadata(shard).row_group(0).column(list(GAMES.columns).index("score"))
+    levels_encodings = b"\x15\x06\x15\x06"
+    file[file.index(split_bytes + levels_encodings, scores.data_page_offset) + 1] = 0
+    shard.write_bytes(file)
+    with pytest.raises(rackmill.RackmillError, match=f"{shard.name} is damaged.*checksum"):
+        first_batch(dataset)
+
+
 @pytest.mark.parametrize("flips", [400, pytest.param(40_000, marks=pytest.mark.slow)])
 def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
     path = Path(shutil.copytree(SAMPLE, tmp_path / "d"))
@@ -87,7 +107,8 @@ def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
     sound, choose, faults = file.read_bytes(), random.Random(1), []
 
     def rows():
-        found = assemble(lexicon, [training_rows(lexicon, opened, shard, 1, 0)], core.PlanePool())
+        drawn = training_rows(lexicon, opened, shard, 1, 0)
+        found = example_rows(lexicon, [(drawn.examples, drawn.choices)], core.PlanePool())
         return [array.tobytes() for array in found.values()]
 
     assert_read_alike(sound)

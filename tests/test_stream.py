@@ -211,6 +211,7 @@ def test_a_game_with_no_eligible_turn_is_padding(tmp_path, toy_options):
     padding = batch[batch.weight == 0]
     assert 10 < len(padding) < 90
     assert not padding.planes.any()
+    assert not padding.placements().any()
     assert batch[batch.weight > 0].planes.flatten(1).any(dim=1).all()
 
 

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
+from engine.features import example_rows
 from engine.lexicon import Lexicon
 from engine.native import core
 from trainer.batch import Batch, to_batch
 from trainer.mix import Mix
 from trainer.passes import Stretch
-from trainer.rows import Rows, assemble, held_out_rows, training_rows
+from trainer.rows import Rows, held_out_rows, training_rows
 
 Item = TypeVar("Item")
 
@@ -57,7 +58,7 @@ class Loader:
                     break
                 parts.append(held_out_rows(self.lexicon, source.dataset, shard)[:wanted])
                 wanted -= len(parts[-1])
-        batch = to_batch(assemble(self.lexicon, parts, self._planes))
+        batch = self._assemble(parts)
         # Ordered by the low digits of the id, so that any slice draws on every dataset.
         mixed = batch[(batch.game_id % 1009).argsort(stable=True)]
         return mixed[mixed.weight > 0][:rows]
@@ -65,9 +66,9 @@ class Loader:
     def _submit_all(
         self, pool: ThreadPoolExecutor, steps: Iterable[int]
     ) -> Iterator[Future[Batch]]:
-        # Each lane holds two shards of each dataset, which bounds memory: the one that it is in,
-        # and the one that it began in, where the lane before will end. The pool starts tasks in
-        # order, so a batch never waits on a shard that has no thread.
+        # `opened` has a shard only while a lane holds it, which bounds memory. A lane holds the one
+        # that it is in, and the one that it began in, where the lane before will end. The pool
+        # starts tasks in order, so a batch never waits on a shard that has no thread.
         current: dict[tuple[int, int], Future[Rows]] = {}
         began_in: dict[tuple[int, int], Future[Rows]] = {}
         opened: WeakValueDictionary[object, Future[Rows]] = WeakValueDictionary()
@@ -90,8 +91,12 @@ class Loader:
 
     def _build(self, parts: list[tuple[Future[Rows], Stretch]]) -> Batch:
         rows = [whole.result()[stretch.start : stretch.stop] for whole, stretch in parts]
-        batch = to_batch(assemble(self.lexicon, rows, self._planes))
+        batch = self._assemble(rows)
         return batch.pin_memory() if self._pin else batch
+
+    def _assemble(self, parts: list[Rows]) -> Batch:
+        chosen = [(part.examples, part.choices) for part in parts]
+        return to_batch(example_rows(self.lexicon, chosen, self._planes))
 
 
 def rank_rows(batch_size: int, rank: int, ranks: int) -> range:

@@ -27,19 +27,30 @@ nb::tuple drawn(const TileSet& tiles, const Shard& shard, const InputArray<int64
       without_gil([&] { return draw_turns(tiles, shard.games, as_span(game_ids), seed, draw); }));
 }
 
-// The bytes of each pick's Targets.
-nb::object targets(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& games,
-                   const InputArray<int64_t>& turns) {
-  static_assert(sizeof(Targets) == 40, "labelers/targets.py has its layout");
+nb::dict targets(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& games,
+                 const InputArray<int64_t>& turns) {
   if (games.size() != turns.size()) throw std::length_error("expected a turn for each game");
-  std::vector<uint8_t> bytes(games.size() * sizeof(Targets));
+  std::vector<int8_t> wdl;
+  std::vector<uint8_t> opp_bingo, squares;
+  std::vector<float> spread, opp_score;
   without_gil([&] {
     for (size_t pick = 0; pick < games.size(); ++pick) {
       const Targets found = targets_of(tiles, shard.games, games(pick), turns(pick));
-      std::memcpy(&bytes[pick * sizeof found], &found, sizeof found);
+      wdl.push_back(found.wdl);
+      opp_bingo.push_back(found.opp_bingo);
+      spread.push_back(found.spread);
+      opp_score.push_back(found.opp_score);
+      for (const Squares& each : found.squares)
+        squares.insert(squares.end(), each.begin(), each.end());
     }
   });
-  return to_numpy(std::move(bytes));
+  nb::dict arrays;
+  move_into(arrays, "wdl", wdl);
+  move_into(arrays, "opp_bingo", opp_bingo);
+  move_into(arrays, "spread", spread);
+  move_into(arrays, "opp_score", opp_score);
+  move_into(arrays, "squares", squares);
+  return arrays;
 }
 
 struct Examples {
@@ -109,19 +120,16 @@ nb::dict example_rows(const Tables& tables, const std::vector<Tile>& power_tiles
   });
   nb::dict arrays;
   arrays["planes"] = pool.lend(std::move(features.planes));
-  const auto add = [&](const char* name, auto& items) {
-    arrays[name] = to_numpy(std::move(items));
-  };
-  add("scalars", features.scalars);
-  add("game_id", labels.game_id);
-  add("turn", labels.turn);
-  add("transposed", labels.transposed);
-  add("weight", labels.weight);
-  add("wdl", labels.wdl);
-  add("spread", labels.spread);
-  add("opp_bingo", labels.opp_bingo);
-  add("opp_score", labels.opp_score);
-  add("squares", labels.squares);
+  move_into(arrays, "scalars", features.scalars);
+  move_into(arrays, "game_id", labels.game_id);
+  move_into(arrays, "turn", labels.turn);
+  move_into(arrays, "transposed", labels.transposed);
+  move_into(arrays, "weight", labels.weight);
+  move_into(arrays, "wdl", labels.wdl);
+  move_into(arrays, "spread", labels.spread);
+  move_into(arrays, "opp_bingo", labels.opp_bingo);
+  move_into(arrays, "opp_score", labels.opp_score);
+  move_into(arrays, "squares", labels.squares);
   return arrays;
 }
 

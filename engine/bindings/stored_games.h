@@ -7,11 +7,15 @@
 
 namespace rackmill {
 
+template <class Item>
+void move_into(nb::dict& arrays, const std::string& name, std::vector<Item>& items) {
+  arrays[name.c_str()] = to_numpy(std::move(items));
+}
+
 inline nb::dict to_dict(GameColumns<Owned> columns) {
   nb::dict arrays;
-  columns.for_each_array([&](const std::string& name, auto& items) {
-    arrays[name.c_str()] = to_numpy(std::move(items));
-  });
+  columns.for_each_array(
+      [&](const std::string& name, auto& items) { move_into(arrays, name, items); });
   return arrays;
 }
 

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "word_graph.h"
+#include "types.h"
 
 namespace rackmill {
 

@@ -59,7 +59,7 @@ LabelRows::LabelRows(size_t rows)
       wdl(rows),
       turn(rows),
       transposed(rows),
-      squares(rows * kRowSquares),
+      squares(rows * kRowSquares, kPadding),
       weight(rows),
       spread(rows),
       opp_bingo(rows),
@@ -69,6 +69,7 @@ LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRo
   LabelRows labels(choices.size());
   builder.reserve(features, choices.size());
   for (size_t row = 0; row < choices.size(); ++row) {
+    // Rows are shuffled, so the CPU cannot guess which example comes next.
     const Example* next = choices[std::min(row + 1, choices.size() - 1)].example;
     for (size_t line = 0; line <= sizeof(Example) / kCacheLine; ++line) prefetch(next, line);
     const auto [example, transposed] = choices[row];

@@ -110,12 +110,13 @@ TileCounts FeatureBuilder::paint_position(const Position& position, const Histor
                                           Canvas canvas) const {
   const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
   TileCounts unseen = all_tiles_;
-  size_t next_row = row_bytes() / kCacheLine;
+  // The next row's memory is fetched meanwhile, a line for each tile so that the loads never queue.
+  size_t line = row_bytes() / kCacheLine;
   for (Tile tile : position.rack()) --unseen[tile];
   position.board.for_each_tile([&](int row, int column, Tile tile) {
     paint_tile(tile, letters, square_bytes, canvas.at(row, column));
     --unseen[rack_tile_of(tile)];
-    prefetch(canvas.bytes, ++next_row);  // a line a tile, so that the loads never queue
+    prefetch(canvas.bytes, ++line);
   });
   const Move last = history.last_move.value_or(Move());
   for (int square : Bits(last.squares)) set_plane(last_plane, canvas.at(last.lane, square));
@@ -191,7 +192,7 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
     add(share(vowels, leave.size()), share(leave.size() - vowels, leave.size()));
     add(share(history.turns_since_bingo[1 - position.mover], 25), squash(move.score, 45, 40));
     add(squash(double(tables_.leave_value(leave)) / kPoint, 10, 20), share(pool, 100));
-    add(squash(position.spread() + move.score, 0, 130));
+    add(squash(position.spread() + move.score, 0, kSpreadScale));
   }
 }
 

@@ -18,7 +18,6 @@ Picks eligible_turns(const TileSet& tiles, const StoredGames& games);
 Picks draw_turns(const TileSet& tiles, const StoredGames& games, View<int64_t> game_ids,
                  uint64_t seed, uint64_t draw);
 
-inline constexpr int kSpreadScale = 130;
 inline constexpr int kMaxOppScore = 300;
 
 // From the mover's side.

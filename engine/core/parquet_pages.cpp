@@ -64,14 +64,14 @@ void take_ends(ByteCursor& cursor, uint32_t end, std::span<int32_t> out) {
   }
 }
 
-enum class Rows { kByGame, kByTurn };
+enum class Per { kGame, kTurn };
 
 // A list's values follow its two kinds of levels. A game with no turns would count as one value
 // more than there are, which the readers of strings and scores notice.
-ByteCursor values_of(const Page& page, Encoding encoding, Rows rows) {
+ByteCursor values_of(const Page& page, Encoding encoding, Per per) {
   expect_format(page.encoding == encoding);
   ByteCursor cursor(page.bytes);
-  for (int levels = rows == Rows::kByTurn ? 2 : 0; levels > 0; --levels) cursor.take_sized();
+  for (int levels = per == Per::kTurn ? 2 : 0; levels > 0; --levels) cursor.take_sized();
   return cursor;
 }
 
@@ -93,7 +93,7 @@ std::vector<int32_t> list_offsets(View<Page> pages, size_t lists) {
 Strings turn_strings(View<Page> pages) {
   Strings strings{{0}, {}};
   for (const Page& page : pages) {
-    ByteCursor cursor = values_of(page, kDeltaLengths, Rows::kByTurn);
+    ByteCursor cursor = values_of(page, kDeltaLengths, Per::kTurn);
     take_ends(cursor, uint32_t(strings.bytes.size()), grow(strings.offsets, page.count));
     const Bytes text = cursor.rest();
     strings.bytes.insert(strings.bytes.end(), text.begin(), text.end());
@@ -106,7 +106,7 @@ Strings turn_strings(View<Page> pages) {
 std::vector<int16_t> turn_scores(View<Page> pages) {
   std::vector<int16_t> scores;
   for (const Page& page : pages) {
-    const Bytes bytes = values_of(page, kStreamSplit, Rows::kByTurn).rest();
+    const Bytes bytes = values_of(page, kStreamSplit, Per::kTurn).rest();
     expect_format(bytes.size() == 4 * page.count);
     const std::span<int16_t> out = grow(scores, page.count);
     for (size_t i = 0; i < out.size(); ++i) out[i] = int16_t(bytes[i] | bytes[out.size() + i] << 8);
@@ -115,10 +115,10 @@ std::vector<int16_t> turn_scores(View<Page> pages) {
 }
 
 // Into the dictionary, which is the first page.
-std::vector<int32_t> indices(View<Page> pages, Rows rows) {
+std::vector<int32_t> indices(View<Page> pages, Per per) {
   std::vector<int32_t> found;
   for (const Page& page : pages.subspan(1)) {
-    ByteCursor cursor = values_of(page, kDictionary, rows);
+    ByteCursor cursor = values_of(page, kDictionary, per);
     const unsigned width = cursor.take_number(1);
     read_runs(cursor, width, grow(found, page.count));
   }
@@ -126,7 +126,7 @@ std::vector<int32_t> indices(View<Page> pages, Rows rows) {
 }
 
 Strings string_dictionary(const Page& page) {
-  ByteCursor cursor = values_of(page, kPlain, Rows::kByGame);
+  ByteCursor cursor = values_of(page, kPlain, Per::kGame);
   Strings strings{{0}, {}};
   for (size_t index = 0; index < page.count; ++index) {
     for (uint8_t byte : cursor.take_sized()) strings.bytes.push_back(byte);
@@ -135,11 +135,12 @@ Strings string_dictionary(const Page& page) {
   return strings;
 }
 
+// Stored as 32 bits, of which a narrower number is the first bytes.
 template <class Number>
 std::vector<Number> game_numbers(View<Page> pages) {
-  const Bytes dictionary = values_of(pages[0], kPlain, Rows::kByGame).rest();
+  const Bytes dictionary = values_of(pages[0], kPlain, Per::kGame).rest();
   std::vector<Number> numbers;
-  for (uint32_t index : indices(pages, Rows::kByGame)) {
+  for (uint32_t index : indices(pages, Per::kGame)) {
     expect_format(index < dictionary.size() / 4);
     std::memcpy(&numbers.emplace_back(), &dictionary[4 * size_t{index}], sizeof(Number));
   }
@@ -160,7 +161,7 @@ GameColumns<Owned> decode_games(const std::map<std::string, std::vector<Page>>& 
   games.rack = turn_strings(columns.at("rack"));
   games.tiles = turn_strings(columns.at("tiles"));
   games.place = string_dictionary(columns.at("place")[0]);
-  games.place_index = indices(columns.at("place"), Rows::kByTurn);
+  games.place_index = indices(columns.at("place"), Per::kTurn);
   return games;
 }
 

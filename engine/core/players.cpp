@@ -51,7 +51,8 @@ size_t choose_by_net(std::span<const Move> candidates, const float* values, cons
   if (std::abs(best_value) < kDecided) return chosen;
   double best_gain = -HUGE_VAL;
   for (size_t index = 0; index < candidates.size(); ++index) {
-    const double later = 130 * std::atanh(std::clamp<double>(spreads[index], -0.999999, 0.999999));
+    const double later =
+        kSpreadScale * std::atanh(std::clamp<double>(spreads[index], -0.999999, 0.999999));
     const double gain = candidates[index].score + later;
     if (values[index] >= best_value - kAsGood && gain > best_gain) {
       best_gain = gain;

@@ -9,13 +9,13 @@
 
 namespace rackmill {
 
-// A turn's kind is left out, since it follows from its place and tiles.
-// `Array` is std::vector where the core writes games, and View where it reads them.
 template <class Item>
 using View = std::span<const Item>;
 template <class Item>
 using Owned = std::vector<Item>;
 
+// A turn's kind is left out, since it follows from its place and tiles.
+// `Array` is std::vector where the core writes games, and View where it reads them.
 template <template <class> class Array>
 struct GameColumns {
   struct Strings {

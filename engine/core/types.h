@@ -20,6 +20,9 @@ inline constexpr int kRackSize = 7;
 inline constexpr int kBingoBonus = 50;
 inline constexpr int kScorelessLimit = 6;
 inline constexpr int kMaxLetters = 32;
+inline constexpr int kSpreadScale = 130;  // a net sees and gives a spread as tanh(spread / this)
+
+using Bytes = std::span<const uint8_t>;
 
 // Something wrong with what the user supplied. The message is shown to them as it is.
 struct InputError : std::runtime_error {

@@ -8,7 +8,6 @@
 
 namespace rackmill {
 
-using Bytes = std::span<const uint8_t>;
 using Word = std::span<const Tile>;
 
 // Bits 31-24 tile, 23 a word ends here, 22 last sibling, 21-0 first child (0 for none).
