@@ -1,6 +1,7 @@
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
 ROUNDS ?= 10
+BUILDS ?= native portable
 BIN := .venv/bin
 INSTALLED := .venv/installed
 SHARD := $(firstword $(wildcard tests/samples/imported-v1/games/*))
@@ -26,7 +27,7 @@ build/triton: tests/install_triton.sh
 test: install build/triton
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-slow: install
+test-slow: install check-native
 	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
 
 lint: install
@@ -48,5 +49,5 @@ build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h engine
 		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter native,$*),-march=native) \
 		-Iengine/core $(addprefix -include ,$(wildcard engine/core/*.cpp)) $< -o $@
 
-check-native: build/selfcheck-portable build/selfcheck-native
+check-native: $(addprefix build/selfcheck-,$(BUILDS))
 	for check in $^; do $$check $(ROUNDS) $(SHARD) || exit 1; done
