@@ -47,9 +47,9 @@ std::vector<Example> make_examples(const TileSet& tiles, const StoredGames& game
     const Targets targets = targets_of(tiles, games, game, turn);
     Replay replay(tiles, games, game);
     const History history = replay.play_to(int(turn));
-    Example& example = examples.emplace_back(replay.position(), history, replay.next_move(),
-                                             targets, game_ids[game], int16_t(turn));
-    example.position.racks[turn % 2] = replay.rack_at(int(turn));
+    examples.push_back(
+        {replay.position(), history, replay.next_move(), targets, game_ids[game], int16_t(turn)});
+    examples.back().position.racks[turn % 2] = replay.rack_at(int(turn));
   }
   return examples;
 }
