@@ -5,7 +5,9 @@ BUILDS ?= native portable
 BIN := .venv/bin
 INSTALLED := .venv/installed
 SHARD := $(firstword $(wildcard tests/samples/imported-v1/games/*))
-CPP := $(wildcard engine/core/* engine/bindings/*)
+CORE := engine/scrabble/core
+CPP := engine/cpu.cpp $(wildcard $(CORE)/*.h $(CORE)/*/*)
+WITHOUT_BINDINGS := $(filter-out engine/cpu.cpp $(CORE)/bindings/%,$(CPP))
 
 .PHONY: install demo test test-slow lint format check-native
 
@@ -43,11 +45,11 @@ format: install
 	$(BIN)/clang-format -i $(CPP) tests/native/*
 
 # The core under the address and undefined-behaviour sanitizers, for any CPU and for this one.
-build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h engine/core/*)
+build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h) $(WITHOUT_BINDINGS)
 	mkdir -p build
 	$(CXX) -std=c++20 -O1 -g1 -pthread -Wall -Wextra -Wshadow -Werror -D_GLIBCXX_ASSERTIONS \
 		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter native,$*),-march=native) \
-		-Iengine/core $(addprefix -include ,$(wildcard engine/core/*.cpp)) $< -o $@
+		-I$(CORE) $(addprefix -include ,$(filter %.cpp,$(WITHOUT_BINDINGS))) $< -o $@
 
 check-native: $(addprefix build/selfcheck-,$(BUILDS))
 	for check in $^; do $$check $(ROUNDS) $(SHARD) || exit 1; done

@@ -18,9 +18,9 @@ from benchmarks import gpu, rates
 from benchmarks.magpie import Magpie
 from benchmarks.sim_quality import drawn_positions, seconds_a_label
 from cluster.placement import usable_cores
-from engine.cgp import format_cgp
-from engine.lexicon_files import load_lexicon
-from engine.sim import SimSettings
+from engine.scrabble.notation.cgp import format_cgp
+from engine.scrabble.sim import SimSettings
+from engine.scrabble.words.lexicon_files import load_lexicon
 
 Figures = dict[str, list[float]]  # by name, one for each round
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import click
 
-from engine.lexicon_files import load_lexicon
 from engine.native import core
+from engine.scrabble.words.lexicon_files import load_lexicon
 
 _POSITIONS_A_CALL = 1000
 

@@ -13,8 +13,8 @@ from cluster.placement import Placement
 from cluster.pool import Job
 from rackmill.jobs import run_on_shards
 from schemas.dataset import Dataset
-from schemas.games import GAMES
 from schemas.layout import Request, Shard
+from schemas.scrabble.games import GAMES
 
 _SHARD_GAMES, _GAMES = 10_000, 540_000_000
 _GAMES_A_CORE_SECOND = 1000

@@ -7,12 +7,12 @@ from itertools import count, islice
 import click
 import numpy as np
 
-from engine.arena import PlaySettings, play_games
-from engine.lexicon import Lexicon
-from engine.lexicon_files import load_lexicon
-from engine.position import RACK_SIZE, Position
-from engine.replay import Turns, game_positions
-from engine.search import Searcher
+from engine.scrabble.arena import PlaySettings, play_games
+from engine.scrabble.position import RACK_SIZE, Position
+from engine.scrabble.replay import Turns, game_positions
+from engine.scrabble.search import Searcher
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.lexicon_files import load_lexicon
 
 CLOSE_SPREAD = 30
 _BATCH_GAMES = 200

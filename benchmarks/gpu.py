@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 import rackmill
-from engine.features import Features
-from engine.lexicon import Lexicon
+from engine.scrabble.features import Features
+from engine.scrabble.words.lexicon import Lexicon
 from trainer.run import load_checkpoint
 from workers.nets.opening import open_model
 

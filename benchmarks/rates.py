@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 import rackmill
-from engine.arena import Player, PlaySettings, play_games
-from engine.features import Features, Judgement
-from engine.lexicon import Lexicon
-from engine.position import Position
-from engine.sim import SimSettings, Simulator
-from engine.wins import WinTable
-from workers.players import GEN_TOP
+from engine.scrabble.arena import Player, PlaySettings, play_games
+from engine.scrabble.features import Features, Judgement
+from engine.scrabble.position import Position
+from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+from workers.scrabble.players import GEN_TOP
 
 
 def static_games(lexicon: Lexicon, games: int) -> float:

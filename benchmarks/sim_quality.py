@@ -15,16 +15,16 @@ from typing import Any
 
 import click
 
-from engine.arena import PlaySettings, play_games
-from engine.cgp import format_cgp, parse_cgp
-from engine.lexicon import Lexicon
-from engine.lexicon_files import load_lexicon
-from engine.phases import PHASES, phase_of
-from engine.position import RACK_SIZE, Position
-from engine.replay import Turns
-from engine.sim import SimSettings, Simulator
-from engine.wins import WinTable
-from labelers.turns import draw_turns
+from engine.scrabble.arena import PlaySettings, play_games
+from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.phases import PHASES, phase_of
+from engine.scrabble.position import RACK_SIZE, Position
+from engine.scrabble.replay import Turns
+from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.lexicon_files import load_lexicon
+from labelers.scrabble.turns import draw_turns
 
 NWL18_REFERENCE = Path(__file__).with_name("sim-reference-NWL18.jsonl")
 _POSITIONS_A_PHASE = 15

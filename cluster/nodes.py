@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 from cluster.errors import ClusterError
 from engine import native
-from schemas.locations import is_remote, open_store
+from schemas.stores.locations import is_remote, open_store
 
 
 def installed_version() -> str:

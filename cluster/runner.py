@@ -41,7 +41,7 @@ def run_job(
     if placement.local:
         opened = local_pool(job, placement)
     else:
-        from cluster.ray_pool import ray_pool  # a local job must not import Ray
+        from cluster.on_ray.pool import ray_pool  # a local job must not import Ray
 
         opened = ray_pool(job, placement)
     with opened as pool:
@@ -52,7 +52,7 @@ def is_on_cluster(placement: Placement) -> bool:
     """Whether other machines may do the work, which this one then need not be able to do."""
     if placement.local:
         return False
-    from cluster.connection import cluster_address
+    from cluster.on_ray.connection import cluster_address
 
     return cluster_address(placement) != "local"
 
@@ -61,7 +61,7 @@ def staying_connected(placement: Placement) -> AbstractContextManager[object]:
     """For several jobs, in turn or at once, that should share one Ray."""
     if placement.local:
         return nullcontext()
-    from cluster.connection import ray_connection
+    from cluster.on_ray.connection import ray_connection
 
     return ray_connection(placement)
 

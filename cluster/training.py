@@ -57,7 +57,7 @@ def loopback_only() -> dict[str, str]:
 def launch_training(task: Task, ranks: Ranks, report: Reporter) -> None:
     rank = torchrun_rank()
     if rank is None and not ranks.placement.local:
-        from cluster.ray_training import train_on_ray  # a local run must not import Ray
+        from cluster.on_ray.training import train_on_ray  # a local run must not import Ray
 
         train_on_ray(task, ranks, report)
         return

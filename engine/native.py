@@ -15,6 +15,6 @@ _wants_portable = os.environ.get("RACKMILL_PORTABLE", "") not in ("", "0")
 BUILD = "avx2" if has_avx2() and not _wants_portable else "portable"
 
 if TYPE_CHECKING:
-    from engine import _core_portable as core
+    from engine.scrabble import _core_portable as core
 else:
-    core = import_module(f"engine._core_{BUILD}")
+    core = import_module(f"engine.scrabble._core_{BUILD}")

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from engine.replay import PADDING, Picks, Turns
-from engine.tiles import TileSet
-from labelers.targets import compute_targets
-from labelers.turns import draw_turns, eligible_turns
+from engine.scrabble.replay import PADDING, Picks, Turns
+from engine.scrabble.words.tiles import TileSet
+from labelers.scrabble.targets import compute_targets
+from labelers.scrabble.turns import draw_turns, eligible_turns
 from schemas.dataset import Dataset
 from schemas.layout import Shard
-from schemas.targets import SQUARE_TARGETS, TARGETS
+from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS
 
 # By the name of the side table.
 TURN_CHOICES: dict[str, Callable[[Turns, ArrayLike], Picks]] = {

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from schemas.errors import StorageError
 from schemas.manifest import AssetEntry, Manifest
-from schemas.store import Store
+from schemas.stores.store import Store
 
 # By role, a file's original name and its bytes.
 Assets = Mapping[str, tuple[str, bytes]]

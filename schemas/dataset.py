@@ -8,12 +8,12 @@ import pyarrow as pa
 from schemas.assets import read_asset, read_assets
 from schemas.documents import publish_document, read_document
 from schemas.errors import StorageError
-from schemas.games import GAMES, score_totals
 from schemas.layout import Layout, Shard
-from schemas.locations import Location, open_store
 from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
-from schemas.store import Entry, Store
+from schemas.scrabble.games import GAMES, score_totals
+from schemas.stores.locations import Location, open_store
+from schemas.stores.store import Entry, Store
 
 GAMES_FOLDER = "games"
 LABELS_FOLDER = "labels"

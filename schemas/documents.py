@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from schemas.errors import StorageError
-from schemas.store import Store
+from schemas.stores.store import Store
 
 Document = TypeVar("Document")
 

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 from schemas.documents import publish_document, read_document
-from schemas.store import Store
+from schemas.stores.store import Store
 
 REQUEST_VERSION = 1
 MAX_GAMES = 10**10

@@ -8,10 +8,10 @@ from schemas.dataset import list_shards
 from schemas.documents import publish_document, read_document
 from schemas.errors import StorageError
 from schemas.layout import Layout, Shard
-from schemas.locations import Location, open_store
 from schemas.manifest import Manifest
 from schemas.parquet import TableFormat
-from schemas.store import Entry
+from schemas.stores.locations import Location, open_store
+from schemas.stores.store import Entry
 
 MATCH_FILE = "match.json"
 MATCH_VERSION = 1

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 from schemas.dataset import Dataset, labels_folder
 from schemas.layout import Shard
-from schemas.sims import SimFolder
-from schemas.store import Store
+from schemas.scrabble.sims import SimFolder
+from schemas.stores.store import Store
 
 SET_ASIDE_FOLDER = "set-aside"
 

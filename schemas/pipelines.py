@@ -3,7 +3,7 @@
 from typing import Any
 
 from schemas.documents import encode_document, publish_document, read_document
-from schemas.store import Store
+from schemas.stores.store import Store
 
 PIPELINE_FILE, RESULTS_FILE = "pipeline.json", "results.json"
 PIPELINE_VERSION = 1

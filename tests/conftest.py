@@ -7,7 +7,7 @@ from nodes import is_isolated, run_isolated
 from support import REPOSITORY, toy_files
 
 import rackmill
-from engine.lexicon_files import load_lexicon
+from engine.scrabble.words.lexicon_files import load_lexicon
 
 # Both are read on import. Tests run side by side, so each keeps to one thread.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")

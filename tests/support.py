@@ -15,15 +15,15 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engine.features import Features, example_rows
 from engine.native import core
-from engine.replay import Picks, Turns, game_positions
-from engine.tiles import TileSet
-from engine.writers import Klv2Writer, kwg_bytes
+from engine.scrabble.features import Features, example_rows
+from engine.scrabble.replay import Picks, Turns, game_positions
+from engine.scrabble.words.tiles import TileSet
+from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
-from schemas.locations import open_store
+from schemas.stores.locations import open_store
 from workers.games import game_rows
-from workers.recipe import Recipe, make_manifest
+from workers.scrabble.matchup import Recipe, make_manifest
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 COMMAND = str(Path(sys.executable).with_name("rackmill"))

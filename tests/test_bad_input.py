@@ -11,8 +11,8 @@ from support import refusal, rows_of, run, snapshot
 
 import rackmill
 from engine.errors import InputError
-from engine.lexicon import BUILTIN_FOLDER, Asset, Lexicon
-from engine.tiles import TileSet
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Asset, Lexicon
+from engine.scrabble.words.tiles import TileSet
 from rackmill.counts import parse_count
 
 KWG, KLV2 = BUILTIN_FOLDER / "builtin.kwg", BUILTIN_FOLDER / "builtin.klv2"

@@ -212,7 +212,7 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
     from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
     from ray.autoscaler._private.util import prepare_config
 
-    from cluster.gpu_calls import call_on_gpu_node
+    from cluster.on_ray.gpu_calls import call_on_gpu_node
     from cluster.placement import Placement
 
     # The shipped AWS file, with fake nodes and fewer cores.

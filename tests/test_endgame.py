@@ -5,8 +5,8 @@ import pytest
 from support import positions
 
 from benchmarks.endgame_accuracy import measure
-from engine.position import Position
-from engine.search import Searcher
+from engine.scrabble.position import Position
+from engine.scrabble.search import Searcher
 
 
 class Minimax:

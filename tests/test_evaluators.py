@@ -13,7 +13,7 @@ from toy_nets import SCORE, sensible_net, write_net
 from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 import rackmill
-from engine.features import Features
+from engine.scrabble.features import Features
 from workers.nets import triton_model
 from workers.nets.opening import open_model
 

@@ -9,9 +9,9 @@ from support import REPOSITORY, rows_of
 import rackmill
 from schemas.dataset import Dataset
 from schemas.errors import StorageError
-from schemas.games import GAMES
 from schemas.layout import Shard
 from schemas.parquet import TableFormat
+from schemas.scrabble.games import GAMES
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import pytest
 from support import refusal, rows_of, run, snapshot, start, wait_until
 
 import rackmill
-from engine.lexicon import BUILTIN_FOLDER
 from engine.native import BUILD
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER
 
 
 def shard_names(dataset):
@@ -168,7 +168,7 @@ def test_a_lexicon_is_known_by_its_words_and_not_its_name(dataset, tmp_path, toy
 
 
 def test_another_engine_may_read_a_dataset_but_not_extend_it(dataset, monkeypatch):
-    monkeypatch.setattr("workers.recipe.SIGNATURE", 99)
+    monkeypatch.setattr("workers.scrabble.matchup.SIGNATURE", 99)
     with pytest.raises(rackmill.RackmillError, match="plays other games"):
         rackmill.generate(dataset, 400, local=True)
     result = rackmill.verify(dataset, local=True)

@@ -8,9 +8,9 @@ import naive
 import pytest
 from support import positions
 
-from engine.cgp import format_cgp, parse_cgp
 from engine.native import core
-from engine.search import Searcher
+from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.search import Searcher
 
 EMPTY_BOARD = "/".join(["15"] * 15)
 

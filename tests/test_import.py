@@ -13,7 +13,7 @@ import pytest
 from support import mutated, rows_of, run
 
 import rackmill
-from engine import text_streams
+from engine import text as text_streams
 
 OPENING = """#player1 ann Ann
 #player2 bob Bob

@@ -49,7 +49,7 @@ def installed(request, source, tmp_path_factory):
     packages, python = make_environment(folder), folder / "bin/python"
     if request.param == "copy":
         shutil.copytree(source, packages, dirs_exist_ok=True)
-        shutil.copytree(Path(core.__file__).parent, packages / "engine", dirs_exist_ok=True)
+        shutil.copytree(Path(core.__file__).parents[1], packages / "engine", dirs_exist_ok=True)
         script = Path(shutil.copy(COMMAND, folder / "bin"))
         script.write_text(f"#!{python}\n" + script.read_text())
     elif request.param == "wheel":
@@ -77,7 +77,7 @@ def test_the_command_ignores_the_users_files(installed, users_folder, pristine_d
         "-m", "rackmill", "verify", "d", "--local", command=[installed / "python"], cwd=users_folder
     )
     assert rows_of(users_folder / "d") == rows_of(pristine_dataset)
-    assert list(installed.parent.glob("lib/*/site-packages/engine/builtin/NOTICE"))
+    assert list(installed.parent.glob("lib/*/site-packages/engine/scrabble/builtin/NOTICE"))
 
 
 def test_import_names_the_file_that_hides_a_package(installed, users_folder):

@@ -5,9 +5,9 @@ import pytest
 from support import play, rows_of, run, snapshot
 
 import rackmill
-from engine.replay import Turns
+from engine.scrabble.replay import Turns
+from labelers.scrabble.turns import draw_turns, eligible_turns
 from labelers.side_tables import target_rows
-from labelers.turns import draw_turns, eligible_turns
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

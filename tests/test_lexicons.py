@@ -16,15 +16,15 @@ from support import TOY_TILES, mutated, refusal, rows_of, run
 
 import rackmill
 from engine import files
-from engine.cgp import parse_cgp
 from engine.errors import InputError
-from engine.lexicon import Asset
-from engine.lexicon_files import TILE_SETS, load_lexicon, parse_tiles, read_tiles
 from engine.native import core
-from engine.search import Searcher
-from engine.tiles import TileSet
-from engine.wins import WinTable
-from engine.word_lists import read_word_list
+from engine.scrabble.notation.cgp import parse_cgp
+from engine.scrabble.search import Searcher
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Asset
+from engine.scrabble.words.lexicon_files import TILE_SETS, load_lexicon, parse_tiles, read_tiles
+from engine.scrabble.words.tiles import TileSet
+from engine.scrabble.words.word_lists import read_word_list
 
 WORDS = ["ANYA", "AS", "ÇA", "ET", "NET", "SET", "TAS", "TEN", "TENTS", "TEST"]
 TILES = TileSet.parse(TOY_TILES["small"].encode())

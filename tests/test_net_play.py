@@ -9,10 +9,10 @@ from support import actors_of, refusal, rows_of, run, start, stored_features, wa
 from toy_nets import SCORE, sensible_net, write_net
 
 import rackmill
-from engine.arena import Player, PlaySettings, play_games
-from engine.features import Judgement
-from engine.replay import find_faults, game_positions
-from engine.search import Searcher
+from engine.scrabble.arena import Player, PlaySettings, play_games
+from engine.scrabble.features import Judgement
+from engine.scrabble.replay import find_faults, game_positions
+from engine.scrabble.search import Searcher
 from workers.nets.opening import open_model
 
 NET = Player(has_net=True, top=16)

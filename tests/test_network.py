@@ -4,9 +4,9 @@ import pytest
 import torch
 
 import rackmill
-from trainer.losses import GRADIENT_SHARES, MAX_HEAD_WEIGHT, Objective, balanced_weights
-from trainer.network import ValueNet
 from trainer.optimizers import Optimizers, learning_rate
+from trainer.scrabble.losses import GRADIENT_SHARES, MAX_HEAD_WEIGHT, Objective, balanced_weights
+from trainer.scrabble.network import ValueNet
 from trainer.settings import PRESETS, Recipe
 
 TINY = PRESETS["tiny"].shape

@@ -13,15 +13,15 @@ from support import rows_of, toy_files
 
 import rackmill
 from engine.errors import InputError
-from engine.features import example_rows
-from engine.lexicon import Lexicon
 from engine.native import core
-from engine.pages import from_pages
-from engine.records import REPLAY_COLUMNS, from_arrow
+from engine.scrabble.features import example_rows
+from engine.scrabble.pages import from_pages
+from engine.scrabble.records import REPLAY_COLUMNS, from_arrow
+from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
 from schemas.errors import StorageError
-from schemas.games import GAMES
-from trainer.rows import training_rows
+from schemas.scrabble.games import GAMES
+from trainer.scrabble.rows import training_rows
 
 SAMPLE = Path(__file__).parent / "samples/imported-v1"
 

@@ -21,7 +21,7 @@ from support import (
 )
 
 import rackmill
-from cluster.ray_pool import MAX_ACTORS_A_NODE, actor_sizes
+from cluster.on_ray.pool import MAX_ACTORS_A_NODE, actor_sizes
 
 
 def gen(out, *options, games=300):
@@ -117,7 +117,7 @@ def test_a_workers_error_reaches_the_user_as_one_line(dataset):
 def test_a_cluster_is_joined_by_address(pristine_dataset, tmp_path):
     program = """
 import subprocess, sys, ray
-from cluster.connection import ray_connection
+from cluster.on_ray.connection import ray_connection
 from cluster.placement import Placement
 with ray_connection(Placement(workers=2)):
     address = ray.get_runtime_context().gcs_address

@@ -12,10 +12,10 @@ from support import refusal, run, snapshot, start, wait_until
 import rackmill
 from cluster.placement import Placement
 from engine.errors import InputError
-from rackmill.overlap import in_background
-from rackmill.pipeline import deserves_promotion
-from rackmill.recipe_checks import check_recipe
-from rackmill.recipe_files import SHIPPED, read_recipe
+from rackmill.recipes.checks import check_recipe
+from rackmill.recipes.files import SHIPPED, read_recipe
+from rackmill.recipes.overlap import in_background
+from rackmill.recipes.pipeline import deserves_promotion
 from trainer.run import load_checkpoint
 
 

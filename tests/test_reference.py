@@ -9,7 +9,7 @@ import pytest
 from support import run
 
 import rackmill
-from engine.tiles import TileSet
+from engine.scrabble.words.tiles import TileSet
 
 # Woogles' FRA20.klv2. The French equities were computed with MAGPIE-DATA's file of that name, which
 # holds other values: given this one, MAGPIE disagrees with them too.

@@ -5,9 +5,9 @@ from concurrent.futures import Future
 import pytest
 
 from cluster import runner
-from cluster.capacity import NodeKind, bundles_for, cores_for_jobs
 from cluster.errors import ClusterError, TimeUpError
-from cluster.leases import Claim, fair_shares
+from cluster.on_ray.capacity import NodeKind, bundles_for, cores_for_jobs
+from cluster.on_ray.leases import Claim, fair_shares
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError
 from engine.errors import InputError

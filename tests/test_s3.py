@@ -11,9 +11,9 @@ from s3_server import KEY, SECRET, Relay, client, s3_server, settings
 from support import refusal, rows_of, run
 
 import rackmill
-from schemas import s3_store
 from schemas.errors import StorageError, StoreUnreachableError
-from schemas.locations import open_store
+from schemas.stores import s3_store
+from schemas.stores.locations import open_store
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import pytest
 from support import play
 
 from engine.native import SIGNATURE
-from engine.replay import find_faults, game_positions
-from engine.search import Searcher
+from engine.scrabble.replay import find_faults, game_positions
+from engine.scrabble.search import Searcher
 from schemas.parquet import checksum
 
 # A change here means that seeds give other games: raise SIGNATURE, or put the behaviour back.

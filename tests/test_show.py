@@ -10,7 +10,7 @@ import pytest
 from support import REPOSITORY, play, refusal, rows_of, run
 
 import rackmill
-from engine.gcg import format_gcg
+from engine.scrabble.notation.gcg import format_gcg
 from rackmill.progress import Meter, Tally
 
 

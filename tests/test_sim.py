@@ -8,13 +8,13 @@ import pytest
 from support import play, positions, refusal, run
 
 import rackmill
-from engine.cgp import format_cgp, parse_cgp
 from engine.errors import InputError
-from engine.lexicon import Asset
-from engine.replay import game_positions
-from engine.search import Searcher
-from engine.sim import SimSettings, Simulator
-from engine.wins import WinTable
+from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.replay import game_positions
+from engine.scrabble.search import Searcher
+from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Asset
 
 EMPTY_ROWS = "15/" * 7
 

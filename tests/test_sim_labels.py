@@ -12,16 +12,16 @@ import torch
 from support import positions, rows_of, run, snapshot, start, stored_features, wait_until
 
 import rackmill
-from engine.cgp import format_cgp
-from engine.features import candidate_features
-from engine.search import Searcher
-from engine.sim import labelled_moves
-from labelers import sim_plan, sims
+from engine.scrabble.features import candidate_features
+from engine.scrabble.notation.cgp import format_cgp
+from engine.scrabble.search import Searcher
+from engine.scrabble.sim import labelled_moves
 from labelers.holdout import is_held_out
-from schemas.sims import SimFolder
-from trainer.groups import GroupStream
-from trainer.ranking import Groups, ranking_losses
+from labelers.scrabble import sim_plan, sims
+from schemas.scrabble.sims import SimFolder
 from trainer.run import load_checkpoint
+from trainer.scrabble.groups import GroupStream
+from trainer.scrabble.ranking import Groups, ranking_losses
 
 QUICK = {"plies": 1, "candidates": 4, "iterations": 4, "seed": 1, "local": True}
 

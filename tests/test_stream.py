@@ -11,11 +11,11 @@ from support import rows_of, toy_files
 from torch.utils.data import DataLoader
 
 import rackmill
-from engine.features import Features
-from engine.lexicon_files import load_lexicon
+from engine.scrabble.features import Features
+from engine.scrabble.words.lexicon_files import load_lexicon
 from labelers.holdout import count_training_games, is_held_out
 from schemas.dataset import Dataset
-from schemas.folder_store import FolderStore
+from schemas.stores.folder_store import FolderStore
 from trainer.planning import Options, plan_run
 from trainer.run import Run
 from trainer.settings import Tuning
@@ -189,7 +189,7 @@ def test_datasets_mix_by_weight_or_else_by_size(uneven, tmp_path):
 
 
 def test_following_takes_in_new_shards_and_the_log_repeats_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("trainer.loader._MAX_BATCHES_AHEAD", 1)
+    monkeypatch.setattr("trainer.stream.loader._MAX_BATCHES_AHEAD", 1)
     path = make(tmp_path / "d", 74)
     options = {"batch_size": 16, "end_step": 60, "follow": True, "log": tmp_path / "log"}
     seen = []

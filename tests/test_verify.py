@@ -6,12 +6,12 @@ import pytest
 from support import run
 
 import rackmill
-from engine.replay import find_faults
+from engine.scrabble.replay import find_faults
 from schemas.dataset import Dataset
 from schemas.errors import StorageError
-from schemas.games import GAMES
 from schemas.layout import Shard
-from schemas.targets import TARGETS
+from schemas.scrabble.games import GAMES
+from schemas.scrabble.targets import TARGETS
 
 SHARD = Shard(100, 199)
 GAME_FILE = f"games/{SHARD.file_name}"

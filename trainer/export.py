@@ -12,15 +12,15 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.features import InputShape
-from engine.position import BOARD_SIZE
-from labelers.targets import MAX_OPP_SCORE
+from engine.scrabble.features import InputShape
+from engine.scrabble.position import BOARD_SIZE
+from labelers.scrabble.targets import MAX_OPP_SCORE
 from schemas.model import INPUTS, METADATA_KEY, MODEL_VERSION, OUTPUTS
-from trainer.batch import unpack_board
 from trainer.errors import TrainingError
 from trainer.learner import to_tensors
-from trainer.network import ValueNet
 from trainer.run import Checkpoint
+from trainer.scrabble.batch import unpack_board
+from trainer.scrabble.network import ValueNet
 
 _OPSET = 17
 _IR_VERSION = 8  # opset 17's own; older Triton servers refuse later ones

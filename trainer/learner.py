@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from trainer.batch import Batch
-from trainer.losses import HEADS, RANKING_HEAD, Objective, balanced_weights
-from trainer.network import Outputs, ValueNet
 from trainer.optimizers import Optimizers
-from trainer.ranking import Groups, ranking_losses
 from trainer.run import Arrays, Checkpoint
+from trainer.scrabble.batch import Batch
+from trainer.scrabble.losses import HEADS, RANKING_HEAD, Objective, balanced_weights
+from trainer.scrabble.network import Outputs, ValueNet
+from trainer.scrabble.ranking import Groups, ranking_losses
 from trainer.settings import Recipe, Tuning
 from trainer.team import Team
 

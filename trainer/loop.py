@@ -10,18 +10,18 @@ from typing import Any
 
 import torch
 
-from schemas.sims import SimFolder
-from trainer.batch import Batch
+from schemas.scrabble.sims import SimFolder
 from trainer.errors import TrainingError
-from trainer.groups import GROUP_SIZE, GroupStream, groups_a_step
-from trainer.history import calibration, sample_boards
 from trainer.learner import Learner, by_head, to_arrays
-from trainer.loader import Loader, rank_rows
-from trainer.losses import RANKING_HEAD, base_rate_losses, summed_losses
 from trainer.monitor import Interval, Monitor
 from trainer.optimizers import learning_rate
-from trainer.ranking import Groups
 from trainer.run import Checkpoint, Run, load_checkpoint
+from trainer.scrabble.batch import Batch
+from trainer.scrabble.exhibits import calibration, sample_boards
+from trainer.scrabble.groups import GROUP_SIZE, GroupStream, groups_a_step
+from trainer.scrabble.losses import RANKING_HEAD, base_rate_losses, summed_losses
+from trainer.scrabble.ranking import Groups
+from trainer.stream.loader import Loader, rank_rows
 from trainer.task import Reporter, Status, Task
 from trainer.team import Team
 

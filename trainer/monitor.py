@@ -9,9 +9,9 @@ from typing import Any
 
 from torch.utils.tensorboard.writer import SummaryWriter
 
-from schemas.locations import is_remote
-from schemas.store import Store
-from trainer.history import add_point
+from schemas.stores.locations import is_remote
+from schemas.stores.store import Store
+from trainer.scrabble.exhibits import add_point
 from trainer.task import Reporter, Status
 
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from trainer.network import ValueNet
+from trainer.scrabble.network import ValueNet
 from trainer.settings import Recipe
 
 WEIGHT_DECAY = 1e-4

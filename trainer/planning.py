@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from engine.features import InputShape
-from engine.lexicon import LEXICON_ROLES
-from engine.tiles import TileSet
+from engine.scrabble.features import InputShape
+from engine.scrabble.words.lexicon import LEXICON_ROLES
+from engine.scrabble.words.tiles import TileSet
 from labelers.holdout import ONE_IN
 from schemas.dataset import Dataset
 from schemas.manifest import fresh_seed
-from schemas.sims import SimFolder
+from schemas.scrabble.sims import SimFolder
 from trainer.errors import TrainingError
-from trainer.mix import check_compatible, check_same_lexicon, pass_rows
-from trainer.passes import ShardSet, no_games
 from trainer.run import Checkpoint, Run, RunRecord, load_checkpoint
 from trainer.settings import PRESETS, RANKING_LOSSES, Distillation, NetShape, Recipe, check_positive
+from trainer.stream.mix import check_compatible, check_same_lexicon, pass_rows
+from trainer.stream.passes import ShardSet, no_games
 
 DEFAULT_PASSES = 6
 _WARMUP_STEPS, _FINE_TUNE_WARMUP_STEPS = 2000, 500

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from schemas.documents import check_version, publish_document, read_document
 from schemas.errors import StorageError
-from schemas.locations import Location, open_parent, open_store
+from schemas.stores.locations import Location, open_parent, open_store
 from trainer.settings import Distillation, NetShape, Recipe
 
 RUN_FILE = "run.json"

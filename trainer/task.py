@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from schemas.dataset import Dataset
-from trainer.mix import Mix
 from trainer.run import Run, RunRecord
 from trainer.settings import Tuning
+from trainer.stream.mix import Mix
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from engine.arena import Judge, play_games
-from engine.lexicon import Lexicon
+from engine.scrabble.arena import Judge, play_games
+from engine.scrabble.words.lexicon import Lexicon
 from schemas.assets import Assets
 from schemas.dataset import Dataset
-from schemas.games import GAMES
 from schemas.layout import Shard
 from schemas.manifest import Manifest
+from schemas.scrabble.games import GAMES
 from workers.nets.judges import Nets, Service
-from workers.recipe import Recipe, check_signature
+from workers.scrabble.matchup import Recipe, check_signature
 
 
 def game_rows(

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from engine.replay import PADDING, Turns
-from engine.tiles import TileSet
+from engine.scrabble.replay import PADDING, Turns
+from engine.scrabble.words.tiles import TileSet
 from schemas.layout import Shard
 from schemas.matches import RESULTS
 from workers.games import GamePlayer

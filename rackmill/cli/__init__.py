@@ -10,15 +10,15 @@ from typing import NoReturn
 
 import click
 
-from rackmill.cli.analyze import analyze
 from rackmill.cli.datasets import gen, info, label, verify
 from rackmill.cli.export import export
-from rackmill.cli.lexicons import import_games, leaves, lexicon
 from rackmill.cli.nets import train
 from rackmill.cli.play import match, serve
 from rackmill.cli.recipes import plan, report, run
-from rackmill.cli.show import show
-from rackmill.cli.sims import grade, sim, win_table
+from rackmill.cli.scrabble.analyze import analyze
+from rackmill.cli.scrabble.lexicons import import_games, leaves, lexicon
+from rackmill.cli.scrabble.show import show
+from rackmill.cli.scrabble.sims import grade, sim, win_table
 from rackmill.errors import RackmillError, TimeLimitError, user_errors
 
 _EXIT_MISTAKE = 2

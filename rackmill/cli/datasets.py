@@ -61,7 +61,7 @@ def label(as_json: bool, **options: Any) -> None:
 @json_option
 def info(dataset: str, as_json: bool) -> None:
     """Describe a dataset, or say how far a run, a match or a sim has come."""
-    from rackmill.summary import job_progress, stage_progress
+    from rackmill.api.summary import job_progress, stage_progress
 
     if stages := stage_progress(dataset):
         text = "\n".join(f"{name}: {_progress_text(job)}" for name, job in stages.items())

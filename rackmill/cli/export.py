@@ -26,7 +26,7 @@ def export(
     NAME.csv[.gz|.zst]    a dataset's games, as Macondo's turn log
     NAME.jsonl[.gz|.zst]  sim labels
     """
-    from rackmill.exporting_data import JSON_SUFFIXES, LOG_SUFFIXES
+    from rackmill.scrabble.exporting import JSON_SUFFIXES, LOG_SUFFIXES
 
     if not gcg and out.endswith((".onnx", ".pt2")):
         model = rackmill.export(source, out, uint8=uint8, triton=triton)

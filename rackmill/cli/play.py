@@ -89,7 +89,7 @@ def serve(
     port: int,
 ) -> None:
     """Serve an ONNX model with Triton, or print the container command if it is not installed."""
-    from rackmill.serving import lay_out
+    from rackmill.api.serving import lay_out
     from workers.nets.onnx_model import OnnxModel
 
     repository = lay_out(OnnxModel.open(model), out, backend, max_batch)

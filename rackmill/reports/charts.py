@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.position import BOARD_SIZE
+from engine.scrabble.position import BOARD_SIZE
 from rackmill.reports.markup import card, element
 
 Points = Sequence[tuple[float, float]]

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rackmill.api.summary import info
 from rackmill.reports.charts import board, histogram, lines
 from rackmill.reports.markup import card, facts, section, table
-from rackmill.summary import info
 from schemas.dataset import Dataset
 from trainer.run import Checkpoint
 

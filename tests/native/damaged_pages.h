@@ -1,9 +1,9 @@
 // Writes a shard's pages in the simplest way that Parquet allows, and reads damaged copies back.
 #pragma once
 
-#include "parquet_layout.h"
-#include "parquet_pages.h"
-#include "replay.h"
+#include "records/parquet_layout.h"
+#include "records/parquet_pages.h"
+#include "records/replay.h"
 #include "support.h"
 
 namespace rackmill::selfcheck {

@@ -5,13 +5,13 @@
 #include <fstream>
 #include <iterator>
 
-#include "arena.h"
 #include "damaged_pages.h"
-#include "examples.h"
-#include "graph_builder.h"
-#include "leave_fit.h"
-#include "plain_generator.h"
-#include "turn_log.h"
+#include "learn/examples.h"
+#include "learn/leave_fit.h"
+#include "movegen/plain_generator.h"
+#include "play/arena.h"
+#include "records/turn_log.h"
+#include "words/graph_builder.h"
 
 namespace rackmill::selfcheck {
 

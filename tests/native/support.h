@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "random.h"
-#include "replay.h"
+#include "records/replay.h"
 
 namespace rackmill::selfcheck {
 

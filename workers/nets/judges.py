@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from engine.arena import Judge
-from engine.features import Features, Judgement
+from engine.scrabble.arena import Judge
+from engine.scrabble.features import Features, Judgement
 from workers.nets.model import Model
 
 # Takes a model's identity and rows. It may run in another process, and be shared by many workers.

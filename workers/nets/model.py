@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arena import Judge
 from engine.errors import InputError
-from engine.features import Features, InputShape, Judgement
-from engine.lexicon import Lexicon
-from engine.position import BOARD_SIZE
+from engine.scrabble.arena import Judge
+from engine.scrabble.features import Features, InputShape, Judgement
+from engine.scrabble.position import BOARD_SIZE
+from engine.scrabble.words.lexicon import Lexicon
 from schemas.documents import check_version
 from schemas.model import INPUTS, MODEL_VERSION, NEEDED_OUTPUTS
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.features import Features
 from engine.files import read_file
+from engine.scrabble.features import Features
 from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
 from workers.nets.model import BatchRunner, Model, check_interface
 

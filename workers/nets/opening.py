@@ -4,8 +4,8 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files import read_file
-from engine.lexicon import Lexicon
-from schemas.locations import is_remote, open_parent
+from engine.scrabble.words.lexicon import Lexicon
+from schemas.stores.locations import is_remote, open_parent
 from workers.nets.model import Model
 from workers.nets.onnx_model import OnnxModel
 from workers.nets.torch_model import TorchModel

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.features import Features
+from engine.scrabble.features import Features
 from schemas.model import METADATA_KEY
 from workers.nets.model import BatchRunner, Model
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.features import Features
+from engine.scrabble.features import Features
 from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
 from workers.nets.model import BatchRunner, Model, check_interface
 

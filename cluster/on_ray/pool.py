@@ -1,0 +1,185 @@
+"""Keeps actors on a Ray cluster's free cores, as nodes come and go."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import ray
+from ray import cloudpickle
+from ray._private.state import available_resources_per_node
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from cluster.nodes import Admission, admission
+from cluster.on_ray.actors import WorkerActor, own_error, start_with_services
+from cluster.on_ray.capacity import cores_for_jobs, live_nodes, usual_gpus
+from cluster.on_ray.connection import RayConnection, ray_connection
+from cluster.on_ray.leases import Claim, Lease, leased
+from cluster.placement import Placement
+from cluster.pool import Host, HostLostError, Job, Pool
+
+# Each actor is a process with dozens of Ray's threads, and one a core exhausts a big node's
+# limit on threads. Beyond this many, actors take more cores each.
+MAX_ACTORS_A_NODE = 16
+_SERVICE_THREADS = 3  # so that one batch arrives while another is worked on
+_CORES_AN_EVALUATOR = 16
+_SECONDS_TO_BE_PLACED = 90  # after which another job must have taken the cores
+
+
+def actor_sizes(node_cores: int, wanted: int) -> list[int]:
+    """The threads of each actor, for `wanted` of a node's cores."""
+    size = max(math.ceil(node_cores / MAX_ACTORS_A_NODE), 1)
+    return [min(size, wanted - taken) for taken in range(0, wanted, size)]
+
+
+@contextmanager
+def ray_pool(job: Job, placement: Placement) -> Iterator[Pool]:
+    with (
+        ray_connection(placement) as connection,
+        admission(connection.environment, None if connection.embedded else job.writes_to) as terms,
+        leased(Claim(0, is_trainer=False)) if connection.shared else nullcontext() as lease,
+    ):
+        pool = _RayPool(job, placement, connection, terms, lease)
+        try:
+            yield pool
+        finally:
+            pool.close()
+
+
+@dataclass(eq=False)
+class _Seat:
+    """An actor and the cores that it holds."""
+
+    actor: Any
+    name: str
+    node: str
+    threads: int
+    placed: Future[Any]
+    started_at: float
+    lost: bool = False
+
+    def kill(self) -> None:
+        self.lost = True
+        ray.kill(self.actor)
+
+    def watch(self, reference: Any) -> Future[Any]:
+        """Its result or its own error, with any of Ray's errors as the loss of the host."""
+        answer: Future[Any] = Future()
+
+        def settle(finished: Future[Any]) -> None:
+            if (error := finished.exception()) is None:
+                return answer.set_result(finished.result())
+            if isinstance(error := own_error(error), RayError):
+                self.lost = True
+                error = HostLostError(" ".join(str(error).split())[-400:])
+            return answer.set_exception(error)
+
+        reference.future().add_done_callback(settle)
+        return answer
+
+
+class _RayPool:
+    def __init__(
+        self,
+        job: Job,
+        placement: Placement,
+        connection: RayConnection,
+        terms: Admission,
+        lease: Lease | None,
+    ) -> None:
+        self._job, self._placement, self._connection = job, placement, connection
+        self._terms, self._lease = ray.put(terms), lease
+        self._actor_class = ray.remote(WorkerActor)
+        self._seats: list[_Seat] = []
+        self._most_cores, self._may_add_nodes = placement.workers or math.inf, True
+        self._services = self._start_services()
+        factory: Callable[[], Any] = job.start_alone
+        if self._services:
+            factory = partial(start_with_services, job.make_worker, self._services)
+        self._factory = ray.put(cloudpickle.dumps(factory))
+
+    def refresh(self, units_left: int) -> list[Host]:
+        self._connection.check_head()
+        nodes, wanted = live_nodes(), int(min(self._most_cores, units_left))
+        given_up = time.monotonic() - _SECONDS_TO_BE_PLACED
+        for seat in list(self._seats):
+            is_stuck = not seat.placed.done() and seat.started_at < given_up
+            if seat.lost or seat.node not in nodes or is_stuck:
+                self._vacate(seat)
+        if self._lease:
+            self._lease.claim = Claim(wanted, False, self._may_add_nodes)
+            self._give_way(wanted, self._lease.share)
+            wanted = min(wanted, self._lease.share)
+        if wanted <= self._held():
+            return []
+
+        hosts, available = [], available_resources_per_node()
+        for node, resources in sorted(nodes.items(), key=lambda item: item[1].get("GPU", 0)):
+            here = [seat for seat in self._seats if seat.node == node]
+            coming = sum(seat.threads for seat in here if not seat.placed.done())
+            free = int(available.get(node, {}).get("CPU", 0)) - coming
+            cores = cores_for_jobs(resources)
+            taken = min(free, cores - sum(seat.threads for seat in here), wanted - self._held())
+            hosts += [self._start(node, size) for size in actor_sizes(cores, taken)]
+        return hosts
+
+    def close(self) -> None:
+        if self._connection.has_head():  # without one, Ray's calls wait for a minute
+            for actor in [seat.actor for seat in self._seats] + self._services:
+                ray.kill(actor)
+
+    def _held(self) -> int:
+        return sum(seat.threads for seat in self._seats)
+
+    def _vacate(self, seat: _Seat) -> None:
+        self._seats.remove(seat)
+        seat.kill()
+
+    def _give_way(self, wanted: int, share: int) -> None:
+        """Not when the share is only small because the last units are running."""
+        while share < min(wanted, self._held()):
+            self._vacate(self._seats[-1])
+
+    def _start(self, node: str, threads: int) -> Host:
+        actor = self._actor_class.options(
+            num_cpus=threads,
+            max_concurrency=threads,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+        ).remote(self._job.name, self._terms, self._factory)
+        names = (f"actor {n} on node {node[:8]}" for n in range(len(self._seats) + 1))
+        name = next(name for name in names if all(seat.name != name for seat in self._seats))
+        placed = actor.__ray_ready__.remote().future()
+        seat = _Seat(actor, name, node, threads, placed, time.monotonic())
+        self._seats.append(seat)
+        return Host(
+            name=name,
+            ready=seat.watch(actor.prepare.remote()),
+            threads=threads,
+            submit=lambda unit: seat.watch(actor.run.remote(unit, self._job.size(unit))),
+            kill=lambda: None if seat.lost else seat.kill(),
+        )
+
+    def _start_services(self) -> list[Any]:
+        if not self._job.make_service:
+            return []
+        gpus = usual_gpus(self._connection.embedded)
+        count = gpus if self._placement.services is None else int(self._placement.services)
+        if gpus and count and not self._placement.workers:
+            # The GPUs set the pace, and their own nodes have the cores to feed them.
+            self._most_cores, self._may_add_nodes = _CORES_AN_EVALUATOR * count, False
+        start = cloudpickle.dumps(partial(self._job.make_service, gpus > 0))
+        return [
+            self._actor_class.options(
+                num_cpus=0,  # the workers take every one
+                num_gpus=1 / math.ceil(count / gpus) if gpus else 0,
+                max_concurrency=_SERVICE_THREADS,
+                max_restarts=-1,
+                max_task_retries=3,
+            ).remote(self._job.name, self._terms, start)
+            for _ in range(count)
+        ]

@@ -1,0 +1,66 @@
+// Replaying and auditing batches of games.
+#include "bindings/positions.h"
+#include "bindings/stored_games.h"
+
+namespace rackmill {
+namespace {
+
+nb::tuple facts(const TileSet& tiles, const Shard& shard) {
+  TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
+  return nb::make_tuple(to_numpy(std::move(found.unseen)), to_numpy(std::move(found.spread_after)));
+}
+
+nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& rows) {
+  return to_numpy(without_gil([&] { return turn_squares(tiles, shard.games, as_span(rows)); }));
+}
+
+// The row and the fault of each game that has one.
+std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard,
+                                                bool partial_racks) {
+  const StoredGames& games = shard.games;
+  std::vector<std::pair<size_t, nb::bytes>> faults;
+  const nb::gil_scoped_release released;
+  for (size_t game = 0; game < games.games(); ++game) {
+    try {
+      audit_game(lexicon, games, game, partial_racks);
+    } catch (const InputError& fault) {
+      const nb::gil_scoped_acquire acquired;
+      faults.emplace_back(game, nb::bytes(fault.what()));
+    }
+  }
+  return faults;
+}
+
+// Before each turn, and after the last.
+std::vector<PositionFields> positions(const TileSet& tiles, const Shard& shard, size_t game) {
+  const StoredGames& games = shard.games;
+  if (game >= games.games()) throw nb::index_error();
+  Replay replay(tiles, games, game);
+  std::vector<PositionFields> result{to_fields(replay.deal())};
+  while (!replay.finished()) {
+    replay.play(replay.next_move());
+    result.push_back(to_fields(replay.deal()));
+  }
+  return result;
+}
+
+std::vector<std::pair<int, int>> premiums() {
+  std::vector<std::pair<int, int>> multipliers;
+  for (int row = 0; row < kBoardSize; ++row) {
+    for (Premium premium : kPremiums[row]) multipliers.emplace_back(premium.letter, premium.word);
+  }
+  return multipliers;
+}
+
+}  // namespace
+
+void bind_replay(nb::module_& module) {
+  module.def("premiums", premiums);
+  nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
+  module.def("turn_facts", facts);
+  module.def("turn_squares", squares);
+  module.def("audit_games", audit);
+  module.def("game_positions", positions);
+}
+
+}  // namespace rackmill

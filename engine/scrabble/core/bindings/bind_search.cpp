@@ -1,0 +1,71 @@
+// Move lists and endgame searches of single positions.
+#include "bindings/positions.h"
+#include "movegen/plain_generator.h"
+#include "search/endgame.h"
+
+namespace rackmill {
+namespace {
+
+// One thread's scratch space.
+class Searcher {
+ public:
+  explicit Searcher(const Tables& tables)
+      : tables_(tables), generator_(tables), endgame_(tables.tiles(), generator_, check_signals) {}
+
+  std::vector<MoveFields> top_moves(const PositionFields& fields, size_t limit) {
+    const Position position = from_fields(tables_.tiles(), fields);
+    return describe(position, without_gil([&] { return generator_.top(position, limit); }));
+  }
+
+  std::vector<MoveFields> all_moves_plainly(const PositionFields& fields) const {
+    const Position position = from_fields(tables_.tiles(), fields);
+    return describe(position,
+                    without_gil([&] { return plain_moves(tables_.lexicon(), position); }));
+  }
+
+  std::pair<MoveFields, int> search_endgame(const PositionFields& fields,
+                                            const EndgameLimits& limits) {
+    const Position position = from_fields(tables_.tiles(), fields);
+    if (position.bag > 0) throw InputError("only a position with an empty bag can be solved");
+    auto [move, value] =
+        without_gil([&] { return endgame_.search(position, position.scoreless > 0, limits); });
+    move.equity = static_equity(tables_.lexicon(), position, move);
+    return {to_fields(tables_.tiles(), move), value};
+  }
+
+ private:
+  // The pass is listed only when there is nothing else.
+  std::vector<MoveFields> describe(const Position& position, std::span<const Move> moves) const {
+    std::vector<MoveFields> described;
+    for (const Move& move : moves) described.push_back(to_fields(tables_.tiles(), move));
+    if (moves.empty()) {
+      const Move pass{.equity = static_equity(tables_.lexicon(), position, Move())};
+      described.push_back(to_fields(tables_.tiles(), pass));
+    }
+    return described;
+  }
+
+  const Tables& tables_;
+  Generator generator_;
+  Endgame endgame_;
+};
+
+}  // namespace
+
+void bind_search(nb::module_& module) {
+  module.attr("MAX_QUICK_PLIES") = kMaxQuickPlies;
+  module.def("count_disagreements", count_disagreements, nb::call_guard<nb::gil_scoped_release>());
+
+  nb::class_<EndgameLimits>(module, "EndgameLimits")
+      .def(nb::init<>())
+      .def_static("quick", &EndgameLimits::quick)
+      .def_static("outcome", &EndgameLimits::outcome);
+
+  nb::class_<Searcher>(module, "Searcher")
+      .def(nb::init<const Tables&>(), nb::keep_alive<1, 2>())
+      .def("top_moves", &Searcher::top_moves)
+      .def("all_moves_plainly", &Searcher::all_moves_plainly)
+      .def("search_endgame", &Searcher::search_endgame);
+}
+
+}  // namespace rackmill

@@ -1,0 +1,56 @@
+// Simulations of single positions, and the move that a player without a net would choose.
+#include "bindings/positions.h"
+#include "play/players.h"
+
+namespace rackmill {
+namespace {
+
+// The move, win and its error, equity and its error, iterations, and whether it was dropped.
+using SimmedFields = std::tuple<MoveFields, double, double, double, double, int, bool>;
+
+std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
+                                   const PositionFields& fields, const SimSettings& settings,
+                                   uint64_t seed) {
+  const Position position = from_fields(tiles, fields);
+  std::vector<SimmedFields> described;
+  for (const auto& [move, win, equity, iterations, dropped] :
+       without_gil([&] { return simulator.run(position, settings, Random(seed)); })) {
+    described.emplace_back(to_fields(tiles, move), win.mean, win.error, equity.mean, equity.error,
+                           iterations, dropped);
+  }
+  return described;
+}
+
+MoveFields chosen_move(Chooser& chooser, const TileSet& tiles, const PositionFields& fields,
+                       const Player& player, uint64_t seed) {
+  const Position position = from_fields(tiles, fields);
+  Random random(seed);
+  return to_fields(tiles, without_gil([&] { return chooser.choose(position, player, random); }));
+}
+
+}  // namespace
+
+void bind_sim(nb::module_& module) {
+  nb::class_<WinTable>(module, "WinTable")
+      .def("__init__", [](WinTable* self, const InputArray<float>& chances) {
+        new (self) WinTable(as_span(chances));
+      });
+  nb::class_<SimSettings>(module, "SimSettings").def(nb::init<int, int, int, bool, int>());
+
+  nb::class_<Simulator>(module, "Simulator")
+      .def(
+          "__init__",
+          [](Simulator* self, const Tables& tables, const WinTable& wins, int threads) {
+            new (self) Simulator(tables, wins, threads, check_signals);
+          },
+          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
+      .def("run", simulate)
+      .def("plies_played", &Simulator::plies_played);
+
+  nb::class_<Chooser>(module, "Chooser")
+      .def(nb::init<const Tables&, const WinTable&>(), nb::keep_alive<1, 2>(),
+           nb::keep_alive<1, 3>())
+      .def("choose", chosen_move);
+}
+
+}  // namespace rackmill

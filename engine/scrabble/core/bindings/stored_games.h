@@ -1,0 +1,39 @@
+// Game columns and feature rows as they cross to and from Python: flat numpy arrays.
+#pragma once
+
+#include "bindings/bindings.h"
+#include "learn/feature_builder.h"
+#include "records/replay.h"
+
+namespace rackmill {
+
+template <class Item>
+void move_into(nb::dict& arrays, const std::string& name, std::vector<Item>& items) {
+  arrays[name.c_str()] = to_numpy(std::move(items));
+}
+
+inline nb::dict to_dict(GameColumns<Owned> columns) {
+  nb::dict arrays;
+  columns.for_each_array(
+      [&](const std::string& name, auto& items) { move_into(arrays, name, items); });
+  return arrays;
+}
+
+inline nb::tuple to_arrays(FeatureRows rows) {
+  return nb::make_tuple(to_numpy(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
+}
+
+// Checks the columns once and keeps them alive. Nothing is copied or converted.
+struct Shard {
+  explicit Shard(nb::dict columns) : arrays(std::move(columns)) {
+    games.for_each_array([&]<class Item>(const std::string& name, View<Item>& items) {
+      items = as_span(nb::cast<InputArray<Item>>(arrays[name.c_str()], /*convert=*/false));
+    });
+    check_layout(games);
+  }
+
+  nb::dict arrays;
+  StoredGames games;
+};
+
+}  // namespace rackmill

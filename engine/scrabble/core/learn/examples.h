@@ -1,0 +1,40 @@
+// Training rows, in two steps. A shard's drawn turns are replayed together, while its columns are
+// still in the CPU's cache. Their features are four times the size, so those wait for a batch.
+#pragma once
+
+#include "learn/feature_builder.h"
+#include "learn/labels.h"
+
+namespace rackmill {
+
+struct Example {
+  Position position;  // with the mover's rack alone
+  History history;
+  Move move;
+  Targets targets;
+  int64_t game_id;
+  int16_t turn;
+};
+
+std::vector<Example> make_examples(const TileSet& tiles, const StoredGames& games,
+                                   View<int64_t> game_ids, View<int64_t> picked_games,
+                                   View<int64_t> picked_turns);
+
+struct RowChoice {
+  const Example* example;  // null for a row that only pads its batch
+  bool transposed;
+};
+
+// All of a row but its features, as trainer/batch.py has it. Padding has zeros and no squares.
+struct LabelRows {
+  explicit LabelRows(size_t rows);
+
+  std::vector<int64_t> game_id, wdl;
+  std::vector<int16_t> turn;
+  std::vector<uint8_t> transposed, squares;
+  std::vector<float> weight, spread, opp_bingo, opp_score;
+};
+
+LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRows& features);
+
+}  // namespace rackmill

@@ -1,0 +1,20 @@
+// Learns leave values. A leave is worth the equity of the best move of the rack that it grows into,
+// on average over the draws and over the boards of self-play.
+#pragma once
+
+#include "movegen/generator.h"
+#include "random.h"
+
+namespace rackmill {
+
+// Every full rack that the tiles allow, and the chance of drawing it.
+std::pair<std::vector<Rack>, std::vector<float>> list_racks(const TileSet& tiles);
+
+// Each rack's best equity on some board, less the mean of all the racks tried on that board.
+// So the racks must come in a random order.
+std::vector<float> try_racks(const Tables& tables, std::span<const Rack> racks, Random random);
+
+// From the worth of each of list_racks' racks, that of each leave in for_each_leave's order.
+std::vector<float> leave_values(const TileSet& tiles, std::span<const float> rack_worths);
+
+}  // namespace rackmill

@@ -1,0 +1,175 @@
+// Lookup tables derived from a lexicon, which let the tuned generator find words without a graph.
+// They lie in one block without pointers, so that a file of them can be mapped by every process.
+#pragma once
+
+#include <cstring>
+
+#include "random.h"
+#include "words/lexicon.h"
+
+namespace rackmill {
+
+// Part of the cache file's name: raise it with any change to the tables' contents.
+inline constexpr int kTablesVersion = 4;
+
+// A multiset of letters is known by the sum of its letters' keys, so multisets join by addition.
+// Keys are compared in full; a false match has a chance of 2^-64 a comparison.
+using Key = uint64_t;
+inline constexpr auto kLetterKeys = [] {
+  std::array<Key, kMaxLetters + 1> keys{};  // the blank's is 0
+  Random random(1);
+  for (int letter = 1; letter <= kMaxLetters; ++letter) keys[letter] = random.next();
+  return keys;
+}();
+
+// A sequence of letters has a key of another kind, which depends on their order. It is worked out
+// with no loop, from sixteen readable bytes whose first `length` are the tiles.
+inline Key sequence_key(const void* tiles, int length) {
+  static constexpr auto kLetterMasks = [] {
+    std::array<uint8_t, 32> masks{};
+    std::fill_n(masks.begin(), 16, kBlankFlag - 1);
+    return masks;
+  }();
+  uint64_t halves[2], masks[2];
+  std::memcpy(halves, tiles, sizeof halves);
+  std::memcpy(masks, &kLetterMasks[16 - length], sizeof masks);
+  const __uint128_t tail = __uint128_t{halves[1] & masks[1]} * 0xbf58476d1ce4e5b9;
+  return ((halves[0] & masks[0]) ^ uint64_t(tail) ^ uint64_t(tail >> 64)) * 0x9e3779b97f4a7c15;
+}
+
+// Anagrams lie side by side.
+struct StoredWord {
+  std::array<Tile, kBoardSize> letters;
+  bool last_anagram;
+};
+
+// For a multiset that is a word, or is one letter short of one.
+struct AnagramEntry {
+  Key key;
+  LetterSet completions;  // the letters that make it a word
+  uint32_t first_word;    // 0 if it is not one itself
+};
+
+// For a word or a single letter, as it might lie on the board. Two of those with one empty square
+// between them have an entry too, keyed with a 0 for the gap, if a letter there can make a word:
+// `front_hooks` holds those letters.
+struct RunEntry {
+  static constexpr int kFar = 7;
+  static constexpr int shape_bit(int before, int after) {
+    return 8 * std::min(before, kFar) + std::min(after, kFar);
+  }
+
+  Key key;
+  LetterSet front_hooks;
+  LetterSet back_hooks;
+  uint64_t shapes;  // has shape_bit(b, a) if some word holds it with b letters before and a after
+};
+
+// For a multiset of up to six tiles, blanks included.
+struct SubsetEntry {
+  LetterSet completions;
+  Equity leave_value : 31;
+  uint32_t is_word : 1;
+};
+static_assert(sizeof(StoredWord) == 16 && sizeof(AnagramEntry) == 16 && sizeof(RunEntry) == 24 &&
+              sizeof(SubsetEntry) == 8);
+
+// Open addressing. Gives the key's entry, or the all-zero entry where it would go.
+template <class Entry>
+Entry& slot_for(std::span<Entry> table, Key key) {
+  size_t index = scale_down(key, table.size());
+  while (table[index].key != key && table[index].key != 0) {
+    if (++index == table.size()) index = 0;
+  }
+  return table[index];
+}
+
+// Most lookups find nothing. A Bloom filter that fits the CPU's cache answers those first.
+constexpr uint64_t filter_bits(Key key) {
+  return uint64_t{1} << (key & 63) | uint64_t{1} << (key >> 6 & 63) |
+         uint64_t{1} << (key >> 12 & 63);
+}
+inline bool may_contain(std::span<const uint64_t> filter, Key key) {
+  return (filter_bits(key) & ~filter[scale_down(key, filter.size())]) == 0;
+}
+
+// Numbers the multisets of up to six tiles densely. Tiles are taken dearest first, the order in
+// which the generator wants them for its bounds.
+class SubsetNumbering {
+ public:
+  explicit SubsetNumbering(const TileSet& tiles);
+
+  // Where the rack's tile number `index` comes in that order.
+  int place_in(const Rack& rack, int index) const {
+    const auto rank = [&](int at) { return order_[rack.tiles()[at]] * kRackSize + at; };
+    int earlier = 0;
+    for (int other = 0; other < rack.size(); ++other) earlier += rank(other) < rank(index);
+    return earlier;
+  }
+  // What `tile` adds to the number of a multiset that has `earlier` tiles before it.
+  uint32_t step(int earlier, Tile tile) const { return steps_[tile][earlier]; }
+  uint32_t number(const Rack& subset) const;
+  uint32_t size() const { return size_; }
+
+ private:
+  std::array<uint8_t, kMaxLetters + 1> order_{};
+  std::array<std::array<uint32_t, kRackSize>, kMaxLetters + 1> steps_{};
+  uint32_t size_ = 0;
+};
+
+class Tables {
+ public:
+  static std::vector<uint8_t> build(const Lexicon& lexicon);
+
+  // `block` comes from build(), is aligned to 8 bytes, and outlives this object, as `lexicon` does.
+  Tables(const Lexicon& lexicon, Bytes block);
+
+  const Lexicon& lexicon() const { return lexicon_; }
+  const TileSet& tiles() const { return lexicon_.tiles; }
+  const SubsetNumbering& numbering() const { return numbering_; }
+  const SubsetEntry& subset(uint32_t number) const { return subsets_[number]; }
+  // A whole rack is kept only by a pass, and has no value.
+  Equity leave_value(const Rack& leave) const {
+    return leave.size() < kRackSize ? subset(numbering_.number(leave)).leave_value : 0;
+  }
+  const RunEntry& run(Key sequence) const { return slot_for(runs_, sequence); }
+
+  void prefetch_run(Key sequence) const { prefetch(&runs_[scale_down(sequence, runs_.size())]); }
+
+  // The first anagram of these letters, or null.
+  const StoredWord* anagrams(Key letters) const {
+    if (!may_contain(word_filter_, letters)) return nullptr;
+    const uint32_t first = slot_for(anagrams_, letters).first_word;
+    return first ? &words_[first] : nullptr;
+  }
+
+  // The letters that make a word together with these letters and blanks.
+  LetterSet completions(Key letters, int blanks = 0, Tile lowest = 1) const {
+    if (blanks == 0) {
+      return may_contain(near_filter_, letters) ? slot_for(anagrams_, letters).completions : 0;
+    }
+    LetterSet found = 0;
+    for (Tile letter = lowest; letter <= tiles().letters(); ++letter) {
+      found |= completions(letters + kLetterKeys[letter], blanks - 1, letter);
+    }
+    return found;
+  }
+
+  // A subset's entry, less its leave value, worked out afresh. It may have seven tiles.
+  SubsetEntry describe(Key letters, int blanks) const {
+    const bool is_word =
+        blanks ? completions(letters, blanks - 1) != 0 : anagrams(letters) != nullptr;
+    return {completions(letters, blanks), 0, is_word};
+  }
+
+ private:
+  const Lexicon& lexicon_;
+  SubsetNumbering numbering_;
+  std::span<const StoredWord> words_;
+  std::span<const AnagramEntry> anagrams_;
+  std::span<const uint64_t> word_filter_, near_filter_;
+  std::span<const RunEntry> runs_;
+  std::span<const SubsetEntry> subsets_;
+};
+
+}  // namespace rackmill

@@ -1,0 +1,80 @@
+// Every place on a board where a word could go, whatever the rack.
+//
+// A spot is a choice of empty squares in one lane. Spots are kept between positions, and only the
+// lanes that differ from the last board are worked out again.
+#pragma once
+
+#include "movegen/cross_checks.h"
+#include "movegen/simd.h"
+
+namespace rackmill {
+
+// What a word takes from the board: one letter (0-31, as in a LetterSet), none, or several.
+enum Through : uint8_t { kThroughNothing = kMaxLetters, kThroughSeveral };
+
+// A play here scores `base`, plus each tile's score times the weight of its square.
+struct Spot {
+  simd::EightShorts weights;  // largest first
+  Key through_key;            // the letters played through, as a multiset
+  int16_t base;
+  SquareSet squares;
+  uint8_t lane;
+  uint8_t start;
+  uint8_t count;
+  uint8_t through;
+};
+static_assert(sizeof(Spot) == 32);
+
+struct Lane {
+  static constexpr int kMaxSpots = kBoardSize * kRackSize;
+
+  // An empty square's cross-check, or the letter on a full one. Padded for vector loads.
+  std::array<LetterSet, 32> allowed{};
+  std::array<int16_t, kBoardSize> cross_score{};  // of the tiles in a square's cross word
+  SquareSet crossed = 0;                          // empty squares that have a cross word
+
+  // The runs along the lane, each under its first square.
+  struct Tiles {
+    Key letters;
+    uint64_t shapes;
+    int score;
+  };
+  std::array<Tiles, kBoardSize> runs{};
+  // What they ask of the squares beside them, by square + 1 so that the edges need no test.
+  std::array<LetterSet, kBoardSize + 2> hooks{};
+  std::array<int16_t, kBoardSize + 2> hook_scores{};
+
+  int built_for = 0;  // the spots are up to date for plays of this many tiles or fewer
+  int spot_count = 0;
+  std::array<Spot, kMaxSpots> spots{};
+};
+
+// How often a tile on this square counts: in the main word, and again in a cross word.
+inline int16_t square_weight(Premium premium, bool crossed, int word_multiplier) {
+  return static_cast<int16_t>(premium.letter * (word_multiplier + (crossed ? premium.word : 0)));
+}
+
+class Spots {
+ public:
+  explicit Spots(const Tables& tables);
+
+  // Afterwards each lane holds at least the spots of `board` that take up to `max_tiles` tiles.
+  void update(const Board& board, int max_tiles);
+  void copy(const Spots& other);
+  const Lane& lane(int index) const { return lanes_[index]; }
+
+ private:
+  void clear_line(const Board& board, int lane);
+  void note_run(const Run& run);
+  void set_hooks(int lane);
+  void set_cross_check(int lane, int square, LetterSet allowed, int score, bool crossed);
+  void build_spots(int lane, int max_tiles);
+  void build_spots_from(int lane, int start, SquareSet anchors, int max_tiles);
+
+  const Tables& tables_;
+  RunFinder run_finder_;
+  Board board_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace rackmill

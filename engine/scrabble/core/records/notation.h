@@ -1,0 +1,35 @@
+// Moves as people write them: "8D" and "WO.d" across, "D8" down. A dot is a tile played through.
+#pragma once
+
+#include "rules/board.h"
+#include "words/tile_set.h"
+
+namespace rackmill {
+
+// Empty for an exchange or a pass.
+std::string place_text(const Move& move);
+// The word placed or the tiles exchanged.
+std::string tiles_text(const TileSet& tiles, const Move& move);
+
+// The tiles that a word places. It checks nothing, and is several times as fast as read_move.
+inline int count_tiles(std::string_view word) {
+  int count = 0;
+  bool in_brackets = false;
+  for (char byte : word) {
+    const bool continues_character = (byte & 0xc0) == 0x80;
+    count += !(in_brackets | continues_character | (byte == '.'));
+    in_brackets = (in_brackets | (byte == '[')) & (byte != ']');
+  }
+  return count;
+}
+
+// The inverse of place_text and tiles_text. The move lies on the board and uses at most seven
+// tiles, but may not be legal.
+Move read_move(const TileSet& tiles, std::string_view place, std::string_view word);
+
+// For other programs' records, which may spell out the letters played through, perhaps in
+// parentheses, and may give one tile either direction.
+Move read_placement(const TileSet& tiles, const Board& board, std::string_view place,
+                    std::string_view word);
+
+}  // namespace rackmill

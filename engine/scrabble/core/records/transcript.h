@@ -1,0 +1,55 @@
+// Games from other programs' records: each turn is checked as it is read, and sound games gather
+// into shards.
+#pragma once
+
+#include <deque>
+
+#include "records/records.h"
+#include "records/referee.h"
+
+namespace rackmill {
+
+class Transcript {
+ public:
+  explicit Transcript(const Lexicon& lexicon) : tiles_(&lexicon.tiles), referee_(lexicon, true) {}
+
+  // Without a place it is an exchange or a pass. Without a rack, only the move's tiles are known.
+  void add_turn(std::string_view rack, std::string_view place, std::string_view word, int score);
+
+  // `leftovers` may be empty, or else is the last racks by seat, as "ABC/DEF".
+  Position last_position(std::string_view leftovers) const;
+
+  const Referee& referee() const { return referee_; }
+  std::span<const std::pair<Rack, Move>> turns() const { return turns_; }
+
+ private:
+  const TileSet* tiles_;
+  Referee referee_;
+  std::vector<std::pair<Rack, Move>> turns_;
+};
+
+struct ImportedShard {
+  GameColumns<Owned> games;
+  std::vector<uint8_t> player_starts;
+};
+
+class ShardFiller {
+ public:
+  ShardFiller(const TileSet& tiles, size_t shard_games)
+      : tiles_(tiles), shard_games_(shard_games) {}
+
+  void add(const Transcript& game, const Position& last, int opening_plies, bool player_starts);
+  void close_shard();
+  std::optional<ImportedShard> take_shard();
+  int64_t games() const { return games_; }
+
+ private:
+  const TileSet& tiles_;
+  const size_t shard_games_;
+  int64_t games_ = 0;
+  std::optional<Recorder> recorder_;
+  std::vector<uint8_t> player_starts_;
+  std::deque<ImportedShard> full_;
+};
+
+}  // namespace rackmill

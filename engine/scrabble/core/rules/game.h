@@ -1,0 +1,64 @@
+// A game in progress: a position and the bag that feeds it.
+#pragma once
+
+#include "random.h"
+#include "rules/position.h"
+
+namespace rackmill {
+
+class Game {
+ public:
+  // Shuffles and deals.
+  Game(const TileSet& tiles, Random random) : random_(random) {
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) {
+      for (int copy = 0; copy < tiles.count(tile); ++copy) shuffle_in(tile, 1);
+    }
+    for (int seat : {0, 1}) draw(seat, kRackSize);
+    position_.bag = back_ - front_;
+  }
+
+  // Goes on from a position: shuffles the tiles that it does not show, and fills the opponent's
+  // rack from them.
+  Game(const TileSet& tiles, const Position& position, Random random)
+      : position_(position), random_(random) {
+    TileCounts hidden = position.unseen(tiles);
+    for (Tile tile : position.opponent_rack()) --hidden[tile];
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) {
+      if (hidden[tile] < 0) throw InputError("the position has too many of " + tiles.name(tile));
+      for (int copy = 0; copy < hidden[tile]; ++copy) shuffle_in(tile, 1);
+    }
+    draw(1 - position.mover, std::min(kRackSize - position.opponent_rack().size(), back_));
+    position_.bag = back_ - front_;
+  }
+
+  const Position& position() const { return position_; }
+
+  void play(const Move& move) {
+    const int seat = position_.mover;
+    draw(seat, position_.play(move));
+    if (move.kind != MoveKind::kExchange) return;
+    for (Tile tile : move.used()) shuffle_in(tile, seat);
+  }
+
+ private:
+  // The seats draw from opposite ends, so that one's tiles do not depend on how many the other
+  // drew.
+  void draw(int seat, int count) {
+    for (; count > 0; --count)
+      position_.racks[seat].add(seat == 0 ? bag_[front_++] : bag_[--back_]);
+  }
+
+  // Adds a tile at a seat's end and swaps it to a random place, which keeps the bag shuffled.
+  void shuffle_in(Tile tile, int seat) {
+    Tile& added = seat == 0 ? bag_[--front_] : bag_[back_++];
+    added = tile;
+    std::swap(added, bag_[front_ + random_.below(back_ - front_)]);
+  }
+
+  Position position_;
+  std::array<Tile, kMaxTiles> bag_{};
+  int front_ = 0, back_ = 0;
+  Random random_;
+};
+
+}  // namespace rackmill

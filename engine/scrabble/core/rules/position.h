@@ -1,0 +1,88 @@
+// A position and the rules that lead from it to the next.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rules/board.h"
+#include "words/lexicon.h"
+
+namespace rackmill {
+
+using TileCounts = std::array<int, kMaxLetters + 1>;
+
+struct Position {
+  Board board;
+  std::array<Rack, 2> racks;  // by seat; seat 0 moves first
+  std::array<int, 2> scores{};
+  int mover = 0;
+  int bag = 0;
+  int scoreless = 0;  // passes and exchanges in a row
+
+  const Rack& rack() const { return racks[mover]; }
+  const Rack& opponent_rack() const { return racks[1 - mover]; }
+  int spread() const { return scores[mover] - scores[1 - mover]; }
+  bool may_exchange() const { return bag >= kRackSize; }
+
+  // The bag and the opponent's rack.
+  TileCounts unseen(const TileSet& tiles) const {
+    TileCounts counts{};
+    for (Tile tile = 0; tile < tiles.kinds(); ++tile) counts[tile] = tiles.count(tile);
+    for (Tile tile : rack()) --counts[tile];
+    board.for_each_tile([&](int, int, Tile tile) { --counts[rack_tile_of(tile)]; });
+    return counts;
+  }
+
+  // Plays a legal move and hands over the turn. Returns how many tiles the player must now draw,
+  // which `bag` already leaves out.
+  int play(const Move& move) {
+    racks[mover] = leave_after(rack(), move);
+    return play_ignoring_racks(move);
+  }
+
+  int play_ignoring_racks(const Move& move) {
+    board.place(move);
+    scores[mover] += move.score;
+    mover = 1 - mover;
+    if (move.kind != MoveKind::kPlace) {
+      ++scoreless;
+      return move.count;
+    }
+    scoreless = 0;
+    const int drawn = std::min<int>(move.count, bag);
+    bag -= drawn;
+    return drawn;
+  }
+
+  // Asked after the draw.
+  bool is_over() const { return opponent_rack().empty() || scoreless >= kScorelessLimit; }
+
+  // The scores if the game ends here, with the tiles left on the racks counted.
+  std::array<int, 2> final_scores(const TileSet& tiles) const {
+    std::array<int, 2> result = scores;
+    if (opponent_rack().empty()) {
+      result[1 - mover] += 2 * tiles.score(rack());
+    } else {
+      for (int seat : {0, 1}) result[seat] -= tiles.score(racks[seat]);
+    }
+    return result;
+  }
+};
+
+// What a net is told that a position does not hold.
+struct History {
+  std::optional<Move> last_move;
+  std::array<int, 2> turns_since_bingo{};  // by seat
+
+  void note(int seat, const Move& move) {
+    const bool bingo = move.kind == MoveKind::kPlace && move.count == kRackSize;
+    turns_since_bingo[seat] = bingo ? 0 : turns_since_bingo[seat] + 1;
+    last_move = move;
+  }
+};
+
+// The score of a placement, from the rules alone. Throws InputError, naming the fault, unless it
+// joins the board, fills empty squares only, and every word that it makes is in the lexicon.
+int checked_score(const Lexicon& lexicon, const Board& board, const Move& move);
+
+}  // namespace rackmill

@@ -1,0 +1,83 @@
+// Endgame search: one negamax serves the quick search used in games and the exact solver.
+// Once the bag is empty both racks are known. Two passes in a row end the game.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "search/endgame_order.h"
+
+namespace rackmill {
+
+inline constexpr int kMaxQuickPlies = 6;
+
+// As it stands, no limit at all: the exact solver.
+struct EndgameLimits {
+  static constexpr int kNone = 10'000;
+
+  int plies = kNone;  // past this depth both sides play as HastyBot does
+
+  // Final spreads at or below `worst` count as equally bad, at or above `best` as equally good.
+  int worst = -kNone;
+  int best = kNone;
+
+  size_t moves = kAllMoves;   // a position lists this many moves, by static equity,
+  size_t width = kAllMoves;   // and tries this many of them, by estimate
+  int64_t nodes = INT64_MAX;  // calls of the generator; a count, so that results repeat
+
+  // Takes the first win it finds, and otherwise the best spread.
+  static constexpr EndgameLimits quick(int depth) {
+    return {.plies = depth,
+            .best = 1,
+            .moves = size_t(60 * depth),
+            .width = size_t(5 * depth),
+            .nodes = int64_t{8} << 2 * depth};
+  }
+
+  // Tries every move, and only tells a win from a draw from a loss.
+  static constexpr EndgameLimits outcome(int depth) {
+    return {.plies = depth, .worst = -1, .best = 1};
+  }
+};
+
+struct EndgameResult {
+  Move move;
+  int value;  // the mover's change in spread
+};
+
+class Endgame {
+ public:
+  // `poll` is called now and then during a long search, and may throw to end it.
+  Endgame(
+      const TileSet& tiles, Generator& generator, std::function<void()> poll = [] {})
+      : tiles_(tiles), generator_(generator), order_(tiles), poll_(std::move(poll)) {}
+
+  // `opponent_passed` makes a pass at the root the end of the game.
+  EndgameResult search(const Position& position, bool opponent_passed, const EndgameLimits& limits);
+
+ private:
+  // What is known of a position's value.
+  struct Known {
+    uint64_t key;
+    int16_t lower, upper;
+  };
+
+  int negamax(const Position& position, bool opponent_passed, int ply, int alpha, int beta);
+  int search_moves(const Position& position, bool opponent_passed, int ply, int alpha, int beta);
+  std::span<const EndgameMove> moves_to_try(const Position& position, int ply);
+  int playout(Position position, bool opponent_passed);
+  int both_stuck_value(const Position& position) const;
+
+  const TileSet& tiles_;
+  Generator& generator_;
+  EndgameOrder order_;
+  std::function<void()> poll_;
+  EndgameLimits limits_;
+  int64_t nodes_ = 0;
+  int64_t next_poll_ = 0;
+  Move best_move_;
+  std::deque<std::vector<EndgameMove>> moves_by_ply_;  // a deque, so that growing moves nothing
+  std::vector<Known> known_;  // the solver's only: other searches meet few positions twice
+};
+
+}  // namespace rackmill

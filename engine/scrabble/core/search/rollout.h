@@ -1,0 +1,35 @@
+// Plays a candidate and a few plies of HastyBot after it, and values where that leads.
+#pragma once
+
+#include "movegen/generator.h"
+#include "rules/game.h"
+#include "search/win_table.h"
+
+namespace rackmill {
+
+// From the side of the player who made the candidate move.
+struct Sample {
+  float win;
+  float equity;  // the change in spread, plus the difference between the last two leaves
+};
+
+// Scratch space for one thread.
+class Roller {
+ public:
+  Roller(const Tables& tables, const WinTable& wins)
+      : tables_(tables), wins_(wins), first_reply_(tables), later_(tables) {}
+
+  // Quickest when many deals of one candidate come in a row.
+  Sample roll(Game game, const Move& candidate, int plies);
+
+  int64_t plies_played() const { return plies_played_; }
+
+ private:
+  const Tables& tables_;
+  const WinTable& wins_;
+  Generator first_reply_;  // its board is the same in every deal, so it never rebuilds a spot
+  Generator later_;
+  int64_t plies_played_ = 0;
+};
+
+}  // namespace rackmill

@@ -1,0 +1,173 @@
+#include "search/sim.h"
+
+#include <cmath>
+#include <thread>
+
+namespace rackmill {
+namespace {
+
+// Rounds grow by a quarter, so that a candidate goes soon after it could.
+constexpr int kFirstRound = 24, kLongestRound = 256;
+
+// A candidate goes once the leader is this many errors clear of trailing it by the tolerance.
+constexpr double kConfidence = 2.6;
+constexpr double kWinTolerance = 0.001;
+
+// This near to 0 or 1 every win chance is alike, and points count too.
+constexpr double kDecided = 0.005;
+constexpr double kWinPerPoint = 1e-4;
+
+struct Moments {
+  double mean = 0;
+  double variance = 0;
+};
+
+Moments moments(size_t count, auto&& value_at) {
+  double sum = 0, squares = 0;
+  const double first = value_at(0);  // taken off, so that equal values give exactly no variance
+  for (size_t index = 1; index < count; ++index) {
+    const double value = value_at(index) - first;
+    sum += value;
+    squares += value * value;
+  }
+  const double n = double(count), scatter = std::max(squares - sum * sum / n, 0.0);
+  return {first + sum / n, count > 1 ? scatter / (n - 1) : 0};
+}
+
+Moments moments(const std::vector<Sample>& samples, float Sample::* field) {
+  return moments(samples.size(), [&](size_t deal) { return samples[deal].*field; });
+}
+
+// A dropped candidate saw only the first deals, which may have been kind or cruel to every move.
+// The best one saw them all, so the estimate is the best's mean plus their paired difference.
+Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& best,
+                  float Sample::* field) {
+  const Moments alone = moments(own, field);
+  const double few = double(own.size()), all = double(best.size());
+  if (few == all) return {alone.mean, std::sqrt(alone.variance / all)};
+  const Moments gap = moments(
+      own.size(), [&](size_t deal) { return double{own[deal].*field} - best[deal].*field; });
+  return {moments(best, field).mean + gap.mean,
+          std::sqrt(gap.variance * (1 / few - 1 / all) + alone.variance / all)};
+}
+
+}  // namespace
+
+Simulator::Simulator(const Tables& tables, const WinTable& wins, int threads,
+                     std::function<void()> poll)
+    : tables_(tables), generator_(tables), poll_(std::move(poll)) {
+  for (int thread = 0; thread < std::max(threads, 1); ++thread) rollers_.emplace_back(tables, wins);
+}
+
+int64_t Simulator::plies_played() const {
+  int64_t plies = 0;
+  for (const Roller& roller : rollers_) plies += roller.plies_played();
+  return plies;
+}
+
+std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettings& settings,
+                                       Random deals) {
+  // A position that cannot be dealt throws here, and not on another thread.
+  [[maybe_unused]] const Game dealt(tables_.tiles(), position, deals);
+  entries_.clear();
+  for (const Move& move : generator_.top(position, settings.candidates)) entries_.push_back({move});
+  if (entries_.empty()) {
+    entries_.push_back({Move{.equity = static_equity(tables_.lexicon(), position, Move())}});
+  }
+  live_ = entries_.size();
+
+  // With an empty bag every deal is the same.
+  const int limit =
+      std::max(settings.drops_moves && position.bag == 0 ? 1 : settings.iterations, 1);
+  for (int done = 0; done < limit;) {
+    poll_();
+    done = std::min(done + std::clamp(done / 4, kFirstRound, kLongestRound), limit);
+    play_round(position, settings.plies, deals, done * settings.effort);
+    if (!settings.drops_moves) continue;
+    rank();
+    if (done < limit) drop_laggards(settings.effort);
+    if (live_ == 1) break;
+  }
+  rank();
+
+  std::vector<SimmedMove> moves;
+  for (const Entry& entry : entries_) moves.push_back(describe(entry));
+  std::ranges::stable_sort(
+      moves.begin() + live_, moves.end(), std::greater(),
+      [](const auto& move) { return std::pair(move.win.mean, move.equity.mean); });
+  return moves;
+}
+
+// Each thread takes a range of the deals, and each sample has its own place.
+void Simulator::play_round(const Position& position, int plies, Random deals, int iterations) {
+  const std::span live(entries_.data(), live_);
+  const size_t first = live[0].samples.size(), count = iterations - first;
+  for (Entry& entry : live) entry.samples.resize(iterations);
+  const auto work = [&](size_t thread) {
+    const size_t start = first + count * thread / rollers_.size();
+    const size_t end = first + count * (thread + 1) / rollers_.size();
+    std::vector<Game> games;
+    for (size_t deal = start; deal < end; ++deal) {
+      games.emplace_back(tables_.tiles(), position, deals.fork(deal));
+    }
+    for (Entry& entry : live) {
+      for (size_t deal = start; deal < end; ++deal) {
+        entry.samples[deal] = rollers_[thread].roll(games[deal - start], entry.move, plies);
+      }
+    }
+  };
+  std::vector<std::thread> others;
+  for (size_t thread = 1; thread < rollers_.size(); ++thread) others.emplace_back(work, thread);
+  work(0);
+  for (std::thread& other : others) other.join();
+}
+
+void Simulator::rank() {
+  struct Standing {
+    double win, equity;
+    Entry entry;
+  };
+  std::vector<Standing> standings;
+  for (Entry& entry : std::span(entries_.data(), live_)) {
+    standings.push_back({moments(entry.samples, &Sample::win).mean,
+                         moments(entry.samples, &Sample::equity).mean, std::move(entry)});
+  }
+  const double best = std::ranges::max_element(standings, {}, &Standing::win)->win;
+  decided_ = std::min(best, 1 - best) <= kDecided;
+  std::ranges::stable_sort(standings, std::greater(), [&](const Standing& standing) {
+    return std::pair(standing.win + decided_ * kWinPerPoint * standing.equity, standing.equity);
+  });
+  for (size_t index = 0; index < live_; ++index)
+    entries_[index] = std::move(standings[index].entry);
+}
+
+void Simulator::drop_laggards(int effort) {
+  const std::vector<Sample>& leader = entries_[0].samples;
+  const double deals = double(leader.size()) / effort;
+  const double chance = moments(leader, &Sample::win).mean;
+  const double per_point = decided_ * kWinPerPoint;
+  const double tolerance = decided_ ? kWinPerPoint : kWinTolerance;
+  // Late in a game a few deals can all agree by luck, so one more is assumed to differ.
+  const double unseen_variance = decided_ ? 0 : chance * (1 - chance) / deals;
+  for (Entry& entry : std::span(entries_.data() + 1, live_ - 1)) {
+    const Moments lead = moments(leader.size(), [&](size_t deal) {
+      const Sample ahead = leader[deal], behind = entry.samples[deal];
+      return double{ahead.win} - behind.win + per_point * (ahead.equity - behind.equity);
+    });
+    const double error = std::sqrt((lead.variance + unseen_variance) / deals);
+    entry.dropped = lead.mean + tolerance > kConfidence * error;
+  }
+  const auto is_live = [](const Entry& entry) { return !entry.dropped; };
+  live_ =
+      std::stable_partition(entries_.begin(), entries_.begin() + live_, is_live) - entries_.begin();
+}
+
+SimmedMove Simulator::describe(const Entry& entry) const {
+  const std::vector<Sample>& best = entries_[0].samples;
+  Estimate win = estimate(entry.samples, best, &Sample::win);
+  win.mean = std::clamp(win.mean, 0.0, 1.0);
+  return {entry.move, win, estimate(entry.samples, best, &Sample::equity),
+          int(entry.samples.size()), entry.dropped};
+}
+
+}  // namespace rackmill

@@ -1,0 +1,66 @@
+// Monte Carlo simulation: rolls out a position's candidates on shared deals, in rounds, and drops
+// those that fall behind. docs/sims.md has the rules.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "search/rollout.h"
+
+namespace rackmill {
+
+struct SimSettings {
+  int plies;
+  int candidates;
+  int iterations;    // the most that a candidate gets
+  bool drops_moves;  // if not, every candidate gets them all
+  int effort = 1;    // multiplies every candidate's deals, for a run to check others against
+};
+
+struct Estimate {
+  double mean;
+  double error;  // one standard error
+};
+
+struct SimmedMove {
+  Move move;
+  Estimate win;
+  Estimate equity;
+  int iterations;
+  bool dropped;
+};
+
+class Simulator {
+ public:
+  // Results do not depend on `threads`. `poll` is called between rounds, and may throw.
+  Simulator(
+      const Tables& tables, const WinTable& wins, int threads = 1,
+      std::function<void()> poll = [] {});
+
+  // Best first. The opponent keeps the tiles that the position gives them, and draws the rest.
+  std::vector<SimmedMove> run(const Position& position, const SimSettings& settings, Random deals);
+
+  int64_t plies_played() const;
+
+ private:
+  struct Entry {
+    Move move;
+    std::vector<Sample> samples{};  // number n is from deal n
+    bool dropped = false;
+  };
+
+  void play_round(const Position& position, int plies, Random deals, int iterations);
+  void rank();
+  void drop_laggards(int effort);
+  SimmedMove describe(const Entry& entry) const;
+
+  const Tables& tables_;
+  Generator generator_;
+  std::deque<Roller> rollers_;
+  std::function<void()> poll_;
+  std::vector<Entry> entries_;
+  size_t live_ = 0;  // they come first
+  bool decided_ = false;
+};
+
+}  // namespace rackmill

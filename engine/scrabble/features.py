@@ -1,0 +1,111 @@
+"""The net's inputs. `docs/network.md` defines them, and `core/feature_builder.h` builds them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.native import core
+from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SQUARES, Move, Situation
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
+from engine.scrabble.words.tiles import BLANK, TileSet
+
+
+class InputShape(NamedTuple):
+    letters: int
+
+    @classmethod
+    def of_tiles(cls, tiles: TileSet) -> "InputShape":
+        return cls(len(tiles.kinds) - 1)
+
+    @classmethod
+    def of_scalars(cls, scalars: int) -> "InputShape":
+        return cls((scalars - 20) // 2)
+
+    @property
+    def planes(self) -> int:
+        return 3 * self.letters + 7
+
+    @property
+    def scalars(self) -> int:
+        return 2 * self.letters + 20
+
+
+class Features(NamedTuple):
+    planes: NDArray[np.uint8]  # [rows, 225, bytes]: each square's planes as bits, lowest first
+    scalars: NDArray[np.float32]  # [rows, scalars]
+
+    @classmethod
+    def from_flat(
+        cls, shape: InputShape, planes: NDArray[np.uint8], scalars: NDArray[np.float32]
+    ) -> "Features":
+        square_bytes = (shape.planes + 7) // 8
+        return cls(planes.reshape(-1, SQUARES, square_bytes), scalars.reshape(-1, shape.scalars))
+
+    def rows(self, start: int, stop: int) -> "Features":
+        return Features(self.planes[start:stop], self.scalars[start:stop])
+
+    def board(self) -> NDArray[np.uint8]:
+        """[rows, planes, 15, 15], each 0 or 1."""
+        count = InputShape.of_scalars(self.scalars.shape[1]).planes
+        # Turned while still packed, when there is an eighth as much to move.
+        by_byte = np.ascontiguousarray(self.planes.transpose(0, 2, 1))
+        board = by_byte[:, np.arange(count) // 8]
+        board >>= (np.arange(count, dtype=np.uint8) % 8)[:, None]
+        board &= 1
+        return np.ascontiguousarray(board).reshape(-1, count, BOARD_SIZE, BOARD_SIZE)
+
+
+class Judgement(NamedTuple):
+    """A net's outputs for some rows."""
+
+    value: NDArray[np.float32]
+    spread: NDArray[np.float32]
+
+
+@cache
+def _english() -> TileSet:
+    return TileSet.parse((BUILTIN_FOLDER / "tiles/english.csv").read_bytes())
+
+
+def power_tiles(tiles: TileSet) -> list[int]:
+    """The blank and the five dearest letters. Macondo's English nets have S in place of K."""
+    if tiles.kinds == _english().kinds:
+        return list(tiles.read("?JQSXZ"))
+    dearest = sorted(range(1, len(tiles.kinds)), key=lambda code: -tiles.kinds[code].score)
+    return [BLANK, *sorted(dearest[:5])]
+
+
+def example_rows(
+    lexicon: Lexicon,
+    parts: Sequence[tuple[core.Examples | None, NDArray[np.int32]]],
+    pool: core.PlanePool,
+) -> dict[str, NDArray[Any]]:
+    """Features and labels. A part's rows are each an example (-1 pads), and 1 to transpose it."""
+    rows = core.example_rows(lexicon.tables, power_tiles(lexicon.tiles), parts, pool)
+    shape = InputShape.of_tiles(lexicon.tiles)
+    return (
+        rows
+        | Features.from_flat(shape, rows["planes"], rows["scalars"])._asdict()
+        | {"transposed": rows["transposed"].view(np.bool_)}
+        | {"squares": rows["squares"].reshape(-1, 4, RACK_SIZE)}
+    )
+
+
+def candidate_features(
+    lexicon: Lexicon, groups: Iterable[tuple[Situation, Sequence[Move]]]
+) -> Features:
+    """A row for each move of each group, end to end."""
+    native = [
+        (position, (last.native if last else None, since), [move.native for move in moves])
+        for (position, last, since), moves in groups
+    ]
+    flat = core.candidate_features(lexicon.tables, power_tiles(lexicon.tiles), native)
+    return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)
+
+
+def net_choice(moves: Sequence[Move], judgement: Judgement) -> int:
+    """The index of the move that a net player makes."""
+    return core.net_choice([move.score for move in moves], *judgement)

@@ -1,0 +1,1 @@
+"""Positions and games as text: CGP and GCG."""

@@ -1,0 +1,37 @@
+"""GCG, the game record that annotation tools read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from engine.scrabble.words.lexicon import Lexicon
+
+_NICKNAMES = ("first", "second")
+
+
+def format_gcg(game: Mapping[str, Any], lexicon: Lexicon, players: Sequence[str]) -> str:
+    """`game` is a row of a game shard, and `players` are named in the order that they moved."""
+    lines = ["#character-encoding UTF-8"]
+    lines += [f"#player{seat + 1} {_NICKNAMES[seat]} {players[seat]}" for seat in (0, 1)]
+    lines += [f"#lexicon {lexicon.name}", f"#id rackmill {game['game_id']}"]
+    # GCG has no field for these, and an import reads them back.
+    starter = "player" if game["player_starts"] else "opponent"
+    lines += [f"#description Rackmill: {game['opening_plies']} opening plies, the {starter} starts"]
+    totals = [0, 0]
+
+    def add_event(seat: int, event: str, points: int) -> None:
+        totals[seat] += points
+        lines.append(f">{_NICKNAMES[seat]}: {event} {points:+d} {totals[seat]}")
+
+    columns = (game[name] for name in ("rack", "kind", "place", "tiles", "score"))
+    for turn, (rack, kind, place, tiles, score) in enumerate(zip(*columns, strict=True)):
+        play = f"{place} {tiles}" if kind == "place" else f"-{tiles}"
+        add_event(turn % 2, f"{rack} {play}", score)
+
+    leftovers = game["first_leftover"], game["second_leftover"]
+    for seat, leftover in enumerate(leftovers):
+        points = lexicon.tiles.score(lexicon.tiles.read(leftover))
+        if all(leftovers):
+            add_event(seat, f"{leftover} ({leftover})", -points)
+        elif leftover:
+            add_event(1 - seat, f"({leftover})", 2 * points)
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,86 @@
+"""Replays stored games in the core."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from engine.native import core
+from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
+from engine.scrabble.records import FlatGames, from_arrow, move_kinds
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.tiles import TileSet
+
+PADDING = 0xFF
+
+
+class Picks(NamedTuple):
+    game: NDArray[np.int64]  # rows of the table of games
+    turn: NDArray[np.int64]
+
+
+class Turns:
+    """Every turn of some games, end to end. Game g has rows offsets[g] to offsets[g + 1] - 1."""
+
+    def __init__(self, tiles: TileSet, games: pa.Table | FlatGames) -> None:
+        flat = games if isinstance(games, dict) else from_arrow(games)
+        self.tiles = tiles
+        self.shard = core.Shard(flat)
+        self.offsets: NDArray[np.int32] = flat["turn_offsets"]
+        self.score: NDArray[np.int16] = flat["score"]
+        self._facts = cache(partial(core.turn_facts, tiles.native, self.shard))
+
+    @property
+    def unseen(self) -> NDArray[np.int16]:
+        """The bag and the opponent's rack, before each move."""
+        return self._facts()[0]
+
+    @property
+    def spread_after(self) -> NDArray[np.int32]:
+        """The mover's."""
+        return self._facts()[1]
+
+    def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return game, np.arange(len(game)) - self.offsets[game]
+
+    def situation(self, game: int, turn: int) -> Situation:
+        """While the bag has tiles, the opponent holds only those kept from their last move."""
+        fields, (last, since), kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
+        position = Position(*fields)
+        if position.bag:
+            position = position._replace(racks=(position.racks[0], kept))
+        return Situation(position, Move.from_native(last) if last else None, since)
+
+    def squares(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
+        """[rows, 7]: 15 x row + column of each tile placed, then PADDING."""
+        return core.turn_squares(self.tiles.native, self.shard, rows).reshape(-1, RACK_SIZE)
+
+    def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
+        """What `example_rows` needs of each pick. None may be its game's last turn."""
+        return core.Examples(self.tiles.native, self.shard, game_ids, *picks)
+
+
+def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
+    """The position before each turn of one game, and after its last."""
+    shard = core.Shard(from_arrow(games.slice(row, 1)))
+    return [
+        Position(board, tuple(racks), tuple(scores), scoreless, bag)
+        for board, racks, scores, scoreless, bag in core.game_positions(tiles.native, shard, 0)
+    ]
+
+
+def find_faults(lexicon: Lexicon, games: pa.Table, partial_racks: bool = False) -> dict[int, str]:
+    """By row, the first rule that a game breaks or score that it has wrong."""
+    faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), partial_racks)
+    found = {row: fault.decode(errors="replace") for row, fault in faults}
+    kinds, *texts = (games[name].combine_chunks() for name in ("kind", "place", "tiles"))
+    for row in (
+        range(len(games)) if kinds.flatten() != move_kinds(*map(pc.list_flatten, texts)) else ()
+    ):
+        if kinds[row].values != move_kinds(*(text[row].values for text in texts)):
+            found.setdefault(row, "a turn's place and tiles do not suit its kind")
+    return found

@@ -1,0 +1,83 @@
+"""Monte Carlo simulation of single positions. `docs/sims.md` has the rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from engine.errors import InputError, check_range
+from engine.native import core
+from engine.scrabble.notation.cgp import parse_cgp
+from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.tiles import TileSet
+
+OPPONENT_RACKS = ("uniform", "leave")
+MAX_PLIES = 200
+MAX_CANDIDATES = 1000
+MAX_ITERATIONS = 100_000
+
+
+@dataclass(frozen=True)
+class SimSettings:
+    plies: int = 5
+    candidates: int = 50
+    iterations: int = 2000  # the most that a candidate gets
+    drops_moves: bool = True
+    opponent_racks: str = "uniform"
+
+    def __post_init__(self) -> None:
+        check_range("plies", self.plies, 1, MAX_PLIES)
+        check_range("candidates", self.candidates, 1, MAX_CANDIDATES)
+        check_range("iterations", self.iterations, 2, MAX_ITERATIONS)
+        if self.opponent_racks not in OPPONENT_RACKS:
+            raise InputError(f"opponent racks are uniform or leave, not '{self.opponent_racks}'")
+
+    def __str__(self) -> str:
+        return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks"
+
+    def as_seen(self, position: Position) -> Position:
+        """With as much of the opponent's rack as the sim may know."""
+        if position.bag and len(position.racks[0]) < RACK_SIZE:
+            raise InputError("a sim needs all seven of the mover's tiles")
+        hidden = self.opponent_racks == "uniform"
+        return position._replace(racks=(position.racks[0], b"")) if hidden else position
+
+
+class SimmedMove(NamedTuple):
+    move: Move
+    win: float
+    win_se: float
+    equity: float
+    equity_se: float
+    iterations: int
+    dropped: bool
+
+
+class Simulator:
+    """Scratch space for one caller at a time."""
+
+    def __init__(self, lexicon: Lexicon, wins: WinTable, threads: int = 1) -> None:
+        self._tiles = lexicon.tiles.native
+        self._native = core.Simulator(lexicon.tables, wins.native, threads)
+
+    def run(
+        self, position: Position, settings: SimSettings, seed: int, effort: int = 1
+    ) -> list[SimmedMove]:
+        """Best first. `effort` multiplies every candidate's deals."""
+        native = core.SimSettings(
+            settings.plies, settings.candidates, settings.iterations, settings.drops_moves, effort
+        )
+        found = self._native.run(self._tiles, settings.as_seen(position), native, seed)
+        return [SimmedMove(Move.from_native(move), *figures) for move, *figures in found]  # type: ignore[arg-type]
+
+    @property
+    def plies_played(self) -> int:
+        return self._native.plies_played()
+
+
+def labelled_moves(tiles: TileSet, label: Mapping[str, Any]) -> tuple[Situation, list[Move]]:
+    """From a stored label: its position, and its candidates with the sim's best first."""
+    last = Move(label["last_move"], label["last_score"]) if label["last_move"] else None
+    situation = Situation(parse_cgp(label["cgp"], tiles), last, label["turns_since_bingo"])
+    return situation, list(map(Move, label["move"], label["score"], label["static_equity"]))

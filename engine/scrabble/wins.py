@@ -1,0 +1,116 @@
+"""Win tables: the chance that the player to move wins, by their spread and the tiles unseen.
+
+The file is Macondo's: a heading of unseen counts from 0, then a row a spread from +300 to -300.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from engine.errors import InputError, explained
+from engine.files import content_lines, split_fields
+from engine.native import core
+from engine.scrabble.position import RACK_SIZE
+from engine.scrabble.replay import Turns
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Asset, FilePath
+from engine.scrabble.words.tiles import TileSet
+
+MAX_SPREAD = 300
+_SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)
+_MAX_GAIN = MAX_SPREAD + 1
+_COLUMNS_SHORT = 5  # an English table serves a set of 102 tiles
+_FEWEST_TURNS = 2000  # a count of unseen tiles with fewer borrows from its neighbours
+
+
+class WinTable:
+    def __init__(self, file: Asset) -> None:
+        self.file = file
+        with explained(f"{file.name} is not a usable win table"):
+            self.chances = _parse(file.data)
+        self.native = core.WinTable(self.chances.ravel())
+
+    @classmethod
+    def load(cls, path: FilePath | None = None, tiles: TileSet | None = None) -> "WinTable":
+        """A file must have about as many columns as these tiles need."""
+        if path is None:
+            return _default()
+        table = cls(Asset.read(path))
+        if (
+            tiles
+            and (most := table.chances.shape[1] - 1) < tiles.total - RACK_SIZE - _COLUMNS_SHORT
+        ):
+            raise InputError(f"{path} stops at {most} unseen tiles, and games start with more")
+        return table
+
+    @property
+    def identity(self) -> str:
+        return hashlib.sha256(self.chances.tobytes()).hexdigest()
+
+
+@cache
+def _default() -> WinTable:
+    return WinTable(Asset.read(BUILTIN_FOLDER / "wins.csv.gz"))
+
+
+def _parse(data: bytes) -> NDArray[np.float32]:
+    rows: dict[int, NDArray[np.float32]] = {}
+    counts: list[str] = []
+    for number, line in content_lines(data):
+        first, *fields = split_fields(line.rstrip(",;") or ",")
+        if not counts:
+            fields = [first, *fields] if first == "0" else fields
+            counts = fields if fields == list(map(str, range(len(fields)))) else []
+        elif first or any(fields):
+            with explained(f"line {number}"):
+                spread, chances = _parse_row(first, fields, len(counts))
+                if rows.setdefault(spread, chances) is not chances:
+                    raise InputError(f"the spread {spread} has a row already")
+    if not counts:
+        raise InputError("it has no heading of unseen counts, such as ,0,1,2")
+    if missing := [spread for spread in _SPREADS if spread not in rows]:
+        raise InputError(f"it has no row for the spread {missing[0]}")
+    return np.stack([rows[spread] for spread in _SPREADS])
+
+
+def _parse_row(first: str, fields: list[str], columns: int) -> tuple[int, NDArray[np.float32]]:
+    try:
+        spread, chances = int(first), np.array([f.replace(",", ".") for f in fields], np.float32)
+    except ValueError:
+        raise InputError("expected a whole spread, and then numbers") from None
+    if len(chances) != columns or not ((chances >= 0) & (chances <= 1)).all():
+        raise InputError(f"expected {columns} chances from 0 to 1")
+    return spread, chances
+
+
+def count_gains(tiles: TileSet, games: pa.Table) -> NDArray[np.int64]:
+    """[unseen, gain]: how often the player to move went on to gain that much spread."""
+    turns = Turns(tiles, games)
+    game, ply = turns.games_and_plies()
+    first_lead = games["first_score"].to_numpy() - games["second_score"].to_numpy()
+    gain = np.where(ply % 2, -1, 1) * first_lead[game] - (turns.spread_after - turns.score)
+    columns = 2 * _MAX_GAIN + 1
+    cell = turns.unseen.astype(np.int64) * columns + gain.clip(-_MAX_GAIN, _MAX_GAIN) + _MAX_GAIN
+    in_earnest = ply >= games["opening_plies"].to_numpy()[game]
+    rows = tiles.total - RACK_SIZE + 1
+    return np.bincount(cell[in_earnest], minlength=rows * columns).reshape(rows, columns)
+
+
+def fit_win_table(gains: Iterable[NDArray[np.int64]]) -> bytes:
+    """Takes the gain still to come as independent of the spread so far, as it is for HastyBot."""
+    counts = sum(gains, start=np.zeros((1, 1), np.int64))
+    if counts.sum() < _FEWEST_TURNS:
+        raise InputError(f"a win table needs at least {_FEWEST_TURNS:,} turns; play more games")
+    columns = []
+    for unseen in range(len(counts)):
+        windows = (counts[max(unseen - r, 0) : unseen + r + 1] for r in range(len(counts)))
+        pooled = next(each for each in windows if each.sum() >= _FEWEST_TURNS).sum(axis=0)
+        # A spread of s wins with any gain above -s, and draws with that one.
+        columns.append(1 - (pooled.cumsum() - pooled / 2)[1:-1] / pooled.sum())
+    lines = [",".join(["", *map(str, range(len(counts)))])]
+    for spread, row in zip(_SPREADS, np.transpose(columns), strict=True):
+        lines.append(",".join([str(spread), *(f"{chance:.4f}" for chance in row)]))
+    return "\n".join([*lines, ""]).encode()

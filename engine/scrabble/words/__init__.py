@@ -1,0 +1,1 @@
+"""Lexicons: word lists, word graphs, leave values and tile sets."""

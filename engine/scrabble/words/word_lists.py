@@ -1,0 +1,139 @@
+"""Word lists as people save them: a word a line, perhaps with a title and definitions."""
+
+import operator
+import re
+import warnings
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
+from engine.files import content_lines
+from engine.scrabble.position import BOARD_SIZE
+from engine.scrabble.words.tiles import TileSet
+
+MAX_WORDS = 8_000_000
+_FIRST_FIELD = re.compile(r"[\s\"]*([^\s,;:|\"#]*)(.*)")
+_STUDY_MARKS = "+*$"  # they flag new or rare words
+_HEADINGS = {"WORD", "WORDS", "WORDLIST", "MOT", "MOTS", "WORT", "PALABRA", "PARAULA", "WOORD"}
+_MAX_TITLE_LINES = 4
+_LINES_TO_COMPARE = 200
+_SURELY_SORTED = 6  # lines in order
+
+
+class _Line(NamedTuple):
+    number: int
+    word: str
+    rest: str
+
+    @property
+    def says_more(self) -> bool:
+        return bool(self.rest) and not self.rest.startswith("#")
+
+
+def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
+    """As tile codes. Whatever is left out is named in a warning."""
+    lines = []
+    for number, text in content_lines(data):
+        word, rest = _FIRST_FIELD.match(text).groups()  # type: ignore[union-attr]
+        if word or rest.strip(' \t,;"'):
+            lines.append(_Line(number, word.rstrip(_STUDY_MARKS), rest.strip(' \t,;"')))
+        if len(lines) > MAX_WORDS:
+            raise InputError(f"it has more than the limit of {MAX_WORDS:,} words")
+    encode = _encoder(tiles)
+    titles = _count_outsiders(lines, encode, operator.gt)
+    end = len(lines) - _count_outsiders(lines[titles:][::-1], encode, operator.lt)
+    for line in lines[:titles] + lines[end:]:
+        warnings.warn(f"{name}, line {line.number} is taken for a title or a footer", stacklevel=2)
+    lines = lines[titles:end]
+    _check_one_word_a_line(lines[:_LINES_TO_COMPARE], encode)
+    if defined := [line for line in lines if line.says_more]:
+        number, word, rest = defined[0]
+        warnings.warn(
+            f"{name}: on {len(defined):,} lines the text after the first word is taken for a "
+            f"definition, as '{rest[:20]}' after {word[:20]} on line {number}",
+            stacklevel=2,
+        )
+
+    words = []
+    for line in lines:
+        if (codes := encode(line.word)) is None:
+            strange = next((c for c in line.word if encode(c) is None), line.rest[:1])
+            raise InputError(
+                f"line {line.number}: '{(line.word or line.rest)[:30]}' has {strange!r}, which is "
+                "not a tile; mend the line, or name the list's tile set with --tiles"
+            )
+        words.append(codes)
+    playable = [word for word in words if 2 <= len(word) <= BOARD_SIZE]
+    if not playable:
+        raise InputError("it has no word of 2 to 15 letters")
+    if left_out := len(words) - len(playable):
+        warnings.warn(f"{name}: {left_out:,} words are not of 2 to 15 letters", stacklevel=2)
+    return playable
+
+
+def _encoder(tiles: TileSet) -> Callable[[str], bytes | None]:
+    """A long tile is taken wherever its letters meet, with or without brackets."""
+    codes = {}
+    for code, kind in enumerate(tiles.kinds[1:], start=1):
+        for name in (kind.name, kind.blank_name, kind.name.title()):
+            codes[name] = codes[name.strip("[]")] = code
+    symbol = re.compile("|".join([*map(re.escape, sorted(codes, key=len, reverse=True)), "."]))
+
+    def encode(word: str) -> bytes | None:
+        try:
+            return bytes(map(codes.__getitem__, symbol.findall(word))) or None
+        except KeyError:
+            return encode(word.upper()) if word != word.upper() else None  # ß is SS
+
+    return encode
+
+
+def _count_outsiders(
+    lines: list[_Line], encode: Callable[[str], bytes | None], misordered: Callable[[Any, Any], Any]
+) -> int:
+    """Of the first lines. A title's first word may be a real one, so it is known by its looks."""
+    top = min(_MAX_TITLE_LINES, len(lines) // 2)
+    body = lines[top : top + _LINES_TO_COMPARE]
+    cases = {(line.word.isupper(), line.word.islower()) for line in body}
+    has_definitions = any(line.says_more for line in body)
+    # Lists differ on where accents and long tiles sort, so those words say nothing of the order.
+    plain = [line.word.upper() for line in body if line.word.isascii()]
+    is_sorted = len(plain) > 1 and not any(misordered(a, b) for a, b in pairwise(plain))
+    for index, line in enumerate(lines[:top]):
+        word, is_heading = line.word, line.word.upper() in _HEADINGS
+        is_out_of_order = is_sorted and word.isascii() and misordered(word.upper(), plain[0])
+        is_first = misordered is operator.gt
+        signs = (
+            encode(word) is None and (line.says_more or (is_first and not word.isalpha())),
+            (word.isupper(), word.islower()) not in cases and (is_first or line.says_more),
+            line.says_more and not has_definitions and (is_first or is_out_of_order),
+            is_first and is_out_of_order and (is_heading or line.says_more),
+        )
+        if any(signs):
+            continue
+        if is_first and (
+            (is_out_of_order and len(plain) >= _SURELY_SORTED) or (is_heading and not is_sorted)
+        ):
+            raise InputError(
+                f"line {line.number}: '{word}' may be a heading or a word; delete or move it"
+            )
+        return index
+    return top
+
+
+def _check_one_word_a_line(lines: list[_Line], encode: Callable[[str], bytes | None]) -> None:
+    """Further words would be dropped as a definition, so they are told by their likeness."""
+
+    def is_list(line: _Line) -> bool:
+        words = [line.word, *re.split(r"[\s,;\"]+", line.rest)]
+        alike = len({(word.isupper(), word.islower()) for word in words}) == 1
+        in_order = words == sorted(words) or line.word.isupper() or len(lines) == 1
+        return alike and in_order and all(map(encode, words))
+
+    longer = [line for line in lines if line.says_more]
+    if longer and sum(map(is_list, longer)) >= 0.9 * len(longer):
+        raise InputError(
+            f"line {longer[0].number} seems to hold several words; put each on its own line, or "
+            "start a definition with #"
+        )

@@ -1,0 +1,1 @@
+"""Scrabble's training targets and sim labels."""

@@ -1,0 +1,107 @@
+"""Chooses the positions to simulate, and adds them to a folder's plan."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from engine.errors import InputError
+from engine.scrabble.phases import PHASES
+from engine.scrabble.records import REPLAY_COLUMNS
+from engine.scrabble.replay import Picks, Turns
+from engine.scrabble.words.tiles import TileSet
+from labelers.hashing import mixed_key, scramble, shuffled_order
+from labelers.holdout import is_held_out
+from labelers.scrabble.turns import eligible_turns
+from schemas.dataset import Dataset
+from schemas.scrabble.sims import NO_GAME, PLAN, SimFolder
+
+BLOCK_POSITIONS = 4096
+
+
+class Choice(NamedTuple):
+    key: tuple[int, int, str]  # a game's id and a turn, or a CGP
+    shard: tuple[str, str] | None = None  # its file name and checksum
+
+
+@dataclass(frozen=True)
+class Filters:
+    phase: str | None = None
+    min_unseen: int | None = None
+    max_unseen: int | None = None
+    max_spread: int | None = None
+    held_out: bool = False
+
+    def __post_init__(self) -> None:
+        phases = [name for name in PHASES if name != "endgame"]
+        if self.phase not in (None, *phases):
+            raise InputError(f"the phase must be one of {', '.join(phases)}, not '{self.phase}'")
+
+    def passing(self, games: pa.Table, turns: Turns) -> Picks:
+        game, turn = eligible_turns(turns)
+        row = turns.offsets[game] + turn
+        unseen, spread = turns.unseen[row], turns.spread_after[row] - turns.score[row]
+        wanted = unseen >= (self.min_unseen or 0)
+        if self.max_unseen is not None:
+            wanted &= unseen <= self.max_unseen
+        if self.phase:
+            wanted &= np.isin(unseen, PHASES[self.phase])
+        if self.max_spread is not None:
+            wanted &= abs(spread) <= self.max_spread
+        if self.held_out:
+            wanted &= is_held_out(games["game_id"].to_numpy())[game]
+        return Picks(game[wanted], turn[wanted])
+
+
+def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Choice]:
+    """Every turn that passes, taking one from each game before a second from any."""
+    tiles, shards = TileSet.parse(dataset.read_asset("tiles")), list(dataset.shards())
+    key = mixed_key(seed)
+    shards = [shards[i] for i in shuffled_order(key, np.array([s.first for s in shards], np.int64))]
+    for round_number in count():
+        with_more = []
+        for shard in shards:
+            games = dataset.read_games(shard, only=("game_id", *REPLAY_COLUMNS))
+            game, turn = filters.passing(games.rows, Turns(tiles, games.rows))
+            ids = games.rows["game_id"].to_numpy()[game]
+            luck = scramble(
+                scramble(ids.astype(np.uint64) + np.uint64(key)) + turn.astype(np.uint64)
+            )
+            place_in_game = np.arange(len(game)) - np.searchsorted(game, game)
+            chosen = np.lexsort((luck, game))[place_in_game == round_number]
+            chosen = chosen[shuffled_order(key, ids[chosen])]
+            source = shard.file_name, games.notes["checksum"]
+            for game_id, number in zip(ids[chosen].tolist(), turn[chosen].tolist(), strict=True):
+                yield Choice((game_id, number, ""), source)
+            with_more += [shard] * bool((place_in_game > round_number).any())
+        if not (shards := with_more):
+            return
+
+
+def cgp_choices(cgps: Iterable[str]) -> Iterator[Choice]:
+    return (Choice((NO_GAME, NO_GAME, cgp)) for cgp in dict.fromkeys(cgps))
+
+
+def extend_plan(folder: SimFolder, choices: Callable[[], Iterator[Choice]], wanted: int) -> int:
+    """Plans positions until there are `wanted` or no more, and returns how many there are."""
+    if (planned := folder.planned()) >= wanted:
+        return planned
+    taken: set[tuple[int, int, str]] = set()
+    blocks, fresh = 0, None
+    while True:
+        for block in folder.blocks(first=blocks):
+            columns = (block.plan[name].to_pylist() for name in ("game_id", "turn", "cgp"))
+            taken.update(zip(*columns, strict=True))
+            blocks += 1
+        fresh = fresh or (choice for choice in choices() if choice.key not in taken)
+        chosen = list(islice(fresh, min(max(wanted - len(taken), 0), BLOCK_POSITIONS)))
+        if not chosen:
+            return len(taken)
+        ids, turns, cgps = zip(*(choice.key for choice in chosen), strict=True)
+        numbers = np.arange(len(chosen)) + len(taken)
+        plan = PLAN.table({"position": numbers, "game_id": ids, "turn": turns, "cgp": cgps})
+        if not folder.add_block(blocks, plan, dict(filter(None, (c.shard for c in chosen)))):
+            fresh = None  # the other run's block may lack some of these, so start over

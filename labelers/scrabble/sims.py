@@ -1,0 +1,181 @@
+"""Turns a folder's plan into work units, and those into labels."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.position import RACK_SIZE, Move, Situation
+from engine.scrabble.replay import Turns
+from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Asset, Lexicon
+from engine.scrabble.words.tiles import TileSet
+from labelers.hashing import mixed_key
+from schemas.assets import Assets
+from schemas.dataset import Dataset
+from schemas.errors import StorageError
+from schemas.layout import Shard
+from schemas.scrabble.sims import CANDIDATE_COLUMNS, SIMS, Block, SimFolder, merged
+
+# With units of about ten seconds, a kill costs each core well under a minute.
+SAVE_SECONDS = 15.0
+_PLIES_A_UNIT = 60_000
+
+
+class Question(NamedTuple):
+    position: int
+    game_id: int
+    turn: int
+    situation: Situation
+
+
+@dataclass(frozen=True)
+class SimUnit:
+    span: Shard  # of its block
+    questions: Sequence[Question]
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    def __str__(self) -> str:
+        return f"the sim of position {self.questions[0].position:,}"
+
+
+class SimLabeller:
+    """A job's worker: labels one unit a call. It needs no storage."""
+
+    def __init__(self, assets: Assets, settings: SimSettings, seed: int) -> None:
+        self._lexicon, self._wins = Lexicon(assets), WinTable(Asset(*assets["win_table"]))
+        self._settings, self._seed = settings, seed
+        self._scratch = threading.local()
+        _ = self._lexicon.tables
+
+    def __call__(self, unit: SimUnit) -> pa.Table:
+        return pa.Table.from_pylist(list(map(self._label, unit.questions)), SIMS.schema)
+
+    def _label(self, question: Question) -> dict[str, Any]:
+        if not hasattr(self._scratch, "simulator"):
+            self._scratch.simulator = Simulator(self._lexicon, self._wins)
+        position, last_move, turns_since_bingo = question.situation
+        seed, tiles = mixed_key(self._seed, question.position), self._lexicon.tiles
+        simmed = self._scratch.simulator.run(position, self._settings, seed)
+        candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
+        last = last_move or Move("", 0)
+        return question._asdict() | {
+            "cgp": format_cgp(self._settings.as_seen(position), tiles),
+            "unseen": tiles.total - sum(map(bool, position.board)) - len(position.racks[0]),
+            "last_move": last.text,
+            "last_score": last.score,
+            "turns_since_bingo": turns_since_bingo,
+            "plies": self._settings.plies,
+            "opponent_racks": self._racks_used(question.situation),
+            **dict(zip(CANDIDATE_COLUMNS, candidates, strict=True)),
+        }
+
+    def _racks_used(self, situation: Situation) -> str:
+        """An imported game may not show all the tiles that the opponent kept."""
+        position, last_move, _ = situation
+        if self._settings.opponent_racks == "leave" and last_move and position.bag:
+            used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
+            return "leave" if len(used) + len(position.racks[1]) == RACK_SIZE else "partial leave"
+        return self._settings.opponent_racks
+
+
+@dataclass
+class _Gathering:
+    block: Block
+    left: int
+    saved: list[pa.Table]
+    unsaved: list[pa.Table] = field(default_factory=list)
+
+
+class SimWork:
+    """The driver's side of a job: hands out what is left of `wanted` positions, and saves them."""
+
+    def __init__(
+        self, folder: SimFolder, dataset: Dataset | None, tiles: TileSet, wanted: int
+    ) -> None:
+        self._folder, self._dataset, self._tiles = folder, dataset, tiles
+        self._saved_at = time.monotonic()
+        self._turns_of = lru_cache(maxsize=1)(self._read_turns)
+        self._open: dict[Shard, _Gathering] = {}
+        self.total = 0
+        finished, begun = folder.finished(), {first for first, *_ in folder.parts().values()}
+        for block in folder.blocks():
+            span = block.span
+            if span.first >= wanted:
+                break
+            self.total += span.games
+            if span not in finished:
+                parts = folder.read_parts(span.first) if span.first in begun else []
+                saved = [merged(parts)] if parts else []
+                self._open[span] = _Gathering(block, span.games - sum(map(len, saved)), saved)
+                self._finish_if_whole(span)
+            elif span.first in begun:
+                folder.drop_parts(span.first)
+        self.left = sum(gathering.left for gathering in self._open.values())
+
+    def units(self, settings: SimSettings) -> tuple[Iterator[SimUnit], int]:
+        """They are made as they are needed. A small job gets small ones, to fill many cores."""
+        by_cost = _PLIES_A_UNIT // (settings.plies * settings.iterations)
+        size = max(min(by_cost, self.left // 10_000, 64), 1)
+        gatherings = list(self._open.values())
+
+        def make() -> Iterator[SimUnit]:
+            while gatherings:
+                gathering = gatherings.pop(0)
+                done = {n for table in gathering.saved for n in table["position"].to_pylist()}
+                rows = [r for r in gathering.block.plan.to_pylist() if r["position"] not in done]
+                for start in range(0, len(rows), size):
+                    questions = [
+                        self._ask(gathering.block, **r) for r in rows[start : start + size]
+                    ]
+                    yield SimUnit(gathering.block.span, questions)
+
+        return make(), sum(-(-gathering.left // size) for gathering in gatherings)
+
+    def record(self, unit: SimUnit, rows: pa.Table) -> None:
+        self._open[unit.span].unsaved.append(rows)
+        self._open[unit.span].left -= len(rows)
+        self._finish_if_whole(unit.span)
+        if time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        for span, gathering in self._open.items():
+            if gathering.unsaved:
+                part = merged(gathering.unsaved)
+                self._folder.add_part(span, part)
+                gathering.saved, gathering.unsaved = [*gathering.saved, part], []
+        self._saved_at = time.monotonic()
+
+    def _finish_if_whole(self, span: Shard) -> None:
+        if (gathering := self._open[span]).left == 0:
+            self._folder.finish(gathering.block, merged(gathering.saved + gathering.unsaved))
+            del self._open[span]
+
+    def _ask(self, block: Block, position: int, game_id: int, turn: int, cgp: str) -> Question:
+        if cgp:
+            return Question(position, game_id, turn, Situation(parse_cgp(cgp, self._tiles)))
+        assert self._dataset is not None
+        number = game_id - self._dataset.manifest.first_game_id
+        shards = filter(None, map(Shard.from_file_name, block.games))
+        shard = next(shard for shard in shards if shard.first <= number <= shard.last)
+        turns = self._turns_of(shard, block.games[shard.file_name])
+        return Question(position, game_id, turn, turns.situation(number - shard.first, turn))
+
+    def _read_turns(self, shard: Shard, checksum: str) -> Turns:
+        assert self._dataset is not None
+        games = self._dataset.read_games(shard)
+        if games.notes["checksum"] != checksum:
+            raise StorageError(
+                f"games/{shard.file_name} has changed since {self._folder.store.location} chose "
+                "positions from it; choose another --name"
+            )
+        return Turns(self._tiles, games.rows)

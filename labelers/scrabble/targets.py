@@ -1,0 +1,19 @@
+"""The outcome and placement targets of chosen turns. `engine/core/labels.h` computes them."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from engine.native import core
+from engine.scrabble.position import RACK_SIZE
+from engine.scrabble.replay import Picks, Turns
+from schemas.scrabble.targets import SQUARE_TARGETS
+
+MAX_OPP_SCORE = core.MAX_OPP_SCORE
+
+
+def compute_targets(turns: Turns, picks: Picks) -> dict[str, NDArray[Any]]:
+    """A column for each target. Squares are as `Turns.squares` gives them."""
+    columns = core.turn_targets(turns.tiles.native, turns.shard, *picks)
+    squares = columns.pop("squares").reshape(-1, len(SQUARE_TARGETS), RACK_SIZE)
+    return columns | dict(zip(SQUARE_TARGETS, squares.swapaxes(0, 1), strict=True))

@@ -1,0 +1,1 @@
+"""The jobs that serve every game, one to a module."""

@@ -1,0 +1,94 @@
+"""`rackmill serve`: lays out a Triton model repository, and says how to start a server on it."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.scrabble.words.lexicon import FilePath
+from schemas.model import TRITON_MAX_BATCH, triton_config
+from schemas.stores.locations import open_store
+from workers.nets.onnx_model import OnnxModel
+
+# Blackwell cards need 25.01 or later.
+CONTAINER = "nvcr.io/nvidia/tritonserver:25.06-py3"
+_TRTEXEC = "/usr/src/tensorrt/bin/trtexec"
+_PYTHON_BACKEND = Path(__file__).with_name("triton_backend.py")
+
+
+@dataclass(frozen=True)
+class Repository:
+    path: str
+    model: OnnxModel
+    name: str
+    backend: str
+    max_batch: int
+
+    @property
+    def needs_engine(self) -> bool:
+        return (
+            self.backend == "tensorrt" and not Path(self.path, self.name, "1/model.plan").exists()
+        )
+
+    def server_command(self, host: str, port: int, root: str | None = None) -> list[str]:
+        options = {
+            "model-repository": root or self.path,
+            "grpc-address": host,
+            "grpc-port": port,
+            "allow-http": "false",
+            "allow-metrics": "false",
+        }
+        return ["tritonserver", *(f"--{name}={value}" for name, value in options.items())]
+
+    def engine_command(self, root: str | None = None) -> list[str]:
+        """A TensorRT engine is built on the kind of card that will run it."""
+
+        def shapes(rows: int) -> str:
+            axes = self.model.row_shapes.items()
+            return ",".join(f"{name}:{'x'.join(map(str, [rows, *row]))}" for name, row in axes)
+
+        file = f"{root or self.path}/{self.name}/1/model"
+        sizes = {"min": 1, "opt": self.max_batch, "max": self.max_batch}
+        options = [f"--{which}Shapes={shapes(rows)}" for which, rows in sizes.items()]
+        return [_TRTEXEC, f"--onnx={file}.onnx", f"--saveEngine={file}.plan", "--fp16", *options]
+
+    def container_commands(self, host: str, port: int, options: Sequence[str]) -> list[str]:
+        docker = [
+            "docker",
+            "run",
+            "--rm",
+            "--gpus=all",
+            "--shm-size=1g",
+            f"--volume={self.path}:/models",
+        ]
+        build = [*docker, CONTAINER, *self.engine_command("/models")]
+        serve = [*docker, f"--publish={host}:{port}:{port}", CONTAINER]
+        serve += [*self.server_command("0.0.0.0", port, "/models"), *options]
+        return [shlex.join(command) for command in [build] * self.needs_engine + [serve]]
+
+
+def lay_out(
+    model: OnnxModel,
+    repository: FilePath,
+    backend: str = "onnxruntime",
+    max_batch: int = TRITON_MAX_BATCH,
+) -> Repository:
+    served_name = Path(model.name).stem
+    config = triton_config(
+        served_name,
+        row_shapes=model.row_shapes,
+        byte_board=model.byte_board,
+        outputs=model.outputs,
+        metadata={**model.metadata, "sha256": model.identity.removeprefix("sha256:")},
+        backend=backend,
+        max_batch=max_batch,
+    )
+    store = open_store(repository)
+    store.publish_new(f"{served_name}/1/model.onnx", model.data)
+    # The same model may be laid out again for another backend or batch limit.
+    derived = {"config.pbtxt": config.encode()}
+    if backend == "python":
+        derived["1/model.py"] = _PYTHON_BACKEND.read_bytes()
+    for name, data in derived.items():
+        store.replace(f"{served_name}/{name}", data)
+    return Repository(store.location, model, served_name, backend, max_batch)

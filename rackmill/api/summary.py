@@ -1,0 +1,155 @@
+"""`rackmill info`."""
+
+import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from engine.scrabble.words.lexicon import FilePath
+from rackmill.errors import user_errors
+from schemas.dataset import Dataset, labels_folder
+from schemas.layout import Shard
+from schemas.matches import MatchFolder
+from schemas.pipelines import PIPELINE_FILE
+from schemas.scrabble.sims import SimFolder
+from schemas.stores.locations import open_store
+from schemas.stores.store import Entry
+from trainer.run import Run
+
+_MOST_FOOTERS = 500  # beyond this, the scores come from an even sample of the shards
+_RECENT_SECONDS = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobProgress:
+    """Worked out from the files and their times."""
+
+    done: int
+    total: int | None  # None for a training run that is measured in minutes
+    noun: str
+    rate: float | None  # a second, over the five minutes before the last file
+    seconds_left: float | None
+    idle_seconds: float | None  # since the last file
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetInfo:
+    path: str
+    games: int
+    games_requested: int
+    shards: int
+    bytes: int  # of the game shards
+    mean_score: float | None  # None while there are no games
+    tie_rate: float | None
+    labels: dict[str, int]  # the games that each side table covers, or a sim's positions
+    unfinished: dict[str, JobProgress]  # "gen", and labels by name
+    lexicon: str
+    leaves: str
+    tiles: str
+    seed: int
+    recipe: dict[str, Any]
+    engine_signature: int
+
+
+@user_errors()
+def info(dataset: FilePath) -> DatasetInfo:
+    """Describe a dataset from its files alone. It may still be growing."""
+    opened = Dataset(dataset)
+    shards, goal, manifest = opened.shards(), opened.layout().goal, opened.manifest
+    games = sum(shard.games for shard in shards)
+    sample = list(shards)[:: len(shards) // _MOST_FOOTERS + 1]
+    with ThreadPoolExecutor(16) as pool:
+        totals = list(pool.map(opened.read_score_totals, sample))
+    points, ties = (sum(total[part] for total in totals) for part in (0, 1))
+    sampled = sum(shard.games for shard in sample)
+
+    sims = SimFolder.of_dataset(opened)
+    labels = {
+        name: _sim_progress(sims[name])
+        if name in sims
+        else _shard_progress(opened.shards(labels_folder(name)), games)
+        for name in opened.label_names()
+    }
+    labels = {name: job for name, job in labels.items() if job.done or name in sims}
+    jobs = {"gen": _shard_progress(shards, goal)} | labels
+    return DatasetInfo(
+        path=opened.location,
+        games=games,
+        games_requested=goal,
+        shards=len(shards),
+        bytes=sum(entry.size for entry in shards.values()),
+        mean_score=points / (2 * sampled) if games else None,
+        tie_rate=ties / sampled if games else None,
+        labels={name: job.done for name, job in labels.items()},
+        unfinished={name: job for name, job in jobs.items() if job.done < (job.total or 0)},
+        lexicon=manifest.assets["lexicon"].name,
+        leaves=manifest.assets["leaves"].name,
+        tiles=manifest.assets["tiles"].name,
+        seed=manifest.seed,
+        recipe=manifest.recipe,
+        engine_signature=manifest.engine_signature,
+    )
+
+
+def job_progress(location: FilePath) -> JobProgress | None:
+    """Of a training run, a match or a folder of sim labels; None for anything else."""
+    if sims := SimFolder.find(location):
+        return _sim_progress(sims)
+    if match := MatchFolder.find(location):
+        return _shard_progress(match.shards(), match.layout().goal)
+    if not (record := Run(location).record()):
+        return None
+    saved = open_store(location).entries("checkpoints").values()
+    last, steps = Run(location).latest(), record.recipe.steps
+    seconds = last.seconds if last else 0
+    rate = last.step / seconds if last and seconds else None
+    left = 60 * (record.recipe.minutes or 0) - seconds
+    return JobProgress(
+        done=last.step if last else 0,
+        total=steps,
+        noun="steps",
+        rate=rate,
+        seconds_left=max(steps / rate - seconds if steps else left, 0) if rate else None,
+        idle_seconds=min((max(time.time() - entry.modified, 0) for entry in saved), default=None),
+    )
+
+
+def stage_progress(location: FilePath) -> dict[str, JobProgress]:
+    """Of each stage that has begun, in a recipe's folder; empty for anything else."""
+    store, stages = open_store(location), {}
+    for net in store.folders("") if store.exists(PIPELINE_FILE) else ():
+        for stage in (f"{net}/{name}" for name in store.folders(net)):
+            if games := Dataset.find(f"{store.location}/{stage}"):
+                stages[stage] = _shard_progress(games.shards(), games.layout().goal)
+            elif job := job_progress(f"{store.location}/{stage}"):
+                stages[stage] = job
+    return stages
+
+
+def _sim_progress(folder: SimFolder) -> JobProgress:
+    finished = folder.finished()
+    whole = {span.first for span in finished}
+    parts = [(n, entry) for first, n, entry in folder.parts().values() if first not in whole]
+    files = [(span.games, entry) for span, entry in finished.items()] + parts
+    return _progress(files, folder.planned(), "positions")
+
+
+def _shard_progress(shards: Mapping[Shard, Entry], total: int) -> JobProgress:
+    return _progress(((shard.games, entry) for shard, entry in shards.items()), total, "games")
+
+
+def _progress(files: Iterable[tuple[int, Entry]], total: int, noun: str) -> JobProgress:
+    written = sorted((entry.modified, count) for count, entry in files)
+    done, last = sum(count for _, count in written), written[-1][0] if written else None
+    recent = [(when, count) for when, count in written if last and when > last - _RECENT_SECONDS]
+    span = recent[-1][0] - recent[0][0] if recent else 0
+    rate = sum(count for _, count in recent[1:]) / span if span else None
+    return JobProgress(
+        done=done,
+        total=total,
+        noun=noun,
+        rate=rate,
+        seconds_left=max(total - done, 0) / rate if rate else None,
+        idle_seconds=max(time.time() - last, 0) if last else None,
+    )

@@ -1,0 +1,167 @@
+"""`rackmill verify`."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Unpack
+
+from cluster.placement import Placement, Where
+from cluster.pool import Job, WorkerFactory
+from cluster.runner import staying_connected
+from engine.scrabble.words.lexicon import FilePath
+from labelers.side_tables import TURN_CHOICES, TargetWriter
+from rackmill.api.shard_checks import Findings, Problems, ShardChecker, reason
+from rackmill.errors import RackmillError, user_errors
+from rackmill.jobs import run_on_shards
+from rackmill.progress import say
+from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
+from schemas.errors import StorageError
+from schemas.layout import Shard
+from schemas.manifest import IMPORTED
+from schemas.orphans import labels_of, set_aside
+from schemas.scrabble.sims import SimFolder
+from workers.games import GameWriter
+from workers.nets.judges import Nets
+from workers.scrabble.matchup import why_not_repeatable
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification:
+    games: int  # in the shards that were examined
+    regenerated: int  # games played again from the seed and found equal
+    problems: Problems  # by file, relative to the dataset; after a repair, those that remain
+    repairs: dict[str, str] = field(default_factory=dict)  # what was done, by file
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+@user_errors()
+def verify(
+    dataset: FilePath,
+    *,
+    sample: float = 0.01,
+    repair: bool = False,
+    progress: bool = False,
+    **where: Unpack[Where],
+) -> Verification:
+    """Check every file, replay every game, and regenerate a `sample` of each shard.
+
+    With `repair`, bad files are set aside, and those that the recipe fixes are made again.
+    """
+    placement = Placement(**where)
+    if not 0 <= sample <= 1:
+        raise RackmillError(f"sample must be a share from 0 to 1, not {sample}")
+    opened = Dataset(dataset)
+    if problems := _asset_problems(opened):
+        return Verification(games=0, regenerated=0, problems=problems)
+    if why_not := why_not_repeatable(opened.manifest):
+        say(f"verify: {why_not}, so none is regenerated", progress)
+    checker = Job("verify", partial(ShardChecker, opened.location, 0 if why_not else sample))
+    findings: dict[Shard, Findings] = {}
+
+    def check() -> Verification:
+        shards = opened.shards()
+        run_on_shards(
+            checker, shards, placement, progress, finished=findings, on_result=findings.__setitem__
+        )
+        problems = _layout_problems(opened, set(shards)) | _sim_problems(opened, findings)
+        for found in findings.values():
+            problems |= found.problems
+        return Verification(
+            games=sum(shard.games for shard in findings),
+            regenerated=sum(found.regenerated for found in findings.values()),
+            problems=dict(sorted(problems.items())),
+        )
+
+    if not repair:
+        return check()
+    with staying_connected(placement):
+        repairs: dict[str, str] = {}
+        # Twice, since a damaged shard's labels can be checked only once it is mended.
+        for _ in range(2):
+            done = _repair(opened, check().problems, not why_not, placement, progress)
+            for file in done:
+                findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]
+            repairs |= done
+        return replace(check(), repairs=repairs)
+
+
+def _repair(
+    dataset: Dataset, problems: Problems, repeatable: bool, placement: Placement, progress: bool
+) -> dict[str, str]:
+    layout = dataset.layout()
+    if not layout.extent:
+        return {}  # without it, a stray file cannot be told from a shard
+    laid_out = set(layout.shards(layout.extent))
+
+    def bad_shards(folder: str) -> list[Shard]:
+        return sorted(shard for shard in laid_out if f"{folder}/{shard.file_name}" in problems)
+
+    games = bad_shards(GAMES_FOLDER)
+    doomed = [f for f in problems if f.endswith((".parquet", ".part")) and dataset.store.exists(f)]
+    if not repeatable:
+        # Labels go first, so that a kill cannot leave them without their games.
+        doomed = [file for files in labels_of(dataset, games).values() for file in files] + doomed
+    moved = set_aside(dataset.store, doomed)
+    repairs = {file: f"was moved to {new_name}" for file, new_name in moved.items()}
+
+    def make_again(folder: str, factory: WorkerFactory, shards: list[Shard]) -> None:
+        job = Job("repair", factory, writes_to=dataset.location)
+        run_on_shards(job, shards, placement, progress)
+        for file in (f"{folder}/{shard.file_name}" for shard in shards):
+            repairs[file] = "was made again" + (
+                f"; the old one is {moved[file]}" if file in moved else ""
+            )
+
+    if repeatable:
+        make_again(GAMES_FOLDER, partial(GameWriter, dataset.location, Nets()), games)
+    present = dataset.shards()
+    for name in TURN_CHOICES:
+        shards = [s for s in bad_shards(labels_folder(name)) if s in present and s not in games]
+        make_again(labels_folder(name), partial(TargetWriter, dataset.location, name), shards)
+    return dict(sorted(repairs.items()))
+
+
+def _asset_problems(dataset: Dataset) -> Problems:
+    problems = {}
+    for role, entry in dataset.manifest.assets.items():
+        try:
+            dataset.read_asset(role)
+        except StorageError as error:
+            problems[entry.file] = reason(dataset, entry.file, error)
+    return problems
+
+
+def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
+    layout = dataset.layout()
+    maker = "import" if IMPORTED in dataset.manifest.recipe else "gen"
+    if present and not layout.extent:
+        cure = (
+            "run the import again to finish it" if maker == "import" else "restore it from a copy"
+        )
+        return {"requests": f"is missing; {cure}"}
+    problems = {
+        f"{GAMES_FOLDER}/{shard.file_name}": f"is missing; rackmill {maker} will make it"
+        for shard in layout.shards(layout.goal)
+        if shard not in present
+    }
+    laid_out = set(layout.shards(layout.extent))
+    # The labels of a missing shard hold again if the seed gives the same games.
+    labelled = present if why_not_repeatable(dataset.manifest) else laid_out
+    expected = {GAMES_FOLDER: laid_out} | {labels_folder(name): labelled for name in TURN_CHOICES}
+    for folder, shards in expected.items():
+        for name in dataset.store.entries(folder):
+            if name.endswith(".parquet") and Shard.from_file_name(name) not in shards:
+                problems[f"{folder}/{name}"] = "matches none of this dataset's game shards"
+    return problems
+
+
+def _sim_problems(dataset: Dataset, findings: dict[Shard, Findings]) -> Problems:
+    checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
+    problems = {}
+    for name, folder in SimFolder.of_dataset(dataset).items():
+        for file, fault in folder.faults(checksums):
+            file = f"{labels_folder(name)}/{file}"
+            problems[file] = reason(dataset, file, fault)
+    return problems

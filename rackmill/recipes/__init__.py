@@ -1,0 +1,1 @@
+"""`rackmill run`, and the recipes that ship with it."""

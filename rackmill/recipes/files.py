@@ -1,0 +1,148 @@
+"""Reads a recipe, and refuses its mistakes before any stage has cost anything."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError, explained
+from engine.files import numbered_lines, read_file
+from engine.scrabble.words.lexicon import FilePath
+from rackmill.counts import parse_count
+
+FOLDER = Path(__file__).parent
+SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+
+_COUNT = "count"  # a whole number above 0, or one written as on the command line
+_TRAINING = {
+    **dict.fromkeys(("preset", "optimizer"), str),
+    **dict.fromkeys(("learning_rate", "passes", "minutes", "checkpoint_seconds"), float),
+    **dict.fromkeys(("batch_size", "steps", "accumulate", "gpus", "workers"), _COUNT),
+    **dict.fromkeys(("relative_bias", "compile"), bool),
+}
+_PLAY = {"opening_plies": float, "endgame_plies": int}
+KEYS: dict[str, Any] = {
+    **dict.fromkeys(("extends", "lexicon", "leaves", "tiles", "play_with"), str),
+    "seed": int,
+    "gen": {
+        **dict.fromkeys(("games", "head_start", "shard_games"), _COUNT),
+        **dict.fromkeys(("player", "opponent"), str),
+        **_PLAY,
+    },
+    "label": {"turns": str},
+    "train": _TRAINING,
+    "match": {"pairs": _COUNT, "top": _COUNT, **_PLAY},
+    "sim": {
+        **dict.fromkeys(("positions", "plies", "candidates", "iterations"), _COUNT),
+        **dict.fromkeys(("opponent_racks", "phase", "ranking_loss"), str),
+        **dict.fromkeys(("min_unseen", "max_unseen", "max_spread"), int),
+    },
+    "selfplay": {
+        **dict.fromkeys(("generations", "games", "top", "pairs"), _COUNT),
+        "share": float,
+        **_PLAY,
+    },
+    "fine_tune": {k: kind for k, kind in _TRAINING.items() if k not in ("preset", "relative_bias")},
+}
+_NEEDED = {
+    "gen": ["games"],
+    "match": ["pairs"],
+    "sim": ["positions"],
+    "selfplay": ["generations", "games"],
+}
+_LENGTHS = {"passes", "steps", "minutes"}
+_KIND_NAMES = {
+    str: "text in quotes",
+    float: "a number",
+    int: "a whole number",
+    bool: "true or false",
+}
+_MOST_EXTENDS = 10
+
+
+def read_recipe(recipe: FilePath, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` are by key, such as "train.steps", and come before the recipe's own values."""
+    nested: dict[str, Any] = {}
+    with explained("--set"):
+        for key, value in changes.items():
+            section, dot, name = key.partition(".")
+            nested = _merged(nested, _checked({section: {name: value} if dot else value}, KEYS))
+    settings = _merged(_read(str(recipe), Path(), nested.pop("extends", None)), nested)
+    with explained(str(recipe)):
+        for section in ("gen", "train", "match"):
+            if section not in settings:
+                raise InputError(f"it needs a [{section}] section")
+        for section, keys in _NEEDED.items():
+            if missing := [key for key in keys if key not in settings.get(section, keys)]:
+                raise InputError(f"[{section}] needs {missing[0]}")
+    return settings
+
+
+def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> dict[str, Any]:
+    path = FOLDER / f"{name}.toml" if name in SHIPPED else folder / name
+    if not path.is_file():
+        raise InputError(f"{name} is neither a file nor one of the recipes {', '.join(SHIPPED)}")
+    lines = numbered_lines(read_file(path))
+    with explained(name):
+        try:
+            settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"it is not TOML: {error}") from None
+        for key in settings.keys() & {"lexicon", "leaves", "tiles"}:
+            if (beside := path.parent / settings[key]).is_file():
+                settings[key] = str(beside)
+        own_base = settings.pop("extends", None)
+        if depth > _MOST_EXTENDS:
+            raise InputError("recipes extend each other in a circle")
+    if base or own_base:
+        earlier = _read(base or own_base, Path() if base else path.parent, depth=depth + 1)
+        return _merged(earlier, settings)
+    return settings
+
+
+def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    if later.keys() & _LENGTHS:  # one way to give a run's length replaces another
+        earlier = {key: value for key, value in earlier.items() if key not in _LENGTHS}
+    return earlier | {
+        key: _merged(earlier.get(key, {}), value) if isinstance(value, dict) else value
+        for key, value in later.items()
+    }
+
+
+def _checked(table: dict[str, Any], keys: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for written, value in table.items():
+        if (key := written.replace("-", "_")) not in keys:
+            raise InputError(f"there is no key '{prefix}{written}'; {_suggestion(key, keys)}")
+        if isinstance(keys[key], dict):
+            if not isinstance(value, dict):
+                raise InputError(f"{key} is a section, written [{key}]")
+            checked[key] = _checked(value, keys[key], f"{key}.")
+        else:
+            with explained(prefix + key):
+                checked[key] = _converted(value, keys[key])
+    return checked
+
+
+def _converted(value: object, kind: Any) -> object:
+    if kind == _COUNT:
+        try:
+            return parse_count(str(value))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+    if type(value) is kind or (kind is float and type(value) is int):
+        return value
+    raise InputError(f"expected {_KIND_NAMES[kind]}, not {value!r}")
+
+
+def _suggestion(key: str, keys: Collection[str]) -> str:
+    homes = [
+        f"[{name}]" for name, table in KEYS.items() if isinstance(table, dict) and key in table
+    ]
+    if homes:
+        return f"it belongs in {' or '.join(homes)}"
+    if key in KEYS:
+        return "it belongs above the first section"
+    close = difflib.get_close_matches(key.lower(), keys, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(keys)}"

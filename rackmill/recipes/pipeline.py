@@ -1,0 +1,222 @@
+"""`rackmill run`. Each stage resumes by itself, so running a recipe again only fills the gaps."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Unpack
+
+from cluster.placement import Placement, Where, usable_cores
+from cluster.runner import is_on_cluster, staying_connected
+from cluster.training import Ranks, check_local_gpus
+from engine.errors import explained
+from engine.extras import require_extra
+from engine.scrabble.words.lexicon import FilePath
+from labelers.hashing import mixed_key
+from rackmill.api.exporting import export
+from rackmill.api.generation import generate
+from rackmill.api.matches import MatchResult, match
+from rackmill.api.training import train
+from rackmill.arguments import given
+from rackmill.errors import user_errors
+from rackmill.progress import say
+from rackmill.recipes.checks import check_recipe
+from rackmill.recipes.files import read_recipe
+from rackmill.recipes.overlap import in_background
+from rackmill.reports.reporting import report
+from rackmill.scrabble.labelling import label
+from rackmill.scrabble.simulation import sim
+from schemas.dataset import Dataset
+from schemas.pipelines import claim_folder, write_results
+from schemas.stores.locations import open_store
+from trainer.run import RUN_FILE
+
+_FIRST = "base"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedNet:
+    name: str  # its folder
+    parent: str | None
+    against_hasty: MatchResult
+    against_parent: MatchResult | None = None
+    promoted: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    model: str  # the last net to be promoted, as ONNX
+    report: str
+    nets: list[TrainedNet]
+
+
+def deserves_promotion(
+    against_parent: MatchResult, ours: MatchResult, parents: MatchResult
+) -> bool:
+    """It must clearly beat its parent, and not do clearly worse against HastyBot."""
+    margin = math.hypot(ours.ci95 or 0, parents.ci95 or 0)
+    # A few pairs that all end alike have no scatter, and prove nothing.
+    beats_parent = (
+        against_parent.win_rate - max(against_parent.ci95 or 0, 3 / against_parent.pairs) > 0.5
+    )
+    return beats_parent and ours.win_rate >= parents.win_rate - margin
+
+
+@user_errors()
+def run(
+    recipe: FilePath,
+    out: FilePath,
+    *,
+    changes: Mapping[str, Any] | None = None,
+    lexicon: FilePath | None = None,
+    leaves: FilePath | None = None,
+    tiles: FilePath | None = None,
+    progress: bool = False,
+    **where: Unpack[Where],
+) -> RunResult:
+    """Run a shipped recipe or a TOML file. `changes` are like {"train.steps": 100}."""
+    placement = Placement(**where)
+    if not is_on_cluster(placement):
+        require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
+    settings = read_recipe(recipe, changes or {})
+    if lexicon is not None:
+        settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
+    named = given(lexicon=lexicon, leaves=leaves, tiles=tiles)
+    settings |= {key: str(value) for key, value in named.items()}
+    with explained(str(recipe)):
+        check_recipe(settings)
+    check_local_gpus(Ranks(settings["train"].get("gpus"), Placement(local=placement.local)))
+    pipeline = _Pipeline(settings, out, placement, progress)
+    with staying_connected(pipeline.placement):
+        return pipeline.run()
+
+
+class _Pipeline:
+    def __init__(
+        self, settings: dict[str, Any], out: FilePath, placement: Placement, progress: bool
+    ) -> None:
+        self._settings, self.placement, self._progress = settings, placement, progress
+        self._store, self._nets = open_store(out), list[TrainedNet]()
+        self._lexicon: dict[str, Any] = {
+            key: settings.get(key) for key in ("lexicon", "leaves", "tiles")
+        }
+        claim_folder(self._store)
+
+    def run(self) -> RunResult:
+        settings, games = self._settings, self._path(_FIRST, "games")
+        self._grow(_FIRST, settings["gen"], [games], settings["train"])
+        if "label" in settings:
+            label(games, **settings["label"], **self._where())
+        best = self._judge(_FIRST, parent=None)
+
+        if "sim" in settings:
+            options = dict(settings["sim"])
+            loss = options.pop("ranking_loss", None)
+            labels = sim(games, **options, seed=self._seed("sim"), **self._where())
+            distilling = {"sims": labels.path, "ranking_loss": loss}
+            self._train("distilled", [games], self._fine_tuning(best) | distilling)
+            best = self._judge("distilled", best)
+
+        play = dict(settings.get("selfplay", {"generations": 0}))
+        share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
+        for number in range(1, play.pop("generations") + 1):
+            name = f"generation-{number}"
+            mix = {games: 1 - share, self._path(name, "games"): share}
+            # Self-play needs the GPUs itself, so it ends before the fine-tune begins.
+            playing = play | {"player": self._player(best.name, top), "head_start": play["games"]}
+            self._grow(name, playing, {k: w for k, w in mix.items() if w}, self._fine_tuning(best))
+            best = self._judge(name, best)
+
+        page = report(self._store.location)
+        return RunResult(model=self._path(best.name, "net.onnx"), report=page, nets=self._nets)
+
+    def _grow(
+        self, name: str, gen: dict[str, Any], datasets: Any, training: dict[str, Any]
+    ) -> None:
+        """Training begins once the games have their head start, and follows them from there."""
+        gen, folder = dict(gen), self._path(name, "games")
+        head_start = gen.pop("head_start", max(gen["games"] // 20, 1))
+        where, overlaps = self._where(), head_start < gen["games"]
+        if overlaps and self.placement.local and not self.placement.workers:
+            where["workers"] = max(3 * usable_cores() // 4, 1)  # the rest feed the trainer
+
+        def play() -> None:
+            generate(folder, **gen, **self._lexicon, seed=self._seed(name), **where)
+
+        if not overlaps or _games_in(folder) >= gen["games"]:
+            play()
+            return self._train(name, datasets, training)
+        with in_background(play) as playing:
+            while playing.is_alive() and _games_in(folder) < head_start:
+                playing.join(timeout=2)
+            if _games_in(folder) >= head_start:
+                has_begun = self._store.exists(f"{name}/run/{RUN_FILE}")
+                self._train(name, datasets, training | {"follow": None if has_begun else True})
+        return None
+
+    def _train(self, name: str, datasets: Any, options: dict[str, Any]) -> None:
+        where: dict[str, Any] = self._where() | {"workers": None} | options
+        train(datasets, self._path(name, "run"), seed=self._seed(name), **where)
+
+    def _fine_tuning(self, parent: TrainedNet) -> dict[str, Any]:
+        machines = ("gpus", "workers", "accumulate", "compile", "checkpoint_seconds")
+        inherited = {key: v for key, v in self._settings["train"].items() if key in machines}
+        own = self._settings.get("fine_tune") or {"passes": 1}
+        return inherited | own | {"init": self._path(parent.name, "run")}
+
+    def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
+        """Exports and measures a net, and returns the better of it and its parent."""
+        for kind in dict.fromkeys(("onnx", self._settings.get("play_with", "onnx"))):
+            if not self._store.exists(f"{name}/net.{kind}"):
+                where = {key: v for key, v in self._where().items() if key != "progress"}
+                export(self._path(name, "run"), self._path(name, f"net.{kind}"), **where)
+        net = TrainedNet(name=name, parent=None, against_hasty=self._match(name, None))
+        if parent:
+            duel = self._match(name, parent.name)
+            promoted = deserves_promotion(duel, net.against_hasty, parent.against_hasty)
+            net = replace(net, parent=parent.name, against_parent=duel, promoted=promoted)
+            verdict = "replaces" if promoted else "does not replace"
+            say(f"run: {name} {verdict} {parent.name}", self._progress)
+        self._nets.append(net)
+        write_results(
+            self._store, {"recipe": self._settings, "nets": list(map(asdict, self._nets))}
+        )
+        return parent if parent and not net.promoted else net
+
+    def _match(self, name: str, rival: str | None) -> MatchResult:
+        options = dict(self._settings["match"])
+        top = options.pop("top", None)
+        if rival:
+            options["pairs"] = self._settings.get("selfplay", {}).get("pairs", options["pairs"])
+        opponent = self._player(rival, top) if rival else "hasty"
+        folder = f"against-{'parent' if rival else 'hasty'}"
+        options |= {"out": self._path(name, folder), "seed": self._seed(f"{name}/{folder}")}
+        return match(self._player(name, top), opponent, **options, **self._lexicon, **self._where())
+
+    def _player(self, name: str, top: int | None) -> str:
+        model = self._path(name, f"net.{self._settings.get('play_with', 'onnx')}")
+        return f"net:{model}" + (f",top={top}" if top else "")
+
+    def _path(self, name: str, part: str) -> str:
+        return f"{self._store.location}/{name}/{part}"
+
+    def _seed(self, stage: str) -> int | None:
+        seed = self._settings.get("seed")
+        return None if seed is None else mixed_key(seed, *stage.encode()) % 2**53
+
+    def _where(self) -> dict[str, Any]:
+        placement = self.placement
+        placement.check_time()
+        return {
+            "workers": placement.workers,
+            "address": placement.address,
+            "local": placement.local,
+            "max_hours": placement.max_hours and max(placement.deadline - time.time(), 1e-3) / 3600,
+            "wait_minutes": placement.wait_minutes,
+            "progress": self._progress,
+        }
+
+
+def _games_in(folder: str) -> int:
+    dataset = Dataset.find(folder)
+    return sum(shard.games for shard in dataset.shards()) if dataset else 0

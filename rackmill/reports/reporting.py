@@ -1,0 +1,42 @@
+"""`rackmill report`."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from engine.scrabble.words.lexicon import FilePath
+from rackmill.errors import RackmillError, user_errors
+from rackmill.reports.markup import page
+from rackmill.reports.sections import dataset_section, nets_section, run_sections
+from schemas.dataset import Dataset
+from schemas.pipelines import PIPELINE_FILE, read_results
+from schemas.stores.locations import open_parent, open_store
+from schemas.stores.store import Store
+from trainer.run import Run
+
+
+@user_errors()
+def report(source: FilePath, out: FilePath | None = None) -> str:
+    """Write one HTML page on a dataset, a training run or a recipe's folder; return its path."""
+    store = open_store(source)
+    folder, name = (store, "report.html") if out is None else open_parent(out)
+    if not name.endswith(".html"):
+        raise RackmillError(f"the report's name must end in .html, unlike {name}")
+    if not (sections := list(_sections(store))):
+        raise RackmillError(f"{store.location} holds neither a dataset nor a run with a checkpoint")
+    folder.replace(name, page(f"Rackmill: {store.location.rpartition('/')[2]}", sections))
+    return f"{folder.location}/{name}"
+
+
+def _sections(store: Store) -> Iterator[Element]:
+    places = [("", store.location, store.location)]
+    if store.exists(PIPELINE_FILE):
+        if nets := read_results(store)["nets"]:
+            yield nets_section(nets)
+        names = dict.fromkeys([net["name"] for net in nets] + store.folders(""))
+        folders = {name: f"{store.location}/{name}" for name in names}
+        places = [(f" of {name}", f"{at}/games", f"{at}/run") for name, at in folders.items()]
+    for whose, games, run in places:
+        if dataset := Dataset.find(games):
+            yield dataset_section(f"Games{whose}", dataset)
+        if checkpoint := Run(run).latest():
+            yield from run_sections(f"Training{whose}", checkpoint)

@@ -1,0 +1,107 @@
+"""The training stream, for a training loop of one's own."""
+
+import itertools
+from collections.abc import Iterator
+
+from engine.extras import require_extra
+from engine.scrabble.words.lexicon import FilePath
+from rackmill.api.sources import Sources, split_sources
+from rackmill.arguments import whole
+from rackmill.errors import RackmillError, user_errors
+from schemas.dataset import Dataset
+from schemas.stores.locations import open_store
+from trainer.settings import check_positive, check_seed
+from trainer.stream.mix import DatasetUse, Mix
+
+with user_errors():
+    require_extra("train", "torch")
+
+from torch import distributed
+from torch.utils.data import IterableDataset, get_worker_info
+
+from trainer.scrabble.batch import Batch
+from trainer.stream.loader import Loader, rank_rows
+
+__all__ = ["Batch", "Stream"]
+
+
+class Stream(IterableDataset[Batch]):
+    """Batches of one freshly drawn turn from each training game, pass after pass.
+
+    `batch_size` counts the rows of all ranks together, and each rank gets its share. Step n's batch
+    depends only on the seed, the batch size and the shards of each pass, so `first_step` resumes
+    exactly. `docs/python.md` has the options.
+    """
+
+    @user_errors()
+    def __init__(
+        self,
+        datasets: Sources,
+        *,
+        batch_size: int,
+        seed: int = 0,
+        first_step: int = 0,
+        end_step: int | None = None,
+        rank: int | None = None,
+        ranks: int | None = None,
+        follow: bool = False,
+        log: FilePath | None = None,
+        threads: int = 2,
+    ) -> None:
+        joined = distributed.is_available() and distributed.is_initialized()
+        if ranks is None:
+            ranks = distributed.get_world_size() if joined else 1
+        if rank is None:
+            rank = distributed.get_rank() if joined and ranks > 1 else 0
+        batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
+        first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
+        check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
+        check_seed(seed)
+        if not (0 <= rank < ranks <= batch_size and first_step >= 0):
+            raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")
+        if follow and log is None:
+            raise RackmillError(
+                "follow needs a log folder, where ranks agree on each pass's shards"
+            )
+        paths, weights = split_sources(datasets)
+        self._mix = Mix(
+            [Dataset(path) for path in paths],
+            weights,
+            batch_size=batch_size,
+            seed=seed,
+            log=None if log is None else open_store(log),
+            follow=follow,
+        )
+        self._seed, self._threads = seed, threads
+        self._first_step, self._end_step = first_step, end_step
+        self._rows = rank_rows(batch_size, rank, ranks)
+
+    @property
+    def steps_per_pass(self) -> float:
+        """The steps in which as many rows go by as the datasets first had training games."""
+        return self._mix.steps_per_pass
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        offset, stride = (worker.id, worker.num_workers) if worker else (0, 1)
+        steps = itertools.islice(
+            itertools.count(), self._first_step + offset, self._end_step, stride
+        )
+        with user_errors():
+            yield from self._loader().batches(steps)
+
+    @user_errors()
+    def held_out(self, rows: int) -> Batch:
+        """Up to this many rows from games that no stream trains on; the same on every rank."""
+        check_positive(rows=rows)
+        return self._loader().held_out(rows, self._first_step)
+
+    @user_errors()
+    def uses(self, steps: int) -> list[DatasetUse]:
+        """How often the first `steps` steps draw from each dataset's games."""
+        check_positive(steps=steps)
+        return self._mix.uses(steps)
+
+    # Made when needed, so that a stream can be pickled for a DataLoader's workers.
+    def _loader(self) -> Loader:
+        return Loader(self._mix, self._seed, self._rows, self._threads)

@@ -1,0 +1,1 @@
+"""The stored tables of Scrabble's games, labels and results."""

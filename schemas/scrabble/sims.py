@@ -1,0 +1,205 @@
+"""A folder of sim labels. `docs/sims.md` describes its files and columns.
+
+Positions are numbered as they are chosen, and planned in blocks. A block's labels gather in small
+parts, which one file replaces once the block is whole.
+"""
+
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from schemas.assets import Assets, publish_assets, read_assets
+from schemas.dataset import Dataset, labels_folder, list_shards
+from schemas.documents import publish_document, read_document
+from schemas.errors import StorageError
+from schemas.layout import Shard
+from schemas.manifest import Manifest
+from schemas.parquet import StoredTable, TableFormat, list_of
+from schemas.stores.locations import Location, open_store
+from schemas.stores.store import Entry
+
+SIM_FILE = "sim.json"
+SIM_VERSION = 1
+DEFAULT_NAME = "sim"
+NO_GAME = -1  # the game_id and turn of a position that came as a CGP
+
+_KEYS = {"position": pa.int64(), "game_id": pa.int64(), "turn": pa.int16(), "cgp": pa.string()}
+_FIGURES = ("static_equity", "win", "win_se", "equity", "equity_se")
+_ENCODINGS = {
+    "position": "DELTA_BINARY_PACKED",
+    "game_id": "DELTA_BINARY_PACKED",
+    "cgp": "DELTA_LENGTH_BYTE_ARRAY",
+}
+
+PLAN = TableFormat(version=1, columns=_KEYS, encodings=_ENCODINGS)
+
+CANDIDATE_COLUMNS = {
+    "move": pa.string(),
+    "score": pa.int16(),
+    **dict.fromkeys(_FIGURES, pa.float32()),
+    "iterations": pa.int32(),
+    "dropped": pa.bool_(),
+}
+SIMS = TableFormat(
+    version=1,
+    columns={
+        **_KEYS,
+        "unseen": pa.int16(),
+        "last_move": pa.string(),
+        "last_score": pa.int16(),
+        "turns_since_bingo": pa.int16(),
+        "plies": pa.int16(),
+        "opponent_racks": pa.string(),
+        **{name: list_of(kind) for name, kind in CANDIDATE_COLUMNS.items()},
+    },
+    encodings=_ENCODINGS | {f"{name}.list.element": "BYTE_STREAM_SPLIT" for name in _FIGURES},
+    levels={"cgp": 9},
+)
+
+_PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")
+
+
+@dataclass(frozen=True)
+class Block:
+    span: Shard  # of position numbers
+    plan: pa.Table
+    games: Mapping[str, str]  # by file name, the checksums of the shards that it draws on
+
+
+class SimFolder:
+    def __init__(self, location: Location) -> None:
+        self.store = open_store(location)
+        self.manifest = read_document(self.store, SIM_FILE, SIM_VERSION, Manifest.from_fields)
+
+    @classmethod
+    def find(cls, location: Location) -> "SimFolder | None":
+        return cls(location) if open_store(location).exists(SIM_FILE) else None
+
+    @classmethod
+    def named(cls, location: Location) -> "SimFolder":
+        """A folder of labels, or a dataset that has them under the usual name."""
+        usual = f"{open_store(location).location}/{labels_folder(DEFAULT_NAME)}"
+        if found := cls.find(location) or cls.find(usual):
+            return found
+        raise StorageError(
+            f"{location} has no sim labels; run rackmill sim, or name DATASET/labels/NAME"
+        )
+
+    @classmethod
+    def of_dataset(cls, dataset: Dataset) -> dict[str, "SimFolder"]:
+        names = dataset.label_names()
+        found = {name: cls.find(f"{dataset.location}/{labels_folder(name)}") for name in names}
+        return {name: folder for name, folder in found.items() if folder}
+
+    @classmethod
+    def create(cls, location: Location, manifest: Manifest) -> "SimFolder":
+        store = open_store(location)
+        store.check_unused(SIM_FILE, "set of sim labels")
+        publish_document(store, SIM_FILE, SIM_VERSION, manifest.to_fields())
+        return cls(location)
+
+    def publish_assets(self, assets: Assets) -> None:
+        publish_assets(self.store, self.manifest, assets)
+
+    def read_assets(self) -> dict[str, tuple[str, bytes]]:
+        return read_assets(self.store, self.manifest)
+
+    def blocks(self, first: int = 0) -> Iterator[Block]:
+        for name in self._plan_names()[first:]:
+            plan = self._read(PLAN, name)
+            numbers = plan.rows["position"].to_numpy()
+            yield Block(Shard(int(numbers[0]), int(numbers[-1])), plan.rows, plan.notes["games"])
+
+    def planned(self) -> int:
+        last = next(self.blocks(first=-1), None)
+        return last.span.last + 1 if last else 0
+
+    def add_block(self, number: int, plan: pa.Table, games: Mapping[str, str]) -> bool:
+        """False if another run has planned this block."""
+        data = PLAN.encode(plan, self._notes(games=games))
+        return self.store.publish(f"positions/{number:06d}.plan", data)
+
+    def finished(self) -> dict[Shard, Entry]:
+        return list_shards(self.store, "")
+
+    def read_finished(self, span: Shard) -> pa.Table:
+        return self._read(SIMS, span.file_name).rows
+
+    def parts(self) -> dict[str, tuple[int, int, Entry]]:
+        """By name: the first position of its block, its number of labels, and its entry."""
+        entries = self.store.entries("parts")
+        matches = filter(None, map(_PART_NAME.fullmatch, entries))
+        return {f"parts/{m[0]}": (int(m[1]), int(m[2]), entries[m[0]]) for m in matches}
+
+    def read_parts(self, first: int) -> list[pa.Table]:
+        tables = []
+        for name in self._part_names(first):
+            try:
+                tables.append(self._read(SIMS, name).rows)
+            except StorageError:
+                if self.store.exists(name):  # or else another run has finished the block
+                    raise
+        return tables
+
+    def add_part(self, span: Shard, rows: pa.Table) -> None:
+        name = f"parts/{span.first:010d}-{len(rows)}-{secrets.token_hex(6)}.part"
+        self.store.publish(name, SIMS.encode(rows, self._notes()))
+
+    def finish(self, block: Block, rows: pa.Table) -> None:
+        self.store.publish(block.span.file_name, SIMS.encode(rows, self._notes(games=block.games)))
+        self.drop_parts(block.span.first)
+
+    def drop_parts(self, first: int) -> None:
+        for name in self._part_names(first):
+            with suppress(StorageError):  # a part that stays is never read again
+                self.store.delete(name)
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Every label there is, once, those of unfinished blocks too."""
+        finished = {span.first: span for span in self.finished()}
+        for first in sorted(finished.keys() | {first for first, *_ in self.parts().values()}):
+            if first in finished:
+                yield self.read_finished(finished[first])
+            elif parts := self.read_parts(first):
+                yield merged(parts)
+
+    def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
+        """By file. `checksums` are those of the dataset's sound shards, by file name."""
+        files = dict.fromkeys(self._plan_names(), PLAN)
+        files |= dict.fromkeys([*(span.file_name for span in self.finished()), *self.parts()], SIMS)
+        for name, table_format in files.items():
+            try:
+                games = self._read(table_format, name).notes.get("games", {})
+                if any(checksums.get(file) not in (None, games[file]) for file in games):
+                    raise StorageError("describes other games")
+            except StorageError as error:
+                yield name, error
+
+    def _plan_names(self) -> list[str]:
+        names = self.store.entries("positions")
+        return [f"positions/{name}" for name in names if re.fullmatch(r"\d{6}\.plan", name)]
+
+    def _part_names(self, first: int) -> list[str]:
+        return [name for name, (block, *_) in self.parts().items() if block == first]
+
+    def _notes(self, **more: object) -> dict[str, Any]:
+        return {"sim": self.manifest.identity, **more}
+
+    def _read(self, table_format: TableFormat, name: str) -> StoredTable:
+        path = f"{self.store.location}/{name}"
+        table = table_format.decode(self.store.read(name), path)
+        if table.notes.get("sim") != self.manifest.identity:
+            raise StorageError(f"{path} belongs to other labels; move it away")
+        return table
+
+
+def merged(tables: list[pa.Table]) -> pa.Table:
+    """In order of position, each once."""
+    rows = pa.concat_tables(tables)
+    return rows.take(np.unique(rows["position"].to_numpy(), return_index=True)[1])

@@ -1,0 +1,1 @@
+"""The places that files are kept in: a folder, or S3."""

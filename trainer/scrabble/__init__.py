@@ -1,0 +1,1 @@
+"""Scrabble's nets, with their rows and losses."""

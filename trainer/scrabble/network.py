@@ -1,0 +1,123 @@
+"""Macondo's transformer value net. Tensor names end in their axes: Batch, Token, Width, Square."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from engine.scrabble.features import InputShape
+from engine.scrabble.position import BOARD_SIZE, SQUARES
+from schemas.scrabble.targets import SQUARE_TARGETS
+from trainer.settings import NetShape
+
+_HEAD_WIDTH = 128
+_OFFSETS = 2 * BOARD_SIZE - 1
+_TYPICAL_PLACEMENT_RATE = 0.015
+
+
+class Outputs(NamedTuple):
+    """All before any squashing."""
+
+    wdl: Tensor
+    spread: Tensor
+    opp_bingo: Tensor
+    opp_score: Tensor
+    placements: Tensor  # [batch, 4, 225]
+
+
+class Block(nn.Module):
+    def __init__(self, shape: NetShape) -> None:
+        super().__init__()
+        width, self.heads = shape.width, shape.heads
+        self.attention_norm = nn.LayerNorm(width)
+        self.attention_in = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
+        # One for each offset between two squares, and a last for pairs that are not both squares.
+        self.offset_bias = (
+            nn.Parameter(torch.zeros(shape.heads, _OFFSETS**2 + 1)) if shape.relative_bias else None
+        )
+
+    def forward(self, tokens_btw: Tensor, offsets_tt: Tensor) -> Tensor:
+        projected = self.attention_in(self.attention_norm(tokens_btw))
+        query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        bias = None
+        if self.offset_bias is not None:
+            bias = self.offset_bias[:, offsets_tt].unsqueeze(0).to(query.dtype)
+        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
+        # The copy pins down a layout that the ONNX exporter otherwise gets wrong with a bias.
+        merged = attended.transpose(1, 2).clone(memory_format=torch.contiguous_format).flatten(2)
+        tokens_btw = tokens_btw + self.attention_out(merged)
+        return tokens_btw + self.feed_forward(tokens_btw)  # type: ignore[no-any-return]
+
+
+class Trunk(nn.Module):
+    """Tokens: a summary, the 225 squares, each kind of tile, and the game."""
+
+    offsets: Tensor
+
+    def __init__(self, shape: NetShape) -> None:
+        super().__init__()
+        inputs, self.kinds = InputShape(shape.letters), shape.letters + 1
+        tokens = 1 + SQUARES + self.kinds + 1
+        self.embed_square = nn.Linear(inputs.planes, shape.width)
+        self.embed_tile = nn.Linear(2, shape.width)
+        self.embed_game = nn.Linear(inputs.scalars, shape.width)
+        # The summary token itself, each square's position and each tile's kind.
+        self.identities = nn.Parameter(0.02 * torch.randn(tokens, shape.width))
+        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
+        self.norm = nn.LayerNorm(shape.width)
+        self.register_buffer("offsets", _offset_table(tokens), persistent=False)
+
+    def forward(self, board: Tensor, scalars: Tensor) -> Tensor:
+        squares_btw = self.embed_square(board.flatten(2).transpose(1, 2))
+        kept_and_unseen = scalars[:, : 2 * self.kinds].unflatten(1, (2, self.kinds)).transpose(1, 2)
+        game_btw = self.embed_game(scalars).unsqueeze(1)
+        parts = [
+            torch.zeros_like(game_btw),
+            squares_btw,
+            self.embed_tile(kept_and_unseen),
+            game_btw,
+        ]
+        tokens_btw = torch.cat(parts, dim=1) + self.identities
+        for block in self.blocks:
+            tokens_btw = block(tokens_btw, self.offsets)
+        return self.norm(tokens_btw)  # type: ignore[no-any-return]
+
+
+class ValueNet(nn.Module):
+    def __init__(self, shape: NetShape) -> None:
+        super().__init__()
+        self.trunk = Trunk(shape)
+        self.scalar_heads = nn.Sequential(
+            nn.Linear(shape.width, _HEAD_WIDTH), nn.ReLU(), nn.Linear(_HEAD_WIDTH, 6)
+        )
+        self.placement_heads = nn.Linear(shape.width, len(SQUARE_TARGETS))
+        # Spares the first steps from learning that nearly every square stays empty.
+        nn.init.constant_(self.placement_heads.bias, math.log(_TYPICAL_PLACEMENT_RATE))
+
+    def forward(self, board: Tensor, scalars: Tensor) -> Outputs:
+        tokens_btw = self.trunk(board, scalars)
+        heads = self.scalar_heads(tokens_btw[:, 0]).float()
+        placements = self.placement_heads(tokens_btw[:, 1 : 1 + SQUARES]).float().transpose(1, 2)
+        return Outputs(heads[:, :3], heads[:, 3], heads[:, 4], heads[:, 5], placements)
+
+    def block_matrices(self) -> list[nn.Parameter]:
+        layers = self.trunk.blocks.modules()
+        return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]  # type: ignore[misc]
+
+    def head_matrices(self) -> list[nn.Parameter]:
+        heads = [*self.scalar_heads.parameters(), *self.placement_heads.parameters()]
+        return [parameter for parameter in heads if parameter.ndim == 2]
+
+
+def _offset_table(tokens: int) -> Tensor:
+    squares = torch.arange(SQUARES)
+    places = squares // BOARD_SIZE * _OFFSETS + squares % BOARD_SIZE
+    table = torch.full((tokens, tokens), _OFFSETS**2)
+    table[1 : 1 + SQUARES, 1 : 1 + SQUARES] = places[:, None] - places + _OFFSETS**2 // 2
+    return table

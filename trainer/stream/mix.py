@@ -1,0 +1,104 @@
+"""Which rows of which datasets make up each step's batch."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from engine.scrabble.words.lexicon import LEXICON_ROLES
+from schemas.dataset import Dataset
+from schemas.scrabble.sims import SimFolder
+from schemas.stores.store import Store
+from trainer.errors import TrainingError
+from trainer.stream.passes import Passes, Stretch
+
+# Up to this many ranks read no byte twice, but for the shard that two ranks' lanes share.
+MAX_LANES = 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetUse:
+    """How often a run has drawn from each training game of a dataset."""
+
+    path: str
+    games: int
+    fewest: int
+    mean: float
+    most: int
+
+
+def check_same_lexicon(first: Dataset, other: Dataset | SimFolder) -> None:
+    for role in LEXICON_ROLES:
+        ours, theirs = first.manifest.assets[role], other.manifest.assets[role]
+        if theirs.identity != ours.identity:
+            raise TrainingError(
+                f"{first.location} and {other.store.location} differ in their {role} "
+                f"({ours.name} and {theirs.name}); a net is trained for one"
+            )
+
+
+def check_compatible(datasets: Sequence[Dataset]) -> None:
+    for other in datasets[1:]:
+        check_same_lexicon(datasets[0], other)
+    if len({dataset.manifest.identity for dataset in datasets}) < len(datasets):
+        raise TrainingError("two of the datasets hold the same games; name one, with a weight")
+
+
+def lanes_for(batch_size: int) -> int:
+    return math.gcd(batch_size, MAX_LANES)
+
+
+def pass_rows(games: Sequence[int], batch_size: int) -> list[int]:
+    """Each dataset's pass is padded to a whole number of rows in every lane."""
+    lanes = lanes_for(batch_size)
+    return [math.ceil(count / lanes) * lanes for count in games]
+
+
+class Mix:
+    """Without weights, datasets take part in proportion to their training games."""
+
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        weights: Sequence[float] | None,
+        *,
+        batch_size: int,
+        seed: int,
+        log: Store | None,
+        follow: bool,
+    ) -> None:
+        check_compatible(datasets)
+        self._lanes = lanes_for(batch_size)
+        self._lane_rows = batch_size // self._lanes
+        self.sources = [Passes(dataset, self._lanes, seed, log, follow) for dataset in datasets]
+        rows = pass_rows([source.shards_at(0).games for source in self.sources], batch_size)
+        self.steps_per_pass = sum(rows) / batch_size
+        self._weights = [Fraction(weight) for weight in weights or rows]
+
+    def depths(self, step: int) -> list[int]:
+        """How far along its lanes each dataset is when this step begins."""
+        rows, weight_left, depths = step * self._lane_rows, sum(self._weights), []
+        for weight in self._weights:
+            depths.append(math.floor(rows * weight / weight_left))
+            rows -= depths[-1]
+            weight_left -= weight
+        return depths
+
+    def stretches(self, step: int, first: int, end: int) -> Iterator[tuple[int, int, Stretch]]:
+        """Rows `first` to `end` - 1 of the step's batch, as (lane, dataset, stretch)."""
+        spans = list(zip(self.depths(step), self.depths(step + 1), strict=True))
+        row = 0
+        for lane in range(self._lanes):
+            for index, (start, stop) in enumerate(spans):
+                low, high = max(first - row, 0), min(end - row, stop - start)
+                for stretch in self.sources[index].stretches(lane, start + low, start + high):
+                    yield lane, index, stretch
+                row += stop - start
+
+    def uses(self, steps: int) -> list[DatasetUse]:
+        uses = []
+        for source, depth in zip(self.sources, self.depths(steps), strict=True):
+            games, fewest, mean, most = source.uses(depth)
+            path = source.dataset.location
+            uses.append(DatasetUse(path=path, games=games, fewest=fewest, mean=mean, most=most))
+        return uses

@@ -1,0 +1,181 @@
+"""The order in which one dataset's games are trained on, worked out without reading any of them.
+
+A pass shuffles the dataset's shards, lays their training games end to end, and cuts that into a
+fixed number of equal lanes. Every batch takes the same number of rows from each lane. So a batch
+mixes many shards, it does not depend on the number of ranks, and a rank reads only its own lanes.
+"""
+
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from labelers.hashing import mixed_key, shuffled_order
+from labelers.holdout import count_training_games
+from schemas.dataset import Dataset
+from schemas.documents import publish_document, read_document
+from schemas.layout import Shard
+from schemas.stores.store import Store
+from trainer.errors import TrainingError
+
+PASS_LOG_VERSION = 1
+_POLL_SECONDS = 0.5
+
+
+def no_games(dataset: Dataset) -> TrainingError:
+    return TrainingError(
+        f"{dataset.location} has no games to train on; run rackmill gen, or add --follow to wait"
+    )
+
+
+class Stretch(NamedTuple):
+    """Some consecutive rows of one shard in one pass, or padding if there is no shard."""
+
+    shard: Shard | None
+    draw: int  # how many earlier passes had this shard
+    start: int
+    stop: int
+
+
+class ShardSet:
+    def __init__(self, dataset: Dataset, shards: Sequence[Shard]) -> None:
+        self.shards = shards
+        ids = np.array(shards, np.int64).reshape(-1, 2) + dataset.manifest.first_game_id
+        self.first_ids = ids[:, 0]
+        self.counts = count_training_games(ids[:, 0], ids[:, 1] + 1)
+        self.games = int(self.counts.sum())
+
+
+@dataclass(frozen=True)
+class _Shuffle:
+    shard_set: ShardSet
+    key: int
+
+    @cached_property
+    def order(self) -> list[int]:
+        return list(shuffled_order(self.key, self.shard_set.first_ids).tolist())
+
+    @cached_property
+    def bounds(self) -> list[int]:
+        return [0, *self.shard_set.counts[self.order].cumsum().tolist()]
+
+
+class Passes:
+    """An endless series of passes. A depth counts rows along a lane, from the first pass's start.
+
+    Which shards a pass has is settled by the first process to publish it in `log`. Without
+    `follow`, the first pass's shards serve for all.
+    """
+
+    def __init__(
+        self, dataset: Dataset, lanes: int, seed: int, log: Store | None, follow: bool
+    ) -> None:
+        self.dataset = dataset
+        self._lanes, self._seed, self._log, self._follow = lanes, seed, log, follow
+        self._sets: list[ShardSet] = []
+        self._starts = [0]
+        self._first_pass: dict[Shard, int] = {}
+        self._shuffles: dict[int, _Shuffle] = {}
+
+    def shards_at(self, depth: int) -> ShardSet:
+        return self._sets[self._pass_at(depth)]
+
+    def stretches(self, lane: int, start: int, stop: int) -> Iterator[Stretch]:
+        """The rows of a lane between two depths."""
+        while start < stop:
+            number = self._pass_at(start)
+            shuffle, shards = self._shuffle(number), self._sets[number].shards
+            lane_rows = self._starts[number + 1] - self._starts[number]
+            place = lane * lane_rows + start - self._starts[number]
+            rows = min(stop, self._starts[number + 1]) - start
+            index = bisect_right(shuffle.bounds, place) - 1
+            if index == len(shards):
+                yield Stretch(None, 0, 0, rows)
+            else:
+                shard, skipped = shards[shuffle.order[index]], place - shuffle.bounds[index]
+                rows = min(rows, shuffle.bounds[index + 1] - place)
+                yield Stretch(shard, number - self._first_pass[shard], skipped, skipped + rows)
+            start += rows
+
+    def uses(self, depth: int) -> tuple[int, int, float, int]:
+        """By this depth: the training games, and the fewest, mean and most uses of one."""
+        number = self._pass_at(max(depth - 1, 0))
+        current = self._sets[number]
+        part = (depth - self._starts[number]) / (self._starts[number + 1] - self._starts[number])
+        earlier = number - np.array([self._first_pass[shard] for shard in current.shards])
+        mean = float(earlier @ current.counts) / current.games + part
+        return (
+            current.games,
+            int(earlier.min()) + (part == 1),
+            mean,
+            int(earlier.max()) + (part > 0),
+        )
+
+    def _pass_at(self, depth: int) -> int:
+        while self._starts[-1] <= depth:
+            shard_set = self._next_set()
+            if not self._sets or shard_set is not self._sets[-1]:
+                self._first_pass = (
+                    dict.fromkeys(shard_set.shards, len(self._sets)) | self._first_pass
+                )
+            self._sets.append(shard_set)
+            self._starts.append(self._starts[-1] + -(-shard_set.games // self._lanes))
+        return bisect_right(self._starts, depth) - 1
+
+    def _shuffle(self, number: int) -> _Shuffle:
+        if number not in self._shuffles:
+            # A batch may straddle two passes, so its lanes go back and forth between them.
+            self._shuffles = {n: s for n, s in self._shuffles.items() if n == number - 1}
+            self._shuffles[number] = _Shuffle(self._sets[number], mixed_key(self._seed, number))
+        return self._shuffles[number]
+
+    def _next_set(self) -> ShardSet:
+        if self._sets and not self._follow:
+            return self._sets[-1]
+        present = self._wait_for_shards()
+        shards = self._agree_on(present) if self._log else present
+        if self._sets and shards == self._sets[-1].shards:
+            return self._sets[-1]
+        return ShardSet(self.dataset, shards)
+
+    def _wait_for_shards(self) -> list[Shard]:
+        while ShardSet(self.dataset, shards := list(self.dataset.shards())).games == 0:
+            if not self._follow:
+                raise no_games(self.dataset)
+            time.sleep(_POLL_SECONDS)
+        return shards
+
+    def _agree_on(self, present: list[Shard]) -> list[Shard]:
+        assert self._log is not None
+        name = f"passes/{self.dataset.manifest.identity[:16]}/{len(self._sets):06d}.json"
+        if not self._log.exists(name):
+            fields = {"first_row": self._starts[-1] * self._lanes, "games": _merged(present)}
+            publish_document(self._log, name, PASS_LOG_VERSION, fields)
+        ranges = read_document(self._log, name, PASS_LOG_VERSION, lambda games, **_: games)
+        # Listed afresh: the process that wrote the log may have seen more than this one did.
+        firsts = [first for first, _ in ranges]
+        shards = [
+            shard
+            for shard in self.dataset.shards()
+            if (index := bisect_right(firsts, shard.first)) and shard.last <= ranges[index - 1][1]
+        ]
+        if _merged(shards) != ranges:
+            raise TrainingError(
+                f"{self.dataset.location} has lost shards that this run trains on; "
+                "rackmill gen will make them again"
+            )
+        return shards
+
+
+def _merged(shards: Sequence[Shard]) -> list[list[int]]:
+    ranges: list[list[int]] = []
+    for first, last in shards:
+        if ranges and ranges[-1][1] + 1 == first:
+            ranges[-1][1] = last
+        else:
+            ranges.append([first, last])
+    return ranges

@@ -1,0 +1,1 @@
+"""The workers that play, import and grade Scrabble games."""

@@ -1,0 +1,57 @@
+"""Asks a player for its move in positions that a sim has labelled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from engine.native import core
+from engine.scrabble.arena import Player
+from engine.scrabble.features import Judgement, candidate_features, net_choice
+from engine.scrabble.position import Move
+from engine.scrabble.sim import labelled_moves
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+from schemas.assets import Assets
+from workers.nets.judges import Nets, Service
+
+
+@dataclass(frozen=True)
+class Exam:
+    labels: pa.Table
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __str__(self) -> str:
+        return f"the grading from position {self.labels['position'][0].as_py():,}"
+
+
+class Grader:
+    """A job's worker: for each label, the sim's rank of the move that the player makes."""
+
+    def __init__(
+        self, assets: Assets, player: Player, nets: Nets, service: Service | None = None
+    ) -> None:
+        self._lexicon, self._player = Lexicon(assets), player
+        self._judge = nets.judges(service)[0]
+        _ = self._lexicon.tables
+
+    def __call__(self, exam: Exam) -> NDArray[np.int64]:
+        chooser = core.Chooser(self._lexicon.tables, WinTable.load().native)
+        ranks = []
+        for label in exam.labels.to_pylist():
+            situation, moves = labelled_moves(self._lexicon.tiles, label)
+            # It may look at no more moves than the sim did, or its choice could have no label.
+            player = replace(self._player, top=min(self._player.top, len(moves)))
+            if self._judge and situation.position.bag:
+                seen = sorted(moves, key=lambda move: (-move.equity, -move.score))[: player.top]
+                features = candidate_features(self._lexicon, [(situation, seen)])
+                chosen = seen[net_choice(seen, Judgement(*self._judge(features)))]
+            else:
+                where = self._lexicon.tiles.native, situation.position
+                chosen = Move.from_native(chooser.choose(*where, player.native, label["position"]))
+            texts = label["move"]
+            ranks.append(texts.index(chosen.text) if chosen.text in texts else len(texts) - 1)
+        return np.array(ranks)
