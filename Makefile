@@ -22,8 +22,8 @@ $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 demo: install
 	$(BIN)/rackmill run demo --out demo --local
 
-build/triton: tests/install_triton.sh
-	tests/install_triton.sh $(PYTHON) $@
+build/triton: tests/support/install_triton.sh
+	tests/support/install_triton.sh $(PYTHON) $@
 	touch $@
 
 test: install build/triton

@@ -3,11 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from nodes import is_isolated, run_isolated
-from support import REPOSITORY, toy_files
 
 import rackmill
 from engine.scrabble.words.lexicon_files import load_lexicon
+from tests.support.helpers import REPOSITORY, toy_files
+from tests.support.nodes import is_isolated, run_isolated
 
 # Both are read on import. Tests run side by side, so each keeps to one thread.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")

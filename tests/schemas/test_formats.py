@@ -1,0 +1,71 @@
+"""Data from every release must keep opening. `samples/` is added to, never regenerated."""
+
+import json
+import shutil
+
+import pytest
+
+import rackmill
+from schemas.dataset import Dataset
+from schemas.errors import StorageError
+from schemas.layout import Shard
+from schemas.parquet import TableFormat
+from schemas.scrabble.games import GAMES
+from tests.support.helpers import REPOSITORY, rows_of
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return shutil.copytree(REPOSITORY / "tests/samples/dataset-v1", tmp_path / "d")
+
+
+def test_version_1_opens_whole(sample):
+    found = rackmill.info(sample)
+    assert (found.games, found.seed, found.lexicon) == (12, 1, "small.kwg")
+    assert found.labels == {"targets-all": 12, "targets-one": 12}
+    assert rackmill.verify(sample, sample=1, local=True).problems == {}
+
+
+def test_version_1_can_be_labelled_again(sample):
+    before = rows_of(sample, "labels/targets-one").drop_columns("spread")
+    shutil.rmtree(sample / "labels")
+    rackmill.label(sample, local=True)
+    assert rows_of(sample, "labels/targets-one").drop_columns("spread") == before
+
+
+@pytest.mark.parametrize("name", ["dataset.json", "requests/000000.json"])
+def test_a_later_document_asks_for_an_upgrade(sample, name):
+    fields = json.loads((sample / name).read_text())
+    (sample / name).write_text(json.dumps(fields | {"format_version": 99}))
+    with pytest.raises(rackmill.RackmillError, match="upgrade Rackmill"):
+        rackmill.info(sample)
+
+
+def test_a_later_shard_asks_for_an_upgrade(sample):
+    rows = Dataset(sample).read_games(Shard(0, 7)).rows
+    with pytest.raises(StorageError, match="upgrade Rackmill"):
+        GAMES.decode(TableFormat(99, GAMES.columns).encode(rows, {}), "shard")
+
+
+def test_version_1_sim_labels_open_verify_and_repeat(sample):
+    labels = shutil.copytree(REPOSITORY / "tests/samples/sim-v1", sample / "labels/sim")
+    assert rackmill.verify(sample, local=True).ok
+    assert rackmill.export_sims(sample, sample / "sims.jsonl") == 3
+    before = rows_of(sample, "labels/sim")
+    (labels / "0000000000-0000000002.parquet").unlink()
+    assert rackmill.sim(sample, 5, local=True).positions == 5
+    assert rows_of(sample, "labels/sim")[:3] == before
+
+
+def test_a_version_1_import_opens_whole():
+    checked = rackmill.verify(REPOSITORY / "tests/samples/imported-v1", local=True)
+    assert (checked.ok, checked.games) == (True, 1)
+
+
+def test_a_version_1_recipe_folder_and_run_are_reported(tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/pipeline-v1", tmp_path / "p")
+    shutil.copytree(REPOSITORY / "tests/samples/run-v1", folder / "base/run")
+    rackmill.report(folder)
+    page = (folder / "report.html").read_text()
+    assert "over 100 pairs" in page
+    assert "Training of base" in page

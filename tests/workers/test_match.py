@@ -1,0 +1,113 @@
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import rackmill
+from tests.support import naive
+from tests.support.helpers import REPOSITORY, refusal, rows_of, run, snapshot
+from tests.support.toy_nets import SCORE, sensible_net, write_net
+from workers.match_statistics import SequentialTest, ci95
+
+WEAK = "softmax:temperature=20,bag=0"
+
+
+def match(*arguments, **options):
+    return rackmill.match(*arguments, **{"seed": 1, "local": True} | options)
+
+
+def test_equal_players_split_every_pair():
+    result = json.loads(run("match", "hasty", "hasty", "--pairs", 600, "--json").stdout)
+    expected = {"pairs": 600, "win_rate": 0.5, "ci95": 0, "swept": 0, "lost": 0, "spread": 0}
+    assert expected.items() <= result.items()
+    assert match("softmax", "softmax", 100, opening_plies=2, endgame_plies=2).ci95 == 0
+
+
+def test_weak_players_lose(tmp_path):
+    result = match(WEAK, "hasty", 100)
+    assert result.win_rate + result.ci95 < 0.3
+    backwards = write_net(tmp_path / "backwards.onnx", {SCORE: -0.4})
+    sensible = sensible_net(tmp_path / "sensible.onnx")
+    assert match(f"net:{backwards},top=8", f"net:{sensible},top=8", 12).win_rate < 0.2
+
+
+def test_the_figures_follow_from_the_kept_games(tmp_path):
+    result = match("softmax:temperature=4", "hasty", 150, out=tmp_path, keep_games=True)
+    assert rackmill.verify(tmp_path / "dataset", local=True).ok
+    games, scores, bingos = rows_of(tmp_path / "dataset").to_pylist(), [], Counter()
+    for game in games:
+        seat = game["game_number"] % 2
+        finals = game["first_score"], game["second_score"]
+        scores.append((finals[seat], finals[1 - seat]))
+        for turn, move in enumerate(naive.moves_of(game)):
+            bingos[turn % 2 != seat] += len(naive.placed_by(move)) == 7
+    assert all(a["rack"][:2] == b["rack"][:2] for a, b in zip(games[::2], games[1::2], strict=True))
+    worth = [1 if ours > theirs else 0.5 * (ours == theirs) for ours, theirs in scores]
+    pairs = np.reshape(worth, (-1, 2)).mean(axis=1)
+    assert result.win_rate == pytest.approx(pairs.mean())
+    assert result.ci95 == pytest.approx(1.96 * pairs.std(ddof=1) / 150**0.5)
+    assert (result.swept, result.lost) == (sum(pairs == 1), sum(pairs == 0))
+    assert result.mean_scores == pytest.approx(np.mean(scores, axis=0))
+    assert result.spread == pytest.approx(result.mean_scores[0] - result.mean_scores[1])
+    assert result.bingos == pytest.approx((bingos[False] / 300, bingos[True] / 300))
+
+
+def test_a_match_resumes_and_extends(tmp_path):
+    match("softmax", "hasty", 30, out=tmp_path)
+    whole = match("softmax", "hasty", 70, out=tmp_path, seed=None)
+    assert whole == match("softmax", "hasty", 70)
+    before = snapshot(tmp_path)
+    min((tmp_path / "results").iterdir()).unlink()
+    assert match("softmax", "hasty", 70, out=tmp_path) == whole
+    assert snapshot(tmp_path) == before
+    assert match("softmax", "hasty", 45, out=tmp_path) == match("softmax", "hasty", 45)
+    assert "made with opponent hasty" in refusal(
+        "match", "softmax", WEAK, "--pairs", 9, "--out", tmp_path
+    )
+
+
+def test_the_sequential_test_stops_at_the_same_pair_on_any_number_of_workers():
+    one, two = (
+        match("hasty", "softmax:temperature=6", 10**5, sprt=0.55, workers=n) for n in (1, 2)
+    )
+    assert one == two
+    assert (one.verdict, one.pairs < 500) == ("better", True)
+    assert match("hasty", "hasty", 300, sprt=0.55).verdict == "not better"
+    assert match("hasty", WEAK, 20, sprt=0.55).verdict == "undecided"
+
+
+def simulated_pairs(rng, win_rate, shape):
+    """About 60% of real pairs split."""
+    edge = win_rate - 0.5
+    return rng.choice([0, 0.5, 1], shape, p=[0.2 - edge, 0.6, 0.2 + edge])
+
+
+def test_the_interval_covers_the_truth_19_times_in_20():
+    matches = simulated_pairs(np.random.default_rng(1), 0.56, (4000, 400))
+    covered = [abs(scores.mean() - 0.56) <= ci95(scores) for scores in matches]
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.01)
+
+
+@pytest.mark.parametrize(("truth", "wrong"), [(0.5, "better"), (0.52, "not better")])
+def test_the_sequential_test_errs_about_one_time_in_20(truth, wrong):
+    rng, verdicts = np.random.default_rng(2), []
+    for _ in range(3000):
+        test, stop = SequentialTest(0.52), None
+        while not stop:
+            stop = test.add(simulated_pairs(rng, truth, 500))
+        verdicts.append(stop.verdict)
+    assert 0.03 < verdicts.count(wrong) / 3000 < 0.06
+
+
+def test_a_version_1_match_opens_whole(tmp_path):
+    samples = shutil.copytree(REPOSITORY / "tests/samples", tmp_path / "samples")
+    files = {
+        role: samples / f"dataset-v1/assets/small.{kind}"
+        for role, kind in [("lexicon", "kwg"), ("tiles", "csv")]
+    }
+    before = snapshot(samples)
+    assert match("softmax", "hasty", 5, out=samples / "match-v1", **files).pairs == 5
+    assert snapshot(samples) == before
+    assert match(f"net:{samples}/model-v1.onnx", "hasty", 1, **files).pairs == 1
