@@ -4,7 +4,6 @@ ROUNDS ?= 10
 BUILDS ?= native portable
 BIN := .venv/bin
 INSTALLED := .venv/installed
-SHARD := $(firstword $(wildcard tests/samples/imported-v1/games/*))
 CORE := engine/scrabble/core
 CPP := engine/cpu.cpp $(wildcard $(CORE)/*.h $(CORE)/*/*)
 WITHOUT_BINDINGS := $(filter-out engine/cpu.cpp $(CORE)/bindings/%,$(CPP))
@@ -52,4 +51,4 @@ build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h) $(WIT
 		-I$(CORE) $(addprefix -include ,$(filter %.cpp,$(WITHOUT_BINDINGS))) $< -o $@
 
 check-native: $(addprefix build/selfcheck-,$(BUILDS))
-	for check in $^; do $$check $(ROUNDS) $(SHARD) || exit 1; done
+	for check in $^; do $$check $(ROUNDS) || exit 1; done

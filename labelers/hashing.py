@@ -3,12 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.native import core
-
 
 def scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser."""
-    return core.scramble(values.ravel()).reshape(values.shape)
+    """SplitMix64's finaliser, which spreads every bit of a value over the result."""
+    with np.errstate(over="ignore"):
+        values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        values = (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ values >> np.uint64(31)
 
 
 def mixed_key(*numbers: int) -> int:

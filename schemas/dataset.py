@@ -1,6 +1,6 @@
 """A dataset: a manifest, the assets it names, shards of games, and side tables of labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -64,18 +64,11 @@ class Dataset:
         notes = self._shard_notes(shard) | score_totals(games)
         self.store.publish(f"{GAMES_FOLDER}/{shard.file_name}", GAMES.encode(games, notes))
 
-    def read_games(self, shard: Shard, *, only: Sequence[str] = ()) -> StoredTable:
+    def read_games(self, shard: Shard) -> StoredTable:
         name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}", only=only)
+        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}")
         self._check_shard_notes(shard, name, games.notes)
         return games
-
-    def read_games_file(self, shard: Shard) -> bytes:
-        """Only its footer is checked."""
-        name = f"{GAMES_FOLDER}/{shard.file_name}"
-        file = self.store.read(name)
-        self._check_shard_notes(shard, name, GAMES.decode_notes(file, f"{self.location}/{name}"))
-        return file
 
     def read_score_totals(self, shard: Shard) -> tuple[int, int]:
         """The points scored and the games tied, from the shard's footer alone."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -77,20 +77,13 @@ class TableFormat:
             writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
         return bytes(sink.getvalue())
 
-    def decode(self, data: bytes, path: str, *, only: Sequence[str] = ()) -> StoredTable:
-        """Reading `only` some columns trusts the pages' CRCs, and leaves dictionaries encoded."""
+    def decode(self, data: bytes, path: str) -> StoredTable:
+        """Reads every column, since no CRC covers a page's header and only the checksum does."""
         with _naming_damage(path):
-            reader = pq.ParquetReader()
-            reader.open(
-                pa.BufferReader(data),
-                read_dictionary=self._dictionary_paths if only else None,
-                pre_buffer=False,
-                page_checksum_verification=True,
-            )
-            notes = self._notes(reader.metadata, path)
-            chosen = [list(self.columns).index(name) for name in only or self.columns]
-            rows = reader.read_all(chosen, use_threads=False).replace_schema_metadata()
-            if not only and checksum(rows) != notes["checksum"]:
+            file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+            notes = self._notes(file.metadata, path)
+            rows = file.read(use_threads=False).replace_schema_metadata()
+            if checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 

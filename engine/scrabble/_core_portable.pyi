@@ -1,6 +1,6 @@
 """The interface of every build of the core, as `bindings/` defines it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -124,11 +124,6 @@ class Examples:
         self, tiles: TileSet, games: Shard, ids: _Indices, rows: _Indices, turns: _Indices, /
     ) -> None: ...
 
-def find_pages(
-    file: bytes, columns: Sequence[str], /
-) -> dict[str, list[tuple[int, int, int, int, int, int]]]: ...
-def scramble(values: NDArray[np.uint64], /) -> NDArray[np.uint64]: ...
-def decode_games(pages: Mapping[str, Sequence[tuple[int, int, bytes]]], /) -> _Columns: ...
 def eligible_turns(tiles: TileSet, games: Shard, /) -> tuple[_Indices, _Indices]: ...
 def draw_turns(
     tiles: TileSet, games: Shard, ids: _Indices, seed: int, draw: int, /

@@ -1,4 +1,4 @@
-"""Converts games between Arrow columns and the flat arrays of `core/records.h`, copying little."""
+"""Converts games between Arrow columns and the flat arrays of `core/records/records.h`, copying little."""
 
 from typing import Any
 
@@ -12,8 +12,6 @@ FlatGames = dict[str, NDArray[Any]]
 _TURN_STRINGS = ("rack", "place", "tiles")
 _GAME_STRINGS = ("first_leftover", "second_leftover")
 _GAME_NUMBERS = ("first_score", "second_score", "opening_plies")
-# Enough to replay a game up to its last turn but one.
-REPLAY_COLUMNS = (*_GAME_NUMBERS, *_TURN_STRINGS, "score")
 
 
 def move_kinds(places: pa.Array, tiles: pa.Array) -> pa.Array:
@@ -38,8 +36,9 @@ def to_arrow(flat: FlatGames) -> dict[str, pa.Array]:
 
 def from_arrow(games: pa.Table) -> FlatGames:
     def whole(name: str) -> pa.Array:
+        """Combining chunks copies them, even if there is only one."""
         column = games[name]
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # it copies
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
     lists = {name: whole(name) for name in (*_TURN_STRINGS, "score")}
     by_turn = {name: _items(array) for name, array in lists.items()}
@@ -47,12 +46,8 @@ def from_arrow(games: pa.Table) -> FlatGames:
     starts = lists["score"].offsets.to_numpy()
     flat["turn_offsets"] = starts - starts[0]
     flat["score"] = by_turn["score"].to_numpy()
-    places = by_turn["place"]
-    places = places if pa.types.is_dictionary(places.type) else places.dictionary_encode()
-    flat["place_index"] = places.indices.to_numpy()
-    strings = {"rack": by_turn["rack"], "place": places.dictionary, "tiles": by_turn["tiles"]}
-    for name in _GAME_STRINGS:
-        strings[name] = whole(name) if name in games.schema.names else pa.nulls(len(games), "str")
+    strings = {name: by_turn[name] for name in _TURN_STRINGS}
+    strings |= {name: whole(name) for name in _GAME_STRINGS}
     for name, array in strings.items():
         _, offsets, text = array.buffers()
         flat[f"{name}.offsets"] = np.frombuffer(offsets, np.int32)[array.offset :][: len(array) + 1]
@@ -61,6 +56,6 @@ def from_arrow(games: pa.Table) -> FlatGames:
 
 
 def _items(lists: pa.ListArray) -> pa.Array:
-    """As `flatten`, which takes several times as long."""
+    """Does what `flatten` does, several times as fast."""
     first, end = lists.offsets.to_numpy()[[0, -1]]
     return lists.values[first:end]

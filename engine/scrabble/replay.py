@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from engine.native import core
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
-from engine.scrabble.records import FlatGames, from_arrow, move_kinds
+from engine.scrabble.records import from_arrow, move_kinds
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 
@@ -25,8 +25,8 @@ class Picks(NamedTuple):
 class Turns:
     """Every turn of some games, end to end. Game g has rows offsets[g] to offsets[g + 1] - 1."""
 
-    def __init__(self, tiles: TileSet, games: pa.Table | FlatGames) -> None:
-        flat = games if isinstance(games, dict) else from_arrow(games)
+    def __init__(self, tiles: TileSet, games: pa.Table) -> None:
+        flat = from_arrow(games)
         self.tiles = tiles
         self.shard = core.Shard(flat)
         self.offsets: NDArray[np.int32] = flat["turn_offsets"]

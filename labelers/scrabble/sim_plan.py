@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from engine.errors import InputError
 from engine.scrabble.phases import PHASES
-from engine.scrabble.records import REPLAY_COLUMNS
 from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.tiles import TileSet
 from labelers.hashing import mixed_key, scramble, shuffled_order
@@ -64,7 +63,7 @@ def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Ch
     for round_number in count():
         with_more = []
         for shard in shards:
-            games = dataset.read_games(shard, only=("game_id", *REPLAY_COLUMNS))
+            games = dataset.read_games(shard)
             game, turn = filters.passing(games.rows, Turns(tiles, games.rows))
             ids = games.rows["game_id"].to_numpy()[game]
             luck = scramble(

@@ -46,7 +46,7 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
 
     sample = list(shards)[:: len(shards) // _SAMPLED_SHARDS + 1]
     columns = ("first_score", "second_score", "score")
-    games = pa.concat_tables(dataset.read_games(shard, only=columns).rows for shard in sample)
+    games = pa.concat_tables(dataset.read_games(shard).rows for shard in sample)
     first, second = (games[name].to_numpy() for name in columns[:2])
     cards += [
         histogram("Final scores", "points", [*first, *second], 10),

@@ -2,7 +2,6 @@
 
 import gzip
 
-from engine.scrabble.records import REPLAY_COLUMNS
 from engine.scrabble.wins import count_gains, fit_win_table
 from engine.scrabble.words.lexicon import FilePath
 from engine.scrabble.words.tiles import TileSet
@@ -19,7 +18,7 @@ def win_table(dataset: FilePath, out: FilePath) -> str:
     opened = Dataset(dataset)
     tiles = TileSet.parse(opened.read_asset("tiles"))
     shards = (shard for shard in opened.shards() if shard.first < _ENOUGH_GAMES)
-    games = (opened.read_games(shard, only=REPLAY_COLUMNS).rows for shard in shards)
+    games = (opened.read_games(shard).rows for shard in shards)
     store, name = open_parent(out)
     table = fit_win_table(count_gains(tiles, rows) for rows in games)
     store.publish_new(name, gzip.compress(table, mtime=0) if name.endswith(".gz") else table)

@@ -1,16 +1,14 @@
 // Runs the whole core under sanitizers, on sound files and on damaged ones.
-// Usage: selfcheck ROUNDS SHARD
+// Usage: selfcheck ROUNDS
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
-#include <iterator>
 
-#include "damaged_pages.h"
 #include "learn/examples.h"
 #include "learn/leave_fit.h"
 #include "movegen/plain_generator.h"
 #include "play/arena.h"
 #include "records/turn_log.h"
+#include "support.h"
 #include "words/graph_builder.h"
 
 namespace rackmill::selfcheck {
@@ -137,7 +135,6 @@ void replay_damaged_games(const Tables& tables, Random& random) {
   for (size_t game = 0; game < sound.games(); ++game)
     audit_game(tables.lexicon(), view_of(sound), game, false);
   import_damaged_logs(tables.lexicon(), view_of(sound), random);
-  read_damaged_pages(sound, random);
   for (int attempt = 0; attempt < 100; ++attempt) {
     GameColumns<Owned> damaged = sound;
     damaged.for_each_array([&](const std::string&, auto& items) {
@@ -173,12 +170,11 @@ bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& r
   return true;
 }
 
-void run(int rounds, const File& shard) {
+void run(int rounds) {
   const TileSet tiles = small_tile_set();
   Random random(1);
   int refused = 0;
   for (int round = 0; round < rounds; ++round) {
-    find_damaged_pages(shard, random);
     File kwg = random_kwg(tiles, random), klv2 = random_klv2(tiles, random);
     require(exercise(tiles, kwg, klv2, random), "a sound lexicon was refused");
     File& victim = round % 2 ? kwg : klv2;
@@ -194,7 +190,6 @@ void run(int rounds, const File& shard) {
 }  // namespace rackmill::selfcheck
 
 int main(int count, char** arguments) {
-  rackmill::selfcheck::require(count == 3, "expected ROUNDS and SHARD");
-  std::ifstream shard(arguments[2], std::ios::binary);
-  rackmill::selfcheck::run(std::atoi(arguments[1]), {std::istreambuf_iterator(shard), {}});
+  rackmill::selfcheck::require(count == 2, "expected ROUNDS");
+  rackmill::selfcheck::run(std::atoi(arguments[1]));
 }

@@ -1,11 +1,9 @@
-"""The stream's own reader of Parquet pages, held to Arrow's."""
+"""The stream gives a shard's true rows or names the shard, whatever has been done to its file."""
 
 import random
 import shutil
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import torch
@@ -14,56 +12,18 @@ import rackmill
 from engine.errors import InputError
 from engine.native import core
 from engine.scrabble.features import example_rows
-from engine.scrabble.pages import from_pages
-from engine.scrabble.records import REPLAY_COLUMNS, from_arrow
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
 from schemas.errors import StorageError
 from schemas.scrabble.games import GAMES
-from tests.support.helpers import rows_of, toy_files
 from trainer.scrabble.rows import training_rows
 
 SAMPLE = Path(__file__).parents[1] / "samples/imported-v1"
 
 
-def assert_read_alike(file):
-    expected = from_arrow(GAMES.decode(file, "a shard", only=REPLAY_COLUMNS).rows)
-    found = from_pages(file)
-    assert found.keys() == expected.keys()
-    for name in expected.keys() - {"first_leftover.bytes", "second_leftover.bytes"}:  # never read
-        array = expected[name]
-        assert found[name].dtype == array.dtype
-        assert np.array_equal(found[name], array), name
-
-
 def first_batch(path):
     (batch,) = rackmill.Stream(path, batch_size=16, end_step=1, threads=1)
     return vars(batch)
-
-
-@pytest.fixture(scope="module")
-def games(pristine_dataset):
-    return rows_of(pristine_dataset).combine_chunks()
-
-
-@pytest.mark.parametrize("count", [1, 2, 6, 50, 25_000])
-def test_shards_of_any_size_are_read_as_arrow_reads_them(games, count):
-    """The largest has several pages in a column."""
-    assert_read_alike(GAMES.encode(games.take(np.arange(count) % len(games)), {}))
-
-
-def test_long_tile_names_and_negative_scores_are_read(tmp_path):
-    rackmill.generate(tmp_path / "d", 30, seed=1, local=True, **toy_files(tmp_path, "wide"))
-    rows = rows_of(tmp_path / "d").to_pylist()
-    rows[0]["score"][:2], rows[0]["first_score"] = [-300, 32_767], -70_000
-    assert_read_alike(GAMES.encode(pa.Table.from_pylist(rows, GAMES.schema), {}))
-
-
-def test_a_game_with_no_turns_is_left_to_arrow(games):
-    rows = games.slice(0, 3).to_pylist()
-    rows[1] |= {name: [] for name, value in rows[1].items() if isinstance(value, list)}
-    with pytest.raises(InputError):
-        from_pages(GAMES.encode(pa.Table.from_pylist(rows, GAMES.schema), {}))
 
 
 @pytest.mark.parametrize(
@@ -74,8 +34,6 @@ def test_a_shard_that_another_writer_stored_gives_the_same_rows(tmp_path, option
     expected = first_batch(path)
     for shard in (path / "games").iterdir():
         pq.write_table(pq.read_table(shard), shard, **options)
-        with pytest.raises(InputError):
-            from_pages(shard.read_bytes())
     assert all(torch.equal(found, expected[name]) for name, found in first_batch(path).items())
 
 
@@ -111,7 +69,6 @@ def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
         found = example_rows(lexicon, [(drawn.examples, drawn.choices)], core.PlanePool())
         return [array.tobytes() for array in found.values()]
 
-    assert_read_alike(sound)
     expected = rows()
     for _ in range(flips):
         damaged = bytearray(sound)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import InputError, explained
+from engine.errors import explained
 from engine.native import core
-from engine.scrabble.pages import from_pages
 from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.hashing import mixed_key, scramble, shuffled_order
@@ -54,9 +53,10 @@ def _draw(
     """A row for each game of that kind, in order, and the games' ids."""
     ids = np.arange(shard.first, shard.last + 1) + dataset.manifest.first_game_id
     wanted = is_held_out(ids) == held_out
+    games = dataset.read_games(shard).rows
     path = f"{dataset.location}/games/{shard.file_name}"
     with explained(f"{path} is damaged", "run rackmill verify --repair"):
-        turns = _read_turns(lexicon, dataset, shard)
+        turns = Turns(lexicon.tiles, games)
         game, turn = draw_turns(turns, ids, seed=seed, draw=draw)
         picks = Picks(game[wanted[game]], turn[wanted[game]])
         examples = turns.examples(ids, picks)
@@ -65,11 +65,3 @@ def _draw(
     choices = np.zeros((np.count_nonzero(wanted), 2), np.int32)
     choices[:, 0] = example_of[wanted]
     return Rows(examples, choices), ids[wanted]
-
-
-def _read_turns(lexicon: Lexicon, dataset: Dataset, shard: Shard) -> Turns:
-    try:
-        return Turns(lexicon.tiles, from_pages(dataset.read_games_file(shard)))
-    except InputError:
-        # Read whole and held to its checksum, since it is either damaged or another writer's.
-        return Turns(lexicon.tiles, dataset.read_games(shard).rows)

@@ -7,12 +7,6 @@
 namespace rackmill {
 namespace {
 
-nb::object scrambled(const InputArray<uint64_t>& values) {
-  std::vector<uint64_t> results(values.size());
-  std::ranges::transform(as_span(values), results.begin(), scramble);
-  return to_numpy(std::move(results));
-}
-
 nb::tuple to_arrays(Picks picks) {
   return nb::make_tuple(to_numpy(std::move(picks.game)), to_numpy(std::move(picks.turn)));
 }
@@ -138,7 +132,6 @@ nb::dict example_rows(const Tables& tables, const std::vector<Tile>& power_tiles
 void bind_examples(nb::module_& module) {
   using Array = const InputArray<int64_t>&;
   module.attr("MAX_OPP_SCORE") = kMaxOppScore;
-  module.def("scramble", scrambled);
   module.def("eligible_turns", eligible);
   module.def("draw_turns", drawn);
   module.def("turn_targets", targets);

@@ -54,7 +54,6 @@ void bind_search(nb::module_& module);
 void bind_sim(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_examples(nb::module_& module);
-void bind_pages(nb::module_& module);
 void bind_arena(nb::module_& module);
 void bind_import(nb::module_& module);
 void bind_leave_fit(nb::module_& module);

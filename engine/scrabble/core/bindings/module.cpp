@@ -25,7 +25,6 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_sim(module);
   bind_features(module);
   bind_examples(module);
-  bind_pages(module);
   bind_arena(module);
   bind_import(module);
   bind_leave_fit(module);

@@ -25,7 +25,6 @@ struct GameColumns {
 
   Array<int32_t> turn_offsets;  // game g has turns turn_offsets[g] .. turn_offsets[g + 1] - 1
   Strings rack, place, tiles;   // this group is by turn
-  Array<int32_t> place_index;   // into `place`, which Parquet reads fastest as a dictionary
   Array<int16_t> score;
   Array<int32_t> first_score, second_score;  // the rest are by game
   Strings first_leftover, second_leftover;
@@ -43,7 +42,6 @@ struct GameColumns {
     visit_strings("rack", rack);
     visit_strings("place", place);
     visit_strings("tiles", tiles);
-    visit("place_index", place_index);
     visit("score", score);
     visit("first_score", first_score);
     visit("second_score", second_score);
@@ -65,7 +63,6 @@ class Recorder {
 
   void add_turn(const Rack& rack, const Move& move) {
     append(columns_.rack, tiles_.spell(rack.tiles()));
-    columns_.place_index.push_back(static_cast<int32_t>(columns_.score.size()));
     append(columns_.place, place_text(move));
     append(columns_.tiles, tiles_text(tiles_, move));
     columns_.score.push_back(move.score);

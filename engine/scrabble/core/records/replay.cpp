@@ -18,20 +18,16 @@ std::string_view string_at(const StoredGames::Strings& strings, size_t index) {
           size_t(strings.offsets[index + 1] - strings.offsets[index])};
 }
 
-std::string_view place_at(const StoredGames& games, size_t row) {
-  return string_at(games.place, games.place_index[row]);
-}
-
 }  // namespace
 
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
-  Move move = read_move(tiles, place_at(games, row), string_at(games.tiles, row));
+  Move move = read_move(tiles, string_at(games.place, row), string_at(games.tiles, row));
   move.score = games.score[row];
   return move;
 }
 
 int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row) {
-  if (place_at(games, row).empty()) return 0;
+  if (string_at(games.place, row).empty()) return 0;
   const std::string_view word = string_at(games.tiles, row);
   // Reading on past the word saves a loop of unpredictable length.
   const View<uint8_t> onwards = games.tiles.bytes.subspan(games.tiles.offsets[row]);
@@ -51,14 +47,10 @@ void check_layout(const StoredGames& games) {
   const auto fit = [](const StoredGames::Strings& strings, size_t lists) {
     return offsets_fit(strings.offsets, lists, strings.bytes.size());
   };
-  const size_t places = std::max<size_t>(games.place.offsets.size(), 1) - 1;
-  const bool places_fit =
-      fit(games.place, places) && games.place_index.size() == turns &&
-      std::ranges::all_of(games.place_index, [&](size_t index) { return index < places; });
   const bool sound = offsets_fit(games.turn_offsets, count, turns) && fit(games.rack, turns) &&
-                     places_fit && fit(games.tiles, turns) && fit(games.first_leftover, count) &&
-                     fit(games.second_leftover, count) && games.second_score.size() == count &&
-                     games.opening_plies.size() == count;
+                     fit(games.place, turns) && fit(games.tiles, turns) &&
+                     fit(games.first_leftover, count) && fit(games.second_leftover, count) &&
+                     games.second_score.size() == count && games.opening_plies.size() == count;
   if (!sound) throw InputError("the columns of the games do not line up");
 }
 
