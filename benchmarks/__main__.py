@@ -35,7 +35,7 @@ _TABLE = [
     ("plies / magpie plies", "rollout plies, against MAGPIE", 2, "2x", "4x"),
     ("label", "CPU-seconds for a 5-ply label of 50 candidates", 2, "4", "2"),
     ("candidates", "top 16 with features, positions/s", 0, "5,000", "10,000"),
-    ("stream", "stream, rows/s", 0, "100,000", "200,000"),
+    ("stream", "stream, rows/s", 0, "50,000", "100,000"),
     ("bytes", "bytes a game", 0, "220", "150"),
     ("training", "8 x 192 training on one GPU, rows/s", 0, "30,000", "45,000"),
     ("inference", "8 x 192 inference on one GPU, rows/s", 0, "100,000", "150,000"),

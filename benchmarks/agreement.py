@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.words.lexicon_files import load_lexicon
 
 _POSITIONS_A_CALL = 1000

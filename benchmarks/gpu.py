@@ -7,8 +7,8 @@ from pathlib import Path
 import rackmill
 from engine.scrabble.features import Features
 from engine.scrabble.words.lexicon import Lexicon
-from trainer.run import load_checkpoint
-from workers.nets.opening import open_model
+from trainer.checkpoints import load_checkpoint
+from workers.scrabble.nets import open_net
 
 
 def gpu_name() -> str | None:
@@ -31,10 +31,10 @@ def training_rows(dataset: Path, run: Path, preset: str, steps: int) -> tuple[fl
 
 def inference_rows(lexicon: Lexicon, dataset: Path, run: Path, batches: int) -> float:
     """From packed rows in memory to values in memory."""
-    judge = open_model(rackmill.export(run, run / "net.pt2").path, lexicon, False).evaluator()
+    judge = open_net(rackmill.export(run, run / "net.pt2").path, lexicon, False).evaluator()
     batch = next(iter(rackmill.Stream(dataset, batch_size=2048)))
     features = Features(batch.planes.numpy(), batch.scalars.numpy())
     judge(features)  # compiles
     started = time.perf_counter()
-    rows = sum(len(judge(features).value) for _ in range(batches))
+    rows = sum(len(judge(features)[0]) for _ in range(batches))
     return rows / (time.perf_counter() - started)

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 import rackmill
-from engine.scrabble.arena import Player, PlaySettings, play_games
+from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.features import Features, Judgement
+from engine.scrabble.players import GEN_TOP, NetPlayer
 from engine.scrabble.position import Position
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
-from workers.scrabble.players import GEN_TOP
 
 
 def static_games(lexicon: Lexicon, games: int) -> float:
@@ -50,7 +50,7 @@ def candidate_positions(lexicon: Lexicon, games: int) -> float:
         batches.append(len(features.scalars))
         return Judgement(*np.zeros((2, len(features.scalars)), np.float32))
 
-    net, started = Player(has_net=True, top=GEN_TOP), time.process_time()
+    net, started = NetPlayer(top=GEN_TOP), time.process_time()
     play_games(lexicon, PlaySettings(1, (net, net), opening_plies=0), 0, games, [free, free])
     return sum(batches) / GEN_TOP / (time.process_time() - started)
 

@@ -40,7 +40,9 @@ def local_pool(job: Job, placement: Placement) -> Iterator[Pool]:
     stoppable = replace(job, make_service=make_service if job.make_service else None)
     executor, interrupted = ThreadPoolExecutor(threads), False
     try:
-        worker = executor.submit(stoppable.start_alone, False if placement.services == 0 else None)
+        worker = executor.submit(
+            stoppable.start_alone, False if placement.evaluators == 0 else None
+        )
         yield FixedPool(
             [
                 Host(

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
-from cluster.errors import ClusterError
-from engine import native
+from engine.errors import RackmillError
+from engine.native import SIGNATURES
 from schemas.stores.locations import is_remote, open_store
 
 
 def installed_version() -> str:
-    return f"Rackmill {version('rackmill')} with engine version {native.SIGNATURE}"
+    engines = ".".join(map(str, SIGNATURES.values()))
+    return f"Rackmill {version('rackmill')} with engine version {engines}"
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Admission:
         """Called in each worker process."""
         node = f"the node {socket.gethostname()}"
         if installed_version() != self.version:
-            raise ClusterError(
+            raise RackmillError(
                 f"{node} has {installed_version()}, and this command is {self.version}; "
                 "install one version on every node"
             )
         os.environ.update(self.environment)
         if self.beacon and not open_store(self.beacon[0]).exists(self.beacon[1]):
-            raise ClusterError(
+            raise RackmillError(
                 f"{node} does not share the folder {self.beacon[0]}; use s3://BUCKET/PREFIX, "
                 "or a disk that every node mounts at that path"
             )

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from cluster.errors import ClusterError
 from cluster.local import local_pool
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError, Job, Pool
-from engine.errors import InputError
-from schemas.errors import StorageError, StoreUnreachableError
+from engine.errors import RackmillError, StorageError, StoreUnreachableError
 
 STALL_SECONDS = 60.0
 REFRESH_SECONDS = 1.0
@@ -202,9 +200,9 @@ class Dispatcher:
 
 
 def _give_up_if_hopeless(what: str, failures: int, error: BaseException) -> None:
-    is_mistake = isinstance(error, ClusterError | InputError | StorageError)
+    is_mistake = isinstance(error, RackmillError)
     if is_mistake and not isinstance(error, StoreUnreachableError):
         raise error
     if failures >= MAX_FAILURES:
         cause = str(error) if isinstance(error, HostLostError | StorageError) else repr(error)
-        raise ClusterError(f"{what} keeps failing: {cause}") from error
+        raise RackmillError(f"{what} keeps failing: {cause}") from error

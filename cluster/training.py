@@ -3,55 +3,16 @@
 import multiprocessing
 import os
 import signal
-import socket
 import tempfile
 import threading
 import traceback
-from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from cluster.errors import ClusterError
-from cluster.placement import Placement, check_count, usable_cores
+from cluster.placement import usable_cores
+from cluster.ranks import Ranks, loopback_only, run_rank, torchrun_rank
+from engine.errors import RackmillError
 from trainer.task import Reporter, Status, Task
-
-
-@dataclass(frozen=True)
-class Ranks:
-    """Either GPUs or CPU workers. With neither: every GPU there is, or else one CPU worker."""
-
-    gpus: int | None
-    placement: Placement
-
-    def __post_init__(self) -> None:
-        if self.gpus is not None and self.placement.workers is not None:
-            raise ClusterError("--gpus and --workers exclude each other; drop one")
-        check_count("gpus", self.gpus, 1)
-
-    def resolve(self, gpus_present: int) -> tuple[int, bool]:
-        """The number of ranks, and whether they are GPUs."""
-        if self.gpus is not None and self.gpus > gpus_present:
-            raise ClusterError(
-                f"--gpus {self.gpus} is more than the {gpus_present} here; use --workers for CPUs"
-            )
-        gpus = 0 if self.placement.workers else self.gpus or gpus_present
-        return int(gpus or self.placement.workers or 1), gpus > 0
-
-
-def check_local_gpus(ranks: Ranks) -> None:
-    if ranks.gpus and ranks.placement.local:
-        import torch
-
-        ranks.resolve(torch.cuda.device_count())
-
-
-def torchrun_rank() -> int | None:
-    return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
-
-
-def loopback_only() -> dict[str, str]:
-    """Keeps the ranks of one machine off its other interfaces."""
-    return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_nameindex()[0][1])
 
 
 def launch_training(task: Task, ranks: Ranks, report: Reporter) -> None:
@@ -71,17 +32,6 @@ def launch_training(task: Task, ranks: Ranks, report: Reporter) -> None:
         run_rank(task, report, 0 if on_gpus else None)
     else:
         _run_children(task, count, on_gpus, report)
-
-
-def run_rank(
-    task: Task, report: Reporter, gpu: int | None, rank: int = 0, ranks: int = 1, store: Any = None
-) -> None:
-    from trainer.loop import train_rank
-    from trainer.team import join_team, leave_team
-
-    train_rank(task, join_team(gpu, rank, ranks, store), report)
-    if ranks > 1:
-        leave_team()
 
 
 def _run_children(task: Task, count: int, on_gpus: bool, report: Reporter) -> None:
@@ -111,7 +61,7 @@ def _listen(pipes: list[Any], report: Reporter) -> None:
             try:
                 message = pipe.recv()
             except EOFError:
-                raise ClusterError(
+                raise RackmillError(
                     "a training process died, perhaps for want of memory; "
                     "the same command resumes from the last checkpoint"
                 ) from None

@@ -1,1 +1,1 @@
-"""Internal: the game and its searches, a typed face over the C++ core in `core/`."""
+"""Internal: each game's rules and searches, and the few helpers that every package needs."""

@@ -1,11 +1,34 @@
-"""The engine's one exception, which the C++ core raises too."""
+"""Rackmill's exceptions. Every message is one line, written for the user."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class InputError(ValueError):
-    """Something the user supplied is wrong. The message is one line, written for them."""
+class RackmillError(Exception):
+    """Bad input, damaged data or an unusable cluster. The message is one line."""
+
+
+class TimeLimitError(RackmillError):
+    """A job reached `max_hours`. Its work is kept, and the same call resumes it."""
+
+    def __init__(self, message: str = "stopped at --max-hours") -> None:
+        super().__init__(message)
+
+
+class InputError(RackmillError):
+    """Something that the user supplied is wrong. The C++ core raises this too."""
+
+
+class StorageError(RackmillError):
+    """Stored data cannot be read or written."""
+
+
+class StoreAccessError(StorageError):
+    """The store could not be used, so nothing is known about the file itself."""
+
+
+class StoreUnreachableError(StoreAccessError):
+    """The store did not answer. Trying again later may work."""
 
 
 def check_range(name: str, value: float, low: int, high: int) -> None:

@@ -1,20 +1,31 @@
 """Reading the files that users supply, and writing files whole."""
 
-import csv
 import gzip
-import io
-import json
 import secrets
-import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.errors import InputError
 
 # Far above any real word graph or leave file, and small enough to refuse a wrong file at once.
 MAX_FILE_BYTES = 256 << 20
+
+FilePath = str | PathLike[str]
+
+
+class Asset(NamedTuple):
+    """A file that games are played with, such as a word graph."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: FilePath) -> "Asset":
+        return cls(Path(path).name.removesuffix(".gz"), read_file(Path(path)))
 
 
 def read_file(path: Path) -> bytes:
@@ -40,38 +51,3 @@ def written_whole(path: Path, draft_name: str = "") -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def content_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    """Each line of a text file with its number, less blank lines and `#` comments."""
-    lines = numbered_lines(data)
-    return ((number, line) for number, line in lines if line and not line.startswith("#"))
-
-
-def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    text = unicodedata.normalize("NFC", decode_text(data))
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        # Files joined with `cat` carry byte-order marks inside.
-        yield number, line.removeprefix("\ufeff").strip()
-
-
-def decode_text(data: bytes) -> str:
-    """Unicode in any of its encodings, or else Latin-1 as Windows extends it."""
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        # Sound UTF-8 elsewhere in the file shows that this is damage, and not another encoding.
-        if encoding != "utf-8" or not data.decode(errors="ignore").isascii():
-            raise InputError(f"line {line} is not {encoding} text, as the rest is") from None
-        return data.decode("cp1252", errors="replace")
-
-
-def split_fields(line: str) -> list[str]:
-    """A row of a table, with any of the usual separators."""
-    separator = next((each for each in "\t;" if each in line), ",")
-    try:
-        return [field.strip() for field in next(csv.reader([line], delimiter=separator))]
-    except csv.Error:
-        return [line]

@@ -1,26 +1,66 @@
-"""Reads a text file of any size, plain or compressed, as whole lines of UTF-8."""
+"""Reads the text files that users supply."""
 
 import codecs
+import csv
+import io
 import json
 import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from engine.errors import InputError
 
-CHUNK_BYTES = 4 << 20  # also the longest line
+CHUNK_CHARACTERS = 4 << 20  # also the longest line
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """Joined logs and old game records mix this with UTF-8, so it is settled byte by byte."""
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as-windows-1252", _as_windows_1252)
+
+
 class DamagedFileError(InputError):
-    """The chunks before it were sound."""
+    """A file could not be read to its end. The chunks that came before are sound."""
+
+
+def open_text(stream: BinaryIO) -> io.TextIOWrapper:
+    """The one place where bytes become text. Every kind of line end is read as a newline."""
+    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "as-windows-1252")
+
+
+def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
+    text = _composed(open_text(io.BytesIO(data)).read())
+    return enumerate(map(str.strip, io.StringIO(text)), start=1)
+
+
+def content_lines(data: bytes) -> Iterator[tuple[int, str]]:
+    """Each line with its number, less blank lines and `#` comments."""
+    lines = numbered_lines(data)
+    return ((number, line) for number, line in lines if line and not line.startswith("#"))
+
+
+def split_fields(line: str) -> list[str]:
+    """Splits a row of a table at any of the usual separators."""
+    separator = next((each for each in "\t;" if each in line), ",")
+    try:
+        return [field.strip() for field in next(csv.reader([line], delimiter=separator))]
+    except csv.Error:
+        return [line]
 
 
 def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> Iterator[bytes]:
-    """`on_read` is told how many of the file's own bytes have been read."""
-    pending, lines, decoder = b"", 0, None
+    """Streams a file of any size, plain or compressed, as whole lines of UTF-8.
+
+    `on_read` is told how many more of the file's own bytes have been read.
+    """
+    lines, bytes_read = 0, 0
     try:
         with pa.OSFile(str(path)) as file:
             start = file.read(4)
@@ -28,33 +68,24 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
             packing = next(
                 (n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None
             )
-            stream = pa.input_stream(file, compression=packing)
-            while data := stream.read(CHUNK_BYTES):
-                if not (pending or lines) and "8" not in (encoding := json.detect_encoding(data)):
-                    decoder = codecs.getincrementaldecoder(encoding)("replace")
-                data = pending + (decoder.decode(data).encode() if decoder else data)
-                end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
-                if len(pending := data[end:]) >= CHUNK_BYTES:
-                    raise InputError(f"{path}, line {lines + 1:,} is over {CHUNK_BYTES >> 20} MB")
-                if end:
-                    yield (chunk := _plain(data[:end]))
-                    lines += chunk.count(b"\n")
-                on_read(file.tell())
+            text = open_text(pa.input_stream(file, compression=packing))
+            while chunk := text.read(CHUNK_CHARACTERS):
+                chunk += text.readline(CHUNK_CHARACTERS)
+                last_line_start = chunk.rfind("\n", 0, -1) + 1
+                if len(chunk) - last_line_start >= CHUNK_CHARACTERS:
+                    number = lines + chunk.count("\n", 0, last_line_start) + 1
+                    raise InputError(f"{path}, line {number:,} is over {CHUNK_CHARACTERS >> 20} MB")
+                yield _composed(chunk).encode()
+                lines += chunk.count("\n")
+                on_read(file.tell() - bytes_read)
+                bytes_read = file.tell()
     except (OSError, pa.ArrowException) as error:
         cause = str(error).rpartition("] ")[2]
         raise DamagedFileError(
             f"cannot read {path}{f' past line {lines:,}' * bool(lines)}: {cause}"
         ) from None
-    if pending:
-        yield _plain(pending)
 
 
-def _plain(data: bytes) -> bytes:
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if data.isascii():
-        return data
-    text = data.decode(errors="surrogateescape")
-    # Bytes that are not UTF-8 are taken for Latin-1. If that is wrong, they make no tile or word.
-    text = text.translate({0xDC00 + byte: byte for byte in range(0x80, 0x100)} | {0xFEFF: None})
-    return unicodedata.normalize("NFC", text).encode()
+def _composed(text: str) -> str:
+    """Joins accents to their letters, and drops the byte-order marks of files joined with `cat`."""
+    return unicodedata.normalize("NFC", text.replace("\ufeff", ""))

@@ -1,1 +1,1 @@
-"""Internal: the targets that a value net learns, worked out from stored games."""
+"""Internal: the targets that a net learns, worked out from stored games."""

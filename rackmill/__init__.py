@@ -13,32 +13,34 @@ guard_packages()
 
 # Imported on first use, so that `rackmill --help` need not load numpy, pyarrow or torch.
 _NAMES_BY_MODULE = {
-    "scrabble.analysis": ["Analysis", "AnalyzedMove", "Analyzer"],
-    "errors": ["RackmillError", "TimeLimitError"],
-    "api.estimates": ["Estimate", "plan_gen", "plan_sim"],
-    "api.exporting": ["ExportedModel", "export"],
-    "scrabble.exporting": ["export_games", "export_sims"],
-    "api.generation": ["generate"],
-    "scrabble.grading": ["Grade", "grade"],
-    "api.importing": ["Imported", "Skipped", "import_games"],
-    "scrabble.labelling": ["Labels", "label"],
-    "scrabble.lexicons": ["build_lexicon", "fetch_lexicon", "fit_leaves", "list_words"],
-    "api.matches": ["MatchResult", "match"],
-    "recipes.pipeline": ["RunResult", "TrainedNet", "run"],
-    "reports.reporting": ["report"],
-    "scrabble.simulation": ["SimLabels", "sim"],
-    "scrabble.stream": ["Batch", "Stream"],
-    "api.summary": ["DatasetInfo", "JobProgress", "info"],
-    "api.training": ["DatasetUse", "TrainingResult", "train"],
-    "api.verification": ["Verification", "verify"],
-    "scrabble.win_tables": ["win_table"],
+    "engine.errors": ["RackmillError", "TimeLimitError"],
+    "rackmill.api.estimates": ["plan_gen"],
+    "rackmill.api.exporting": ["ExportedModel", "export"],
+    "rackmill.api.generation": ["generate"],
+    "rackmill.api.importing": ["Imported", "Skipped", "import_games"],
+    "rackmill.api.matches": ["MatchResult", "match"],
+    "rackmill.api.summary": ["DatasetInfo", "JobProgress", "info"],
+    "rackmill.api.training": ["DatasetUse", "TrainingResult", "train"],
+    "rackmill.api.verification": ["Verification", "verify"],
+    "rackmill.pilots": ["Estimate"],
+    "rackmill.recipes.pipeline": ["RunResult", "TrainedNet", "run"],
+    "rackmill.reports.reporting": ["report"],
+    "rackmill.scrabble.analysis": ["Analysis", "AnalyzedMove", "Analyzer"],
+    "rackmill.scrabble.estimates": ["plan_sim"],
+    "rackmill.scrabble.exporting": ["export_games", "export_sims"],
+    "rackmill.scrabble.grading": ["Grade", "grade"],
+    "rackmill.scrabble.labelling": ["Labels", "label"],
+    "rackmill.scrabble.lexicons": ["build_lexicon", "fetch_lexicon", "fit_leaves", "list_words"],
+    "rackmill.scrabble.simulation": ["SimLabels", "sim"],
+    "rackmill.scrabble.stream": ["Batch", "Stream"],
+    "rackmill.scrabble.win_tables": ["win_table"],
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
-    from rackmill.api.estimates import Estimate as Estimate
+    from engine.errors import RackmillError as RackmillError
+    from engine.errors import TimeLimitError as TimeLimitError
     from rackmill.api.estimates import plan_gen as plan_gen
-    from rackmill.api.estimates import plan_sim as plan_sim
     from rackmill.api.exporting import ExportedModel as ExportedModel
     from rackmill.api.exporting import export as export
     from rackmill.api.generation import generate as generate
@@ -55,8 +57,7 @@ if TYPE_CHECKING:
     from rackmill.api.training import train as train
     from rackmill.api.verification import Verification as Verification
     from rackmill.api.verification import verify as verify
-    from rackmill.errors import RackmillError as RackmillError
-    from rackmill.errors import TimeLimitError as TimeLimitError
+    from rackmill.pilots import Estimate as Estimate
     from rackmill.recipes.pipeline import RunResult as RunResult
     from rackmill.recipes.pipeline import TrainedNet as TrainedNet
     from rackmill.recipes.pipeline import run as run
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from rackmill.scrabble.analysis import Analysis as Analysis
     from rackmill.scrabble.analysis import AnalyzedMove as AnalyzedMove
     from rackmill.scrabble.analysis import Analyzer as Analyzer
+    from rackmill.scrabble.estimates import plan_sim as plan_sim
     from rackmill.scrabble.exporting import export_games as export_games
     from rackmill.scrabble.exporting import export_sims as export_sims
     from rackmill.scrabble.grading import Grade as Grade
@@ -86,7 +88,7 @@ else:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'rackmill' has no attribute '{name}'")
-    return getattr(import_module(f"rackmill.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

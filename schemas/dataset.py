@@ -1,82 +1,57 @@
 """A dataset: a manifest, the assets it names, shards of games, and side tables of labels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from schemas.assets import read_asset, read_assets
-from schemas.documents import publish_document, read_document
-from schemas.errors import StorageError
-from schemas.layout import Layout, Shard
-from schemas.manifest import MANIFEST_FILE, MANIFEST_VERSION, Manifest
+from engine.errors import StorageError
+from schemas.folder import ShardFolder
+from schemas.layout import Shard
+from schemas.manifest import Manifest
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
-from schemas.scrabble.games import GAMES, score_totals
-from schemas.stores.locations import Location, open_store
-from schemas.stores.store import Entry, Store
 
 GAMES_FOLDER = "games"
 LABELS_FOLDER = "labels"
 
 
-class Dataset:
-    def __init__(self, location: Location) -> None:
-        self.store = open_store(location)
-        if not self.store.exists(MANIFEST_FILE):
-            raise StorageError(f"{self.location} is not a dataset: it has no {MANIFEST_FILE}")
-        self.manifest = read_document(
-            self.store, MANIFEST_FILE, MANIFEST_VERSION, Manifest.from_fields
+@dataclass(frozen=True, kw_only=True)
+class GameFormat(TableFormat):
+    """A shard with one row a game. Its columns include `game_id` and `game_number`."""
+
+    # These go in each shard's notes, so that describing a dataset reads only footers.
+    totals: Callable[[pa.Table], dict[str, int]]
+
+    def numbered(self, manifest: Manifest, shard: Shard, games: pa.Table) -> pa.Table:
+        return self.table(
+            {name: games[name] for name in games.column_names}
+            | {"game_id": manifest.game_ids(shard), "game_number": shard.numbers()}
         )
 
-    @classmethod
-    def find(cls, location: Location) -> "Dataset | None":
-        return cls(location) if open_store(location).exists(MANIFEST_FILE) else None
 
-    @classmethod
-    def create(cls, location: Location, manifest: Manifest) -> "Dataset":
-        """If another run gets there first, the result has that run's manifest."""
-        store = open_store(location)
-        store.check_unused(MANIFEST_FILE, "dataset")
-        publish_document(store, MANIFEST_FILE, MANIFEST_VERSION, manifest.to_fields())
-        return cls(location)
-
-    @property
-    def location(self) -> str:
-        return self.store.location
-
-    def layout(self) -> Layout:
-        return Layout(self.store)
-
-    def read_asset(self, role: str) -> bytes:
-        return read_asset(self.store, self.manifest.assets[role])
-
-    def read_assets(self) -> dict[str, tuple[str, bytes]]:
-        return read_assets(self.store, self.manifest)
-
-    def shards(self, folder: str = GAMES_FOLDER) -> dict[Shard, Entry]:
-        """The shards present, in order."""
-        return list_shards(self.store, folder)
+class Dataset(ShardFolder):
+    KIND, FILE, VERSION, SHARDS = "dataset", "dataset.json", 1, GAMES_FOLDER
 
     def label_names(self) -> list[str]:
         return self.store.folders(LABELS_FOLDER)
 
-    def write_games(self, shard: Shard, games: pa.Table) -> None:
-        notes = self._shard_notes(shard) | score_totals(games)
-        self.store.publish(f"{GAMES_FOLDER}/{shard.file_name}", GAMES.encode(games, notes))
+    def write_games(self, game_format: GameFormat, shard: Shard, games: pa.Table) -> None:
+        notes = self._shard_notes(shard) | game_format.totals(games)
+        self.store.publish(games_file(shard), game_format.encode(games, notes))
 
-    def read_games(self, shard: Shard) -> StoredTable:
-        name = f"{GAMES_FOLDER}/{shard.file_name}"
-        games = GAMES.decode(self.store.read(name), f"{self.location}/{name}")
-        self._check_shard_notes(shard, name, games.notes)
+    def read_games(self, game_format: GameFormat, shard: Shard) -> StoredTable:
+        name = games_file(shard)
+        games = game_format.decode(self.store.read(name), f"{self.location}/{name}")
+        self._check_shard_notes(shard, games.notes)
         return games
 
-    def read_score_totals(self, shard: Shard) -> tuple[int, int]:
-        """The points scored and the games tied, from the shard's footer alone."""
-        name = f"{GAMES_FOLDER}/{shard.file_name}"
-        footer = self.store.read_end(name, FOOTER_BYTES)
-        notes = GAMES.decode_notes(footer, f"{self.location}/{name}")
-        self._check_shard_notes(shard, name, notes)
-        return notes.get("points", 0), notes.get("ties", 0)
+    def read_notes(self, game_format: GameFormat, shard: Shard) -> dict[str, Any]:
+        """Reads only the shard's footer."""
+        footer = self.store.read_end(name := games_file(shard), FOOTER_BYTES)
+        notes = game_format.decode_notes(footer, f"{self.location}/{name}")
+        self._check_shard_notes(shard, notes)
+        return notes
 
     def write_labels(
         self, name: str, shard: Shard, table_format: TableFormat, rows: pa.Table, games: StoredTable
@@ -96,19 +71,18 @@ class Dataset:
     def _shard_notes(self, shard: Shard) -> dict[str, Any]:
         return {"dataset": self.manifest.identity, "games": list(shard)}
 
-    def _check_shard_notes(self, shard: Shard, name: str, notes: Mapping[str, Any]) -> None:
+    def _check_shard_notes(self, shard: Shard, notes: Mapping[str, Any]) -> None:
         faults = {
             "dataset": "belongs to another dataset",
             "games": "holds other games than it says",
         }
         for key, expected in self._shard_notes(shard).items():
             if notes.get(key) != expected:
-                raise StorageError(f"{self.location}/{name} {faults[key]}")
+                raise StorageError(f"{self.location}/{games_file(shard)} {faults[key]}")
 
 
-def list_shards(store: Store, folder: str) -> dict[Shard, Entry]:
-    entries = store.entries(folder)
-    return {shard: entries[name] for name in entries if (shard := Shard.from_file_name(name))}
+def games_file(shard: Shard) -> str:
+    return f"{GAMES_FOLDER}/{shard.file_name}"
 
 
 def labels_folder(name: str) -> str:

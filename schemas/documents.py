@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from schemas.errors import StorageError
+from engine.errors import StorageError
 from schemas.stores.store import Store
 
 Document = TypeVar("Document")

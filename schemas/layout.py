@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from schemas.documents import publish_document, read_document
+from schemas.limits import MAX_GAMES
 from schemas.stores.store import Store
 
 REQUEST_VERSION = 1
-MAX_GAMES = 10**10
 
 
 class Shard(NamedTuple):
@@ -29,6 +32,9 @@ class Shard(NamedTuple):
     @property
     def file_name(self) -> str:
         return f"{self.first:010d}-{self.last:010d}.parquet"
+
+    def numbers(self) -> NDArray[np.int64]:
+        return np.arange(self.first, self.last + 1)
 
     def __str__(self) -> str:
         return f"the shard of games {self.first:,} to {self.last:,}"

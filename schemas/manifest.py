@@ -1,56 +1,112 @@
-"""`dataset.json`: where a dataset's games came from."""
+"""Says where the games or labels in a folder came from."""
 
 import hashlib
 import json
 import secrets
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-MANIFEST_FILE = "dataset.json"
-MANIFEST_VERSION = 1
-IMPORTED = "imported"  # in the recipe of games that no seed gives: a hash of their files
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.errors import InputError
+from engine.native import SIGNATURES
+from schemas.layout import Shard
+
+IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
+FIRST_GAME = "scrabble"  # the game of a manifest that names none
+
+# By role, a file's original name and its bytes.
+Assets = Mapping[str, tuple[str, bytes]]
 
 
 @dataclass(frozen=True)
 class AssetEntry:
     name: str  # of the file that the user gave
-    file: str  # in the dataset
-    sha256: str  # of that file
-    identity: str  # of its meaning, whatever its bytes
+    file: str  # of the copy in the folder
+    sha256: str  # of that copy
+    identity: str  # a hash of what the file means, so two files with the same words share it
 
 
 @dataclass(frozen=True)
 class Manifest:
     seed: int
     engine_signature: int
-    recipe: dict[str, Any]
+    settings: dict[str, Any]  # stored under the key "recipe"
     assets: dict[str, AssetEntry]
+    game: str = FIRST_GAME
+
+    @classmethod
+    def new(
+        cls, game: str, seed: int, settings: dict[str, Any], assets: dict[str, AssetEntry]
+    ) -> "Manifest":
+        return cls(seed, SIGNATURES[game], settings, assets, game)
 
     @classmethod
     def from_fields(cls, *, checksum: str, **fields: Any) -> "Manifest":
         if _digest(fields) != checksum:
             raise ValueError("it was changed after it was written")
         assets = {role: AssetEntry(**entry) for role, entry in fields.pop("assets").items()}
-        return cls(assets=assets, **fields)
+        return cls(settings=fields.pop("recipe"), assets=assets, **fields)
 
     def to_fields(self) -> dict[str, Any]:
-        return asdict(self) | {"checksum": _digest(asdict(self))}
+        fields = {"recipe" if key == "settings" else key: v for key, v in asdict(self).items()}
+        if self.game == FIRST_GAME:
+            del fields["game"]
+        return fields | {"checksum": _digest(fields)}
 
     @cached_property
     def identity(self) -> str:
-        """Equal for datasets that hold the same games."""
+        """Is equal for datasets that hold the same games. Game ids and shard notes depend on it."""
         assets = {role: entry.identity for role, entry in self.assets.items()}
-        return _digest([self.seed, self.engine_signature, self.recipe, assets])
+        game = [] if self.game == FIRST_GAME else [self.game]
+        return _digest([self.seed, self.engine_signature, self.settings, assets, *game])
+
+    @property
+    def is_imported(self) -> bool:
+        return IMPORTED in self.settings
+
+    @property
+    def is_of_this_engine(self) -> bool:
+        return self.engine_signature == SIGNATURES[self.game]
 
     @property
     def first_game_id(self) -> int:
         """Game n has this id plus n. Ids stay exact in tools that read them as doubles."""
         return int(self.identity, 16) % 2**52
 
+    def game_ids(self, shard: Shard) -> NDArray[np.int64]:
+        return shard.numbers() + self.first_game_id
+
+    def check_engine(self, what: str) -> None:
+        if not self.is_of_this_engine:
+            raise InputError(
+                f"{what} was made by engine version {self.engine_signature}, and this is "
+                f"{SIGNATURES[self.game]}, which plays other games; use one version throughout"
+            )
+
+    def differences(self, wanted: "Manifest") -> list[str]:
+        """Names each setting or asset that differs, as in "seed 1, not 2"."""
+        made, asked = ({"game": m.game, "seed": m.seed, **m.settings} for m in (self, wanted))
+        found = [
+            f"{key.replace('_', '-')} {'unset' if made[key] is None else made[key]}, "
+            f"not {asked[key]}"
+            for key in made
+            if key in asked and made[key] != asked[key]
+        ]
+        for role in dict.fromkeys([*self.assets, *wanted.assets]):
+            ours, theirs = self.assets.get(role), wanted.assets.get(role)
+            if not (ours and theirs and ours.identity == theirs.identity):
+                had, given = (entry.name if entry else "unset" for entry in (ours, theirs))
+                given = "this file of the same name" if given == had else given
+                found.append(f"{role.replace('_', '-')} {had}, not {given}")
+        return found
+
 
 def fresh_seed() -> int:
-    """Below 2^53, so that every JSON reader gets it exactly."""
+    """Stays below 2^53, so that every JSON reader gets it exactly."""
     return secrets.randbits(53)
 
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from engine.errors import StorageError
 from schemas.documents import check_version
-from schemas.errors import StorageError
 
 _METADATA_KEY = b"rackmill"
 _SEARCHED_COLUMNS = ("game_id", "game_number", "position")

@@ -2,25 +2,23 @@
 
 from typing import Any
 
-from schemas.documents import encode_document, publish_document, read_document
-from schemas.stores.store import Store
+from schemas.documents import encode_document, read_document
+from schemas.folder import JobFolder
 
-PIPELINE_FILE, RESULTS_FILE = "pipeline.json", "results.json"
-PIPELINE_VERSION = 1
-
-
-def claim_folder(store: Store) -> None:
-    store.check_unused(PIPELINE_FILE, "recipe's folder")
-    publish_document(store, PIPELINE_FILE, PIPELINE_VERSION, {})
-    read_document(store, PIPELINE_FILE, PIPELINE_VERSION, dict)
+_RESULTS_FILE = "results.json"
 
 
-def write_results(store: Store, results: dict[str, Any]) -> None:
-    store.replace(RESULTS_FILE, encode_document(PIPELINE_VERSION, results))
+class PipelineFolder(JobFolder):
+    KIND, FILE, VERSION = "recipe's folder", "pipeline.json", 1
 
+    def write_results(self, results: dict[str, Any]) -> None:
+        self.store.replace(_RESULTS_FILE, encode_document(self.VERSION, results))
 
-def read_results(store: Store) -> dict[str, Any]:
-    """`nets` is empty until the first match has been played."""
-    if not store.exists(RESULTS_FILE):
-        return {"recipe": {}, "nets": []}
-    return read_document(store, RESULTS_FILE, PIPELINE_VERSION, dict)
+    def read_results(self) -> dict[str, Any]:
+        """`nets` is empty until the first match has been played."""
+        if not self.store.exists(_RESULTS_FILE):
+            return {"recipe": {}, "nets": []}
+        return read_document(self.store, _RESULTS_FILE, self.VERSION, dict)
+
+    def _take_fields(self, **fields: Any) -> None:
+        """Its file holds only the version."""

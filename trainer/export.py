@@ -1,10 +1,12 @@
-"""Turns a checkpoint into an ONNX file with Macondo's interface, or a torch program."""
+"""Writes a net as an ONNX file or a torch program, once its outputs are shown to be the same."""
 
 import io
 import json
 import logging
 import os
 import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,42 +14,39 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from engine.scrabble.features import InputShape
-from engine.scrabble.position import BOARD_SIZE
-from labelers.scrabble.targets import MAX_OPP_SCORE
-from schemas.model import INPUTS, METADATA_KEY, MODEL_VERSION, OUTPUTS
-from trainer.errors import TrainingError
-from trainer.learner import to_tensors
-from trainer.run import Checkpoint
-from trainer.scrabble.batch import unpack_board
-from trainer.scrabble.network import ValueNet
+from engine.errors import RackmillError
+from schemas.model import METADATA_KEY, MODEL_VERSION, NetInterface
+from trainer.checkpoints import Checkpoint
 
 _OPSET = 17
 _IR_VERSION = 8  # opset 17's own; older Triton servers refuse later ones
 _PARITY_TOLERANCE = 1e-4
 
 
-class Exported(nn.Module):
-    def __init__(self, checkpoint: Checkpoint) -> None:
+class ExportedNet(nn.Module, ABC):
+    """A trained net whose `forward` has the interface's inputs and outputs, in order."""
+
+    interface: NetInterface
+    output_scales: Sequence[float]  # the size of each output, by which its error is judged
+
+    @abstractmethod
+    def sample_inputs(self, rows: int) -> tuple[Tensor, ...]: ...
+
+    @abstractmethod
+    def pack(self, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        """Packs inputs as the core does. A torch program takes them so, to save copying."""
+
+    @abstractmethod
+    def unpack(self, packed: tuple[Tensor, ...]) -> tuple[Tensor, ...]: ...
+
+
+class _TakingPackedRows(nn.Module):
+    def __init__(self, net: ExportedNet) -> None:
         super().__init__()
-        self.net = ValueNet(checkpoint.record.recipe.shape)
-        self.net.load_state_dict(to_tensors(checkpoint.net))
-        self.eval()
+        self.exported = net
 
-    def forward(self, board: Tensor, scalars: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.net(board.to(scalars.dtype), scalars)
-        chances = outputs.wdl.softmax(dim=1)
-        return (
-            chances[:, 2] - chances[:, 0],
-            outputs.spread.tanh(),
-            outputs.opp_bingo.sigmoid(),
-            outputs.opp_score * MAX_OPP_SCORE,
-        )
-
-
-class _TakingPackedRows(Exported):
-    def forward(self, board: Tensor, scalars: Tensor) -> tuple[Tensor, ...]:
-        return super().forward(unpack_board(board, scalars.shape[1], scalars.dtype), scalars)
+    def forward(self, *packed: Tensor) -> Any:
+        return self.exported(*self.exported.unpack(packed))
 
 
 def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
@@ -61,28 +60,19 @@ def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
     }
 
 
-def sample_inputs(checkpoint: Checkpoint, rows: int, byte_board: bool) -> tuple[Tensor, Tensor]:
-    shape = InputShape(checkpoint.record.recipe.shape.letters)
-    random = torch.Generator().manual_seed(rows)
-    board = torch.rand(rows, shape.planes, BOARD_SIZE, BOARD_SIZE, generator=random) < 0.3
-    scalars = torch.rand(rows, shape.scalars, generator=random)
-    return board.to(torch.uint8 if byte_board else torch.float32), scalars
-
-
-def onnx_bytes(checkpoint: Checkpoint, byte_board: bool) -> tuple[bytes, float]:
-    """The file, and the largest difference between its outputs and torch's."""
-    module = Exported(checkpoint)
-    batch = {0: torch.export.Dim("batch")}
+def onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
+    """Returns the file, and the largest difference between its outputs and torch's."""
+    inputs = net.sample_inputs(2)
     # The exporter warns about parts of torch that have nothing to do with this net.
     for logger in ("torch.onnx", "onnxscript"):
         logging.getLogger(logger).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            module,
-            sample_inputs(checkpoint, 2, byte_board),
-            input_names=INPUTS,
-            output_names=OUTPUTS,
-            dynamic_shapes=(batch, batch),
+            net,
+            inputs,
+            input_names=list(net.interface.inputs),
+            output_names=net.interface.outputs,
+            dynamic_shapes=_any_batch_size(inputs),
             opset_version=_OPSET,
             verbose=False,
         )
@@ -93,25 +83,26 @@ def onnx_bytes(checkpoint: Checkpoint, byte_board: bool) -> tuple[bytes, float]:
     onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(model_metadata(checkpoint))})
     onnx.checker.check_model(model, full_check=True)
     data = bytes(model.SerializeToString())
-    return data, _check_parity(data, module, checkpoint, byte_board)
+    return data, _check_parity(data, net)
 
 
-def program_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
-    """The file, which takes rows still packed, and its largest difference from the net itself."""
-    board, scalars = sample_inputs(checkpoint, 3, byte_board=True)
-    by_square = board.flatten(2).transpose(1, 2).numpy()
-    packed = torch.tensor(np.packbits(by_square, axis=2, bitorder="little")).contiguous()
-    batch = {0: torch.export.Dim("batch")}
+def program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
+    """Returns the file, and the largest difference between its outputs and the net's."""
+    packed = net.pack(inputs := net.sample_inputs(3))
     program = torch.export.export(
-        _TakingPackedRows(checkpoint), (packed, scalars), dynamic_shapes=(batch, batch)
+        _TakingPackedRows(net), packed, dynamic_shapes=(_any_batch_size(packed),)
     )
-    row_shapes = {"board": board.shape[1:], "scalars": scalars.shape[1:]}
+    row_shapes = {name: x.shape[1:] for name, x in zip(net.interface.inputs, inputs, strict=True)}
     notes = json.dumps(model_metadata(checkpoint) | {"row_shapes": row_shapes})
     file = io.BytesIO()
     torch.export.save(program, file, extra_files={METADATA_KEY: notes})
     with torch.no_grad():
-        found = torch.stack(program.module()(packed, scalars)).numpy()
-    return file.getvalue(), _difference(found, Exported(checkpoint), (board, scalars))
+        found = [output.numpy() for output in program.module()(*packed)]
+    return file.getvalue(), _difference(found, net, inputs)
+
+
+def _any_batch_size(inputs: Sequence[Tensor]) -> tuple[Any, ...]:
+    return ({0: torch.export.Dim("batch")},) * len(inputs)
 
 
 def _drop_source_notes(model: onnx.ModelProto) -> None:
@@ -128,23 +119,23 @@ def _drop_source_notes(model: onnx.ModelProto) -> None:
         del part.metadata_props[:]
 
 
-def _check_parity(data: bytes, module: Exported, checkpoint: Checkpoint, byte_board: bool) -> float:
+def _check_parity(data: bytes, net: ExportedNet) -> float:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
     import onnxruntime
 
     session = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"])
     differences = []
     for rows in (1, 9):
-        inputs = sample_inputs(checkpoint, rows, byte_board)
-        found = session.run(OUTPUTS, {n: t.numpy() for n, t in zip(INPUTS, inputs, strict=True)})
-        differences.append(_difference(found, module, inputs))
+        inputs = net.sample_inputs(rows)
+        named = {name: x.numpy() for name, x in zip(net.interface.inputs, inputs, strict=True)}
+        differences.append(_difference(session.run(net.interface.outputs, named), net, inputs))
     return max(differences)
 
 
 @torch.no_grad()
-def _difference(found: Any, module: Exported, inputs: tuple[Tensor, Tensor]) -> float:
-    units = np.array([1, 1, 1, MAX_OPP_SCORE])[:, None]
-    worst = float((np.abs(found - torch.stack(module(*inputs)).numpy()) / units).max())
+def _difference(found: Sequence[Any], net: ExportedNet, inputs: Sequence[Tensor]) -> float:
+    outputs = zip(found, net(*inputs), net.output_scales, strict=True)
+    worst = float(np.max([np.abs(x - true.numpy()).max() / scale for x, true, scale in outputs]))
     if not worst <= _PARITY_TOLERANCE:
-        raise TrainingError(f"the model differs from the net by {worst:.2g}, so it was not written")
+        raise RackmillError(f"the model differs from the net by {worst:.2g}, so it was not written")
     return worst

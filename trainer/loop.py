@@ -10,18 +10,15 @@ from typing import Any
 
 import torch
 
-from schemas.scrabble.sims import SimFolder
-from trainer.errors import TrainingError
-from trainer.learner import Learner, by_head, to_arrays
+from engine.errors import RackmillError
+from trainer.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from trainer.learner import Learner, to_arrays
 from trainer.monitor import Interval, Monitor
+from trainer.objective import Evaluation
 from trainer.optimizers import learning_rate
-from trainer.run import Checkpoint, Run, load_checkpoint
-from trainer.scrabble.batch import Batch
-from trainer.scrabble.exhibits import calibration, sample_boards
-from trainer.scrabble.groups import GROUP_SIZE, GroupStream, groups_a_step
-from trainer.scrabble.losses import RANKING_HEAD, base_rate_losses, summed_losses
-from trainer.scrabble.ranking import Groups
+from trainer.run import Run
 from trainer.stream.loader import Loader, rank_rows
+from trainer.stream.rows import Tensors
 from trainer.task import Reporter, Status, Task
 from trainer.team import Team
 
@@ -37,11 +34,11 @@ _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 def train_rank(task: Task, team: Team, report: Reporter) -> None:
     """Trains from the run's latest checkpoint to its end. Only rank 0 reports and writes."""
     try:
-        _Loop(task, team, report if team.leads else lambda _: None).run()
+        _Loop(task, team, report if team.is_rank_zero else lambda _: None).run()
     except (MemoryError, RuntimeError) as error:
         if not isinstance(error, MemoryError) and not _OUT_OF_MEMORY.search(str(error)):
             raise
-        raise TrainingError(
+        raise RackmillError(
             f"the {team.device.type} ran out of memory; run the same command with "
             f"--accumulate {2 * task.tuning.accumulate} to go on from the last checkpoint"
         ) from None
@@ -50,34 +47,33 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
 class _Loop:
     def __init__(self, task: Task, team: Team, report: Reporter) -> None:
         self._task, self._team, self._report = task, team, report
-        self._recipe = recipe = task.record.recipe
-        if recipe.batch_size < team.size:
-            raise TrainingError(f"a batch of {recipe.batch_size} is too few for {team.size} ranks")
+        self._plan = plan = task.record.plan
+        if plan.batch_size < team.size:
+            raise RackmillError(f"a batch of {plan.batch_size} is too few for {team.size} ranks")
         self._run = Run(task.out)
-        self._learner = Learner(recipe, task.tuning, team)
+        self._learner = Learner(task, team)
+        self._by_head = self._learner.objective.by_head
         self._step, self._seconds = 0, 0.0
-        self._losses: dict[str, float] = {}
-        self._base_rates: dict[str, float] = {}
-        self._held_out: Batch | None = None
-        self._held_out_groups: Groups | None = None
+        self._latest = Evaluation({}, {}, {})
+        self._held_out: Tensors | None = None
+        self._held_out_side: Tensors | None = None
         history = self._restore()
 
-        if not team.agrees(recipe.seed % 2**53, self._step):
-            raise TrainingError(
+        if not team.agrees(plan.seed % 2**53, self._step):
+            raise RackmillError(
                 f"the ranks see different runs in {task.out}; put it on a shared disk"
             )
 
         on_gpu = team.device.type == "cuda"
         ranks = f"{team.size} {'GPU' if on_gpu else 'CPU worker'}{'s' * (team.size > 1)}"
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
-        rows = rank_rows(recipe.batch_size, team.rank, team.size)
-        self._loader = Loader(task.mix(), recipe.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
-        self._groups = None
-        if recipe.sims and task.sims:
-            folder, positions = SimFolder(task.sims), recipe.sims.positions
-            self._groups = GroupStream(folder, positions, recipe.seed, recipe.batch_size)
+        rows = rank_rows(plan.batch_size, team.rank, team.size)
+        mix = task.mix()
+        builder = task.problem.row_builder(mix.sources[0].dataset)
+        self._loader = Loader(builder, mix, plan.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
+        self._side = task.problem.side_stream(plan, task.sims) if task.sims else None
         self._monitor = (
-            Monitor(self._run.store, self._step, history, report) if team.leads else None
+            Monitor(self._run.store, self._step, history, report) if team.is_rank_zero else None
         )
 
     def run(self) -> None:
@@ -92,12 +88,13 @@ class _Loop:
             if self._monitor:
                 self._monitor.close()
 
-    def _inputs(self) -> Generator[tuple[Batch, Groups | None], None, None]:
-        steps, team = range(self._step, self._recipe.steps or sys.maxsize), self._team
-        share = rank_rows(groups_a_step(self._recipe.batch_size), team.rank, team.size)
-        groups = self._groups.groups(steps, share) if self._groups else (None for _ in steps)
-        with closing(self._loader.batches(steps)) as batches, closing(groups):
-            for batch, some in zip(batches, groups, strict=True):
+    def _inputs(self) -> Generator[tuple[Tensors, Tensors | None], None, None]:
+        steps, team = range(self._step, self._plan.steps or sys.maxsize), self._team
+        side = (
+            self._side.batches(steps, team.rank, team.size) if self._side else (None for _ in steps)
+        )
+        with closing(self._loader.batches(steps)) as batches, closing(side):
+            for batch, some in zip(batches, side, strict=True):
                 yield batch.to(team.device), None if some is None else some.to(team.device)
 
     def _restore(self) -> dict[str, list[dict[str, Any]]]:
@@ -105,7 +102,7 @@ class _Loop:
         if checkpoint := self._run.latest():
             self._learner.restore(checkpoint)
             self._step, self._seconds = checkpoint.step, checkpoint.seconds
-            self._losses, self._base_rates = checkpoint.losses, checkpoint.base_rates
+            self._latest = Evaluation(checkpoint.losses, checkpoint.base_rates, {})
             self._report(Status(f"resuming at step {self._step:,}", self._progress(), True))
             return checkpoint.history
         if self._task.init:
@@ -113,36 +110,36 @@ class _Loop:
         return {}
 
     def _progress(self) -> float:
-        if self._recipe.minutes is not None:
-            return min(self._seconds / (60 * self._recipe.minutes), 1.0)
-        return self._step / (self._recipe.steps or 1)
+        if self._plan.minutes is not None:
+            return min(self._seconds / (60 * self._plan.minutes), 1.0)
+        return self._step / (self._plan.steps or 1)
 
-    def _train(self, inputs: Iterator[tuple[Batch, Groups | None]]) -> None:
+    def _train(self, inputs: Iterator[tuple[Tensors, Tensors | None]]) -> None:
         figures: list[torch.Tensor] = []
         waited = 0.0
         clock_start: float | None = None
         reported = saved = time.monotonic()
         while self._progress() < 1:
             asked = time.monotonic()
-            batch, groups = next(inputs)
+            batch, side = next(inputs)
             waited += time.monotonic() - asked
-            rate = learning_rate(self._recipe, self._step, self._progress())
-            figures.append(self._learner.step(batch, rate, groups))
+            rate = learning_rate(self._plan, self._step, self._progress())
+            figures.append(self._learner.step(batch, rate, side))
             self._step += 1
 
             # The clock starts after the first step, so that compiling does not use up the minutes.
             is_first = clock_start is None
             clock_start = clock_start or time.monotonic() - self._seconds
             self._seconds = time.monotonic() - clock_start
-            if self._recipe.minutes is not None:
-                self._seconds = self._team.leaders(torch.tensor(self._seconds)).item()
+            if self._plan.minutes is not None:
+                self._seconds = self._team.from_rank_zero(torch.tensor(self._seconds)).item()
 
             finished = self._progress() >= 1
             if is_first or finished or self._step % _REPORT_STEPS == 0:
                 self._account(figures, rate, waited, reported)
                 figures, waited, reported = [], 0.0, time.monotonic()
                 is_late = torch.tensor(int(time.time() >= self._task.deadline))
-                if self._team.leaders(is_late) and not finished:
+                if self._team.from_rank_zero(is_late) and not finished:
                     return self._save(finished)
             if finished or self._step % _EVALUATION_STEPS == 0 or self._step in _EARLY_EVALUATIONS:
                 self._evaluate()
@@ -160,44 +157,34 @@ class _Loop:
         totals = self._team.total(torch.cat([means, waiting]))
         weight_norm = self._learner.weight_norm()
         if not (totals.isfinite().all() and math.isfinite(weight_norm)):
-            raise TrainingError(
+            raise RackmillError(
                 f"the loss stopped being finite by step {self._step:,}; no such weights were "
                 "saved, so start a new run with a lower --learning-rate, and --init from this one"
             )
         if self._monitor:
             interval = Interval(
-                losses=by_head(totals[:-2]),
+                losses=self._by_head(totals[:-2]),
                 gradient_norm=float(totals[-2]),
                 weight_norm=weight_norm,
                 learning_rate=rate,
-                rows_per_second=len(figures) * self._recipe.batch_size / seconds,
+                rows_per_second=len(figures) * self._plan.batch_size / seconds,
                 data_wait=float(totals[-1]),
             )
             self._monitor.trained(self._step, self._progress(), self._seconds, interval)
 
     def _evaluate(self) -> None:
-        wanted = min(_HELD_OUT_BATCHES * self._recipe.batch_size, _MAX_HELD_OUT_ROWS)
-        may_grow = self._recipe.follow and len(self._held_out or ()) < wanted
-        if self._team.leads and (self._held_out is None or may_grow):
+        wanted = min(_HELD_OUT_BATCHES * self._plan.batch_size, _MAX_HELD_OUT_ROWS)
+        may_grow = self._plan.follow and len(self._held_out or ()) < wanted
+        if self._team.is_rank_zero and (self._held_out is None or may_grow):
             self._held_out = self._loader.held_out(wanted, self._step)
-        if self._team.leads and self._groups and self._held_out_groups is None:
-            self._held_out_groups = self._groups.held_out(max(wanted // GROUP_SIZE, 1))
-        rows, groups, learner = self._held_out, self._held_out_groups, self._learner
-        learner.balance_heads(rows, groups)
-        if not (self._monitor and rows):
-            return
-        outputs = learner.outputs(rows.planes, rows.scalars)
-        self._losses = by_head(summed_losses(outputs, rows) / len(rows))
-        self._base_rates = by_head(base_rate_losses(rows))
-        if groups:
-            ranking = learner.mean_ranking_losses(groups)
-            self._losses[RANKING_HEAD], self._base_rates[RANKING_HEAD] = ranking
-        self._monitor.evaluated(self._step, self._losses, by_head(learner.head_weights))
-        if outputs.wdl.isfinite().all():
-            self._monitor.history["calibration"] = calibration(outputs, rows)
-            self._monitor.history["boards"] = sample_boards(
-                self._loader.lexicon.tiles, outputs, rows
-            )
+        if self._team.is_rank_zero and self._side and self._held_out_side is None:
+            self._held_out_side = self._side.held_out(wanted)
+        self._learner.balance_heads(self._held_out, self._held_out_side)
+        if self._monitor and self._held_out:
+            self._latest = self._learner.objective.evaluate(self._held_out, self._held_out_side)
+            weights = self._by_head(self._learner.head_weights)
+            self._monitor.evaluated(self._step, self._latest.losses, weights)
+            self._monitor.history |= self._latest.exhibits
 
     def _save(self, finished: bool) -> None:
         # Weights that are no longer finite are not saved; the next report stops every rank.
@@ -209,10 +196,10 @@ class _Loop:
                 finished=finished,
                 net=to_arrays(self._learner.net.state_dict()),
                 optimizer=to_arrays(self._learner.optimizers.tensors()),
-                head_weights=by_head(self._learner.head_weights),
-                losses=self._losses,
-                base_rates=self._base_rates,
+                head_weights=self._by_head(self._learner.head_weights),
+                losses=self._latest.losses,
+                base_rates=self._latest.base_rates,
                 history=self._monitor.history,
             )
             self._monitor.publish()
-            self._run.save(checkpoint)
+            save_checkpoint(self._run.store, checkpoint)

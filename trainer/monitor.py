@@ -11,8 +11,18 @@ from torch.utils.tensorboard.writer import SummaryWriter
 
 from schemas.stores.locations import is_remote
 from schemas.stores.store import Store
-from trainer.scrabble.exhibits import add_point
 from trainer.task import Reporter, Status
+
+_MAX_POINTS = 400
+
+
+def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
+    """Keeps a long run's curve short and evenly spaced."""
+    if len(curve) > 1 and (curve[-1]["step"] - curve[-2]["step"]) * _MAX_POINTS < point["step"]:
+        curve.pop()
+    curve.append(point)
+    if len(curve) > 2 * _MAX_POINTS:
+        del curve[-2::-2]
 
 
 @dataclass(frozen=True)
@@ -48,8 +58,9 @@ class Monitor:
         add_point(self.history["training"], {"step": step, **figures})
         self._curves(step, loss=figures.pop("losses"), run=figures)
         eta = timedelta(seconds=round(seconds / progress - seconds)) if progress > 0 else "unknown"
+        head, loss = next(iter(interval.losses.items()))
         text = (
-            f"step {step:,}, WDL loss {interval.losses['wdl']:.3f}, "
+            f"step {step:,}, {head.upper()} loss {loss:.3f}, "
             f"{interval.rows_per_second:,.0f} rows/s, {interval.data_wait:.0%} waiting for data, "
             f"ETA {eta}"
         )

@@ -5,26 +5,26 @@ import math
 import torch
 from torch import Tensor
 
-from trainer.scrabble.network import ValueNet
-from trainer.settings import Recipe
+from trainer.objective import Net
+from trainer.record import TrainingPlan
 
 WEIGHT_DECAY = 1e-4
 _MAX_WARMUP_SHARE = 0.05
 _MUON_HOLD_SHARE = 0.4
 
 
-def learning_rate(recipe: Recipe, step: int, progress: float) -> float:
+def learning_rate(plan: TrainingPlan, step: int, progress: float) -> float:
     """`progress` runs from 0 to 1 over the run, so the schedule always ends when the run does."""
-    warmup = min(1.0, max((step + 1) / recipe.warmup_steps, progress / _MAX_WARMUP_SHARE))
-    if recipe.optimizer == "adamw":
+    warmup = min(1.0, max((step + 1) / plan.warmup_steps, progress / _MAX_WARMUP_SHARE))
+    if plan.optimizer == "adamw":
         decay = (1 + math.cos(math.pi * progress)) / 2
     else:
         decay = min(1.0, (1 - progress) / (1 - _MUON_HOLD_SHARE))
-    return recipe.learning_rate * warmup * decay
+    return plan.learning_rate * warmup * decay
 
 
 class Optimizers:
-    def __init__(self, net: ValueNet, kind: str) -> None:
+    def __init__(self, net: Net, kind: str) -> None:
         self._names: dict[Tensor, str] = {
             parameter: name for name, parameter in net.named_parameters()
         }

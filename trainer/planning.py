@@ -1,21 +1,21 @@
-"""From a user's options to a run's record, for a new run or one that resumes."""
+"""Turns a user's options into the record of a new run, or checks them against one that resumes."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from engine.scrabble.features import InputShape
-from engine.scrabble.words.lexicon import LEXICON_ROLES
-from engine.scrabble.words.tiles import TileSet
+from engine.errors import InputError
 from labelers.holdout import ONE_IN
 from schemas.dataset import Dataset
+from schemas.label_sets import LabelSet
 from schemas.manifest import fresh_seed
-from schemas.scrabble.sims import SimFolder
-from trainer.errors import TrainingError
-from trainer.run import Checkpoint, Run, RunRecord, load_checkpoint
-from trainer.settings import PRESETS, RANKING_LOSSES, Distillation, NetShape, Recipe, check_positive
-from trainer.stream.mix import check_compatible, check_same_lexicon, pass_rows
+from schemas.stores.locations import Location
+from trainer.checkpoints import Checkpoint
+from trainer.problem import Problem
+from trainer.record import Distillation, RunRecord, Shape, TrainingPlan
+from trainer.run import Run
+from trainer.stream.mix import check_compatible, check_same_assets, pass_rows
 from trainer.stream.passes import ShardSet, no_games
 
 DEFAULT_PASSES = 6
@@ -24,150 +24,128 @@ _FINE_TUNE_RATE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
-class Options:
-    """None stands for an option that was not given."""
-
-    preset: str | None = None
-    relative_bias: bool | None = None
-    optimizer: str | None = None
-    learning_rate: float | None = None
-    batch_size: int | None = None
-    passes: float | None = None
-    steps: int | None = None
-    minutes: float | None = None
-    weights: list[float] | None = None
-    follow: bool | None = None
-    seed: int | None = None
-    ranking_loss: str | None = None
-
-    def __post_init__(self) -> None:
-        if sum(length is not None for length in (self.passes, self.steps, self.minutes)) > 1:
-            raise TrainingError("--passes, --steps and --minutes exclude each other; give one")
-        check_positive(passes=self.passes, batch_size=self.batch_size)
-        for weight in self.weights or ():
-            check_positive(weight=weight)
-        for name, choices in (
-            ("preset", PRESETS),
-            ("optimizer", PRESETS["base"].learning_rates),
-            ("ranking_loss", RANKING_LOSSES),
-        ):
-            if getattr(self, name) not in (None, *choices):
-                raise TrainingError(f"{name.replace('_', '-')} must be one of {', '.join(choices)}")
-
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+class RunRequest:
+    problem: Problem
+    datasets: Sequence[Dataset]
+    options: Mapping[str, Any]  # those of RunOptions that were given, and the datasets' `weights`
+    parent: Checkpoint | None = None
+    sims: LabelSet | None = None
 
 
-def plan_run(
-    run: Run,
-    datasets: Sequence[Dataset],
-    options: Options,
-    init: str | None,
-    sims: SimFolder | None,
-) -> RunRecord:
-    check_compatible(datasets)
-    parent = load_checkpoint(init) if init else None
-    if sims:
-        check_same_lexicon(datasets[0], sims)
-    elif options.ranking_loss:
-        raise TrainingError("--ranking-loss needs --sims, the labels to learn from")
-    record = run.record() or run.create(_new_record(datasets, options, parent, sims))
-    differences = [
-        f"{name.replace('_', '-')} {record.options.get(name, 'unset')}, not {value}"
-        for name, value in options.given().items()
-        if record.options.get(name) != value
-    ]
-    if record.datasets != [dataset.manifest.identity for dataset in datasets]:
-        differences.append("other datasets, or these in another order")
-    if parent and parent.checksum != record.parent:
-        differences.append("another --init")
-    distils = record.recipe.sims
-    if (distils and distils.labels) != (sims and sims.manifest.identity):
-        differences.append("other --sims" if distils else "no --sims")
-    if differences:
-        raise TrainingError(
-            f"{run.store.location} was started with {'; '.join(differences)}. "
+def open_run(out: Location, request: RunRequest) -> Run:
+    check_compatible(request.datasets, request.problem.asset_roles)
+    if request.sims:
+        check_same_assets(request.datasets[0], request.sims, request.problem.asset_roles)
+    elif "ranking_loss" in request.options:
+        raise InputError("--ranking-loss needs --sims, the labels to learn from")
+    run = Run.find(out) or Run.find_or_create(out, _new_record(request).to_fields())
+    if differences := _differences(run.record, request):
+        raise InputError(
+            f"{run.location} was started with {'; '.join(differences)}. "
             "Repeat its options to resume it, or choose another --out"
         )
-    if record.parent and not parent and not run.latest():
-        raise TrainingError(f"{run.store.location} has no checkpoint yet, so it needs its --init")
-    return record
+    if run.record.parent and not request.parent and not run.latest():
+        raise InputError(f"{run.location} has no checkpoint yet, so it needs its --init")
+    return run
 
 
-def _new_record(
-    datasets: Sequence[Dataset], options: Options, parent: Checkpoint | None, sims: SimFolder | None
-) -> RunRecord:
-    entries = {role: datasets[0].manifest.assets[role] for role in LEXICON_ROLES}
+def _differences(record: RunRecord, request: RunRequest) -> list[str]:
+    differences = [
+        f"{name.replace('_', '-')} {record.options.get(name, 'unset')}, not {value}"
+        for name, value in request.options.items()
+        if record.options.get(name) != value
+    ]
+    if record.datasets != [dataset.manifest.identity for dataset in request.datasets]:
+        differences.append("other datasets, or these in another order")
+    if request.parent and request.parent.checksum != record.parent:
+        differences.append("another --init")
+    distils, sims = record.plan.sims, request.sims
+    if (distils and distils.labels) != (sims and sims.manifest.identity):
+        differences.append("other --sims" if distils else "no --sims")
+    return differences
+
+
+def _new_record(request: RunRequest) -> RunRecord:
+    problem, datasets, parent = request.problem, request.datasets, request.parent
+    entries = {role: datasets[0].manifest.assets[role] for role in problem.asset_roles}
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
-    chosen = _with_defaults(options, parent)
-    letters = InputShape.of_tiles(TileSet.parse(datasets[0].read_asset("tiles"))).letters
-    layers = (
-        parent.record.recipe.shape
-        if parent and not options.preset
-        else PRESETS[chosen["preset"]].shape
-    )
-    shape = replace(layers, letters=letters, relative_bias=chosen["relative_bias"])
+    chosen = _with_defaults(request)
+    start = problem.presets[chosen["preset"]].shape
+    if parent and "preset" not in request.options:
+        start = parent.record.plan.shape
+    shape = problem.shape(start, chosen, datasets[0])
     if parent:
-        _check_parent(parent.record, shape, assets)
+        _check_parent(problem, parent.record, shape, assets)
 
     sizes = [_training_games(dataset, chosen["follow"]) for dataset in datasets]
     rows = pass_rows(sizes, chosen["batch_size"])
-    steps = options.steps
+    steps, sims = chosen.get("steps"), None
     if "passes" in chosen:
         steps = math.ceil(chosen["passes"] * sum(rows) / chosen["batch_size"])
-    recipe = Recipe(
+    if request.sims:
+        sims = _distillation(request.sims, chosen.setdefault("ranking_loss", "listwise"))
+    plan = TrainingPlan(
         shape=shape,
         warmup_steps=_FINE_TUNE_WARMUP_STEPS if parent else _WARMUP_STEPS,
         steps=steps,
-        minutes=options.minutes,
-        weights=options.weights or list(rows),
-        sims=_distillation(sims, chosen.setdefault("ranking_loss", "listwise")) if sims else None,
+        minutes=chosen.get("minutes"),
+        weights=chosen.get("weights") or list(rows),
+        sims=sims,
         **{k: chosen[k] for k in ("optimizer", "learning_rate", "batch_size", "seed", "follow")},
     )
     identities = [dataset.manifest.identity for dataset in datasets]
-    return RunRecord(chosen, recipe, identities, assets, parent.checksum if parent else None)
+    return RunRecord(
+        chosen, plan, identities, assets, parent.checksum if parent else None, problem.name
+    )
 
 
-def _distillation(sims: SimFolder, loss: str) -> Distillation:
+def _distillation(sims: LabelSet, loss: str) -> Distillation:
     positions = 0
-    for span in sims.finished():
+    for span in sims.shards():
         positions += span.games * (span.first == positions)
     if not positions:
-        raise TrainingError(f"{sims.store.location} has no finished file yet; run rackmill sim")
+        raise InputError(f"{sims.location} has no finished file yet; run rackmill sim")
     return Distillation(sims.manifest.identity, positions, loss)
 
 
-def _with_defaults(options: Options, parent: Checkpoint | None) -> dict[str, Any]:
-    chosen: dict[str, Any] = {"preset": "base", "relative_bias": False, "optimizer": "muon"}
+def _with_defaults(request: RunRequest) -> dict[str, Any]:
+    presets, parent = request.problem.presets, request.parent
+    chosen: dict[str, Any] = {
+        "preset": next(iter(presets)),
+        "relative_bias": False,
+        "optimizer": "muon",
+    }
     if parent:
         chosen = {name: parent.record.options[name] for name in chosen}
-    chosen |= options.given()
-    preset = PRESETS[chosen["preset"]]
+    chosen |= request.options
+    preset = presets[chosen["preset"]]
     rate = preset.learning_rates[chosen["optimizer"]] * (_FINE_TUNE_RATE_SHARE if parent else 1)
     defaults = {"learning_rate": rate, "batch_size": preset.batch_size, "follow": False}
-    if options.steps is None and options.minutes is None:
+    if not chosen.keys() & {"steps", "minutes"}:
         defaults["passes"] = DEFAULT_PASSES
     return defaults | {"seed": fresh_seed()} | chosen
 
 
 def _check_parent(
-    parent: RunRecord, shape: NetShape, assets: Mapping[str, Mapping[str, str]]
+    problem: Problem, parent: RunRecord, shape: Shape, assets: Mapping[str, Mapping[str, str]]
 ) -> None:
-    if parent.recipe.shape != shape:
-        raise TrainingError(
-            f"the checkpoint's net is {parent.recipe.shape}, and this run's would be {shape}; "
+    if (parent.problem, parent.plan.shape) != (problem.name, shape):
+        is_alike = parent.problem == problem.name
+        theirs = problem.describe(parent.plan.shape) if is_alike else f"a {parent.problem} one"
+        raise InputError(
+            f"the checkpoint's net is {theirs}, and this run's would be {problem.describe(shape)}; "
             "leave out --preset and --relative-bias"
         )
-    for role, theirs in parent.assets.items():
-        if theirs["identity"] != assets[role]["identity"]:
-            raise TrainingError(
-                f"the checkpoint was trained with the {role} {theirs['name']}, "
+    for role, trained in parent.assets.items():
+        if trained["identity"] != assets[role]["identity"]:
+            raise InputError(
+                f"the checkpoint was trained with the {role} {trained['name']}, "
                 f"and these games use another, {assets[role]['name']}"
             )
 
 
 def _training_games(dataset: Dataset, follow: bool) -> int:
-    """With `follow`, as many as the dataset will have when `gen` is done."""
+    """With `follow`, counts the games that the dataset will have when `gen` is done."""
     games = ShardSet(dataset, list(dataset.shards())).games
     if follow:
         games = max(games, dataset.layout().goal * (ONE_IN - 1) // ONE_IN)

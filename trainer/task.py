@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from schemas.dataset import Dataset
-from trainer.run import Run, RunRecord
-from trainer.settings import Tuning
+from schemas.stores.locations import open_store
+from trainer.options import Tuning
+from trainer.problem import Problem
+from trainer.record import RunRecord
 from trainer.stream.mix import Mix
 
 
 @dataclass(frozen=True)
 class Task:
+    problem: Problem
     out: str
     datasets: list[str]
     init: str | None
@@ -22,14 +25,14 @@ class Task:
     deadline: float = math.inf  # by the wall clock; the run saves and stops there
 
     def mix(self) -> Mix:
-        recipe = self.record.recipe
+        plan = self.record.plan
         return Mix(
             [Dataset(location) for location in self.datasets],
-            recipe.weights,
-            batch_size=recipe.batch_size,
-            seed=recipe.seed,
-            log=Run(self.out).store,
-            follow=recipe.follow,
+            plan.weights,
+            batch_size=plan.batch_size,
+            seed=plan.seed,
+            log=open_store(self.out),
+            follow=plan.follow,
         )
 
 

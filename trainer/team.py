@@ -20,11 +20,11 @@ class Team:
         self.size = distributed.get_world_size() if joined else 1
 
     @property
-    def leads(self) -> bool:
+    def is_rank_zero(self) -> bool:
         return self.rank == 0
 
-    def leaders(self, values: Tensor) -> Tensor:
-        """The values as rank 0 has them. On the CPU, this does not make a GPU wait."""
+    def from_rank_zero(self, values: Tensor) -> Tensor:
+        """Overwrites the values with rank 0's. If they are on the CPU, no GPU has to wait."""
         if self.size > 1:
             distributed.broadcast(values, src=0)
         return values
@@ -32,7 +32,7 @@ class Team:
     def agrees(self, *numbers: int) -> bool:
         """Whether every rank has these same numbers."""
         ours = torch.tensor(numbers)
-        return not self.total((self.leaders(ours.clone()) != ours).sum())
+        return not self.total((self.from_rank_zero(ours.clone()) != ours).sum())
 
     def total(self, values: Tensor) -> Tensor:
         if self.size > 1:

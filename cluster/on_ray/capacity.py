@@ -9,11 +9,11 @@ from typing import NamedTuple
 import ray
 import yaml
 
-from cluster.errors import ClusterError
+from cluster.on_ray.internals import BOOTSTRAP_FILE, ON_THE_HEAD
+from engine.errors import RackmillError
 
 Resources = Mapping[str, float]
 
-ON_THE_HEAD = {"node:__internal_head__": 0.001}
 CORES_A_GPU = 4  # they feed a trainer, so CPU jobs leave them free
 # Machines reached by SSH join some time after `ray up` returns.
 SECONDS_FOR_NODES_TO_JOIN = 30
@@ -30,7 +30,7 @@ def live_nodes() -> dict[str, Resources]:
 
 def read_node_kinds() -> list[NodeKind]:
     """On the head: the workers that its autoscaler may add, from the file that `ray up` left."""
-    file = Path("~/ray_bootstrap_config.yaml").expanduser()
+    file = Path.home() / BOOTSTRAP_FILE
     config = (yaml.safe_load(file.read_text()) if file.exists() else None) or {}
     kinds = (
         NodeKind(kind.get("resources") or {}, kind.get("max_workers", config.get("max_workers", 0)))
@@ -71,7 +71,7 @@ def check_gpus_possible(wanted: int, embedded: bool) -> None:
     give_up = time.monotonic() + (0 if kinds or embedded else SECONDS_FOR_NODES_TO_JOIN)
     while (most := max(addable, present_gpus())) < wanted:
         if time.monotonic() >= give_up:
-            raise ClusterError(
+            raise RackmillError(
                 f"--gpus {wanted} is more than the {most} that this cluster can have; "
                 "ask for fewer, add nodes, or use --workers for CPUs"
             )

@@ -13,16 +13,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import ray_constants
-from ray._private.utils import read_ray_address
-from ray._raylet import AuthenticationTokenLoader
 
-from cluster.errors import ClusterError
+from cluster.on_ray import internals
 from cluster.placement import Placement, usable_cores
+from engine.errors import RackmillError
 from schemas.stores.credentials import aws_environment
 
 _CONNECT_SECONDS = 10
@@ -44,7 +41,7 @@ class RayConnection(NamedTuple):
 
     def check_head(self) -> None:
         if not (self.has_head() or self.has_head()):
-            raise ClusterError(
+            raise RackmillError(
                 "the cluster's head is gone; finished work is kept, so start the cluster again and "
                 "run the same command"
             )
@@ -57,7 +54,12 @@ def cluster_address(placement: Placement) -> str:
     """The word local stands for an embedded Ray."""
     if _opened and _opened[0].embedded:
         return "local"
-    return placement.address or os.environ.get("RAY_ADDRESS") or read_ray_address() or "local"
+    return (
+        placement.address
+        or os.environ.get("RAY_ADDRESS")
+        or internals.address_of_this_nodes_cluster()
+        or "local"
+    )
 
 
 @contextmanager
@@ -80,7 +82,7 @@ def ray_connection(placement: Placement) -> Iterator[RayConnection]:
             _opened.clear()
             ray.shutdown()
             # The next cluster that this process meets will have another token.
-            AuthenticationTokenLoader.instance().reset_cache()
+            internals.forget_token()
 
 
 def _init(scratch: Path, **options: Any) -> None:
@@ -103,28 +105,26 @@ def _knock(address: str) -> None:
 
 def _join(address: str, scratch: Path) -> None:
     try:
-        if known := read_ray_address() if address == "auto" else address:
+        if known := internals.address_of_this_nodes_cluster() if address == "auto" else address:
             _knock(known)
         _init(scratch, address=address)
     except (OSError, ValueError, ray.exceptions.RayError) as error:
-        raise ClusterError(
+        raise RackmillError(
             f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}; "
             "check --address, or use --local"
         ) from None
 
 
 def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
-    # Ray asks three cloud metadata services where it runs, unless its home holds this file.
-    (scratch / "ray_bootstrap_config.yaml").write_text("{}\n")
+    (scratch / internals.BOOTSTRAP_FILE).write_text("{}\n")
     private = {
         "HOME": str(scratch),
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
         "RAY_USAGE_STATS_ENABLED": "0",
-        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",  # binds everything to 127.0.0.1
+        **internals.LOOPBACK_ONLY,
         "PYTHONUSERBASE": site.getuserbase(),  # packages installed with --user stay in reach
     }
-    # Ray read that variable when it was imported, so this process must be told directly.
-    with patch.dict(os.environ, private), patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+    with _environment(private), internals.this_process_on_loopback():
         _init(
             scratch,
             address="local",
@@ -133,3 +133,16 @@ def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
             object_store_memory=_OBJECT_STORE_BYTES_A_CORE * (cores or usable_cores()),
         )
     return {"HOME": str(Path.home())}
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Ray's processes inherit these. Afterwards, whatever Ray itself has set is undone too."""
+    earlier = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - earlier.keys():
+            del os.environ[name]
+        os.environ.update(earlier)

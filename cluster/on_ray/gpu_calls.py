@@ -7,12 +7,12 @@ from typing import TypeVar
 import ray
 from ray.exceptions import RayTaskError
 
-from cluster.errors import ClusterError
 from cluster.nodes import admission
 from cluster.on_ray.actors import own_error
 from cluster.on_ray.capacity import usual_gpus
 from cluster.on_ray.connection import ray_connection
 from cluster.placement import Placement
+from engine.errors import RackmillError
 
 Result = TypeVar("Result")
 
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result:
     with ray_connection(placement) as connection, admission(connection.environment, None) as terms:
         if not usual_gpus(connection.embedded):
-            raise ClusterError(
+            raise RackmillError(
                 "this needs torch, here or on a GPU node; run pip install '.[train]'"
             )
 

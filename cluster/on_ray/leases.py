@@ -15,13 +15,8 @@ import ray
 from ray.autoscaler.sdk import request_resources
 from ray.exceptions import RayError
 
-from cluster.on_ray.capacity import (
-    ON_THE_HEAD,
-    bundles_for,
-    cores_for_jobs,
-    live_nodes,
-    read_node_kinds,
-)
+from cluster.on_ray.capacity import bundles_for, cores_for_jobs, live_nodes, read_node_kinds
+from cluster.on_ray.internals import ON_THE_HEAD
 
 LEASE_SECONDS = 20
 _RENEW_SECONDS = 1

@@ -11,7 +11,6 @@ from typing import Any
 
 import ray
 from ray import cloudpickle
-from ray._private.state import available_resources_per_node
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -19,6 +18,7 @@ from cluster.nodes import Admission, admission
 from cluster.on_ray.actors import WorkerActor, own_error, start_with_services
 from cluster.on_ray.capacity import cores_for_jobs, live_nodes, usual_gpus
 from cluster.on_ray.connection import RayConnection, ray_connection
+from cluster.on_ray.internals import free_resources_by_node, when_placed
 from cluster.on_ray.leases import Claim, Lease, leased
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError, Job, Pool
@@ -118,7 +118,7 @@ class _RayPool:
         if wanted <= self._held():
             return []
 
-        hosts, available = [], available_resources_per_node()
+        hosts, available = [], free_resources_by_node()
         for node, resources in sorted(nodes.items(), key=lambda item: item[1].get("GPU", 0)):
             here = [seat for seat in self._seats if seat.node == node]
             coming = sum(seat.threads for seat in here if not seat.placed.done())
@@ -153,7 +153,7 @@ class _RayPool:
         ).remote(self._job.name, self._terms, self._factory)
         names = (f"actor {n} on node {node[:8]}" for n in range(len(self._seats) + 1))
         name = next(name for name in names if all(seat.name != name for seat in self._seats))
-        placed = actor.__ray_ready__.remote().future()
+        placed = when_placed(actor).future()
         seat = _Seat(actor, name, node, threads, placed, time.monotonic())
         self._seats.append(seat)
         return Host(
@@ -168,7 +168,7 @@ class _RayPool:
         if not self._job.make_service:
             return []
         gpus = usual_gpus(self._connection.embedded)
-        count = gpus if self._placement.services is None else int(self._placement.services)
+        count = gpus if self._placement.evaluators is None else int(self._placement.evaluators)
         if gpus and count and not self._placement.workers:
             # The GPUs set the pace, and their own nodes have the cores to feed them.
             self._most_cores, self._may_add_nodes = _CORES_AN_EVALUATOR * count, False

@@ -15,25 +15,21 @@ import ray
 import ray.train
 from ray.train.backend import Backend, BackendConfig
 from ray.train.collective import broadcast_from_rank_zero
-from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from ray.util.queue import Queue
 
-from cluster.errors import ClusterError
 from cluster.nodes import Admission, admission
-from cluster.on_ray.capacity import CORES_A_GPU, ON_THE_HEAD, check_gpus_possible, usual_gpus
+from cluster.on_ray.capacity import CORES_A_GPU, check_gpus_possible, usual_gpus
 from cluster.on_ray.connection import ray_connection
+from cluster.on_ray.internals import ON_THE_HEAD, trainer_class
 from cluster.on_ray.leases import Claim, leased
 from cluster.placement import Placement, usable_cores
-from cluster.training import Ranks, loopback_only, run_rank
-from engine.errors import InputError
+from cluster.ranks import Ranks, loopback_only, run_rank
+from engine.errors import RackmillError
 from engine.extras import require_extra
-from schemas.errors import StorageError
-from trainer.errors import TrainingError
 from trainer.run import Run
 from trainer.task import Reporter, Status, Task
 
 _RESTARTS = 3
-_USER_ERRORS = (ClusterError, InputError, StorageError, TrainingError)
 
 
 class _NoRendezvous(BackendConfig):  # type: ignore[misc]
@@ -41,11 +37,6 @@ class _NoRendezvous(BackendConfig):  # type: ignore[misc]
 
     class backend_cls(Backend):  # type: ignore[misc]  # noqa: N801
         share_cuda_visible_devices = True  # NCCL needs to see a node's other GPUs
-
-
-class _Trainer(DataParallelTrainer):  # type: ignore[misc]
-    def _register_sigint_handler(self, _: object) -> None:
-        """Ray's would stay for good, and turn Ctrl-C into an exit status of 0."""
 
 
 def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
@@ -113,7 +104,7 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
             ) as notes:
                 limits = ray.train.FailureConfig(controller_failure_limit=_RESTARTS)
                 config = ray.train.RunConfig(uuid.uuid4().hex, notes, failure_config=limits)
-                _Trainer(
+                trainer_class()(
                     worker,
                     backend_config=_NoRendezvous(),
                     scaling_config=scaling,
@@ -123,13 +114,13 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
         except ray.train.TrainingFailedError as failure:
             causes = list(getattr(failure, "worker_failures", {}).values()) or [failure]
             for cause in causes:
-                if isinstance(cause, _USER_ERRORS):
+                if isinstance(cause, RackmillError):
                     raise cause from None
             reason = str(causes[0]).strip().splitlines()[0]
         step = checkpoint.step if (checkpoint := run.latest()) else None
         failures, last_step = failures + 1 if step == last_step else 1, step
         if failures > _RESTARTS:
-            raise ClusterError(f"training failed {failures} times with no progress: {reason}")
+            raise RackmillError(f"training failed {failures} times with no progress: {reason}")
         report(Status(f"a worker failed, so all are starting again: {reason}", 0, is_news=True))
 
 

@@ -1,4 +1,4 @@
-"""The net's inputs. `docs/network.md` defines them, and `core/feature_builder.h` builds them."""
+"""The net's inputs, as `docs/network.md` defines them. The core builds them."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SQUARES, Move, Situation
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.scrabble.words.tiles import BLANK, TileSet
@@ -43,9 +43,6 @@ class Features(NamedTuple):
     ) -> "Features":
         square_bytes = (shape.planes + 7) // 8
         return cls(planes.reshape(-1, SQUARES, square_bytes), scalars.reshape(-1, shape.scalars))
-
-    def rows(self, start: int, stop: int) -> "Features":
-        return Features(self.planes[start:stop], self.scalars[start:stop])
 
     def board(self) -> NDArray[np.uint8]:
         """[rows, planes, 15, 15], each 0 or 1."""
@@ -99,8 +96,8 @@ def candidate_features(
 ) -> Features:
     """A row for each move of each group, end to end."""
     native = [
-        (position, (last.native if last else None, since), [move.native for move in moves])
-        for (position, last, since), moves in groups
+        (situation.position, situation.native_history, [move.native for move in moves])
+        for situation, moves in groups
     ]
     flat = core.candidate_features(lexicon.tables, power_tiles(lexicon.tiles), native)
     return Features.from_flat(InputShape.of_tiles(lexicon.tiles), *flat)

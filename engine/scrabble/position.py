@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from engine.native import core
+from engine.scrabble.native import core
 
 BOARD_SIZE = 15
 SQUARES = BOARD_SIZE * BOARD_SIZE
@@ -41,6 +41,10 @@ class Situation(NamedTuple):
     position: Position
     last_move: Move | None = None
     turns_since_bingo: int = 0  # the opponent's
+
+    @property
+    def native_history(self) -> tuple[tuple[str, str, int, float] | None, int]:
+        return self.last_move.native if self.last_move else None, self.turns_since_bingo
 
 
 def premiums() -> list[tuple[int, int]]:

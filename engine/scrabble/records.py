@@ -1,4 +1,4 @@
-"""Converts games between Arrow columns and the flat arrays of `core/records/records.h`, copying little."""
+"""Converts games between Arrow columns and the core's flat arrays, with little copying."""
 
 from typing import Any
 

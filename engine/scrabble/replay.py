@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
 from engine.scrabble.records import from_arrow, move_kinds
 from engine.scrabble.words.lexicon import Lexicon

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.position import Move, Position
 from engine.scrabble.words.lexicon import Lexicon
 

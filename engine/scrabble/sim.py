@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from engine.errors import InputError, check_range
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import parse_cgp
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
 from engine.scrabble.wins import WinTable
@@ -36,6 +36,11 @@ class SimSettings:
     def __str__(self) -> str:
         return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks"
 
+    def native(self, effort: int = 1) -> core.SimSettings:
+        return core.SimSettings(
+            self.plies, self.candidates, self.iterations, self.drops_moves, effort
+        )
+
     def as_seen(self, position: Position) -> Position:
         """With as much of the opponent's rack as the sim may know."""
         if position.bag and len(position.racks[0]) < RACK_SIZE:
@@ -65,9 +70,7 @@ class Simulator:
         self, position: Position, settings: SimSettings, seed: int, effort: int = 1
     ) -> list[SimmedMove]:
         """Best first. `effort` multiplies every candidate's deals."""
-        native = core.SimSettings(
-            settings.plies, settings.candidates, settings.iterations, settings.drops_moves, effort
-        )
+        native = settings.native(effort)
         found = self._native.run(self._tiles, settings.as_seen(position), native, seed)
         return [SimmedMove(Move.from_native(move), *figures) for move, *figures in found]  # type: ignore[arg-type]
 

@@ -12,12 +12,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from engine.errors import InputError, explained
-from engine.files import content_lines, split_fields
-from engine.native import core
+from engine.files import Asset, FilePath
+from engine.scrabble.native import core
 from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Turns
-from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Asset, FilePath
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER
 from engine.scrabble.words.tiles import TileSet
+from engine.text import content_lines, split_fields
 
 MAX_SPREAD = 300
 _SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)

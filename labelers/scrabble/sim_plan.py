@@ -1,21 +1,21 @@
 """Chooses the positions to simulate, and adds them to a folder's plan."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import InputError
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.tiles import TileSet
 from labelers.hashing import mixed_key, scramble, shuffled_order
 from labelers.holdout import is_held_out
+from labelers.scrabble.filters import Filters
 from labelers.scrabble.turns import eligible_turns
 from schemas.dataset import Dataset
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import NO_GAME, PLAN, SimFolder
 
 BLOCK_POSITIONS = 4096
@@ -26,45 +26,32 @@ class Choice(NamedTuple):
     shard: tuple[str, str] | None = None  # its file name and checksum
 
 
-@dataclass(frozen=True)
-class Filters:
-    phase: str | None = None
-    min_unseen: int | None = None
-    max_unseen: int | None = None
-    max_spread: int | None = None
-    held_out: bool = False
-
-    def __post_init__(self) -> None:
-        phases = [name for name in PHASES if name != "endgame"]
-        if self.phase not in (None, *phases):
-            raise InputError(f"the phase must be one of {', '.join(phases)}, not '{self.phase}'")
-
-    def passing(self, games: pa.Table, turns: Turns) -> Picks:
-        game, turn = eligible_turns(turns)
-        row = turns.offsets[game] + turn
-        unseen, spread = turns.unseen[row], turns.spread_after[row] - turns.score[row]
-        wanted = unseen >= (self.min_unseen or 0)
-        if self.max_unseen is not None:
-            wanted &= unseen <= self.max_unseen
-        if self.phase:
-            wanted &= np.isin(unseen, PHASES[self.phase])
-        if self.max_spread is not None:
-            wanted &= abs(spread) <= self.max_spread
-        if self.held_out:
-            wanted &= is_held_out(games["game_id"].to_numpy())[game]
-        return Picks(game[wanted], turn[wanted])
+def passing_turns(filters: Filters, games: pa.Table, turns: Turns) -> Picks:
+    game, turn = eligible_turns(turns)
+    row = turns.offsets[game] + turn
+    unseen, spread = turns.unseen[row], turns.spread_after[row] - turns.score[row]
+    wanted = unseen >= (filters.min_unseen or 0)
+    if filters.max_unseen is not None:
+        wanted &= unseen <= filters.max_unseen
+    if filters.phase:
+        wanted &= np.isin(unseen, PHASES[filters.phase])
+    if filters.max_spread is not None:
+        wanted &= abs(spread) <= filters.max_spread
+    if filters.held_out:
+        wanted &= is_held_out(games["game_id"].to_numpy())[game]
+    return Picks(game[wanted], turn[wanted])
 
 
 def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Choice]:
     """Every turn that passes, taking one from each game before a second from any."""
-    tiles, shards = TileSet.parse(dataset.read_asset("tiles")), list(dataset.shards())
+    tiles, shards = TileSet.parse(dataset.read_asset("tiles").data), list(dataset.shards())
     key = mixed_key(seed)
     shards = [shards[i] for i in shuffled_order(key, np.array([s.first for s in shards], np.int64))]
     for round_number in count():
         with_more = []
         for shard in shards:
-            games = dataset.read_games(shard)
-            game, turn = filters.passing(games.rows, Turns(tiles, games.rows))
+            games = dataset.read_games(GAMES, shard)
+            game, turn = passing_turns(filters, games.rows, Turns(tiles, games.rows))
             ids = games.rows["game_id"].to_numpy()[game]
             luck = scramble(
                 scramble(ids.astype(np.uint64) + np.uint64(key)) + turn.astype(np.uint64)

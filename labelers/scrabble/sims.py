@@ -9,18 +9,20 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from engine.errors import StorageError
+from engine.files import Asset
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.position import RACK_SIZE, Move, Situation
 from engine.scrabble.replay import Turns
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Asset, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 from labelers.hashing import mixed_key
-from schemas.assets import Assets
 from schemas.dataset import Dataset
-from schemas.errors import StorageError
 from schemas.layout import Shard
+from schemas.manifest import Assets
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import CANDIDATE_COLUMNS, SIMS, Block, SimFolder, merged
 
 # With units of about ten seconds, a kill costs each core well under a minute.
@@ -106,7 +108,7 @@ class SimWork:
         self._turns_of = lru_cache(maxsize=1)(self._read_turns)
         self._open: dict[Shard, _Gathering] = {}
         self.total = 0
-        finished, begun = folder.finished(), {first for first, *_ in folder.parts().values()}
+        finished, begun = folder.shards(), {first for first, *_ in folder.parts().values()}
         for block in folder.blocks():
             span = block.span
             if span.first >= wanted:
@@ -172,7 +174,7 @@ class SimWork:
 
     def _read_turns(self, shard: Shard, checksum: str) -> Turns:
         assert self._dataset is not None
-        games = self._dataset.read_games(shard)
+        games = self._dataset.read_games(GAMES, shard)
         if games.notes["checksum"] != checksum:
             raise StorageError(
                 f"games/{shard.file_name} has changed since {self._folder.store.location} chose "

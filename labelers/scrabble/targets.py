@@ -1,10 +1,10 @@
-"""The outcome and placement targets of chosen turns. `engine/core/labels.h` computes them."""
+"""The outcome and placement targets of chosen turns. `core/learn/labels.h` computes them."""
 
 from typing import Any
 
 from numpy.typing import NDArray
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Picks, Turns
 from schemas.scrabble.targets import SQUARE_TARGETS

@@ -1,9 +1,9 @@
-"""Which turns of a game are learned from. `engine/core/labels.h` has the rules."""
+"""Which turns of a game are learned from. `core/learn/labels.h` has the rules."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.replay import Picks, Turns
 
 

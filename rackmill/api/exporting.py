@@ -1,19 +1,20 @@
 """`rackmill export`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Unpack
 
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
 from cluster.runner import is_on_cluster
-from engine.extras import require_extra
-from engine.scrabble.words.lexicon import FilePath
+from engine.errors import InputError
 from rackmill.api.serving import lay_out
-from rackmill.errors import RackmillError, user_errors
+from rackmill.options import ExportOptions
+from rackmill.registry import problem_named
+from rackmill.signatures import takes
 from schemas.stores.locations import open_parent
-from trainer.run import Checkpoint, load_checkpoint
+from trainer.checkpoints import load_checkpoint
 from workers.nets.onnx_model import OnnxModel
 
 
@@ -25,32 +26,29 @@ class ExportedModel:
     triton_path: str | None
 
 
-@user_errors()
-def export(
-    run: FilePath,
-    out: FilePath,
-    *,
-    uint8: bool = False,
-    triton: FilePath | None = None,
-    **where: Unpack[Where],
-) -> ExportedModel:
+@takes(ExportOptions)
+def export(options: ExportOptions) -> ExportedModel:
     """Write a run's latest checkpoint, or a checkpoint file, as ONNX or as a torch program (.pt2).
 
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
     folder with the uint8 model under the name of `out`. Without torch here, a GPU node does it.
     """
-    path = Path(out)
-    if path.suffix not in (".onnx", ".pt2"):
-        raise RackmillError(f"the model's name must end in .onnx or .pt2, unlike {path.name}")
-    checkpoint = load_checkpoint(run)
-    data, difference = _convert(checkpoint, path.suffix, uint8, Placement(**where))
-    folder, name = open_parent(out)
+    path, placement = Path(options.out), Placement.among(options)
+    checkpoint = load_checkpoint(options.run)
+    problem = problem_named(checkpoint.record.problem)
+    if path.suffix not in problem.model_suffixes:
+        suffixes = " or ".join(problem.model_suffixes)
+        raise InputError(f"the model's name must end in {suffixes}, unlike {path.name}")
+    convert = partial(problem.export, checkpoint)
+    data, difference = _where_torch_is(partial(convert, path.suffix, options.uint8), placement)
+    folder, name = open_parent(options.out)
     folder.publish_new(name, data)
     served = None
-    if triton is not None:
-        if not (uint8 and path.suffix == ".onnx"):
-            data, _ = _convert(checkpoint, ".onnx", True, Placement(**where))
-        served = lay_out(OnnxModel.from_bytes(f"{path.stem}.onnx", data), triton)
+    if options.triton is not None:
+        if not (options.uint8 and path.suffix == ".onnx"):
+            data, _ = _where_torch_is(partial(convert, ".onnx", True), placement)
+        model = OnnxModel.from_bytes(f"{path.stem}.onnx", data, problem.interface)
+        served = lay_out(model, options.triton)
     return ExportedModel(
         path=f"{folder.location}/{path.name}",
         step=checkpoint.step,
@@ -59,19 +57,11 @@ def export(
     )
 
 
-def _convert(
-    checkpoint: Checkpoint, suffix: str, byte_board: bool, placement: Placement
+def _where_torch_is(
+    convert: Callable[[], tuple[bytes, float]], placement: Placement
 ) -> tuple[bytes, float]:
-    convert = partial(_convert_here, checkpoint, suffix, byte_board)
     if find_spec("torch") or not is_on_cluster(placement):
         return convert()
     from cluster.on_ray.gpu_calls import call_on_gpu_node
 
     return call_on_gpu_node(convert, placement)
-
-
-def _convert_here(checkpoint: Checkpoint, suffix: str, byte_board: bool) -> tuple[bytes, float]:
-    require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
-    from trainer.export import onnx_bytes, program_bytes
-
-    return onnx_bytes(checkpoint, byte_board) if suffix == ".onnx" else program_bytes(checkpoint)

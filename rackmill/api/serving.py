@@ -1,18 +1,22 @@
 """`rackmill serve`: lays out a Triton model repository, and says how to start a server on it."""
 
+import json
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.scrabble.words.lexicon import FilePath
-from schemas.model import TRITON_MAX_BATCH, triton_config
+from engine.files import FilePath
+from schemas.limits import TRITON_MAX_BATCH
+from schemas.model import METADATA_KEY
 from schemas.stores.locations import open_store
 from workers.nets.onnx_model import OnnxModel
+from workers.nets.triton_model import TRITON_TYPES
 
 # Blackwell cards need 25.01 or later.
 CONTAINER = "nvcr.io/nvidia/tritonserver:25.06-py3"
 _TRTEXEC = "/usr/src/tensorrt/bin/trtexec"
+_QUEUE_DELAY_MICROSECONDS = 200
 _PYTHON_BACKEND = Path(__file__).with_name("triton_backend.py")
 
 
@@ -74,15 +78,7 @@ def lay_out(
     max_batch: int = TRITON_MAX_BATCH,
 ) -> Repository:
     served_name = Path(model.name).stem
-    config = triton_config(
-        served_name,
-        row_shapes=model.row_shapes,
-        byte_board=model.byte_board,
-        outputs=model.outputs,
-        metadata={**model.metadata, "sha256": model.identity.removeprefix("sha256:")},
-        backend=backend,
-        max_batch=max_batch,
-    )
+    config = _config(model, served_name, backend, max_batch)
     store = open_store(repository)
     store.publish_new(f"{served_name}/1/model.onnx", model.data)
     # The same model may be laid out again for another backend or batch limit.
@@ -92,3 +88,22 @@ def lay_out(
     for name, data in derived.items():
         store.replace(f"{served_name}/{name}", data)
     return Repository(store.location, model, served_name, backend, max_batch)
+
+
+def _config(model: OnnxModel, name: str, backend: str, max_batch: int) -> str:
+    # Triton cannot say that a row has no axes; it says one, and reshapes that away.
+    dims_by_axes = {1: "dims: [1] reshape { shape: [] }", 2: "dims: [1]"}
+    metadata = {**model.metadata, "sha256": model.identity.removeprefix("sha256:")}
+    notes = json.dumps(json.dumps(metadata))
+    lines = [f"name: {json.dumps(name)}", f'backend: "{backend}"', f"max_batch_size: {max_batch}"]
+    for input_name in model.interface.inputs:
+        kind, dims = TRITON_TYPES[model.input_types[input_name]], list(model.row_shapes[input_name])
+        lines.append(f'input {{ name: "{input_name}" data_type: TYPE_{kind} dims: {dims} }}')
+    for output in model.interface.outputs:
+        if shape := dims_by_axes.get(model.outputs.get(output, 0)):
+            lines.append(f'output {{ name: "{output}" data_type: TYPE_FP32 {shape} }}')
+    lines += [
+        f"dynamic_batching {{ max_queue_delay_microseconds: {_QUEUE_DELAY_MICROSECONDS} }}",
+        f'parameters {{ key: "{METADATA_KEY}" value {{ string_value: {notes} }} }}',
+    ]
+    return "\n".join(lines) + "\n"

@@ -4,15 +4,16 @@ import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from engine.scrabble.words.lexicon import FilePath
-from rackmill.errors import user_errors
+from engine.files import FilePath
+from rackmill.registry import GAMES, game_of
 from schemas.dataset import Dataset, labels_folder
+from schemas.label_sets import LabelSet
 from schemas.layout import Shard
 from schemas.matches import MatchFolder
-from schemas.pipelines import PIPELINE_FILE
-from schemas.scrabble.sims import SimFolder
+from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import Entry
 from trainer.run import Run
@@ -52,19 +53,18 @@ class DatasetInfo:
     engine_signature: int
 
 
-@user_errors()
 def info(dataset: FilePath) -> DatasetInfo:
     """Describe a dataset from its files alone. It may still be growing."""
     opened = Dataset(dataset)
     shards, goal, manifest = opened.shards(), opened.layout().goal, opened.manifest
-    games = sum(shard.games for shard in shards)
+    game, games = game_of(opened), sum(shard.games for shard in shards)
     sample = list(shards)[:: len(shards) // _MOST_FOOTERS + 1]
     with ThreadPoolExecutor(16) as pool:
-        totals = list(pool.map(opened.read_score_totals, sample))
-    points, ties = (sum(total[part] for total in totals) for part in (0, 1))
+        notes = list(pool.map(partial(opened.read_notes, game.format), sample))
+    points, ties = (sum(each.get(name, 0) for each in notes) for name in ("points", "ties"))
     sampled = sum(shard.games for shard in sample)
 
-    sims = SimFolder.of_dataset(opened)
+    sims = game.label_set.of_dataset(opened)
     labels = {
         name: _sim_progress(sims[name])
         if name in sims
@@ -87,24 +87,25 @@ def info(dataset: FilePath) -> DatasetInfo:
         leaves=manifest.assets["leaves"].name,
         tiles=manifest.assets["tiles"].name,
         seed=manifest.seed,
-        recipe=manifest.recipe,
+        recipe=manifest.settings,
         engine_signature=manifest.engine_signature,
     )
 
 
 def job_progress(location: FilePath) -> JobProgress | None:
     """Of a training run, a match or a folder of sim labels; None for anything else."""
-    if sims := SimFolder.find(location):
-        return _sim_progress(sims)
+    for game in GAMES.values():
+        if labels := game.label_set.find(location):
+            return _sim_progress(labels)
     if match := MatchFolder.find(location):
         return _shard_progress(match.shards(), match.layout().goal)
-    if not (record := Run(location).record()):
+    if not (run := Run.find(location)):
         return None
-    saved = open_store(location).entries("checkpoints").values()
-    last, steps = Run(location).latest(), record.recipe.steps
+    saved = run.store.entries("checkpoints").values()
+    last, steps = run.latest(), run.record.plan.steps
     seconds = last.seconds if last else 0
     rate = last.step / seconds if last and seconds else None
-    left = 60 * (record.recipe.minutes or 0) - seconds
+    left = 60 * (run.record.plan.minutes or 0) - seconds
     return JobProgress(
         done=last.step if last else 0,
         total=steps,
@@ -118,7 +119,7 @@ def job_progress(location: FilePath) -> JobProgress | None:
 def stage_progress(location: FilePath) -> dict[str, JobProgress]:
     """Of each stage that has begun, in a recipe's folder; empty for anything else."""
     store, stages = open_store(location), {}
-    for net in store.folders("") if store.exists(PIPELINE_FILE) else ():
+    for net in store.folders("") if store.exists(PipelineFolder.FILE) else ():
         for stage in (f"{net}/{name}" for name in store.folders(net)):
             if games := Dataset.find(f"{store.location}/{stage}"):
                 stages[stage] = _shard_progress(games.shards(), games.layout().goal)
@@ -127,12 +128,8 @@ def stage_progress(location: FilePath) -> dict[str, JobProgress]:
     return stages
 
 
-def _sim_progress(folder: SimFolder) -> JobProgress:
-    finished = folder.finished()
-    whole = {span.first for span in finished}
-    parts = [(n, entry) for first, n, entry in folder.parts().values() if first not in whole]
-    files = [(span.games, entry) for span, entry in finished.items()] + parts
-    return _progress(files, folder.planned(), "positions")
+def _sim_progress(labels: LabelSet) -> JobProgress:
+    return _progress(labels.counted_files(), labels.planned(), "positions")
 
 
 def _shard_progress(shards: Mapping[Shard, Entry], total: int) -> JobProgress:

@@ -2,24 +2,28 @@
 
 import time
 from dataclasses import dataclass
-from typing import Unpack
 
-from cluster.errors import TimeUpError
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
+from cluster.ranks import Ranks, check_local_gpus, torchrun_rank
 from cluster.runner import is_on_cluster
-from cluster.training import Ranks, check_local_gpus, launch_training, torchrun_rank
+from cluster.training import launch_training
+from engine.errors import TimeLimitError
 from engine.extras import require_extra
-from engine.scrabble.words.lexicon import FilePath
-from rackmill.api.sources import Sources, split_sources
-from rackmill.arguments import whole
-from rackmill.errors import user_errors
+from engine.files import FilePath
+from engine.options import given
+from rackmill.game import Game
+from rackmill.options import TrainOptions
 from rackmill.progress import StatusLine, say
+from rackmill.registry import game_of, problem_named, problem_with_preset
+from rackmill.signatures import takes
+from rackmill.sources import split_sources
 from schemas.dataset import Dataset
-from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import open_store
-from trainer.planning import Options, plan_run
-from trainer.run import Run, load_checkpoint
-from trainer.settings import Tuning
+from trainer.checkpoints import Checkpoint, load_checkpoint
+from trainer.options import RunOptions, Tuning
+from trainer.planning import RunRequest, open_run
+from trainer.problem import Problem
+from trainer.run import Run
 from trainer.stream.mix import DatasetUse
 from trainer.task import Task
 
@@ -39,77 +43,26 @@ class TrainingResult:
     uses: list[DatasetUse]
 
 
-@user_errors()
-def train(
-    datasets: Sources,
-    out: FilePath,
-    *,
-    preset: str | None = None,
-    relative_bias: bool | None = None,
-    optimizer: str | None = None,
-    learning_rate: float | None = None,
-    batch_size: int | None = None,
-    passes: float | None = None,
-    steps: int | None = None,
-    minutes: float | None = None,
-    follow: bool | None = None,
-    seed: int | None = None,
-    init: FilePath | None = None,
-    sims: FilePath | None = None,
-    ranking_loss: str | None = None,
-    accumulate: int = 1,
-    compile: bool | None = None,
-    checkpoint_seconds: float = 60,
-    gpus: int | None = None,
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> TrainingResult:
+@takes(TrainOptions)
+def train(options: TrainOptions) -> TrainingResult:
     """Train a value net into the folder `out`, or resume the run that is there.
 
     The options are those of `rackmill train`. On an existing run, one left as None takes the run's
     value, and one that contradicts the run is an error.
     """
-    progress = progress and not torchrun_rank()
-    paths, weights = split_sources(datasets)
-    ranks = Ranks(gpus, Placement(**where))
+    progress = options.progress and not torchrun_rank()
+    ranks = Ranks(options.gpus, Placement.among(options))
     if torchrun_rank() is not None or not is_on_cluster(ranks.placement):
         require_extra("train", "torch", "tensorboard")
     check_local_gpus(ranks)
-    tuning = Tuning(accumulate, compile, checkpoint_seconds)
-    options = Options(
-        preset=preset,
-        relative_bias=relative_bias,
-        optimizer=optimizer,
-        learning_rate=learning_rate,
-        batch_size=whole(batch_size, "batch_size"),
-        passes=passes,
-        steps=whole(steps, "steps"),
-        minutes=minutes,
-        weights=weights,
-        follow=follow,
-        seed=whole(seed, "seed"),
-        ranking_loss=ranking_loss,
-    )
-    opened = [_wait_for_gen(path, progress) if follow else Dataset(path) for path in paths]
-    run = Run(out)
-    parent = None if init is None else open_store(init).location
-    labels = None if sims is None else SimFolder.named(sims)
-    record = plan_run(run, opened, options, parent, labels)
-    task = Task(
-        out=run.store.location,
-        datasets=[each.location for each in opened],
-        init=parent,
-        record=record,
-        tuning=tuning,
-        sims=labels.store.location if labels else None,
-        deadline=ranks.placement.deadline,
-    )
+    run, task = _prepare(options, ranks.placement.deadline, progress)
 
-    recipe = record.recipe
-    length = f"{recipe.steps:,} steps" if recipe.steps else f"{recipe.minutes:g} minutes"
+    plan = run.record.plan
+    assets = ", ".join(asset["name"] for asset in run.record.assets.values())
+    length = f"{plan.steps:,} steps" if plan.steps else f"{plan.minutes:g} minutes"
     say(
-        f"train: {recipe.shape}, in {record.assets['lexicon']['name']}, with {recipe.optimizer}, "
-        f"{length} of {recipe.batch_size:,} rows a step, seed {recipe.seed}",
+        f"train: {task.problem.describe(plan.shape)}, for {assets}, with {plan.optimizer}, "
+        f"{length} of {plan.batch_size:,} rows a step, seed {plan.seed}",
         progress,
     )
     if (latest := run.latest()) and latest.finished:
@@ -118,18 +71,48 @@ def train(
         with StatusLine("train", "starting the workers", progress) as line:
             launch_training(task, ranks, lambda s: line.update(s.text, s.progress, s.is_news))
 
-    last = load_checkpoint(run.store.location)
+    last = load_checkpoint(run.location)
     if not last.finished:
-        raise TimeUpError
+        raise TimeLimitError
     return TrainingResult(
-        path=run.store.location,
+        path=run.location,
         steps=last.step,
-        rows=last.step * recipe.batch_size,
+        rows=last.step * plan.batch_size,
         seconds=last.seconds,
         losses=last.losses,
         base_rates=last.base_rates,
         uses=task.mix().uses(last.step),
     )
+
+
+def _prepare(options: TrainOptions, deadline: float, progress: bool) -> tuple[Run, Task]:
+    paths, weights = split_sources(options.datasets)
+    datasets = [
+        _wait_for_gen(path, progress) if options.follow else Dataset(path) for path in paths
+    ]
+    init = None if options.init is None else open_store(options.init).location
+    parent = load_checkpoint(init) if init else None
+    problem = _choose_problem(game_of(datasets[0]), options, parent)
+    sims = None if options.sims is None else problem.open_sims(options.sims)
+    asked = RunOptions.among(options).given() | given(weights=weights)
+    run = open_run(options.out, RunRequest(problem, datasets, asked, parent, sims))
+    return run, Task(
+        problem=problem,
+        out=run.location,
+        datasets=[dataset.location for dataset in datasets],
+        init=init,
+        record=run.record,
+        tuning=Tuning.among(options),
+        sims=sims.location if sims else None,
+        deadline=deadline,
+    )
+
+
+def _choose_problem(game: Game, options: TrainOptions, parent: Checkpoint | None) -> Problem:
+    if options.preset is not None:
+        return problem_with_preset(game, options.preset)
+    earlier = Run.find(options.out) or parent
+    return problem_named(earlier.record.problem) if earlier else game.problems[0]
 
 
 def _wait_for_gen(path: FilePath, progress: bool) -> Dataset:

@@ -2,26 +2,22 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Unpack
 
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
 from cluster.pool import Job, WorkerFactory
 from cluster.runner import staying_connected
-from engine.scrabble.words.lexicon import FilePath
-from labelers.side_tables import TURN_CHOICES, TargetWriter
+from engine.errors import StorageError
+from labelers.side_tables import SideTableWriter
 from rackmill.api.shard_checks import Findings, Problems, ShardChecker, reason
-from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_on_shards
+from rackmill.options import VerifyOptions
 from rackmill.progress import say
+from rackmill.registry import game_of
+from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
-from schemas.errors import StorageError
 from schemas.layout import Shard
-from schemas.manifest import IMPORTED
-from schemas.orphans import labels_of, set_aside
-from schemas.scrabble.sims import SimFolder
 from workers.games import GameWriter
 from workers.nets.judges import Nets
-from workers.scrabble.matchup import why_not_repeatable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,28 +32,20 @@ class Verification:
         return not self.problems
 
 
-@user_errors()
-def verify(
-    dataset: FilePath,
-    *,
-    sample: float = 0.01,
-    repair: bool = False,
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> Verification:
+@takes(VerifyOptions)
+def verify(options: VerifyOptions) -> Verification:
     """Check every file, replay every game, and regenerate a `sample` of each shard.
 
-    With `repair`, bad files are set aside, and those that the recipe fixes are made again.
+    With `repair`, bad files are set aside, and those that the seed fixes are made again.
     """
-    placement = Placement(**where)
-    if not 0 <= sample <= 1:
-        raise RackmillError(f"sample must be a share from 0 to 1, not {sample}")
-    opened = Dataset(dataset)
+    placement, progress = Placement.among(options), options.progress
+    opened = Dataset(options.dataset)
     if problems := _asset_problems(opened):
         return Verification(games=0, regenerated=0, problems=problems)
-    if why_not := why_not_repeatable(opened.manifest):
+    if why_not := _why_not_repeatable(opened):
         say(f"verify: {why_not}, so none is regenerated", progress)
-    checker = Job("verify", partial(ShardChecker, opened.location, 0 if why_not else sample))
+    sample = 0 if why_not else options.sample
+    checker = Job("verify", partial(ShardChecker, game_of(opened), opened.location, sample))
     findings: dict[Shard, Findings] = {}
 
     def check() -> Verification:
@@ -65,7 +53,7 @@ def verify(
         run_on_shards(
             checker, shards, placement, progress, finished=findings, on_result=findings.__setitem__
         )
-        problems = _layout_problems(opened, set(shards)) | _sim_problems(opened, findings)
+        problems = _layout_problems(opened, set(shards)) | _label_set_problems(opened, findings)
         for found in findings.values():
             problems |= found.problems
         return Verification(
@@ -74,7 +62,7 @@ def verify(
             problems=dict(sorted(problems.items())),
         )
 
-    if not repair:
+    if not options.repair:
         return check()
     with staying_connected(placement):
         repairs: dict[str, str] = {}
@@ -87,10 +75,21 @@ def verify(
         return replace(check(), repairs=repairs)
 
 
+def _why_not_repeatable(dataset: Dataset) -> str | None:
+    """Returns None if this engine would play the same games again."""
+    if dataset.manifest.is_imported:
+        return "these games were imported"
+    if not dataset.manifest.is_of_this_engine:
+        return "another engine version made these games"
+    if not game_of(dataset).has_repeatable_players(dataset.manifest):
+        return "a net played these games"
+    return None
+
+
 def _repair(
     dataset: Dataset, problems: Problems, repeatable: bool, placement: Placement, progress: bool
 ) -> dict[str, str]:
-    layout = dataset.layout()
+    game, layout = game_of(dataset), dataset.layout()
     if not layout.extent:
         return {}  # without it, a stray file cannot be told from a shard
     laid_out = set(layout.shards(layout.extent))
@@ -102,8 +101,9 @@ def _repair(
     doomed = [f for f in problems if f.endswith((".parquet", ".part")) and dataset.store.exists(f)]
     if not repeatable:
         # Labels go first, so that a kill cannot leave them without their games.
-        doomed = [file for files in labels_of(dataset, games).values() for file in files] + doomed
-    moved = set_aside(dataset.store, doomed)
+        labels = game.label_set.label_files(dataset, games)
+        doomed = [file for files in labels.values() for file in files] + doomed
+    moved = dataset.store.set_aside(doomed)
     repairs = {file: f"was moved to {new_name}" for file, new_name in moved.items()}
 
     def make_again(folder: str, factory: WorkerFactory, shards: list[Shard]) -> None:
@@ -115,11 +115,13 @@ def _repair(
             )
 
     if repeatable:
-        make_again(GAMES_FOLDER, partial(GameWriter, dataset.location, Nets()), games)
+        writer = partial(GameWriter, dataset.location, game.format, game.player, Nets())
+        make_again(GAMES_FOLDER, writer, games)
     present = dataset.shards()
-    for name in TURN_CHOICES:
-        shards = [s for s in bad_shards(labels_folder(name)) if s in present and s not in games]
-        make_again(labels_folder(name), partial(TargetWriter, dataset.location, name), shards)
+    for table in game.side_tables:
+        folder = labels_folder(table.name)
+        shards = [s for s in bad_shards(folder) if s in present and s not in games]
+        make_again(folder, partial(SideTableWriter, dataset.location, game.format, table), shards)
     return dict(sorted(repairs.items()))
 
 
@@ -135,7 +137,7 @@ def _asset_problems(dataset: Dataset) -> Problems:
 
 def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     layout = dataset.layout()
-    maker = "import" if IMPORTED in dataset.manifest.recipe else "gen"
+    maker = "import" if dataset.manifest.is_imported else "gen"
     if present and not layout.extent:
         cure = (
             "run the import again to finish it" if maker == "import" else "restore it from a copy"
@@ -148,8 +150,9 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     }
     laid_out = set(layout.shards(layout.extent))
     # The labels of a missing shard hold again if the seed gives the same games.
-    labelled = present if why_not_repeatable(dataset.manifest) else laid_out
-    expected = {GAMES_FOLDER: laid_out} | {labels_folder(name): labelled for name in TURN_CHOICES}
+    labelled = present if _why_not_repeatable(dataset) else laid_out
+    label_folders = (labels_folder(table.name) for table in game_of(dataset).side_tables)
+    expected = {GAMES_FOLDER: laid_out} | dict.fromkeys(label_folders, labelled)
     for folder, shards in expected.items():
         for name in dataset.store.entries(folder):
             if name.endswith(".parquet") and Shard.from_file_name(name) not in shards:
@@ -157,10 +160,10 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     return problems
 
 
-def _sim_problems(dataset: Dataset, findings: dict[Shard, Findings]) -> Problems:
+def _label_set_problems(dataset: Dataset, findings: dict[Shard, Findings]) -> Problems:
     checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
     problems = {}
-    for name, folder in SimFolder.of_dataset(dataset).items():
+    for name, folder in game_of(dataset).label_set.of_dataset(dataset).items():
         for file, fault in folder.faults(checksums):
             file = f"{labels_folder(name)}/{file}"
             problems[file] = reason(dataset, file, fault)

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from engine.errors import RackmillError, TimeLimitError
 from rackmill.cli.datasets import gen, info, label, verify
 from rackmill.cli.export import export
 from rackmill.cli.nets import train
@@ -19,7 +20,6 @@ from rackmill.cli.scrabble.analyze import analyze
 from rackmill.cli.scrabble.lexicons import import_games, leaves, lexicon
 from rackmill.cli.scrabble.show import show
 from rackmill.cli.scrabble.sims import grade, sim, win_table
-from rackmill.errors import RackmillError, TimeLimitError, user_errors
 
 _EXIT_MISTAKE = 2
 _EXIT_TIME_LIMIT = 3
@@ -50,8 +50,7 @@ def main() -> None:
 
     signal.signal(signal.SIGTERM, on_terminate)
     try:
-        with user_errors():
-            sys.exit(command.main(prog_name="rackmill", standalone_mode=False))
+        sys.exit(command.main(prog_name="rackmill", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.ClickException as error:

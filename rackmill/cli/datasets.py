@@ -7,26 +7,22 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.options import (
-    count_option,
+from rackmill.cli.flags import (
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    net_options,
-    placement_options,
-    play_options,
+)
+from rackmill.options import (
+    GenOptions,
+    VerifyOptions,
+)
+from rackmill.scrabble.options import (
+    LabelOptions,
 )
 
 
 @click.command()
-@count_option("--games", required=True, help="How many the dataset should hold: 5000, 250k, 54M.")
-@click.option("--out", required=True, metavar="DATASET", help="A folder, or s3://BUCKET/PREFIX.")
-@lexicon_options
-@click.option("--seed", type=int, help="Default: a fresh one, which the dataset records.")
-@play_options
-@count_option("--shard-games", help="Games in each new file. Default: by the job's size.")
-@net_options
-@placement_options
+@flags(GenOptions)
 @json_option
 def gen(as_json: bool, **options: Any) -> None:
     """Play games into a dataset, or finish or extend one."""
@@ -38,14 +34,7 @@ def gen(as_json: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("dataset")
-@click.option(
-    "--turns",
-    type=click.Choice(["one", "all"]),
-    default="one",
-    help="One drawn turn a game (default), or all that can be trained on.",
-)
-@placement_options
+@flags(LabelOptions)
 @json_option
 def label(as_json: bool, **options: Any) -> None:
     """Write training targets beside a dataset's games."""
@@ -105,18 +94,7 @@ def _progress_text(job: "rackmill.JobProgress") -> str:
 
 
 @click.command()
-@click.argument("dataset")
-@click.option(
-    "--sample",
-    type=float,
-    default=0.01,
-    metavar="SHARE",
-    help="The share of games to play again from the seed. Default: 0.01.",
-)
-@click.option(
-    "--repair", is_flag=True, help="Set bad files aside, and make again those that can be."
-)
-@placement_options
+@flags(VerifyOptions)
 @json_option
 def verify(as_json: bool, **options: Any) -> int:
     """Check every game and label; exit 1 and name each bad file."""

@@ -5,16 +5,17 @@ from dataclasses import asdict
 import click
 
 import rackmill
-from rackmill.cli.options import echo_json, json_option
-from rackmill.errors import RackmillError
+from engine.errors import RackmillError
+from rackmill.cli.flags import echo_json, flags, json_option
+from rackmill.options import (
+    ExportOptions,
+)
 
 
 @click.command()
 @click.argument("source", metavar="RUN|DATASET|LABELS")
-@click.option("--out", required=True, metavar="FILE", help="What to write.")
+@flags(ExportOptions, "out", "uint8", "triton")
 @click.option("--gcg", is_flag=True, help="Write the games as GCG files, into the folder --out.")
-@click.option("--uint8", is_flag=True, help="Make a net take the board as bytes, not floats.")
-@click.option("--triton", metavar="FOLDER", help="Also add the net to this Triton repository.")
 @json_option
 def export(
     source: str, out: str, gcg: bool, uint8: bool, triton: str | None, as_json: bool
@@ -26,17 +27,20 @@ def export(
     NAME.csv[.gz|.zst]    a dataset's games, as Macondo's turn log
     NAME.jsonl[.gz|.zst]  sim labels
     """
+    from rackmill.registry import PROBLEMS
     from rackmill.scrabble.exporting import JSON_SUFFIXES, LOG_SUFFIXES
 
-    if not gcg and out.endswith((".onnx", ".pt2")):
+    net_suffixes = tuple(suffix for each in PROBLEMS.values() for suffix in each.model_suffixes)
+    if not gcg and out.endswith(net_suffixes):
         model = rackmill.export(source, out, uint8=uint8, triton=triton)
         fields = asdict(model)
         text = f"{model.path}: step {model.step:,}, within {model.largest_difference:.1g} of torch"
         text += f"\n{model.triton_path}: the same, for Triton" * bool(model.triton_path)
     elif uint8 or triton or not (gcg or out.endswith(LOG_SUFFIXES + JSON_SUFFIXES)):
         raise RackmillError(
-            "a net's name must end in .onnx or .pt2, a log's in .csv and sim labels' in .jsonl, "
-            "those two perhaps with .gz or .zst; --uint8 and --triton are for nets"
+            f"a net's name must end in {' or '.join(net_suffixes)}, a log's in .csv and sim "
+            "labels' in .jsonl, those two perhaps with .gz or .zst; --uint8 and --triton "
+            "are for nets"
         )
     else:
         if out.endswith(JSON_SUFFIXES) and not gcg:

@@ -7,36 +7,19 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.options import cluster_options, count_option, echo_json, json_option
-from rackmill.errors import RackmillError
+from engine.errors import RackmillError
+from rackmill.cli.flags import echo_json, flags, json_option
+from rackmill.options import (
+    TrainOptions,
+)
 
 
 @click.command()
-@click.argument("datasets", metavar="DATASET[:WEIGHT]...", nargs=-1, required=True)
-@click.option("--out", required=True, metavar="RUN", help="The run's folder.")
-@click.option("--preset", metavar="NAME", help="base (default), large, small or tiny.")
-@click.option("--relative-bias", is_flag=True, default=None, help="Add 2-D relative position bias.")
-@click.option("--passes", type=float, help="The run's length, in passes. Default: 6.")
-@count_option("--steps", help="The run's length, in steps.")
-@click.option("--minutes", type=float, help="The run's length, in minutes of training.")
-@click.option("--optimizer", metavar="NAME", help="muon (default) or adamw.")
-@click.option("--learning-rate", type=float, help="The peak. Default: the preset's.")
-@count_option("--batch-size", help="Rows a step, over all ranks. Default: the preset's.")
-@click.option("--init", metavar="RUN", help="Fine-tune from this run or checkpoint file.")
-@click.option("--follow", is_flag=True, default=None, help="Take in shards as gen writes them.")
-@click.option("--seed", type=int, help="Default: a fresh one, which the run records.")
-@click.option("--sims", metavar="LABELS", help="Also learn to rank moves from these sim labels.")
-@click.option("--ranking-loss", metavar="NAME", help="listwise (default), pairwise or top-k.")
-@count_option("--accumulate", default="1", help="Split each step in N, to save memory.")
-@click.option("--compile/--no-compile", default=None, help="torch.compile. Default: on GPUs.")
-@click.option("--checkpoint-seconds", type=float, default=60, help="Between saves. Default: 60.")
-@count_option("--gpus", help="GPUs to train on. Default: all.")
-@count_option("--workers", help="CPU processes to train on instead.")
-@cluster_options
+@flags(TrainOptions)
 @json_option
 def train(datasets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Train a value net on datasets, or resume a run."""
-    from cluster.training import torchrun_rank
+    from cluster.ranks import torchrun_rank
 
     result = rackmill.train(_weighted(datasets), progress=True, **options)
     if torchrun_rank():

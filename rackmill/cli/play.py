@@ -10,39 +10,24 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.options import (
+from engine.errors import RackmillError
+from engine.files import read_file
+from rackmill.cli.flags import (
     count_option,
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    net_options,
-    placement_options,
 )
-from rackmill.errors import RackmillError
-from schemas.model import TRITON_MAX_BATCH
+from rackmill.options import (
+    MatchOptions,
+)
+from schemas.limits import TRITON_MAX_BATCH
 
 _PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
 
 
 @click.command()
-@click.argument("player")
-@click.argument("opponent")
-@count_option("--pairs", required=True, help="Game pairs to play.")
-@click.option("--out", metavar="FOLDER", help="Keep the results here, so that it can resume.")
-@click.option("--keep-games", is_flag=True, help="Keep the games too, in FOLDER/dataset.")
-@click.option(
-    "--sprt",
-    type=float,
-    metavar="RATE",
-    help="Stop once PLAYER's win rate is shown to be 0.5 or this.",
-)
-@lexicon_options
-@click.option("--opponent-leaves", metavar="FILE", help="Default: the same as the player's.")
-@click.option("--seed", type=int, help="Default: a fresh one.")
-@click.option("--opening-plies", type=float, default=0, metavar="MEAN", help="Default: 0.")
-@click.option("--endgame-plies", type=int, default=0, metavar="N", help="Default: 0.")
-@net_options
-@placement_options
+@flags(MatchOptions)
 @json_option
 def match(as_json: bool, **options: Any) -> None:
     """Play game pairs between two players: hasty, softmax, sim or net:MODEL."""
@@ -90,9 +75,11 @@ def serve(
 ) -> None:
     """Serve an ONNX model with Triton, or print the container command if it is not installed."""
     from rackmill.api.serving import lay_out
+    from schemas.scrabble.model import TRANSFORMER
     from workers.nets.onnx_model import OnnxModel
 
-    repository = lay_out(OnnxModel.open(model), out, backend, max_batch)
+    opened = OnnxModel.from_bytes(model.name, read_file(model), TRANSFORMER)
+    repository = lay_out(opened, out, backend, max_batch)
     click.echo(f"serve: the player is net:triton://{host}:{port}/{repository.name}", err=True)
     if not shutil.which("tritonserver"):
         click.echo("serve: there is no tritonserver on PATH, so start one with:", err=True)

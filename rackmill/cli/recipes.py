@@ -1,23 +1,23 @@
 """The subcommands that take in a whole job: its price, its running and its report."""
 
 import tomllib
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 import click
 
 import rackmill
-from rackmill.cli.options import (
-    any_lexicon_option,
-    count_option,
+from rackmill.cli.flags import (
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    placement_options,
-    play_options,
-    sim_options,
-    together,
+)
+from rackmill.options import (
+    PlanGenOptions,
+    RecipeOptions,
+)
+from rackmill.scrabble.options import (
+    PlanSimOptions,
 )
 
 
@@ -32,8 +32,7 @@ def _change(text: str) -> tuple[str, object]:
 
 
 @click.command()
-@click.argument("recipe", metavar="NAME|RECIPE.toml")
-@click.option("--out", required=True, metavar="FOLDER", help="Where every stage keeps its work.")
+@flags(RecipeOptions)
 @click.option(
     "--set",
     "changes",
@@ -42,8 +41,6 @@ def _change(text: str) -> tuple[str, object]:
     metavar="KEY=VALUE",
     help="Change the recipe, as in gen.games=1M.",
 )
-@lexicon_options
-@placement_options
 @json_option
 def run(as_json: bool, changes: list[tuple[str, object]], **options: Any) -> None:
     """Generate, train, export and match as one job that resumes.
@@ -77,32 +74,17 @@ def plan() -> None:
     """Work out a job's hours, bytes and cost from a pilot on this machine."""
 
 
-def _price_options(seconds: int) -> Callable[[Any], Any]:
-    return together(
-        count_option("--cores", help="The cores that the job will have. Default: this machine's."),
-        click.option("--price", type=float, help="Of all those cores, for an hour."),
-        click.option("--pilot-seconds", type=float, default=seconds, help=f"Default: {seconds}."),
-        count_option("--workers", help="Cores for the pilot. Default: all."),
-        json_option,
-    )
-
-
 @plan.command()
-@count_option("--games", required=True)
-@lexicon_options
-@play_options
-@any_lexicon_option
-@_price_options(15)
+@flags(PlanGenOptions)
+@json_option
 def gen(as_json: bool, **options: Any) -> None:
     """Price rackmill gen."""
     _echo_estimate(rackmill.plan_gen(progress=True, **options), "games", as_json)
 
 
 @plan.command()
-@click.argument("dataset")
-@count_option("--positions", required=True)
-@sim_options
-@_price_options(60)
+@flags(PlanSimOptions)
+@json_option
 def sim(as_json: bool, **options: Any) -> None:
     """Price rackmill sim."""
     _echo_estimate(rackmill.plan_sim(progress=True, **options), "positions", as_json)

@@ -2,36 +2,48 @@
 
 from typing import Any
 
-from cluster.placement import Placement
-from cluster.training import Ranks
-from engine.errors import InputError, check_range, explained
+from engine.errors import InputError, explained
+from engine.options import MAX_SEED, Options, check_limits, from_fields
+from engine.scrabble.players import NetPlayer
 from engine.scrabble.sim import SimSettings
-from labelers.scrabble.sim_plan import Filters
-from labelers.side_tables import TURN_CHOICES
-from rackmill.arguments import from_fields
-from schemas.layout import MAX_GAMES
-from trainer.planning import Options
-from trainer.settings import Tuning, check_positive, check_seed
-from workers.scrabble.matchup import Recipe
-from workers.scrabble.players import PlayerSpec
+from rackmill.options import GenOptions, MatchOptions, TrainOptions
+from rackmill.registry import DEFAULT_GAME, problem_with_preset
+from rackmill.scrabble.options import LabelOptions, SimOptions
+from workers.scrabble.matchup import Matchup
+
+# By section, the jobs that its keys go to.
+_JOBS: dict[str, list[type[Options]]] = {
+    "gen": [GenOptions],
+    "label": [LabelOptions],
+    "train": [TrainOptions],
+    "match": [MatchOptions],
+    "sim": [SimOptions, TrainOptions],
+    "selfplay": [GenOptions, MatchOptions],
+    "fine_tune": [TrainOptions],
+}
+# Stand-ins for the arguments that the pipeline supplies.
+_SUPPLIED = dict.fromkeys(("out", "dataset", "datasets", "source", "player", "opponent"), "") | {
+    "pairs": 1
+}
 
 
 def check_recipe(settings: dict[str, Any]) -> None:
-    check_seed(settings.get("seed", 0))
+    check_limits("seed", settings.get("seed", 0), 0, MAX_SEED)
     if settings.get("play_with", "onnx") not in ("onnx", "pt2"):
         raise InputError("play_with must be onnx or pt2")
-    if f"targets-{settings.get('label', {}).get('turns', 'one')}" not in TURN_CHOICES:
-        raise InputError("label.turns must be one or all")
     if not 0 < settings.get("selfplay", {}).get("share", 0.5) <= 1:
         raise InputError("selfplay.share must be above 0, and at most 1")
-    for name in settings.keys() & {"gen", "match", "selfplay"}:
-        with explained(f"[{name}]"):
-            from_fields(Recipe, settings[name]).settings(seed=0)
-            check_range("pairs", settings[name].get("pairs", 1), 1, MAX_GAMES // 2)
-            check_range("games", settings[name].get("games", 1), 1, MAX_GAMES)
-            PlayerSpec.parse(f"softmax:top={settings[name].get('top', 1)}")
-    for section in filter(None, map(settings.get, ("train", "fine_tune", "sim"))):
-        for kind in (Options, Tuning, SimSettings, Filters):
-            from_fields(kind, section)
-        check_positive(**{key: section.get(key) for key in ("learning_rate", "minutes")})
-        Ranks(section.get("gpus"), Placement(section.get("workers")))
+    for name, jobs in _JOBS.items():
+        if name in settings:
+            with explained(f"[{name}]"):
+                _check_section(settings[name], jobs)
+
+
+def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:
+    for job in jobs:
+        job.among(_SUPPLIED | section)
+    # The game's own limits are kept by the types that its engine takes.
+    for kind in (Matchup, SimSettings, NetPlayer):
+        from_fields(kind, section)
+    if "preset" in section:
+        problem_with_preset(DEFAULT_GAME, section["preset"])

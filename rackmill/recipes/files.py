@@ -7,50 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError, explained
-from engine.files import numbered_lines, read_file
-from engine.scrabble.words.lexicon import FilePath
+from engine.files import FilePath, read_file
+from engine.text import numbered_lines
 from rackmill.counts import parse_count
+from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS
 
 FOLDER = Path(__file__).parent
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
-_COUNT = "count"  # a whole number above 0, or one written as on the command line
-_TRAINING = {
-    **dict.fromkeys(("preset", "optimizer"), str),
-    **dict.fromkeys(("learning_rate", "passes", "minutes", "checkpoint_seconds"), float),
-    **dict.fromkeys(("batch_size", "steps", "accumulate", "gpus", "workers"), _COUNT),
-    **dict.fromkeys(("relative_bias", "compile"), bool),
-}
-_PLAY = {"opening_plies": float, "endgame_plies": int}
-KEYS: dict[str, Any] = {
-    **dict.fromkeys(("extends", "lexicon", "leaves", "tiles", "play_with"), str),
-    "seed": int,
-    "gen": {
-        **dict.fromkeys(("games", "head_start", "shard_games"), _COUNT),
-        **dict.fromkeys(("player", "opponent"), str),
-        **_PLAY,
-    },
-    "label": {"turns": str},
-    "train": _TRAINING,
-    "match": {"pairs": _COUNT, "top": _COUNT, **_PLAY},
-    "sim": {
-        **dict.fromkeys(("positions", "plies", "candidates", "iterations"), _COUNT),
-        **dict.fromkeys(("opponent_racks", "phase", "ranking_loss"), str),
-        **dict.fromkeys(("min_unseen", "max_unseen", "max_spread"), int),
-    },
-    "selfplay": {
-        **dict.fromkeys(("generations", "games", "top", "pairs"), _COUNT),
-        "share": float,
-        **_PLAY,
-    },
-    "fine_tune": {k: kind for k, kind in _TRAINING.items() if k not in ("preset", "relative_bias")},
-}
-_NEEDED = {
-    "gen": ["games"],
-    "match": ["pairs"],
-    "sim": ["positions"],
-    "selfplay": ["generations", "games"],
-}
 _LENGTHS = {"passes", "steps", "minutes"}
 _KIND_NAMES = {
     str: "text in quotes",
@@ -73,7 +37,7 @@ def read_recipe(recipe: FilePath, changes: Mapping[str, Any]) -> dict[str, Any]:
         for section in ("gen", "train", "match"):
             if section not in settings:
                 raise InputError(f"it needs a [{section}] section")
-        for section, keys in _NEEDED.items():
+        for section, keys in NEEDED_KEYS.items():
             if missing := [key for key in keys if key not in settings.get(section, keys)]:
                 raise InputError(f"[{section}] needs {missing[0]}")
     return settings
@@ -89,7 +53,7 @@ def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> d
             settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"it is not TOML: {error}") from None
-        for key in settings.keys() & {"lexicon", "leaves", "tiles"}:
+        for key in settings.keys() & set(FILE_KEYS):
             if (beside := path.parent / settings[key]).is_file():
                 settings[key] = str(beside)
         own_base = settings.pop("extends", None)
@@ -126,7 +90,7 @@ def _checked(table: dict[str, Any], keys: dict[str, Any], prefix: str = "") -> d
 
 
 def _converted(value: object, kind: Any) -> object:
-    if kind == _COUNT:
+    if kind == COUNT:
         try:
             return parse_count(str(value))
         except ValueError as error:

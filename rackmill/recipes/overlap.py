@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from cluster.placement import cancellation
-from rackmill.errors import TimeLimitError
+from engine.errors import TimeLimitError
 
 
 @contextmanager

@@ -2,34 +2,33 @@
 
 import math
 import time
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Unpack
+from typing import Any
 
 from cluster.placement import Placement, Where, usable_cores
+from cluster.ranks import Ranks, check_local_gpus
 from cluster.runner import is_on_cluster, staying_connected
-from cluster.training import Ranks, check_local_gpus
 from engine.errors import explained
 from engine.extras import require_extra
-from engine.scrabble.words.lexicon import FilePath
+from engine.files import FilePath
 from labelers.hashing import mixed_key
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
 from rackmill.api.matches import MatchResult, match
 from rackmill.api.training import train
-from rackmill.arguments import given
-from rackmill.errors import user_errors
+from rackmill.options import LexiconOptions, RecipeOptions
 from rackmill.progress import say
 from rackmill.recipes.checks import check_recipe
 from rackmill.recipes.files import read_recipe
+from rackmill.recipes.keys import FILE_KEYS
 from rackmill.recipes.overlap import in_background
 from rackmill.reports.reporting import report
 from rackmill.scrabble.labelling import label
 from rackmill.scrabble.simulation import sim
+from rackmill.signatures import takes
 from schemas.dataset import Dataset
-from schemas.pipelines import claim_folder, write_results
-from schemas.stores.locations import open_store
-from trainer.run import RUN_FILE
+from schemas.pipelines import PipelineFolder
+from trainer.run import Run
 
 _FIRST = "base"
 
@@ -62,31 +61,21 @@ def deserves_promotion(
     return beats_parent and ours.win_rate >= parents.win_rate - margin
 
 
-@user_errors()
-def run(
-    recipe: FilePath,
-    out: FilePath,
-    *,
-    changes: Mapping[str, Any] | None = None,
-    lexicon: FilePath | None = None,
-    leaves: FilePath | None = None,
-    tiles: FilePath | None = None,
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> RunResult:
+@takes(RecipeOptions)
+def run(options: RecipeOptions) -> RunResult:
     """Run a shipped recipe or a TOML file. `changes` are like {"train.steps": 100}."""
-    placement = Placement(**where)
+    placement = Placement.among(options)
     if not is_on_cluster(placement):
         require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
-    settings = read_recipe(recipe, changes or {})
-    if lexicon is not None:
+    settings = read_recipe(options.recipe, options.changes or {})
+    if options.lexicon is not None:
         settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
-    named = given(lexicon=lexicon, leaves=leaves, tiles=tiles)
+    named = LexiconOptions.among(options).given()
     settings |= {key: str(value) for key, value in named.items()}
-    with explained(str(recipe)):
+    with explained(str(options.recipe)):
         check_recipe(settings)
     check_local_gpus(Ranks(settings["train"].get("gpus"), Placement(local=placement.local)))
-    pipeline = _Pipeline(settings, out, placement, progress)
+    pipeline = _Pipeline(settings, options.out, placement, options.progress)
     with staying_connected(pipeline.placement):
         return pipeline.run()
 
@@ -96,11 +85,9 @@ class _Pipeline:
         self, settings: dict[str, Any], out: FilePath, placement: Placement, progress: bool
     ) -> None:
         self._settings, self.placement, self._progress = settings, placement, progress
-        self._store, self._nets = open_store(out), list[TrainedNet]()
-        self._lexicon: dict[str, Any] = {
-            key: settings.get(key) for key in ("lexicon", "leaves", "tiles")
-        }
-        claim_folder(self._store)
+        self._folder = PipelineFolder.find_or_create(out, {})
+        self._store, self._nets = self._folder.store, list[TrainedNet]()
+        self._lexicon: dict[str, Any] = {key: settings.get(key) for key in FILE_KEYS}
 
     def run(self) -> RunResult:
         settings, games = self._settings, self._path(_FIRST, "games")
@@ -150,7 +137,7 @@ class _Pipeline:
             while playing.is_alive() and _games_in(folder) < head_start:
                 playing.join(timeout=2)
             if _games_in(folder) >= head_start:
-                has_begun = self._store.exists(f"{name}/run/{RUN_FILE}")
+                has_begun = self._store.exists(f"{name}/run/{Run.FILE}")
                 self._train(name, datasets, training | {"follow": None if has_begun else True})
         return None
 
@@ -178,8 +165,8 @@ class _Pipeline:
             verdict = "replaces" if promoted else "does not replace"
             say(f"run: {name} {verdict} {parent.name}", self._progress)
         self._nets.append(net)
-        write_results(
-            self._store, {"recipe": self._settings, "nets": list(map(asdict, self._nets))}
+        self._folder.write_results(
+            {"recipe": self._settings, "nets": list(map(asdict, self._nets))}
         )
         return parent if parent and not net.promoted else net
 
@@ -207,14 +194,8 @@ class _Pipeline:
     def _where(self) -> dict[str, Any]:
         placement = self.placement
         placement.check_time()
-        return {
-            "workers": placement.workers,
-            "address": placement.address,
-            "local": placement.local,
-            "max_hours": placement.max_hours and max(placement.deadline - time.time(), 1e-3) / 3600,
-            "wait_minutes": placement.wait_minutes,
-            "progress": self._progress,
-        }
+        hours_left = placement.max_hours and max(placement.deadline - time.time(), 1e-3) / 3600
+        return vars(Where.among(placement)) | {"max_hours": hours_left, "progress": self._progress}
 
 
 def _games_in(folder: str) -> int:

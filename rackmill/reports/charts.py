@@ -1,20 +1,18 @@
-"""Line charts, histograms and boards, as inline SVG."""
+"""Line charts and histograms, as inline SVG."""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.scrabble.position import BOARD_SIZE
 from rackmill.reports.markup import card, element
 
 Points = Sequence[tuple[float, float]]
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
-_COLOURS = (
+COLOURS = (
     "#2f6fde",
     "#e07b20",
     "#2a9d6a",
@@ -25,7 +23,6 @@ _COLOURS = (
     "#d660b0",
     "#7a8597",
 )
-_SQUARE = 22
 
 
 class _Axis:
@@ -71,7 +68,7 @@ def lines(
         return card(title, element("p", "Nothing is recorded yet."))
     svg, across, up = _frame(everything + [(everything[0][0], 0)] * from_zero, x_title)
     keys = []
-    for colour, (name, points) in zip(_COLOURS, finite.items(), strict=False):
+    for colour, (name, points) in zip(COLOURS, finite.items(), strict=False):
         placed = [(across.place(x), up.place(y)) for x, y in points]
         path = " ".join(f"{x},{y}" for x, y in placed)
         svg.append(element("polyline", points=path, fill="none", stroke=colour, stroke_width=1.6))
@@ -96,26 +93,5 @@ def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Elemen
             "width": f"{0.9 * (across.place(start + width) - x):.1f}",
             "height": f"{up.place(0) - y:.1f}",
         }
-        svg.append(element("rect", x=x, y=y, fill=_COLOURS[0], **size))
+        svg.append(element("rect", x=x, y=y, fill=COLOURS[0], **size))
     return card(f"{title}, %", svg)
-
-
-def board(title: str, sample: Mapping[str, Any], target: str) -> Element:
-    side = BOARD_SIZE * _SQUARE
-    svg = element("svg", viewBox=f"-1 -1 {side + 2} {side + 2}", role="img")
-    chances, outlines = sample["maps"][target], []
-    strongest = max(*chances, 1e-6)
-    for index, (tile, chance) in enumerate(zip(sample["tiles"], chances, strict=True)):
-        y, x = (_SQUARE * part for part in divmod(index, BOARD_SIZE))
-        box = {"x": x, "y": y, "width": _SQUARE, "height": _SQUARE}
-        svg.append(element("rect", kind="square", **box))
-        if tile:
-            svg.append(element("rect", kind="moved" if index in sample["move"] else "tile", **box))
-            svg.append(element("text", tile, x=x + _SQUARE / 2, y=y + 15, kind="letter"))
-        else:
-            shade = {"fill": _COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
-            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **box))
-        if sample["played"][target][index]:
-            outlines.append(element("rect", kind="played", **box))
-    svg.extend(outlines)
-    return card(f"{title} (darkest: {strongest:.0%})", svg)

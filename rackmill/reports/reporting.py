@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from engine.scrabble.words.lexicon import FilePath
-from rackmill.errors import RackmillError, user_errors
+from engine.errors import RackmillError
+from engine.files import FilePath
 from rackmill.reports.markup import page
 from rackmill.reports.sections import dataset_section, nets_section, run_sections
 from schemas.dataset import Dataset
-from schemas.pipelines import PIPELINE_FILE, read_results
+from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_parent, open_store
 from schemas.stores.store import Store
-from trainer.run import Run
+from trainer.checkpoints import latest_checkpoint
 
 
-@user_errors()
 def report(source: FilePath, out: FilePath | None = None) -> str:
     """Write one HTML page on a dataset, a training run or a recipe's folder; return its path."""
     store = open_store(source)
@@ -29,8 +28,8 @@ def report(source: FilePath, out: FilePath | None = None) -> str:
 
 def _sections(store: Store) -> Iterator[Element]:
     places = [("", store.location, store.location)]
-    if store.exists(PIPELINE_FILE):
-        if nets := read_results(store)["nets"]:
+    if pipeline := PipelineFolder.find(store.location):
+        if nets := pipeline.read_results()["nets"]:
             yield nets_section(nets)
         names = dict.fromkeys([net["name"] for net in nets] + store.folders(""))
         folders = {name: f"{store.location}/{name}" for name in names}
@@ -38,5 +37,5 @@ def _sections(store: Store) -> Iterator[Element]:
     for whose, games, run in places:
         if dataset := Dataset.find(games):
             yield dataset_section(f"Games{whose}", dataset)
-        if checkpoint := Run(run).latest():
+        if checkpoint := latest_checkpoint(open_store(run)):
             yield from run_sections(f"Training{whose}", checkpoint)

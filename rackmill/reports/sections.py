@@ -6,17 +6,18 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rackmill.api.summary import info
-from rackmill.reports.charts import board, histogram, lines
+from rackmill.registry import GAMES, game_of, problem_named
+from rackmill.reports import scrabble
+from rackmill.reports.charts import lines
 from rackmill.reports.markup import card, facts, section, table
 from schemas.dataset import Dataset
-from trainer.run import Checkpoint
+from trainer.checkpoints import Checkpoint
 
 _SAMPLED_SHARDS = 20
 _CURVE_POINTS = 200
-_TARGET_TITLES = {"opp_next": "the reply", "self_next": "the mover's next turn"}
+_BY_GAME = {"scrabble": scrabble}
 
 
 def dataset_section(title: str, dataset: Dataset) -> Element:
@@ -45,19 +46,15 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
     )
 
     sample = list(shards)[:: len(shards) // _SAMPLED_SHARDS + 1]
-    columns = ("first_score", "second_score", "score")
-    games = pa.concat_tables(dataset.read_games(shard).rows for shard in sample)
-    first, second = (games[name].to_numpy() for name in columns[:2])
-    cards += [
-        histogram("Final scores", "points", [*first, *second], 10),
-        histogram("The first player's spread", "points", first - second, 20),
-        histogram("Game lengths", "turns", pc.list_value_length(games["score"]).to_numpy(), 1),
-    ]
+    game = game_of(dataset)
+    games = pa.concat_tables(dataset.read_games(game.format, shard).rows for shard in sample)
+    cards += _BY_GAME[game.name].game_cards(games)
     return section(title, cards, f"Distributions are of {len(games):,} games.")
 
 
 def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
     record, history = checkpoint.record, checkpoint.history
+    problem = problem_named(record.problem)
     training, held_out = history.get("training", []), history.get("held_out", [])
 
     def curve(
@@ -66,7 +63,7 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
         return [(point["step"], point[group][head]) for point in points if head in point[group]]
 
     summary = {
-        "net": record.recipe.shape,
+        "net": problem.describe(record.plan.shape),
         "steps": f"{checkpoint.step:,}" + ("" if checkpoint.finished else ", unfinished"),
         "training time": f"{checkpoint.seconds / 60:,.1f} minutes",
         **{
@@ -77,7 +74,7 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
     lineage = {
         **{role: asset["name"] for role, asset in record.assets.items()},
         "datasets": ", ".join(identity[:16] for identity in record.datasets),
-        "sim labels": record.recipe.sims and record.recipe.sims.labels[:16],
+        "sim labels": record.plan.sims and record.plan.sims.labels[:16],
         "fine-tuned from": record.parent and record.parent[:16],
         "checkpoint": checkpoint.checksum[:16],
     }
@@ -103,18 +100,8 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
         }
         cards.append(lines(f"Loss: {head}", "step", series))
     yield section(title, cards)
-
-    if samples := history.get("boards"):
-        boards = (
-            board(f"Board {number}, turn {sample['turn']}: {name}", sample, target)
-            for number, sample in enumerate(samples, start=1)
-            for target, name in _TARGET_TITLES.items()
-        )
-        note = (
-            "Held-out positions. The move just made is orange, blue is where the net expects "
-            "tiles, and the outlines are what was played."
-        )
-        yield section(f"{title}: placement maps", boards, note)
+    game = next(game for game in GAMES.values() if problem in game.problems)
+    yield from _BY_GAME[game.name].exhibit_sections(title, history)
 
 
 def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:

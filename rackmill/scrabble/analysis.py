@@ -3,35 +3,32 @@
 import os
 import warnings
 from dataclasses import dataclass, replace
-from typing import TypedDict, Unpack
 
-from cluster.placement import check_count, usable_cores
+from cluster.placement import usable_cores
+from engine.errors import RackmillError
+from engine.files import FilePath
+from engine.options import given
 from engine.scrabble.features import Judgement, candidate_features, net_choice
 from engine.scrabble.notation.cgp import check_lexicon_name, parse_cgp
+from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Position, Situation
 from engine.scrabble.search import Searcher
 from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import FilePath, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import load_lexicon
-from rackmill.arguments import given, whole
-from rackmill.errors import RackmillError, user_errors
+from rackmill.scrabble.options import (
+    AnalysisOptions,
+    AnalysisSimOptions,
+    PositionAnalysis,
+    TurnAnalysis,
+)
 from rackmill.scrabble.stored_game import StoredGame
+from rackmill.signatures import method_takes
 from schemas.dataset import Dataset
-from trainer.settings import check_seed
-from workers.nets.opening import open_model
-from workers.scrabble.players import MATCH_TOP
+from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
-
-
-class SimOptions(TypedDict, total=False):
-    sim_plies: int | None
-    iterations: int | None
-    opponent_racks: str | None
-    win_table: FilePath | None
-    seed: int | None
-    workers: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +58,6 @@ class Analysis:
 class Analyzer:
     """Ranks the moves of positions in one lexicon. Use one on each thread."""
 
-    @user_errors()
     def __init__(
         self,
         *,
@@ -75,7 +71,6 @@ class Analyzer:
         self._lexicon_was_named = lexicon is not None
 
     @classmethod
-    @user_errors()
     def of_dataset(
         cls, dataset: FilePath, *, model: FilePath | None = None, any_lexicon: bool = False
     ) -> "Analyzer":
@@ -89,59 +84,44 @@ class Analyzer:
         self._lexicon, self._searcher = lexicon, Searcher(lexicon)
         self._judge = None
         if model is not None:
-            self._judge = open_model(os.fspath(model), lexicon, any_lexicon).evaluator()
+            self._judge = open_net(os.fspath(model), lexicon, any_lexicon).evaluator()
 
     def __str__(self) -> str:
         return self._lexicon.describe()
 
-    @user_errors()
-    def analyze(
-        self, cgp: str, *, top: int | None = 10, solve: bool = False, **sim: Unpack[SimOptions]
-    ) -> Analysis:
+    @method_takes(PositionAnalysis)
+    def analyze(self, options: PositionAnalysis) -> Analysis:
         """List the `top` moves by static equity, or all of them if it is None.
 
         With `solve`, the bag must be empty, and a move that reaches `value` comes first.
         With a model, the move that it would play comes first, and the rest follow by its value.
         With `sim_plies`, those moves are simulated, and come in the sim's order.
         """
-        check_lexicon_name(cgp, self._lexicon.name, self._lexicon_was_named)
-        position = parse_cgp(cgp, self._lexicon.tiles)
+        check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
+        position = parse_cgp(options.cgp, self._lexicon.tiles)
         if self._judge and position.bag:
             warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
-        return self._analyze(cgp, Situation(position), top, solve, sim)
+        return self._analyze(options.cgp, Situation(position), options)
 
-    @user_errors()
-    def analyze_turn(
-        self,
-        dataset: FilePath,
-        game: int,
-        turn: int,
-        *,
-        top: int | None = 10,
-        solve: bool = False,
-        **sim: Unpack[SimOptions],
-    ) -> Analysis:
-        """The same for a stored game, where a net also sees the moves that came before."""
-        stored = StoredGame(dataset, whole(game, "game"))
+    @method_takes(TurnAnalysis)
+    def analyze_turn(self, options: TurnAnalysis) -> Analysis:
+        """Analyze a turn of a stored game, where a net also sees the moves that came before."""
+        stored = StoredGame(options.dataset, options.game)
         if stored.lexicon.identity != self._lexicon.identity:
-            raise RackmillError(f"{dataset} has another lexicon; use Analyzer.of_dataset")
-        turn = whole(turn, "turn")
-        return self._analyze(stored.cgp(turn), stored.situation(turn), top, solve, sim)
+            raise RackmillError(f"{options.dataset} has another lexicon; use Analyzer.of_dataset")
+        return self._analyze(stored.cgp(options.turn), stored.situation(options.turn), options)
 
-    def _analyze(
-        self, cgp: str, situation: Situation, top: int | None, solve: bool, sim: SimOptions
-    ) -> Analysis:
-        top, position = whole(top, "top"), situation.position
-        if top is not None and top < 1:
-            raise RackmillError(f"top must be at least 1, not {top}")
-        if asked := given(**sim):
-            if self._judge or solve or "sim_plies" not in asked:
+    def _analyze(self, cgp: str, situation: Situation, options: AnalysisOptions) -> Analysis:
+        top, solve, position = options.top, options.solve, situation.position
+        if AnalysisSimOptions.among(options).given():
+            if self._judge or solve or options.sim_plies is None:
                 raise RackmillError("a sim needs --sim-plies, and excludes --model and --solve")
-            return Analysis(cgp=cgp, moves=self._simulate(position, top, **asked))
+            return Analysis(cgp=cgp, moves=self._simulate(position, options))
         if self._judge and position.bag and not solve:
             moves = self._searcher.moves(position, top and max(top, MATCH_TOP))
             if moves[0].text != "pass":
-                judgement = self._judge(candidate_features(self._lexicon, [(situation, moves)]))
+                features = candidate_features(self._lexicon, [(situation, moves)])
+                judgement = Judgement(*self._judge(features))
                 ranked = _by_net(moves, judgement, chosen=net_choice(moves, judgement))
                 return Analysis(cgp=cgp, moves=ranked[:top])
         moves, value = self._searcher.moves(position, top), None
@@ -150,29 +130,19 @@ class Analyzer:
             moves = [best, *(move for move in moves if move != best)][:top]
         return Analysis(cgp=cgp, moves=[_public(move) for move in moves], value=value)
 
-    def _simulate(
-        self,
-        position: Position,
-        top: int | None,
-        *,
-        sim_plies: int,
-        iterations: int | None = None,
-        opponent_racks: str = "uniform",
-        win_table: FilePath | None = None,
-        seed: int = 0,
-        workers: int | None = None,
-    ) -> list[AnalyzedMove]:
-        check_seed(seed := whole(seed, "seed"))
-        check_count("workers", workers, 1)
+    def _simulate(self, position: Position, options: AnalysisOptions) -> list[AnalyzedMove]:
         settings = SimSettings(
-            plies=whole(sim_plies, "sim_plies"),
-            candidates=top or MAX_CANDIDATES,
-            drops_moves=iterations is None,
-            opponent_racks=opponent_racks,
-            **given(iterations=whole(iterations, "iterations")),
+            candidates=options.top or MAX_CANDIDATES,
+            drops_moves=options.iterations is None,
+            **given(
+                plies=options.sim_plies,
+                iterations=options.iterations,
+                opponent_racks=options.opponent_racks,
+            ),
         )
-        threads = min(workers or usable_cores(), _MAX_SIM_THREADS)
-        simulator = Simulator(self._lexicon, WinTable.load(win_table, self._lexicon.tiles), threads)
+        threads = min(options.workers or usable_cores(), _MAX_SIM_THREADS)
+        wins = WinTable.load(options.win_table, self._lexicon.tiles)
+        simulator = Simulator(self._lexicon, wins, threads)
         return [
             replace(
                 _public(each.move),
@@ -182,7 +152,7 @@ class Analyzer:
                 sim_equity_se=each.equity_se,
                 iterations=each.iterations,
             )
-            for each in simulator.run(position, settings, seed)
+            for each in simulator.run(position, settings, options.seed or 0)
         ]
 
 

@@ -9,14 +9,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine.files import written_whole
-from engine.native import core
+from engine.errors import RackmillError
+from engine.files import FilePath, written_whole
+from engine.scrabble.native import core
 from engine.scrabble.notation.gcg import format_gcg
 from engine.scrabble.records import from_arrow
-from engine.scrabble.words.lexicon import FilePath, Lexicon
-from rackmill.errors import RackmillError, user_errors
+from engine.scrabble.words.lexicon import Lexicon
 from rackmill.scrabble.stored_game import players_by_seat
 from schemas.dataset import Dataset
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import CANDIDATE_COLUMNS, NO_GAME, SimFolder
 from schemas.stores.locations import open_store
 
@@ -24,7 +25,6 @@ LOG_SUFFIXES = (".csv", ".csv.gz", ".csv.zst")
 JSON_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
-@user_errors()
 def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
     """Write a dataset as a turn log, or as a folder of GCG files. Returns the number of games."""
     opened = Dataset(dataset)
@@ -32,20 +32,19 @@ def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
     if gcg:
         folder = open_store(out)
         for shard in shards:
-            for game in opened.read_games(shard).rows.to_pylist():
+            for game in opened.read_games(GAMES, shard).rows.to_pylist():
                 text = format_gcg(game, lexicon, players_by_seat(opened, game))
                 folder.publish_new(f"{game['game_number']:010d}.gcg", text.encode())
     else:
         with _new_file(out, LOG_SUFFIXES) as file:
             file.write(core.TURN_LOG_HEADING)
             for shard in shards:
-                rows = opened.read_games(shard).rows
+                rows = opened.read_games(GAMES, shard).rows
                 ids, starts = (rows[name].to_pylist() for name in ("game_id", "player_starts"))
                 file.write(core.turn_log(lexicon.native, core.Shard(from_arrow(rows)), ids, starts))
     return sum(shard.games for shard in shards)
 
 
-@user_errors()
 def export_sims(labels: FilePath, out: FilePath) -> int:
     """Write sim labels as JSON Lines, a position a line. Returns the number of positions."""
     folder, count = SimFolder.named(labels), 0

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, Unpack
 
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
 from cluster.pool import Job
-from engine.scrabble.words.lexicon import FilePath
-from labelers.side_tables import TURN_CHOICES, TargetWriter
-from rackmill.errors import RackmillError, user_errors
+from engine.errors import RackmillError
+from labelers.scrabble.side_tables import TargetTable
+from labelers.side_tables import SideTableWriter
 from rackmill.jobs import run_on_shards
+from rackmill.scrabble.options import LabelOptions
+from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
+from schemas.scrabble.games import GAMES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,24 +22,16 @@ class Labels:
     games: int  # that they cover
 
 
-@user_errors()
-def label(
-    dataset: FilePath,
-    *,
-    turns: Literal["one", "all"] = "one",
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> Labels:
+@takes(LabelOptions)
+def label(options: LabelOptions) -> Labels:
     """Write the training targets of the shards that lack them."""
-    placement = Placement(**where)
-    name = f"targets-{turns}"
-    if name not in TURN_CHOICES:
-        raise RackmillError(f"turns must be 'one' or 'all', not {turns!r}")
-    opened = Dataset(dataset)
-    shards = opened.shards()
-    if not shards:
-        raise RackmillError(f"{opened.location} has no games yet; run rackmill gen first")
-    job = Job("label", partial(TargetWriter, opened.location, name), writes_to=opened.location)
-    run_on_shards(job, shards, placement, progress, finished=opened.shards(labels_folder(name)))
-    path = f"{opened.location}/{labels_folder(name)}"
-    return Labels(name=name, path=path, games=sum(shard.games for shard in shards))
+    placement, dataset = Placement.among(options), Dataset(options.dataset)
+    if not (shards := dataset.shards()):
+        raise RackmillError(f"{dataset.location} has no games yet; run rackmill gen first")
+    table = TargetTable(options.turns)
+    folder = labels_folder(table.name)
+    writer = partial(SideTableWriter, dataset.location, GAMES, table)
+    job = Job("label", writer, writes_to=dataset.location)
+    run_on_shards(job, shards, placement, options.progress, finished=dataset.shards(folder))
+    games = sum(shard.games for shard in shards)
+    return Labels(name=table.name, path=f"{dataset.location}/{folder}", games=games)

@@ -1,27 +1,24 @@
 """`rackmill lexicon` and `rackmill leaves`."""
 
 from functools import partial
-from typing import Unpack
 
-from cluster.errors import TimeUpError
-from cluster.placement import Placement, Where, check_count
+from cluster.placement import Placement
 from cluster.pool import Job
 from cluster.runner import staying_connected
-from engine.errors import InputError
+from engine.errors import InputError, RackmillError, TimeLimitError
+from engine.files import Asset, FilePath
 from engine.scrabble.words import downloads
-from engine.scrabble.words.lexicon import Asset, FilePath, Lexicon, read_graph
+from engine.scrabble.words.lexicon import Lexicon, read_graph
 from engine.scrabble.words.lexicon_files import english_tiles, parse_tiles, read_words
 from engine.scrabble.words.writers import Klv2Writer
-from rackmill.arguments import whole
-from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_units
 from rackmill.progress import Tally, say
+from rackmill.scrabble.options import FitOptions
+from rackmill.signatures import takes
 from schemas.stores.locations import open_parent
-from trainer.settings import check_seed
 from workers.scrabble.leave_fitting import LeaveFit, RackTrier
 
 
-@user_errors()
 def build_lexicon(words: FilePath, out: FilePath, *, tiles: FilePath | None = None) -> int:
     """Write a word list as a KWG, and return its number of words."""
     store, name = open_parent(out)
@@ -33,7 +30,6 @@ def build_lexicon(words: FilePath, out: FilePath, *, tiles: FilePath | None = No
     return count
 
 
-@user_errors()
 def list_words(lexicon: FilePath, *, tiles: FilePath | None = None) -> list[str]:
     """In the tile set's order, with long tiles in brackets."""
     assets = read_words(lexicon, tiles)
@@ -43,31 +39,20 @@ def list_words(lexicon: FilePath, *, tiles: FilePath | None = None) -> list[str]
     return codes.decode("latin-1").translate(["\n", *(k.name for k in kinds[1:])]).splitlines()
 
 
-@user_errors()
 def fetch_lexicon(name: str, *, source: str | None = None) -> str:
     """Download a lexicon and its leaves into the cache, and return the word graph's path."""
     return str(downloads.fetch_lexicon(name, source))
 
 
-@user_errors()
-def fit_leaves(
-    lexicon: FilePath,
-    out: FilePath,
-    *,
-    tiles: FilePath | None = None,
-    rounds: int = 8,
-    seed: int = 0,
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> str:
+@takes(FitOptions)
+def fit_leaves(options: FitOptions) -> str:
     """Learn leave values from nothing, write them as KLV2, and return the file's path."""
-    placement = Placement(**where)
-    check_count("rounds", rounds, 1)
-    check_seed(seed := whole(seed, "seed"))
+    placement, progress = Placement.among(options), options.progress
+    out, rounds, seed = options.out, options.rounds, options.seed
     store, name = open_parent(out)
     if not name.endswith(".klv2") or store.exists(name):
         raise RackmillError(f"--out must be a new file whose name ends in .klv2, unlike {out}")
-    assets = {"tiles": english_tiles()} | read_words(lexicon, tiles)
+    assets = {"tiles": english_tiles()} | read_words(options.lexicon, options.tiles)
     tile_set = parse_tiles(assets["tiles"])
     fit, writer = LeaveFit(tile_set, seed), Klv2Writer(tile_set)
 
@@ -86,9 +71,11 @@ def fit_leaves(
                 run_units(job, (trials, len(trials)), tally, placement, progress, fit.record)
                 fit.end_round()
                 current = with_values()
-    except TimeUpError:
+    except TimeLimitError:
         if not fit.rounds:
-            raise TimeUpError("--max-hours ended the first round, so nothing is written") from None
+            raise TimeLimitError(
+                "--max-hours ended the first round, so nothing is written"
+            ) from None
         say(f"leaves: --max-hours leaves the values of round {fit.rounds}", progress)
     store.publish_new(name, current["leaves"].data)
     return f"{store.location}/{name}"

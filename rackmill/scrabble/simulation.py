@@ -4,32 +4,33 @@ import re
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
 from cluster.pool import Job
-from engine.errors import explained
-from engine.files import content_lines, read_file
-from engine.native import SIGNATURE
+from engine.errors import RackmillError, explained
+from engine.files import Asset, FilePath, read_file
+from engine.options import from_fields
 from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
 from engine.scrabble.sim import SimSettings
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Asset, FilePath, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import read_assets
-from labelers.scrabble.sim_plan import Filters, cgp_choices, extend_plan, stored_choices
+from engine.text import content_lines
+from labelers.scrabble.filters import Filters
+from labelers.scrabble.sim_plan import cgp_choices, extend_plan, stored_choices
 from labelers.scrabble.sims import SimLabeller, SimWork
-from rackmill.arguments import from_fields, given, whole
-from rackmill.errors import RackmillError, user_errors
 from rackmill.jobs import run_units
 from rackmill.progress import Tally, say
-from schemas.assets import asset_entries
+from rackmill.scrabble.game import Scrabble
+from rackmill.scrabble.options import MAX_POSITIONS, SimOptions
+from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
-from schemas.manifest import Manifest, fresh_seed
+from schemas.folder import choose_seed
+from schemas.manifest import Manifest
+from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.sims import DEFAULT_NAME, SimFolder
-from trainer.settings import check_seed
-from workers.scrabble.matchup import check_same_manifest, choose_assets
-
-MAX_POSITIONS = 100_000_000
+from workers.scrabble.matchup import choose_assets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,77 +41,44 @@ class SimLabels:
     settings: dict[str, Any]
 
 
-@user_errors()
-def sim(
-    source: FilePath,
-    positions: int | None = None,
-    *,
-    name: str | None = None,
-    out: FilePath | None = None,
-    plies: int | None = None,
-    candidates: int | None = None,
-    iterations: int | None = None,
-    opponent_racks: str | None = None,
-    win_table: FilePath | None = None,
-    phase: str | None = None,
-    min_unseen: int | None = None,
-    max_unseen: int | None = None,
-    max_spread: int | None = None,
-    held_out: bool | None = None,
-    seed: int | None = None,
-    lexicon: FilePath | None = None,
-    leaves: FilePath | None = None,
-    tiles: FilePath | None = None,
-    progress: bool = False,
-    **where: Unpack[Where],
-) -> SimLabels:
+@takes(SimOptions)
+def sim(options: SimOptions) -> SimLabels:
     """Label positions from a dataset, or from a file of CGPs, until there are `positions` labels.
 
     The options are those of `rackmill sim`. On existing labels, one left as None takes their value,
     and one that contradicts them is an error.
     """
-    placement = Placement(**where)
-    positions, seed = whole(positions, "positions"), whole(seed, "seed")
-    if positions is not None and not 1 <= positions <= MAX_POSITIONS:
-        raise RackmillError(f"positions must be from 1 to {MAX_POSITIONS:,}, not {positions:,}")
-    numbers = {"plies": plies, "candidates": candidates, "iterations": iterations}
-    numbers |= {"min_unseen": min_unseen, "max_unseen": max_unseen, "max_spread": max_spread}
-    asked = given(**{key: whole(value, key) for key, value in numbers.items()})
-    asked |= given(opponent_racks=opponent_racks, phase=phase, held_out=held_out)
-
-    dataset = (
-        None if Path(source).is_file() or (out and not Dataset.find(source)) else Dataset(source)
-    )
-    named = read_assets(lexicon, leaves, tiles)
-    location = _labels_location(dataset, name, out, positions, named, asked)
+    placement, source, progress = Placement.among(options), options.source, options.progress
+    is_cgp_file = Path(source).is_file() or (options.out and not Dataset.find(source))
+    dataset = None if is_cgp_file else Dataset(source)
+    named = read_assets(options.lexicon, options.leaves, options.tiles)
+    location = _labels_location(dataset, options, named)
     existing = SimFolder.find(location)
     words = Lexicon(dataset.read_assets() if dataset else choose_assets(existing, named))
-    wins = _choose_win_table(existing, win_table, words)
-    recipe = (existing.manifest.recipe if existing else {}) | asked
-    settings, filters = from_fields(SimSettings, recipe), from_fields(Filters, recipe)
-    seed = seed if seed is not None else existing.manifest.seed if existing else fresh_seed()
-    check_seed(seed)
+    wins = _choose_win_table(existing, options.win_table, words)
+    asked = (existing.manifest.settings if existing else {}) | options.given()
+    settings, filters = from_fields(SimSettings, asked), Filters.among(asked)
+    seed = choose_seed(options.seed, existing)
 
     if dataset:
         choices = partial(stored_choices, dataset, filters, seed)
     else:
-        was_named = lexicon is not None or existing is not None
+        was_named = options.lexicon is not None or existing is not None
         choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
     if not existing and not next(choices(), None):
         raise RackmillError(f"{source} has no position{' that passes the filters' * bool(dataset)}")
 
     assets = words.assets | {"win_table": wins.file}
-    recipe = {key: value for key, value in asdict(settings).items() if key != "drops_moves"}
-    recipe |= asdict(filters) | {"dataset": dataset.manifest.identity if dataset else None}
+    stored = {key: value for key, value in asdict(settings).items() if key != "drops_moves"}
+    stored |= asdict(filters) | {"held_out": filters.held_out or False}
+    stored["dataset"] = dataset.manifest.identity if dataset else None
     entries = asset_entries(assets, words.identity | {"win_table": wins.identity})
-    manifest = Manifest(seed, SIGNATURE, recipe, entries)
-    folder = existing or SimFolder.create(location, manifest)
-    check_same_manifest(location, folder.manifest, manifest, "--name" if dataset else "--out")
-    folder.publish_assets(assets)
+    manifest = Manifest.new(Scrabble.name, seed, stored, entries)
+    folder = SimFolder.open_for(location, manifest, assets, "--name" if dataset else "--out")
     say(f"sim: {words.describe()}, {settings}, seed {seed}", progress)
 
-    wanted = positions or MAX_POSITIONS
-    if (planned := extend_plan(folder, choices, wanted)) < (positions or 0):
+    wanted = options.positions or MAX_POSITIONS
+    if (planned := extend_plan(folder, choices, wanted)) < (options.positions or 0):
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
     work = SimWork(folder, dataset, words.tiles, wanted)
     job = Job("sim", partial(SimLabeller, assets, settings, seed))
@@ -119,23 +87,18 @@ def sim(
         run_units(job, work.units(settings), tally, placement, progress, work.record)
     finally:
         work.save()
-    labelled = sum(span.games for span in folder.finished())
-    return SimLabels(path=folder.store.location, positions=labelled, seed=seed, settings=recipe)
+    labelled = sum(span.games for span in folder.shards())
+    return SimLabels(path=folder.location, positions=labelled, seed=seed, settings=stored)
 
 
-def _labels_location(
-    dataset: Dataset | None,
-    name: str | None,
-    out: FilePath | None,
-    positions: int | None,
-    named: dict[str, Asset],
-    asked: dict[str, Any],
-) -> str:
+def _labels_location(dataset: Dataset | None, options: SimOptions, named: dict[str, Asset]) -> str:
+    out, name = options.out, options.name
     if dataset is None:
-        if out is None or name is not None or from_fields(Filters, asked) != Filters():
+        has_filters = any(value is not False for value in Filters.among(options).given().values())
+        if out is None or name is not None or has_filters:
             raise RackmillError("a file of CGPs needs --out, and takes neither --name nor filters")
         return str(out)
-    if positions is None:
+    if options.positions is None:
         raise RackmillError("say how many of the dataset's positions to label, with --positions")
     if out is not None or named:
         raise RackmillError("a dataset brings its lexicon, and keeps its labels under --name")
@@ -150,7 +113,7 @@ def _choose_win_table(
 ) -> WinTable:
     entry = existing.manifest.assets["win_table"] if existing else None
     if named is None and existing and entry and existing.store.exists(entry.file):
-        return WinTable(Asset(*existing.read_assets()["win_table"]))
+        return WinTable(existing.read_asset("win_table"))
     return WinTable.load(named, words.tiles)
 
 

@@ -2,17 +2,19 @@
 
 from typing import Any
 
+from engine.errors import RackmillError
+from engine.files import FilePath
 from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.notation.gcg import format_gcg
 from engine.scrabble.position import Position, Situation
 from engine.scrabble.replay import Turns, game_positions
-from engine.scrabble.words.lexicon import FilePath, Lexicon
-from rackmill.errors import RackmillError
+from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
+from schemas.scrabble.games import GAMES
 
 
 def players_by_seat(dataset: Dataset, game: dict[str, Any]) -> list[str]:
-    players = [dataset.manifest.recipe.get(role, role) for role in ("player", "opponent")]
+    players = [dataset.manifest.settings.get(role, role) for role in ("player", "opponent")]
     return players if game["player_starts"] else players[::-1]
 
 
@@ -28,7 +30,7 @@ class StoredGame:
             raise RackmillError(
                 f"{dataset.location} has no game {number_or_id}: it holds {games:,}, counted from 0"
             )
-        rows = dataset.read_games(shard).rows.slice(self.number - shard.first, 1)
+        rows = dataset.read_games(GAMES, shard).rows.slice(self.number - shard.first, 1)
         self.lexicon = Lexicon(dataset.read_assets())
         self.row: dict[str, Any] = rows.to_pylist()[0]
         self._turns = Turns(self.lexicon.tiles, rows)

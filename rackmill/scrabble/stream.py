@@ -3,24 +3,26 @@
 import itertools
 from collections.abc import Iterator
 
+from engine.errors import RackmillError
 from engine.extras import require_extra
-from engine.scrabble.words.lexicon import FilePath
-from rackmill.api.sources import Sources, split_sources
-from rackmill.arguments import whole
-from rackmill.errors import RackmillError, user_errors
+from engine.files import FilePath
+from engine.options import MAX_SEED, check_limits, check_positive, whole
+from rackmill.options import Sources
+from rackmill.sources import split_sources
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
-from trainer.settings import check_positive, check_seed
-from trainer.stream.mix import DatasetUse, Mix
+from trainer.scrabble.transformer import TransformerProblem
+from trainer.stream.mix import DatasetUse, Mix, check_compatible
 
-with user_errors():
+try:
+    from torch import distributed
+    from torch.utils.data import IterableDataset, get_worker_info
+
+    from trainer.scrabble.batch import Batch
+    from trainer.stream.loader import Loader, rank_rows
+except ModuleNotFoundError:
     require_extra("train", "torch")
-
-from torch import distributed
-from torch.utils.data import IterableDataset, get_worker_info
-
-from trainer.scrabble.batch import Batch
-from trainer.stream.loader import Loader, rank_rows
+    raise
 
 __all__ = ["Batch", "Stream"]
 
@@ -33,7 +35,6 @@ class Stream(IterableDataset[Batch]):
     exactly. `docs/python.md` has the options.
     """
 
-    @user_errors()
     def __init__(
         self,
         datasets: Sources,
@@ -56,7 +57,7 @@ class Stream(IterableDataset[Batch]):
         batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
         first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
         check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
-        check_seed(seed)
+        check_limits("seed", seed, 0, MAX_SEED)
         if not (0 <= rank < ranks <= batch_size and first_step >= 0):
             raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")
         if follow and log is None:
@@ -64,8 +65,10 @@ class Stream(IterableDataset[Batch]):
                 "follow needs a log folder, where ranks agree on each pass's shards"
             )
         paths, weights = split_sources(datasets)
+        opened = [Dataset(path) for path in paths]
+        check_compatible(opened, TransformerProblem.asset_roles)
         self._mix = Mix(
-            [Dataset(path) for path in paths],
+            opened,
             weights,
             batch_size=batch_size,
             seed=seed,
@@ -87,21 +90,19 @@ class Stream(IterableDataset[Batch]):
         steps = itertools.islice(
             itertools.count(), self._first_step + offset, self._end_step, stride
         )
-        with user_errors():
-            yield from self._loader().batches(steps)
+        yield from self._loader().batches(steps)
 
-    @user_errors()
     def held_out(self, rows: int) -> Batch:
         """Up to this many rows from games that no stream trains on; the same on every rank."""
         check_positive(rows=rows)
         return self._loader().held_out(rows, self._first_step)
 
-    @user_errors()
     def uses(self, steps: int) -> list[DatasetUse]:
         """How often the first `steps` steps draw from each dataset's games."""
         check_positive(steps=steps)
         return self._mix.uses(steps)
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.
-    def _loader(self) -> Loader:
-        return Loader(self._mix, self._seed, self._rows, self._threads)
+    def _loader(self) -> Loader[Batch]:
+        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset)
+        return Loader(builder, self._mix, self._seed, self._rows, self._threads)

@@ -2,10 +2,18 @@
 
 import pyarrow as pa
 
-from schemas.parquet import TableFormat, list_of
+from schemas.dataset import GameFormat
+from schemas.parquet import list_of
 
-GAMES = TableFormat(
+
+def _score_totals(games: pa.Table) -> dict[str, int]:
+    first, second = games["first_score"].to_numpy(), games["second_score"].to_numpy()
+    return {"points": int(first.sum() + second.sum()), "ties": int((first == second).sum())}
+
+
+GAMES = GameFormat(
     version=1,
+    totals=_score_totals,
     columns={
         "game_id": pa.int64(),
         "game_number": pa.int64(),
@@ -32,9 +40,3 @@ GAMES = TableFormat(
     },
     levels={"rack.list.element": 10, "score.list.element": 3, "place.list.element": 3},
 )
-
-
-def score_totals(games: pa.Table) -> dict[str, int]:
-    """Kept in each shard's notes, so that describing a dataset reads only footers."""
-    first, second = games["first_score"].to_numpy(), games["second_score"].to_numpy()
-    return {"points": int(first.sum() + second.sum()), "ties": int((first == second).sum())}

@@ -14,18 +14,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from schemas.assets import Assets, publish_assets, read_assets
-from schemas.dataset import Dataset, labels_folder, list_shards
-from schemas.documents import publish_document, read_document
-from schemas.errors import StorageError
+from engine.errors import StorageError
+from schemas.dataset import labels_folder
+from schemas.label_sets import LabelSet
 from schemas.layout import Shard
-from schemas.manifest import Manifest
 from schemas.parquet import StoredTable, TableFormat, list_of
 from schemas.stores.locations import Location, open_store
 from schemas.stores.store import Entry
 
-SIM_FILE = "sim.json"
-SIM_VERSION = 1
 DEFAULT_NAME = "sim"
 NO_GAME = -1  # the game_id and turn of a position that came as a CGP
 
@@ -72,14 +68,8 @@ class Block:
     games: Mapping[str, str]  # by file name, the checksums of the shards that it draws on
 
 
-class SimFolder:
-    def __init__(self, location: Location) -> None:
-        self.store = open_store(location)
-        self.manifest = read_document(self.store, SIM_FILE, SIM_VERSION, Manifest.from_fields)
-
-    @classmethod
-    def find(cls, location: Location) -> "SimFolder | None":
-        return cls(location) if open_store(location).exists(SIM_FILE) else None
+class SimFolder(LabelSet):
+    KIND, FILE, VERSION, SHARDS = "set of sim labels", "sim.json", 1, ""
 
     @classmethod
     def named(cls, location: Location) -> "SimFolder":
@@ -90,25 +80,6 @@ class SimFolder:
         raise StorageError(
             f"{location} has no sim labels; run rackmill sim, or name DATASET/labels/NAME"
         )
-
-    @classmethod
-    def of_dataset(cls, dataset: Dataset) -> dict[str, "SimFolder"]:
-        names = dataset.label_names()
-        found = {name: cls.find(f"{dataset.location}/{labels_folder(name)}") for name in names}
-        return {name: folder for name, folder in found.items() if folder}
-
-    @classmethod
-    def create(cls, location: Location, manifest: Manifest) -> "SimFolder":
-        store = open_store(location)
-        store.check_unused(SIM_FILE, "set of sim labels")
-        publish_document(store, SIM_FILE, SIM_VERSION, manifest.to_fields())
-        return cls(location)
-
-    def publish_assets(self, assets: Assets) -> None:
-        publish_assets(self.store, self.manifest, assets)
-
-    def read_assets(self) -> dict[str, tuple[str, bytes]]:
-        return read_assets(self.store, self.manifest)
 
     def blocks(self, first: int = 0) -> Iterator[Block]:
         for name in self._plan_names()[first:]:
@@ -125,8 +96,16 @@ class SimFolder:
         data = PLAN.encode(plan, self._notes(games=games))
         return self.store.publish(f"positions/{number:06d}.plan", data)
 
-    def finished(self) -> dict[Shard, Entry]:
-        return list_shards(self.store, "")
+    def source_shards(self) -> set[str]:
+        return {file for block in self.blocks() for file in block.games}
+
+    def counted_files(self) -> list[tuple[int, Entry]]:
+        finished = self.shards()
+        whole = {span.first for span in finished}
+        parts = [
+            (count, entry) for first, count, entry in self.parts().values() if first not in whole
+        ]
+        return [(span.games, entry) for span, entry in finished.items()] + parts
 
     def read_finished(self, span: Shard) -> pa.Table:
         return self._read(SIMS, span.file_name).rows
@@ -162,7 +141,7 @@ class SimFolder:
 
     def tables(self) -> Iterator[pa.Table]:
         """Every label there is, once, those of unfinished blocks too."""
-        finished = {span.first: span for span in self.finished()}
+        finished = {span.first: span for span in self.shards()}
         for first in sorted(finished.keys() | {first for first, *_ in self.parts().values()}):
             if first in finished:
                 yield self.read_finished(finished[first])
@@ -170,9 +149,8 @@ class SimFolder:
                 yield merged(parts)
 
     def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
-        """By file. `checksums` are those of the dataset's sound shards, by file name."""
         files = dict.fromkeys(self._plan_names(), PLAN)
-        files |= dict.fromkeys([*(span.file_name for span in self.finished()), *self.parts()], SIMS)
+        files |= dict.fromkeys([*(span.file_name for span in self.shards()), *self.parts()], SIMS)
         for name, table_format in files.items():
             try:
                 games = self._read(table_format, name).notes.get("games", {})
@@ -192,7 +170,7 @@ class SimFolder:
         return {"sim": self.manifest.identity, **more}
 
     def _read(self, table_format: TableFormat, name: str) -> StoredTable:
-        path = f"{self.store.location}/{name}"
+        path = f"{self.location}/{name}"
         table = table_format.decode(self.store.read(name), path)
         if table.notes.get("sim") != self.manifest.identity:
             raise StorageError(f"{path} belongs to other labels; move it away")

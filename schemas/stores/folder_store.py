@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from schemas.errors import StorageError
+from engine.errors import StorageError
 from schemas.stores.store import Entry, Store
 
 _CURES = {

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from schemas.errors import StorageError
+from engine.errors import StorageError
 from schemas.stores.folder_store import FolderStore
 from schemas.stores.store import Store
 

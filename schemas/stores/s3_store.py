@@ -19,7 +19,7 @@ from botocore.exceptions import (
     NoCredentialsError,
 )
 
-from schemas.errors import StorageError, StoreAccessError, StoreUnreachableError
+from engine.errors import StorageError, StoreAccessError, StoreUnreachableError
 from schemas.stores.credentials import aws_environment
 from schemas.stores.store import Entry, Store
 

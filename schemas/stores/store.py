@@ -1,9 +1,11 @@
 """A place for files that are published whole, only if absent, and never changed."""
 
+import secrets
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from schemas.errors import StorageError
+from engine.errors import StorageError
 
 
 class Entry(NamedTuple):
@@ -40,6 +42,23 @@ class Store(ABC):
     def folders(self, folder: str) -> list[str]:
         return [name for name, entry in self.entries(folder).items() if entry.is_folder]
 
+    def files_under(self, folder: str) -> list[str]:
+        files = []
+        for name, entry in self.entries(folder).items():
+            path = f"{folder}/{name}"
+            files += self.files_under(path) if entry.is_folder else [path]
+        return files
+
+    def set_aside(self, files: Iterable[str]) -> dict[str, str]:
+        """Moves files out of the way, and returns their new names. A kill loses none of them."""
+        batch = f"set-aside/{secrets.token_hex(4)}"
+        moved = {file: f"{batch}/{file}" for file in files}
+        for file, new_name in moved.items():
+            self.publish(new_name, self.read(file))
+        for file in moved:
+            self.delete(file)
+        return moved
+
     def publish_new(self, name: str, data: bytes) -> None:
         """Publishing the same bytes again is no error."""
         if not self.publish(name, data) and self.read(name) != data:
@@ -52,12 +71,3 @@ class Store(ABC):
         """For files that can be made again: a kill may leave none."""
         self.delete(name)
         self.publish(name, data)
-
-    def check_unused(self, marker: str, kind: str) -> None:
-        """Refuse a folder that holds files, unless `marker` shows that they are ours."""
-        # A lost+found shows only that the folder is a disk of its own.
-        others = self.entries().keys() - {"lost+found"}
-        if others and marker not in others:
-            raise StorageError(
-                f"{self.location} holds other files and is not a {kind}; choose a new folder"
-            )

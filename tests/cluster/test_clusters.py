@@ -166,7 +166,7 @@ def test_a_cluster_that_cannot_do_the_job_says_why(pristine_dataset, tmp_path):
         "import sys\n"
         "if 'default_worker' in sys.orig_argv[1]:\n"
         "    from engine import native\n"
-        "    native.SIGNATURE = 99\n"
+        "    native.SIGNATURES['scrabble'] = 99\n"
     )
     node = add_node(env={"PYTHONPATH": str(tmp_path)})
     assert "with engine version 99" in refused_within_a_minute(*gen(tmp_path / "b", 100))

@@ -5,13 +5,11 @@ from concurrent.futures import Future
 import pytest
 
 from cluster import runner
-from cluster.errors import ClusterError, TimeUpError
 from cluster.on_ray.capacity import NodeKind, bundles_for, cores_for_jobs
 from cluster.on_ray.leases import Claim, fair_shares
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError
-from engine.errors import InputError
-from schemas.errors import StoreUnreachableError
+from engine.errors import InputError, RackmillError, StoreUnreachableError, TimeLimitError
 
 SQUARES = [(unit, unit * unit) for unit in range(20)]
 
@@ -100,15 +98,15 @@ def test_a_unit_that_fails_once_is_done_again(error):
 
 
 def test_a_unit_that_keeps_failing_stops_the_job_with_its_cause():
-    with pytest.raises(ClusterError, match=r"0 keeps failing: ZeroDivisionError\('oops'\)"):
+    with pytest.raises(RackmillError, match=r"0 keeps failing: ZeroDivisionError\('oops'\)"):
         run_on([[failing(ZeroDivisionError("oops"))]])
-    with pytest.raises(ClusterError, match="keeps failing: segfault"):
+    with pytest.raises(RackmillError, match="keeps failing: segfault"):
         run_on(iter(lambda: [failing(HostLostError("segfault"))], None))
 
 
 def test_a_host_that_never_starts_stops_the_job_with_its_cause():
     unborn = settled(error=HostLostError("No module named 'cluster'"))
-    with pytest.raises(ClusterError, match="starting host keeps failing: No module named"):
+    with pytest.raises(RackmillError, match="starting host keeps failing: No module named"):
         run_on(iter(lambda: [host(None, ready=unborn)], None))
 
 
@@ -121,11 +119,11 @@ def test_a_users_mistake_is_not_tried_again():
 
 
 def test_waiting_has_a_deadline():
-    with pytest.raises(ClusterError, match="gave no worker"):
+    with pytest.raises(RackmillError, match="gave no worker"):
         run_on([[failing(HostLostError("node died"))]], wait_minutes=0.002)
-    with pytest.raises(ClusterError, match="gave no result"):
+    with pytest.raises(RackmillError, match="gave no result"):
         run_on([[host(lambda _: Future())]], wait_minutes=0.002)
-    with pytest.raises(TimeUpError):
+    with pytest.raises(TimeLimitError):
         run_on([], max_hours=1e-5)
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.search import Searcher
 from tests.support import naive

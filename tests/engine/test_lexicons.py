@@ -16,11 +16,11 @@ import pytest
 import rackmill
 from engine import files
 from engine.errors import InputError
-from engine.native import core
+from engine.files import Asset
+from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import parse_cgp
 from engine.scrabble.search import Searcher
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Asset
 from engine.scrabble.words.lexicon_files import TILE_SETS, load_lexicon, parse_tiles, read_tiles
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.word_lists import read_word_list

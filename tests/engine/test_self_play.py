@@ -4,14 +4,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.native import SIGNATURE
+from engine.native import SIGNATURES
 from engine.scrabble.replay import find_faults, game_positions
 from engine.scrabble.search import Searcher
 from schemas.parquet import checksum
 from tests.support import naive
 from tests.support.helpers import play
 
-# A change here means that seeds give other games: raise SIGNATURE, or put the behaviour back.
+# A change here means that seeds give other games: raise the signature, or put the behaviour back.
 FINGERPRINTS = {
     1: {"builtin": "8fd2a420eebb93da", "toy": "05d93f3420db719e", "wide": "e5e104d3e9918b74"}
 }
@@ -20,7 +20,9 @@ FINGERPRINTS = {
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
 def test_fingerprint(request, name):
     games = play(request.getfixturevalue(name), 500, seed=2026, opponent="softmax:bag=20")
-    assert checksum(games.drop_columns("game_id"))[:16] == FINGERPRINTS[SIGNATURE][name]
+    assert (
+        checksum(games.drop_columns("game_id"))[:16] == FINGERPRINTS[SIGNATURES["scrabble"]][name]
+    )
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

@@ -8,12 +8,12 @@ import pytest
 
 import rackmill
 from engine.errors import InputError
+from engine.files import Asset
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.replay import game_positions
 from engine.scrabble.search import Searcher
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Asset
 from tests.support.helpers import play, positions, refusal, run
 
 EMPTY_ROWS = "15/" * 7

@@ -4,8 +4,8 @@ import pytest
 
 import rackmill
 from engine.scrabble.replay import Turns
+from labelers.scrabble.side_tables import target_rows
 from labelers.scrabble.turns import draw_turns, eligible_turns
-from labelers.side_tables import target_rows
 from tests.support import naive
 from tests.support.helpers import play, rows_of, run, snapshot
 
@@ -19,7 +19,7 @@ def test_targets_equal_a_naive_replay(request, name):
         for game in games.to_pylist()
         for turn, targets in naive.targets(rules, game).items()
     }
-    rows = target_rows(lexicon.tiles, games, "targets-all").to_pylist()
+    rows = target_rows(lexicon.tiles, games, all_turns=True).to_pylist()
     assert [(row["game_id"], row["turn"]) for row in rows] == list(expected)
     for row, wanted in zip(rows, expected.values(), strict=True):
         for target, value in wanted.items():
@@ -35,7 +35,7 @@ def test_going_out_with_a_short_rack_is_no_bingo(builtin):
     by_id = {game["game_id"]: game for game in games.to_pylist()}
     went_out = [
         row
-        for row in target_rows(builtin.tiles, games, "targets-all").to_pylist()
+        for row in target_rows(builtin.tiles, games, all_turns=True).to_pylist()
         if row["turn"] + 2 == len(by_id[row["game_id"]]["kind"])
     ]
     assert went_out

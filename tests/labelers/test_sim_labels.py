@@ -27,7 +27,7 @@ from tests.support.helpers import (
     stored_features,
     wait_until,
 )
-from trainer.run import load_checkpoint
+from trainer.checkpoints import load_checkpoint
 from trainer.scrabble.groups import GroupStream
 from trainer.scrabble.ranking import Groups, ranking_losses
 
@@ -239,17 +239,17 @@ def test_ranks_together_see_the_groups_of_one_and_no_held_out_game(dataset):
     stream = GroupStream(SimFolder.named(dataset), 290, seed=1, batch_size=256)
     training = int((~is_held_out(labels(dataset)["game_id"])).sum())
 
-    def seen(share, steps=range(100)):
+    def seen(rank, ranks, steps=range(100)):
         return torch.cat(
-            [groups.scalars[:, 0].unsqueeze(0) for groups in stream.groups(steps, share)]
+            [groups.scalars[:, 0].unsqueeze(0) for groups in stream.batches(steps, rank, ranks)]
         )
 
-    whole = seen(range(4))
-    assert torch.equal(whole, torch.cat([seen(range(1)), seen(range(1, 4))], dim=1))
-    assert torch.equal(whole[60:], seen(range(4), range(60, 100)))
+    whole = seen(0, 1)
+    assert torch.equal(whole, torch.cat([seen(rank, 3) for rank in range(3)], dim=1))
+    assert torch.equal(whole[60:], seen(0, 1, range(60, 100)))
     first_pass = {tuple(row) for row in whole.flatten(0, 1)[:training].tolist()}
     assert len(first_pass) == training
-    assert not first_pass & set(map(tuple, stream.held_out(50).scalars[:, 0].tolist()))
+    assert not first_pass & set(map(tuple, stream.held_out(800).scalars[:, 0].tolist()))
 
 
 def test_distilling_balances_its_head_and_needs_its_labels_to_resume(dataset, tmp_path):

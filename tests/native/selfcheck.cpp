@@ -49,7 +49,7 @@ File random_klv2(const TileSet& tiles, Random& random) {
   return file;
 }
 
-void compare_generators(const Tables& tables, Random& random) {
+void compare_generators(const LookupTables& tables, Random& random) {
   require(count_disagreements(tables, 12, random.next()) == 0, "the generators differ");
   Generator generator(tables);
   Endgame endgame(tables.tiles(), generator);
@@ -62,7 +62,7 @@ void compare_generators(const Tables& tables, Random& random) {
   }
 }
 
-void build_every_row(const Tables& tables, const StoredGames& games) {
+void build_every_row(const LookupTables& tables, const StoredGames& games) {
   const std::vector<int64_t> ids(games.games());
   draw_turns(tables.tiles(), games, ids, 1, 2);
   const Picks picks = eligible_turns(tables.tiles(), games);
@@ -75,11 +75,11 @@ void build_every_row(const Tables& tables, const StoredGames& games) {
   build_rows(builder, choices, rows);
 }
 
-GameColumns<Owned> play_against_a_random_net(const Tables& tables, Random& random) {
-  const Player net{.has_net = true, .top = 4, .endgame_plies = 2};
-  const Player sim{.top = 2, .sim_plies = 1 + random.below(3), .sim_iterations = 2};
+GameColumns<Owned> play_against_a_random_net(const LookupTables& tables, Random& random) {
+  const OutsideNetPlayer net(4, 2);
+  const SimPlayer sim({1 + random.below(3), 2, 2, true}, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
-  Arena arena(tables, tables, wins, {}, {random.next(), {net, sim}, 2}, 0, 3, 2);
+  Arena arena({Side{net, tables}, Side{sim, tables}}, wins, {}, {random.next(), 2}, 0, 3, 2);
   while (const size_t scalars = arena.advance()[0].scalars.size()) {
     std::vector<float> answers(scalars);
     for (float& answer : answers) answer = float(random.fraction() + 0.2);
@@ -123,14 +123,14 @@ void import_damaged_logs(const Lexicon& lexicon, const StoredGames& games, Rando
   }
 }
 
-void fit_leaves(const Tables& tables, Random& random) {
+void fit_leaves(const LookupTables& tables, Random& random) {
   const std::vector<Rack> racks = list_racks(tables.tiles()).first;
   const std::vector<float> values = leave_values(tables.tiles(), try_racks(tables, racks, random));
   require(std::ranges::all_of(values, [](float value) { return value == value; }),
           "a leave is NaN");
 }
 
-void replay_damaged_games(const Tables& tables, Random& random) {
+void replay_damaged_games(const LookupTables& tables, Random& random) {
   GameColumns<Owned> sound = play_against_a_random_net(tables, random);
   for (size_t game = 0; game < sound.games(); ++game)
     audit_game(tables.lexicon(), view_of(sound), game, false);
@@ -159,11 +159,11 @@ bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& r
   File block;
   try {
     lexicon.emplace(tiles, WordGraph(kwg), Leaves(klv2));
-    block = Tables::build(*lexicon);
+    block = LookupTables::build(*lexicon);
   } catch (const InputError&) {
     return false;
   }
-  const Tables tables(*lexicon, block);
+  const LookupTables tables(*lexicon, block);
   compare_generators(tables, random);
   replay_damaged_games(tables, random);
   if (random.below(8) == 0) fit_leaves(tables, random);

@@ -10,7 +10,8 @@ import pytest
 
 import rackmill
 from engine.errors import InputError
-from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Asset, Lexicon
+from engine.files import Asset
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.scrabble.words.tiles import TileSet
 from rackmill.counts import parse_count
 from tests.support.helpers import refusal, rows_of, run, snapshot
@@ -46,7 +47,7 @@ def test_bad_counts(text):
         (["--games", "lots"], "'lots' is not a count"),
         (["--games", "99B"], "from 1 to"),
         (["--workers", "0"], "--workers"),
-        (["--seed", "-1"], "the seed must be"),
+        (["--seed", "-1"], "--seed must be from 0"),
         (["--opening-plies", "nan"], "opening plies must be"),
         (["--endgame-plies", "40"], "endgame plies must be"),
         (["--player", "quackle"], "expected hasty"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.native import core
+from engine.scrabble.native import core
 from tests.support.helpers import COMMAND, REPOSITORY, rows_of, run
 
 

@@ -16,7 +16,7 @@ from rackmill.recipes.files import SHIPPED, read_recipe
 from rackmill.recipes.overlap import in_background
 from rackmill.recipes.pipeline import deserves_promotion
 from tests.support.helpers import refusal, run, snapshot, start, wait_until
-from trainer.run import load_checkpoint
+from trainer.checkpoints import load_checkpoint
 
 
 def write_recipe(folder, toy_options, text):
@@ -167,7 +167,7 @@ def test_a_run_killed_in_each_stage_finishes(toy_options, tmp_path):
     assert result["nets"][0]["against_hasty"]["pairs"] == 40
     assert kept == {file: file.stat().st_mtime_ns for file in kept}
     assert rackmill.verify(out / "base/games", local=True).ok
-    assert load_checkpoint(out / "base/run").record.recipe.follow
+    assert load_checkpoint(out / "base/run").record.plan.follow
 
 
 GENERATIONS = """
@@ -209,7 +209,7 @@ def test_a_recipe_runs_on_ray_with_gen_and_train_at_once(toy_options, tmp_path):
     changes = "gen.games=6000", "gen.head_start=20", "train.steps=2", "match.pairs=2"
     options = [f"--set={change}" for change in changes]
     run("run", write_recipe(tmp_path, toy_options, STAGES), "--out", tmp_path / "out", *options)
-    assert load_checkpoint(tmp_path / "out/base/run").record.recipe.follow
+    assert load_checkpoint(tmp_path / "out/base/run").record.plan.follow
     assert "base/run: 2 of 2 steps" in run("info", tmp_path / "out").stdout
 
 

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 import rackmill
+from engine.errors import StorageError
 from engine.scrabble.replay import find_faults
 from schemas.dataset import Dataset
-from schemas.errors import StorageError
 from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.targets import TARGETS
@@ -25,10 +25,10 @@ def problems(dataset, **options):
 def rewrite_games(path, change):
     """Publishes changed games with a sound checksum, as a faulty worker would."""
     dataset = Dataset(path)
-    games = dataset.read_games(SHARD).rows.to_pylist()
+    games = dataset.read_games(GAMES, SHARD).rows.to_pylist()
     change(games)
     (path / GAME_FILE).unlink()
-    dataset.write_games(SHARD, pa.Table.from_pylist(games, GAMES.schema))
+    dataset.write_games(GAMES, SHARD, pa.Table.from_pylist(games, GAMES.schema))
 
 
 def test_a_sound_dataset_passes(dataset):
@@ -53,13 +53,13 @@ def test_each_bad_shard_is_named(dataset):
 def test_no_flipped_byte_changes_the_rows_unnoticed(dataset):
     data = (dataset / GAME_FILE).read_bytes()
     opened = Dataset(dataset)
-    original, noticed = opened.read_games(SHARD).rows, 0
+    original, noticed = opened.read_games(GAMES, SHARD).rows, 0
     for offset in range(0, len(data), 23):
         (dataset / GAME_FILE).write_bytes(
             data[:offset] + bytes([data[offset] ^ 4]) + data[offset + 1 :]
         )
         try:
-            assert opened.read_games(SHARD).rows == original
+            assert opened.read_games(GAMES, SHARD).rows == original
         except StorageError:
             noticed += 1
     assert noticed > 0.9 * len(data) / 23
@@ -96,7 +96,7 @@ def drop_last_turn(game):
     ],
 )
 def test_replay_finds_each_kind_of_fault(pristine_dataset, builtin, change, fault):
-    games = Dataset(pristine_dataset).read_games(SHARD).rows.to_pylist()
+    games = Dataset(pristine_dataset).read_games(GAMES, SHARD).rows.to_pylist()
     change(games[5])
     faults = find_faults(builtin, pa.Table.from_pylist(games, GAMES.schema))
     assert list(faults) == [5]
@@ -121,7 +121,7 @@ def test_legal_games_that_the_seed_does_not_give_are_found(dataset):
 
 def test_wrong_labels_are_found(dataset):
     opened = Dataset(dataset)
-    games = opened.read_games(SHARD)
+    games = opened.read_games(GAMES, SHARD)
     labels = opened.read_labels("targets-one", SHARD, TARGETS, games).to_pylist()
     labels[9]["spread"] += 0.001
     (dataset / LABEL_FILE).unlink()

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import rackmill
+from engine.errors import StorageError
 from schemas.dataset import Dataset
-from schemas.errors import StorageError
 from schemas.layout import Shard
 from schemas.parquet import TableFormat
 from schemas.scrabble.games import GAMES
@@ -42,7 +42,7 @@ def test_a_later_document_asks_for_an_upgrade(sample, name):
 
 
 def test_a_later_shard_asks_for_an_upgrade(sample):
-    rows = Dataset(sample).read_games(Shard(0, 7)).rows
+    rows = Dataset(sample).read_games(GAMES, Shard(0, 7)).rows
     with pytest.raises(StorageError, match="upgrade Rackmill"):
         GAMES.decode(TableFormat(99, GAMES.columns).encode(rows, {}), "shard")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import rackmill
-from schemas.errors import StorageError, StoreUnreachableError
+from engine.errors import StorageError, StoreUnreachableError
 from schemas.stores import s3_store
 from schemas.stores.locations import open_store
 from tests.support.helpers import refusal, rows_of, run

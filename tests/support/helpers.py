@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +16,17 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engine.native import core
 from engine.scrabble.features import Features, example_rows
+from engine.scrabble.native import core
 from engine.scrabble.replay import Picks, Turns, game_positions
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
+from schemas.manifest import Manifest
+from schemas.scrabble.assets import asset_entries
 from schemas.stores.locations import open_store
-from workers.games import game_rows
-from workers.scrabble.matchup import Recipe, make_manifest
+from workers.scrabble.games import game_rows
+from workers.scrabble.matchup import Matchup
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 COMMAND = str(Path(sys.executable).with_name("rackmill"))
@@ -52,13 +55,15 @@ def toy_files(folder, kind):
     return {"lexicon": folder / f"{kind}.kwg", "tiles": folder / f"{kind}.csv"}
 
 
-def play(lexicon, games, seed=1, **recipe):
-    return game_rows(lexicon, make_manifest(lexicon, Recipe(**recipe), seed), Shard(0, games - 1))
+def play(lexicon, games, seed=1, **matchup):
+    entries = asset_entries(lexicon.assets, lexicon.identity)
+    manifest = Manifest.new("scrabble", seed, asdict(Matchup(**matchup)), entries)
+    return game_rows(lexicon, manifest, Shard(0, games - 1))
 
 
-def positions(lexicon, games, seed=1, **recipe):
+def positions(lexicon, games, seed=1, **matchup):
     """Every position of some seeded games, in the order played."""
-    rows = play(lexicon, games, seed, **recipe)
+    rows = play(lexicon, games, seed, **matchup)
     return [p for row in range(games) for p in game_positions(lexicon.tiles, rows, row)[:-1]]
 
 

@@ -9,14 +9,13 @@ import pytest
 import torch
 
 import rackmill
-from engine.errors import InputError
-from engine.native import core
+from engine.errors import InputError, StorageError
 from engine.scrabble.features import example_rows
+from engine.scrabble.native import core
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
-from schemas.errors import StorageError
 from schemas.scrabble.games import GAMES
-from trainer.scrabble.rows import training_rows
+from trainer.scrabble.rows import TurnRowBuilder
 
 SAMPLE = Path(__file__).parents[1] / "samples/imported-v1"
 
@@ -65,7 +64,7 @@ def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
     sound, choose, faults = file.read_bytes(), random.Random(1), []
 
     def rows():
-        drawn = training_rows(lexicon, opened, shard, 1, 0)
+        drawn = TurnRowBuilder(lexicon).training_rows(opened, shard, 1, 0)
         found = example_rows(lexicon, [(drawn.examples, drawn.choices)], core.PlanePool())
         return [array.tobytes() for array in found.values()]
 

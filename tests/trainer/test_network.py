@@ -4,12 +4,16 @@ import pytest
 import torch
 
 import rackmill
+from engine.scrabble.words.lexicon_files import parse_tiles
+from trainer.objective import MAX_HEAD_WEIGHT
 from trainer.optimizers import Optimizers, learning_rate
-from trainer.scrabble.losses import GRADIENT_SHARES, MAX_HEAD_WEIGHT, Objective, balanced_weights
+from trainer.record import TrainingPlan
+from trainer.scrabble.losses import GRADIENT_SHARES, TransformerObjective
 from trainer.scrabble.network import ValueNet
-from trainer.settings import PRESETS, Recipe
+from trainer.scrabble.shapes import PRESETS, NetShape
 
-TINY = PRESETS["tiny"].shape
+TINY = NetShape(**PRESETS["tiny"].shape)
+TILES = parse_tiles(None)
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +22,7 @@ def batch(pristine_dataset):
 
 
 def test_base_is_macondos_size():
-    parameters = sum(p.numel() for p in ValueNet(PRESETS["base"].shape).parameters())
+    parameters = sum(p.numel() for p in ValueNet(NetShape(**PRESETS["base"].shape)).parameters())
     assert round(parameters / 1e6, 1) == 3.7
 
 
@@ -27,20 +31,20 @@ def test_relative_bias_depends_on_the_offset_alone_and_is_learned(batch):
     offsets = net.trunk.offsets[1:226, 1:226].reshape(15, 15, 15, 15)
     assert offsets[0, 0, 2, 3] == offsets[9, 4, 11, 7] != offsets[0, 0, 3, 2]
     assert len(offsets.unique()) == 29 * 29
-    Objective(net)(batch).sum().backward()
+    TransformerObjective(net, TILES)(batch).sum().backward()
     assert all(parameter.grad.any() for parameter in net.parameters())
 
 
 def test_padding_adds_no_loss(batch):
-    objective = Objective(ValueNet(TINY))
+    objective = TransformerObjective(ValueNet(TINY), TILES)
     padded = replace(batch, weight=(torch.arange(32) < 20).float())
     torch.testing.assert_close(objective(padded), objective(batch[:20]))
 
 
 def test_balancing_gives_each_head_its_share_of_the_trunks_gradient(batch):
     torch.manual_seed(0)
-    objective = Objective(ValueNet(TINY))
-    weights, norms = balanced_weights(objective, batch), []
+    objective = TransformerObjective(ValueNet(TINY), TILES)
+    weights, norms = objective.balanced_weights(batch), []
     for head, weight in enumerate(weights):
         objective.zero_grad()
         (weight * objective(batch)[head]).backward()
@@ -69,8 +73,8 @@ def test_embeddings_norms_and_biases_do_not_decay(kind):
 @pytest.mark.parametrize("kind", ["adamw", "muon"])
 @pytest.mark.parametrize("steps", [200, 101_000])
 def test_the_schedule_warms_up_and_ends_with_the_run(kind, steps):
-    recipe = Recipe(TINY, kind, 1.0, 2000, 64, 0, steps, None, [1], False)
-    rates = [learning_rate(recipe, step, step / steps) for step in range(steps)]
+    plan = TrainingPlan({}, kind, 1.0, 2000, 64, 0, steps, None, [1], False)
+    rates = [learning_rate(plan, step, step / steps) for step in range(steps)]
     assert rates.index(max(rates)) in (min(2000, steps // 20) - 1, min(2000, steps // 20))
     assert 0 < rates[0] < 0.01
     assert max(rates) > 0.99

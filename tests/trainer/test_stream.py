@@ -16,9 +16,9 @@ from schemas.dataset import Dataset
 from schemas.stores.folder_store import FolderStore
 from tests.support import naive
 from tests.support.helpers import rows_of, toy_files
-from trainer.planning import Options, plan_run
-from trainer.run import Run
-from trainer.settings import Tuning
+from trainer.options import Tuning
+from trainer.planning import RunRequest, open_run
+from trainer.scrabble.transformer import TransformerProblem
 from trainer.task import Task
 
 
@@ -236,7 +236,14 @@ def test_unusable_data_is_named(dataset, tmp_path, toy_options):
 
 def test_an_unweighted_run_uses_every_game_once_a_pass(uneven, tmp_path):
     datasets = [Dataset(uneven), Dataset(make(tmp_path / "few", 5, seed=4))]
-    options = Options(preset="tiny", passes=6, batch_size=16)
-    record = plan_run(Run(tmp_path / "run"), datasets, options, None, None)
-    task = Task(tmp_path / "run", [each.location for each in datasets], None, record, Tuning())
-    assert {(use.fewest, use.most) for use in task.mix().uses(record.recipe.steps)} == {(6, 6)}
+    options = {"preset": "tiny", "passes": 6, "batch_size": 16}
+    record = open_run(tmp_path / "run", RunRequest(TransformerProblem(), datasets, options)).record
+    task = Task(
+        TransformerProblem(),
+        tmp_path / "run",
+        [each.location for each in datasets],
+        None,
+        record,
+        Tuning(),
+    )
+    assert {(use.fewest, use.most) for use in task.mix().uses(record.plan.steps)} == {(6, 6)}

@@ -25,9 +25,10 @@ from tests.support.helpers import (
     wait_until,
 )
 from trainer import loop
-from trainer.export import Exported
+from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
-from trainer.run import Run, load_checkpoint
+from trainer.run import Run
+from trainer.scrabble.export import ExportedTransformer
 
 # AdamW, since Muon's half-precision steps magnify the rounding that differs between ranks.
 RECIPE = {"preset": "tiny", "optimizer": "adamw", "batch_size": 16, "steps": 30, "seed": 1}
@@ -245,7 +246,7 @@ def test_a_damaged_checkpoint_is_named(unbroken, tmp_path):
 def test_export_has_macondos_interface(pristine_dataset, unbroken, builtin, tmp_path):
     rackmill.export(unbroken, tmp_path / "net.onnx", triton=tmp_path / "repository")
     batch = rackmill.Stream(pristine_dataset, batch_size=16).held_out(7)
-    outputs = Exported(load_checkpoint(unbroken)).net(batch.board(), batch.scalars)
+    outputs = ExportedTransformer(load_checkpoint(unbroken)).net(batch.board(), batch.scalars)
     chances = outputs.wdl.softmax(1)
     expected = {
         "value": chances[:, 2] - chances[:, 0],

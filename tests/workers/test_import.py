@@ -12,7 +12,6 @@ import pyarrow as pa
 import pytest
 
 import rackmill
-from engine import text as text_streams
 from tests.support.helpers import mutated, rows_of, run
 
 OPENING = """#player1 ann Ann
@@ -96,7 +95,7 @@ def test_an_import_is_an_ordinary_dataset(source, toy_options, tmp_path):
 
 
 def test_interleaved_pairs_and_joined_logs(source, imported, monkeypatch):
-    monkeypatch.setattr(text_streams, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr("engine.text.CHUNK_CHARACTERS", 1000)
     heading, *lines = (source / "log.csv").read_text().splitlines()
     games = [list(rows) for _, rows in itertools.groupby(lines, lambda line: line.split(",")[1])]
     games = [

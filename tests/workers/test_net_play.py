@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import rackmill
-from engine.scrabble.arena import Player, PlaySettings, play_games
+from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.features import Judgement
+from engine.scrabble.players import HastyPlayer, NetPlayer
 from engine.scrabble.replay import find_faults, game_positions
 from engine.scrabble.search import Searcher
 from tests.support import naive
@@ -21,9 +22,9 @@ from tests.support.helpers import (
     wait_until,
 )
 from tests.support.toy_nets import SCORE, sensible_net, write_net
-from workers.nets.opening import open_model
+from workers.scrabble.nets import open_net
 
-NET = Player(has_net=True, top=16)
+NET = NetPlayer(top=16)
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_rows_in_play_are_the_streams_bit_for_bit(request, name):
         values = np.array([hashlib.sha256(row).digest()[0] / 300 for row in rows], np.float32)
         return Judgement(values, values)
 
-    games = play_games(lexicon, PlaySettings(1, (NET, Player()), 0), 0, 60, [at_random, None])
+    games = play_games(lexicon, PlaySettings(1, (NET, HastyPlayer()), 0), 0, 60, [at_random, None])
     assert find_faults(lexicon, games) == {}
     asked = [
         (row, turn)
@@ -86,7 +87,7 @@ def test_a_decided_game_takes_the_big_bingo_that_the_value_would_pass_by(
         return Judgement(values, np.zeros_like(values))
 
     games = play_games(
-        builtin, PlaySettings(2, (NET, Player()), 0), 0, 20, [prefers_low_scores, None]
+        builtin, PlaySettings(2, (NET, HastyPlayer()), 0), 0, 20, [prefers_low_scores, None]
     )
     bingos = 0
     for _, _, position, played, moves in net_turns(builtin, games):
@@ -197,5 +198,5 @@ def test_a_net_of_another_lexicon_needs_a_flag(tmp_path):
 
 
 def test_a_gpu_that_cannot_be_used_is_an_error(net, builtin):
-    with pytest.raises(ValueError, match="cannot use the GPU"):
-        open_model(str(net), builtin, False).evaluator(on_gpu=True)
+    with pytest.raises(rackmill.RackmillError, match="cannot use the GPU"):
+        open_net(str(net), builtin, False).evaluator(on_gpu=True)

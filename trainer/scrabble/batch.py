@@ -1,15 +1,13 @@
 """A batch of rows, which travels packed and is expanded on the device."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
 
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from engine.scrabble.features import InputShape
 from engine.scrabble.position import BOARD_SIZE, SQUARES
+from trainer.stream.rows import GameBatch
 
 
 def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
@@ -19,30 +17,8 @@ def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
     return torch.unflatten(by_square.transpose(1, 2), 2, (BOARD_SIZE, BOARD_SIZE))
 
 
-class Tensors:
-    """A dataclass of tensors that share their first axis."""
-
-    weight: Tensor
-
-    def to(self, device: torch.device | str) -> Self:
-        onto_accelerator = torch.device(device).type != "cpu"
-        return self._map(lambda tensor: tensor.to(device, non_blocking=onto_accelerator))
-
-    def pin_memory(self) -> Self:
-        return self._map(Tensor.pin_memory)
-
-    def __len__(self) -> int:
-        return len(self.weight)
-
-    def __getitem__(self, rows: slice | Tensor) -> Self:
-        return self._map(lambda tensor: tensor[rows])
-
-    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
-        return type(self)(**{name: change(tensor) for name, tensor in vars(self).items()})
-
-
 @dataclass(frozen=True, kw_only=True)
-class Batch(Tensors):
+class Batch(GameBatch):
     """Each tensor has a row for each position. `docs/network.md` defines inputs and targets."""
 
     planes: Tensor  # packed; see board()
@@ -66,7 +42,3 @@ class Batch(Tensors):
         # Wide enough for the padding, which then falls off the end.
         maps = self.squares.new_zeros((*self.squares.shape[:2], 256), dtype=dtype)
         return maps.scatter(2, self.squares.long(), 1)[..., :SQUARES]
-
-
-def to_batch(fields: Mapping[str, NDArray[Any]]) -> Batch:
-    return Batch(**{name: torch.from_numpy(array) for name, array in fields.items()})

@@ -1,4 +1,4 @@
-"""What a checkpoint keeps for a report: the run's curves, and a look at the net's answers."""
+"""The samples of the transformer's answers that a checkpoint keeps for the report."""
 
 from typing import Any
 
@@ -12,18 +12,8 @@ from schemas.scrabble.targets import SQUARE_TARGETS
 from trainer.scrabble.batch import Batch
 from trainer.scrabble.network import Outputs
 
-_MAX_POINTS = 400
 _CALIBRATION_BINS = 10
 _BOARDS = 4
-
-
-def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
-    """Keeps a long run's curve short and evenly spaced."""
-    if len(curve) > 1 and (curve[-1]["step"] - curve[-2]["step"]) * _MAX_POINTS < point["step"]:
-        curve.pop()
-    curve.append(point)
-    if len(curve) > 2 * _MAX_POINTS:
-        del curve[-2::-2]
 
 
 def calibration(outputs: Outputs, batch: Batch) -> list[dict[str, float]]:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 
+from engine.errors import RackmillError
 from engine.scrabble.features import candidate_features
 from engine.scrabble.sim import labelled_moves
 from engine.scrabble.words.lexicon import Lexicon
@@ -19,9 +20,8 @@ from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.layout import Shard
 from schemas.scrabble.sims import NO_GAME, SimFolder
-from trainer.errors import TrainingError
 from trainer.scrabble.ranking import Groups
-from trainer.stream.loader import prefetched
+from trainer.stream.loader import prefetched, rank_rows
 
 GROUP_SIZE = 16  # the sim's best half, and as many of the rest at random
 _ROWS_A_GROUP = 64  # so groups add a quarter to a step's rows
@@ -46,23 +46,24 @@ class GroupStream:
         self._spans = [block.span for block in blocks]
         self._counts = np.array([(~_held_out(block.plan)).sum() for block in blocks])
         if not self._counts.sum():
-            raise TrainingError(f"all the labels in {folder.store.location} are of held-out games")
+            raise RackmillError(f"all the labels in {folder.store.location} are of held-out games")
         self._training_rows = lru_cache(maxsize=2)(self._read_shuffled)
 
-    def groups(self, steps: Iterable[int], share: range) -> Generator[Groups, None, None]:
-        """`share` is this rank's part of each step's groups."""
+    def batches(self, steps: Iterable[int], rank: int, ranks: int) -> Generator[Groups, None, None]:
+        share = rank_rows(groups_a_step(self._batch_size), rank, ranks)
         return prefetched(
             lambda pool: (pool.submit(self._of_step, step, share) for step in steps),
             1,
             _STEPS_AHEAD,
         )
 
-    def held_out(self, count: int) -> Groups:
+    def held_out(self, rows: int) -> Groups:
+        count = max(rows // GROUP_SIZE, 1)
         labels: list[dict[str, Any]] = []
         for span in self._spans:
             if len(labels) < count:
-                rows = self._folder.read_finished(span)
-                labels += rows.filter(_held_out(rows))[: count - len(labels)].to_pylist()
+                block = self._folder.read_finished(span)
+                labels += block.filter(_held_out(block))[: count - len(labels)].to_pylist()
         return self._build(labels, key=0, weight=1)
 
     def _of_step(self, step: int, share: range) -> Groups:

@@ -1,11 +1,14 @@
-"""Each head's loss, and the weights that balance the heads."""
+"""The transformer's losses, in training and on held-out games."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
+from engine.scrabble.words.tiles import TileSet
 from schemas.scrabble.targets import SQUARE_TARGETS
+from trainer.objective import Evaluation, Objective
 from trainer.scrabble.batch import Batch, unpack_board
+from trainer.scrabble.exhibits import calibration, sample_boards
 from trainer.scrabble.network import Outputs, ValueNet
 from trainer.scrabble.ranking import Groups, ranking_losses
 
@@ -17,13 +20,12 @@ GRADIENT_SHARES = {
     "opp_score": 0.15,
     **dict.fromkeys(SQUARE_TARGETS, 0.10),
 }
-HEADS = tuple(GRADIENT_SHARES)
 RANKING_HEAD, _RANKING_SHARE = "ranking", 0.25  # in a run that distils sim labels
-MAX_HEAD_WEIGHT = 10.0
+_EVALUATION_ROWS = 256
 
 
 def summed_losses(outputs: Outputs, batch: Batch) -> Tensor:
-    """For each of HEADS, the sum over the batch's real rows."""
+    """Returns each head's sum over the batch's real rows."""
     with_logits = functional.binary_cross_entropy_with_logits
     scalar_losses = [
         functional.cross_entropy(outputs.wdl, batch.wdl, reduction="none"),
@@ -36,17 +38,17 @@ def summed_losses(outputs: Outputs, batch: Batch) -> Tensor:
     return (by_row * batch.weight.unsqueeze(1)).sum(dim=0)
 
 
-class Objective(nn.Module):
-    """From a packed batch to its losses, in one module so that all of it is compiled together."""
-
-    def __init__(self, net: ValueNet, ranking_loss: str | None = None) -> None:
+class TransformerObjective(Objective):
+    def __init__(self, net: ValueNet, tiles: TileSet, ranking_loss: str | None = None) -> None:
         super().__init__()
-        self.net, self._ranking_loss = net, ranking_loss
+        self.net, self._tiles, self._ranking_loss = net, tiles, ranking_loss
+        ranking = {RANKING_HEAD: _RANKING_SHARE} if ranking_loss else {}
+        self.gradient_shares = GRADIENT_SHARES | ranking
 
     def forward(self, batch: Batch, groups: Groups | None = None) -> Tensor:
         if groups is None or self._ranking_loss is None:
-            return summed_losses(self.outputs(batch.planes, batch.scalars), batch)
-        outputs = self.outputs(
+            return summed_losses(self._outputs(batch.planes, batch.scalars), batch)
+        outputs = self._outputs(
             torch.cat([batch.planes, groups.planes.flatten(0, 1)]),
             torch.cat([batch.scalars, groups.scalars.flatten(0, 1)]),
         )
@@ -55,25 +57,36 @@ class Objective(nn.Module):
         ordinary = summed_losses(Outputs(*(output[:rows] for output in outputs)), batch)
         return torch.cat([ordinary, ranking.unsqueeze(0)])
 
-    def outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
+    def evaluate(self, batch: Batch, groups: Groups | None) -> Evaluation:
+        outputs = self._outputs_on_cpu(batch.planes, batch.scalars)
+        losses = self.by_head(summed_losses(outputs, batch) / len(batch))
+        base_rates = self.by_head(base_rate_losses(batch))
+        if groups and self._ranking_loss:
+            rows = groups.planes.flatten(0, 1), groups.scalars.flatten(0, 1)
+            logits = self._outputs_on_cpu(*rows).wdl
+            # The base rate is the loss of a guess that values every move alike.
+            for figures, guess in ((losses, logits), (base_rates, 0 * logits)):
+                by_position = ranking_losses(self._ranking_loss, guess, groups)
+                figures[RANKING_HEAD] = float(by_position.mean())
+        if not outputs.wdl.isfinite().all():
+            return Evaluation(losses, base_rates, {})
+        exhibits = {
+            "calibration": calibration(outputs, batch),
+            "boards": sample_boards(self._tiles, outputs, batch),
+        }
+        return Evaluation(losses, base_rates, exhibits)
+
+    @torch.no_grad()
+    def _outputs_on_cpu(self, planes: Tensor, scalars: Tensor) -> Outputs:
+        device = next(self.parameters()).device
+        chunks = zip(planes.split(_EVALUATION_ROWS), scalars.split(_EVALUATION_ROWS), strict=True)
+        parts = [self._outputs(*(rows.to(device) for rows in chunk)) for chunk in chunks]
+        return Outputs(*(torch.cat(each).cpu() for each in zip(*parts, strict=True)))
+
+    def _outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
         dtype = torch.bfloat16 if planes.is_cuda else torch.float32
         with torch.autocast("cuda", torch.bfloat16, enabled=planes.is_cuda):
             return self.net(unpack_board(planes, scalars.shape[1], dtype), scalars)  # type: ignore[no-any-return]
-
-
-def balanced_weights(objective: Objective, batch: Batch, groups: Groups | None = None) -> Tensor:
-    """Weights under which each head's gradient on the trunk has its share of the WDL head's."""
-    trunk = list(objective.net.trunk.parameters())
-    norms = torch.stack(
-        [
-            nn.utils.get_total_norm(torch.autograd.grad(loss, trunk, retain_graph=True))
-            for loss in objective(batch, groups)
-        ]
-    )
-    shares = torch.tensor([*GRADIENT_SHARES.values(), _RANKING_SHARE], device=norms.device)[
-        : len(norms)
-    ]
-    return (shares * norms[0] / norms.clamp(min=1e-30)).clamp(max=MAX_HEAD_WEIGHT)
 
 
 def base_rate_losses(batch: Batch) -> Tensor:

@@ -10,7 +10,8 @@ from torch.nn import functional
 from engine.scrabble.features import InputShape
 from engine.scrabble.position import BOARD_SIZE, SQUARES
 from schemas.scrabble.targets import SQUARE_TARGETS
-from trainer.settings import NetShape
+from trainer.objective import Net
+from trainer.scrabble.shapes import NetShape
 
 _HEAD_WIDTH = 128
 _OFFSETS = 2 * BOARD_SIZE - 1
@@ -89,7 +90,9 @@ class Trunk(nn.Module):
         return self.norm(tokens_btw)  # type: ignore[no-any-return]
 
 
-class ValueNet(nn.Module):
+class ValueNet(Net):
+    trunk: Trunk
+
     def __init__(self, shape: NetShape) -> None:
         super().__init__()
         self.trunk = Trunk(shape)

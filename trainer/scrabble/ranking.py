@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainer.scrabble.batch import Tensors
+from trainer.stream.rows import Tensors
 
 TEMPERATURE = 1.5
 TOP_K = 4

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from engine.scrabble.words.lexicon import LEXICON_ROLES
+from engine.errors import RackmillError
 from schemas.dataset import Dataset
-from schemas.scrabble.sims import SimFolder
+from schemas.folder import ShardFolder
 from schemas.stores.store import Store
-from trainer.errors import TrainingError
 from trainer.stream.passes import Passes, Stretch
 
 # Up to this many ranks read no byte twice, but for the shard that two ranks' lanes share.
@@ -27,21 +26,23 @@ class DatasetUse:
     most: int
 
 
-def check_same_lexicon(first: Dataset, other: Dataset | SimFolder) -> None:
-    for role in LEXICON_ROLES:
+def check_same_assets(first: Dataset, other: ShardFolder, roles: Sequence[str]) -> None:
+    if first.manifest.game != other.manifest.game:
+        raise RackmillError(f"{first.location} and {other.location} are of different games")
+    for role in roles:
         ours, theirs = first.manifest.assets[role], other.manifest.assets[role]
         if theirs.identity != ours.identity:
-            raise TrainingError(
-                f"{first.location} and {other.store.location} differ in their {role} "
+            raise RackmillError(
+                f"{first.location} and {other.location} differ in their {role} "
                 f"({ours.name} and {theirs.name}); a net is trained for one"
             )
 
 
-def check_compatible(datasets: Sequence[Dataset]) -> None:
+def check_compatible(datasets: Sequence[Dataset], asset_roles: Sequence[str]) -> None:
     for other in datasets[1:]:
-        check_same_lexicon(datasets[0], other)
+        check_same_assets(datasets[0], other, asset_roles)
     if len({dataset.manifest.identity for dataset in datasets}) < len(datasets):
-        raise TrainingError("two of the datasets hold the same games; name one, with a weight")
+        raise RackmillError("two of the datasets hold the same games; name one, with a weight")
 
 
 def lanes_for(batch_size: int) -> int:
@@ -67,7 +68,6 @@ class Mix:
         log: Store | None,
         follow: bool,
     ) -> None:
-        check_compatible(datasets)
         self._lanes = lanes_for(batch_size)
         self._lane_rows = batch_size // self._lanes
         self.sources = [Passes(dataset, self._lanes, seed, log, follow) for dataset in datasets]

@@ -14,20 +14,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.errors import RackmillError
 from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import count_training_games
 from schemas.dataset import Dataset
 from schemas.documents import publish_document, read_document
 from schemas.layout import Shard
 from schemas.stores.store import Store
-from trainer.errors import TrainingError
 
 PASS_LOG_VERSION = 1
 _POLL_SECONDS = 0.5
 
 
-def no_games(dataset: Dataset) -> TrainingError:
-    return TrainingError(
+def no_games(dataset: Dataset) -> RackmillError:
+    return RackmillError(
         f"{dataset.location} has no games to train on; run rackmill gen, or add --follow to wait"
     )
 
@@ -164,7 +164,7 @@ class Passes:
             if (index := bisect_right(firsts, shard.first)) and shard.last <= ranges[index - 1][1]
         ]
         if _merged(shards) != ranges:
-            raise TrainingError(
+            raise RackmillError(
                 f"{self.dataset.location} has lost shards that this run trains on; "
                 "rackmill gen will make them again"
             )

@@ -4,17 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from engine.scrabble.arena import Judge
-from engine.scrabble.features import Features, Judgement
-from workers.nets.model import Model
+from schemas.model import Arrays
+from workers.nets.model import Judge, Model
 
 # Takes a model's identity and rows. It may run in another process, and be shared by many workers.
-Service = Callable[[str, Features], Judgement]
+Service = Callable[[str, Arrays], Arrays]
 
 
 def start_service(models: Mapping[str, Model], on_gpu: bool | None) -> Service:
     evaluators = {identity: model.evaluator(on_gpu) for identity, model in models.items()}
-    return lambda identity, features: evaluators[identity](features)
+    return lambda identity, rows: evaluators[identity](rows)
 
 
 @dataclass(frozen=True)

@@ -4,41 +4,31 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.files import read_file
-from engine.scrabble.features import Features
-from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
-from workers.nets.model import BatchRunner, Model, check_interface
+from schemas.model import METADATA_KEY, Arrays, NetInterface
+from workers.nets.model import Judge, Model
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
-_BOARD_TYPES = {"tensor(uint8)": np.uint8, "tensor(float)": np.float32}
+_NUMPY_TYPES = {"tensor(uint8)": "uint8", "tensor(float)": "float32"}
 _MAX_BATCH = {_CUDA: 2048, _CPU: 16}  # on a CPU, larger batches only fall out of the cache
 
 
 @dataclass(frozen=True)
 class OnnxModel(Model):
     data: bytes = field(repr=False)
-    byte_board: bool
+    input_types: dict[str, str]
     outputs: dict[str, int]  # each one's number of axes
 
     @classmethod
-    def open(cls, path: Path) -> "OnnxModel":
-        return cls.from_bytes(path.name, read_file(path))
-
-    @classmethod
-    def from_bytes(cls, name: str, data: bytes) -> "OnnxModel":
+    def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "OnnxModel":
         session = _session(name, data, _CPU)
         inputs = {entry.name: entry for entry in session.get_inputs()}
         outputs = {entry.name: len(entry.shape) for entry in session.get_outputs()}
-        check_interface(name, list(inputs), list(outputs))
-        if inputs["board"].type not in _BOARD_TYPES or inputs["scalars"].type != "tensor(float)":
-            raise InputError(f"{name} must take float32 scalars and a float32 or uint8 board")
+        types = {key: _NUMPY_TYPES.get(entry.type, entry.type) for key, entry in inputs.items()}
+        interface.check(name, types, list(outputs))
         if any(isinstance(axis, int) for entry in inputs.values() for axis in entry.shape[:1]):
             raise InputError(f"{name} has a fixed batch size; export it with a dynamic one")
         return cls(
@@ -49,11 +39,12 @@ class OnnxModel(Model):
             ),
             row_shapes={key: entry.shape[1:] for key, entry in inputs.items()},
             data=data,
-            byte_board=inputs["board"].type == "tensor(uint8)",
+            interface=interface,
+            input_types=types,
             outputs=outputs,
         )
 
-    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
         has_cuda = _CUDA in _runtime().get_available_providers()
         wants_gpu = has_cuda if on_gpu is None else on_gpu
         session = _session(self.name, self.data, _CUDA if wants_gpu and has_cuda else _CPU)
@@ -63,11 +54,10 @@ class OnnxModel(Model):
                 "ONNX Runtime cannot use the GPU: use a .pt2 model, replace onnxruntime with "
                 "onnxruntime-gpu, or add --evaluators 0 to use CPUs"
             )
-        board_type = np.uint8 if self.byte_board else np.float32
 
-        def run(features: Features) -> Any:
-            board = features.board().astype(board_type, copy=False)
-            return session.run(NEEDED_OUTPUTS, {"board": board, "scalars": features.scalars})
+        def run(packed: Arrays) -> Any:
+            inputs = self.unpacked(packed, self.input_types)
+            return session.run(self.interface.needed_outputs, inputs)
 
         return run, _MAX_BATCH[session.get_providers()[0]]
 

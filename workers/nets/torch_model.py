@@ -13,9 +13,8 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.scrabble.features import Features
-from schemas.model import METADATA_KEY
-from workers.nets.model import BatchRunner, Model
+from schemas.model import METADATA_KEY, Arrays, NetInterface
+from workers.nets.model import Judge, Model
 
 _CPU_BATCH, _GPU_BATCH = 32, 2048
 
@@ -25,7 +24,7 @@ class TorchModel(Model):
     data: bytes = field(repr=False)
 
     @classmethod
-    def from_bytes(cls, name: str, data: bytes) -> "TorchModel":
+    def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "TorchModel":
         # Read without torch, which the machine that starts a job need not have.
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -35,9 +34,9 @@ class TorchModel(Model):
         except (zipfile.BadZipFile, KeyError, ValueError):
             raise InputError(f"{name} is not a program from rackmill export") from None
         identity = f"sha256:{hashlib.sha256(data).hexdigest()}"
-        return cls(name, identity, metadata, row_shapes, data)
+        return cls(name, identity, metadata, row_shapes, interface, data)
 
-    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
         require_extra("train", "torch")
         import torch
 
@@ -49,7 +48,7 @@ class TorchModel(Model):
             return self.runner("cuda", fast=True), _GPU_BATCH
         return self.runner("cpu", fast=False), _CPU_BATCH
 
-    def runner(self, device: str, fast: bool) -> BatchRunner:
+    def runner(self, device: str, fast: bool) -> Judge:
         """`fast` compiles the net and runs it in half precision."""
         import torch
         from torch.export.passes import move_to_device_pass
@@ -71,13 +70,13 @@ class TorchModel(Model):
         # A GPU does one batch at a time anyway, and torch must not compile on two threads at once.
         turn = threading.Lock() if fast else nullcontext()
 
-        def run(features: Features) -> Any:
-            rows = len(features.scalars)
+        def run(packed: Arrays) -> Any:
+            rows = len(packed[0])
             # A batch of one would be compiled apart.
-            inputs = [np.concatenate([x, x]) if rows == 1 else x for x in features]
+            inputs = [np.concatenate([x, x]) if rows == 1 else x for x in packed]
             tensors = [torch.tensor(x, device=device) for x in inputs]
             with turn, torch.no_grad(), torch.autocast(device, torch.float16, enabled=fast):
-                value, spread, *_ = forward(*tensors)
-            return value[:rows].float().cpu().numpy(), spread[:rows].float().cpu().numpy()
+                outputs = dict(zip(self.interface.outputs, forward(*tensors), strict=True))
+            return [outputs[n][:rows].float().cpu().numpy() for n in self.interface.needed_outputs]
 
         return run

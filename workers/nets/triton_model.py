@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import numpy as np
-
 from engine.errors import InputError
 from engine.extras import require_extra
-from engine.scrabble.features import Features
-from schemas.model import METADATA_KEY, NEEDED_OUTPUTS
-from workers.nets.model import BatchRunner, Model, check_interface
+from schemas.model import METADATA_KEY, Arrays, NetInterface
+from workers.nets.model import Judge, Model
 
 Result = TypeVar("Result")
 
@@ -23,7 +20,8 @@ START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
 _MAX_BACKOFF_SECONDS = 5
 _DEFAULT_PORT = 8001
 _PASSING_FAULTS = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "NOT_FOUND")
-_BOARD_TYPES = {"UINT8": np.uint8, "FP32": np.float32}
+TRITON_TYPES = {"uint8": "UINT8", "float32": "FP32"}
+_NUMPY_TYPES = {triton: numpy for numpy, triton in TRITON_TYPES.items()}
 
 
 @dataclass(frozen=True)
@@ -32,10 +30,10 @@ class TritonModel(Model):
     served_name: str
     version: str  # pinned, so that no job is played by two nets
     max_batch: int
-    board_type: str
+    input_types: dict[str, str]
 
     @classmethod
-    def open(cls, url: str) -> "TritonModel":
+    def open(cls, url: str, interface: NetInterface) -> "TritonModel":
         require_extra("nets", "tritonclient")
         try:
             parts = urlsplit(url)
@@ -48,12 +46,18 @@ class TritonModel(Model):
         return _with_retries(
             url,
             START_PATIENCE_SECONDS,
-            lambda: cls._describe(_connect(server), url, server, served_name, version),
+            lambda: cls._describe(_connect(server), url, server, served_name, version, interface),
         )
 
     @classmethod
     def _describe(
-        cls, client: Any, url: str, server: str, served_name: str, version: str
+        cls,
+        client: Any,
+        url: str,
+        server: str,
+        served_name: str,
+        version: str,
+        interface: NetInterface,
     ) -> "TritonModel":
         about = client.get_model_metadata(
             served_name, version, client_timeout=START_PATIENCE_SECONDS
@@ -63,9 +67,10 @@ class TritonModel(Model):
             served_name, version, client_timeout=DEADLINE_SECONDS
         ).config
         inputs = {entry.name: entry for entry in about.inputs}
-        check_interface(url, list(inputs), [entry.name for entry in about.outputs])
-        if config.max_batch_size < 1 or inputs["board"].datatype not in _BOARD_TYPES:
-            raise InputError(f"{url} must have a max_batch_size, and a board of UINT8 or FP32")
+        types = {name: _NUMPY_TYPES.get(entry.datatype, "") for name, entry in inputs.items()}
+        interface.check(url, types, [entry.name for entry in about.outputs])
+        if config.max_batch_size < 1:
+            raise InputError(f"{url} must have a max_batch_size")
         metadata = json.loads(config.parameters[METADATA_KEY].string_value or "{}")
         # The config speaks for the folder, so its hash holds only for the version laid out with it.
         hashed = version == "1" and "sha256" in metadata
@@ -80,20 +85,23 @@ class TritonModel(Model):
             served_name=served_name,
             version=version,
             max_batch=config.max_batch_size,
-            board_type=inputs["board"].datatype,
+            interface=interface,
+            input_types=types,
         )
 
     @property
     def is_remote(self) -> bool:
         return True
 
-    def start(self, on_gpu: bool | None) -> tuple[BatchRunner, int]:
+    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
         return _Session(self).run, self.max_batch
 
     def connect(self) -> Any:
         """A client, once the server is known to have this very model still."""
         client = _connect(self.server)
-        now = self._describe(client, self.name, self.server, self.served_name, self.version)
+        now = self._describe(
+            client, self.name, self.server, self.served_name, self.version, self.interface
+        )
         if now != self:
             raise InputError(f"{self.name} has become another model in the middle of the job")
         return client
@@ -104,19 +112,17 @@ class _Session:
         self._model = model
         self._client: Any = None
 
-    def run(self, features: Features) -> Any:
+    def run(self, packed: Arrays) -> Any:
         from tritonclient import grpc
 
         model = self._model
-        board = features.board().astype(_BOARD_TYPES[model.board_type], copy=False)
         inputs = [
-            grpc.InferInput(name, array.shape, kind).set_data_from_numpy(array)
-            for name, array, kind in [
-                ("board", board, model.board_type),
-                ("scalars", features.scalars, "FP32"),
-            ]
+            grpc.InferInput(name, array.shape, TRITON_TYPES[array.dtype.name]).set_data_from_numpy(
+                array
+            )
+            for name, array in model.unpacked(packed, model.input_types).items()
         ]
-        outputs = [grpc.InferRequestedOutput(name) for name in NEEDED_OUTPUTS]
+        outputs = [grpc.InferRequestedOutput(name) for name in model.interface.needed_outputs]
 
         def infer() -> Any:
             client = self._client = self._client or model.connect()
@@ -133,7 +139,7 @@ class _Session:
                 raise
 
         result = _with_retries(model.name, JOB_PATIENCE_SECONDS, infer)
-        return [result.as_numpy(name) for name in NEEDED_OUTPUTS]
+        return [result.as_numpy(name) for name in model.interface.needed_outputs]
 
 
 def _connect(server: str) -> Any:

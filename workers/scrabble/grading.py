@@ -1,24 +1,24 @@
 """Asks a player for its move in positions that a sim has labelled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from engine.native import core
-from engine.scrabble.arena import Player
 from engine.scrabble.features import Judgement, candidate_features, net_choice
+from engine.scrabble.native import core
+from engine.scrabble.players import NetPlayer, Player
 from engine.scrabble.position import Move
 from engine.scrabble.sim import labelled_moves
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
-from schemas.assets import Assets
+from schemas.manifest import Assets
 from workers.nets.judges import Nets, Service
 
 
 @dataclass(frozen=True)
-class Exam:
+class LabelBatch:
     labels: pa.Table
 
     def __len__(self) -> int:
@@ -38,20 +38,22 @@ class Grader:
         self._judge = nets.judges(service)[0]
         _ = self._lexicon.tables
 
-    def __call__(self, exam: Exam) -> NDArray[np.int64]:
-        chooser = core.Chooser(self._lexicon.tables, WinTable.load().native)
+    def __call__(self, batch: LabelBatch) -> NDArray[np.int64]:
+        workspace = core.Workspace(self._lexicon.tables, WinTable.load().native)
         ranks = []
-        for label in exam.labels.to_pylist():
+        for label in batch.labels.to_pylist():
             situation, moves = labelled_moves(self._lexicon.tiles, label)
             # It may look at no more moves than the sim did, or its choice could have no label.
-            player = replace(self._player, top=min(self._player.top, len(moves)))
-            if self._judge and situation.position.bag:
-                seen = sorted(moves, key=lambda move: (-move.equity, -move.score))[: player.top]
+            player = self._player.looking_at_most(len(moves))
+            if self._judge and isinstance(player, NetPlayer) and situation.position.bag:
+                seen = sorted(moves, key=lambda move: (-move.equity, -move.score))[: player.moves]
                 features = candidate_features(self._lexicon, [(situation, seen)])
                 chosen = seen[net_choice(seen, Judgement(*self._judge(features)))]
             else:
-                where = self._lexicon.tiles.native, situation.position
-                chosen = Move.from_native(chooser.choose(*where, player.native, label["position"]))
+                where = self._lexicon.tiles.native, situation.position, situation.native_history
+                chosen = Move.from_native(
+                    player.native().choose(workspace, *where, label["position"])
+                )
             texts = label["move"]
             ranks.append(texts.index(chosen.text) if chosen.text in texts else len(texts) - 1)
         return np.array(ranks)

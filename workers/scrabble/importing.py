@@ -1,6 +1,7 @@
 """Turns Macondo's turn logs and GCG files into tables of games, streaming."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from engine.errors import InputError, explained
 from engine.files import MAX_FILE_BYTES
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.notation.gcg_reading import Fault, GcgGame, is_gcg, read_gcg
 from engine.scrabble.records import to_arrow
 from engine.scrabble.replay import Turns
@@ -24,9 +25,12 @@ EXAMPLES_A_CAUSE = 100
 _MOST_PHONY_GAMES = 0.02
 _GAMES_TO_JUDGE_BY = 200
 _HEAD_BYTES = 1 << 16
+_MOST_MISSED = 0.05
 
 
-class Importer:
+class ScrabbleImporter:
+    folder_suffix = ".gcg"
+
     def __init__(self, lexicon: Lexicon, was_named: bool, shard_games: int) -> None:
         self._lexicon, self._was_named = lexicon, was_named
         self._filler = core.ShardFiller(lexicon.tiles.native, shard_games)
@@ -34,15 +38,35 @@ class Importer:
         self._files: Sequence[Path] = ()
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
-        self.other_lexica: set[str] = set()  # that GCG files name
-        self.has_logs = False
+        self._other_lexica: set[str] = set()  # that GCG files name
+        self._has_logs = False
 
     def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
-        """Whole shards, and then what is left. `on_read` is given bytes as they are read."""
+        for number, games in enumerate(self._read_all(files, on_read)):
+            if number == 0 and self._has_logs:
+                self._warn_of_smaller_lexicon(games)
+            yield games
+        if self._other_lexica:
+            named = ", ".join(sorted(self._other_lexica))
+            warnings.warn(
+                f"games that name {named} were checked in {self._lexicon.name}", stacklevel=4
+            )
+
+    def _warn_of_smaller_lexicon(self, games: pa.Table) -> None:
+        if (share := _missed_share(self._lexicon, games)) > _MOST_MISSED:
+            warnings.warn(
+                f"in {share:.0%} of turns the same tiles could score more in {self._lexicon.name}; "
+                "unless sims, nets or people played these games, they are of a smaller lexicon",
+                stacklevel=5,
+            )
+
+    def _read_all(
+        self, files: Sequence[Path], on_read: Callable[[int], None]
+    ) -> Iterator[pa.Table]:
         self._files = files
         for index, path in enumerate(files):
             try:
-                yield from self._read_file(index, text_chunks(path, _differences(on_read)))
+                yield from self._read_file(index, text_chunks(path, on_read))
             except DamagedFileError as error:  # as a killed run leaves its log
                 self._count("a file that is cut short or damaged", str(error))
         self._logs.finish()
@@ -63,7 +87,7 @@ class Importer:
             self._skip(path, fault)
 
     def _read_log(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
-        self.has_logs, path = True, self._files[index]
+        self._has_logs, path = True, self._files[index]
         games_before, phonies_before = self._filler.games(), self.counts[core.NOT_A_WORD]
 
         def check_lexicon(fewest_games: int) -> None:
@@ -98,7 +122,7 @@ class Importer:
         if game.lexicon and game.lexicon.lower() != self._lexicon.name.lower():
             if not self._was_named:
                 return Fault("another lexicon", f"add --lexicon {game.lexicon[:30]}", game.line)
-            self.other_lexica.add(game.lexicon[:30])
+            self._other_lexica.add(game.lexicon[:30])
         transcript = core.Transcript(self._lexicon.native)
         for turn in game.turns:
             if found := transcript.add_turn(*turn[1:]):
@@ -128,18 +152,7 @@ class Importer:
             yield pa.table(to_arrow(flat) | {"player_starts": player_starts.view(np.bool_)})
 
 
-def _differences(report: Callable[[int], None]) -> Callable[[int], None]:
-    last = 0
-
-    def on_total(total: int) -> None:
-        nonlocal last
-        report(total - last)
-        last = total
-
-    return on_total
-
-
-def missed_share(lexicon: Lexicon, games: pa.Table) -> float:
+def _missed_share(lexicon: Lexicon, games: pa.Table) -> float:
     """How often the same tiles could have scored more. For HastyBot, in its own lexicon, never.
 
     So this notices a log from a smaller lexicon, all of whose words are in this one.

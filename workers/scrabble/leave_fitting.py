@@ -1,14 +1,14 @@
-"""Rounds of policy iteration for leave values. `core/leave_fit.h` has the idea."""
+"""Rounds of policy iteration for leave values. `core/learn/leave_fit.h` has the idea."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
-from schemas.assets import Assets
+from schemas.manifest import Assets
 
 Floats = NDArray[np.float32]
 

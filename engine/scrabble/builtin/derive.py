@@ -1,4 +1,4 @@
-"""Makes builtin.kwg from Debian's `scowl` package. Run as `python -m engine.scrabble.builtin.derive`.
+"""Makes builtin.kwg from Debian's `scowl` package, when run with `python -m`.
 
 A new file changes the games that a seed gives, but not existing datasets, which carry their own.
 """

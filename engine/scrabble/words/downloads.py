@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engine.errors import InputError, explained
 from engine.files import MAX_FILE_BYTES, written_whole
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.words.lexicon_files import LEXICON_NAME, fetched_folder
 
 WOOGLES = "https://raw.githubusercontent.com/woogles-io/liwords/master/liwords-ui/public/wasm/2024"

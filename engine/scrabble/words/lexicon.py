@@ -3,33 +3,18 @@
 import hashlib
 from collections.abc import Mapping
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 from engine.cache import cached_block
 from engine.errors import explained
-from engine.files import read_file
-from engine.native import core
+from engine.files import Asset
+from engine.scrabble.native import core
 from engine.scrabble.words.tiles import TileSet
 
 BUILTIN = "builtin"
 BUILTIN_FOLDER = Path(__file__).parents[1] / "builtin"
 
 LEXICON_ROLES = ("lexicon", "leaves", "tiles")
-
-FilePath = str | PathLike[str]
-
-
-class Asset(NamedTuple):
-    """One of a lexicon's three files."""
-
-    name: str
-    data: bytes
-
-    @classmethod
-    def read(cls, path: FilePath) -> "Asset":
-        return cls(Path(path).name.removesuffix(".gz"), read_file(Path(path)))
 
 
 class Lexicon:
@@ -68,14 +53,14 @@ class Lexicon:
         return {role: hashlib.sha256(contents[role]).hexdigest() for role in sorted(contents)}
 
     @cached_property
-    def tables(self) -> core.Tables:
+    def tables(self) -> core.LookupTables:
         digest = hashlib.sha256("".join(self.identity.values()).encode()).hexdigest()
         name = f"tables-v{core.TABLES_VERSION}-{digest[:32]}.bin"
-        return core.Tables(self.native, cached_block(name, self.native.build_tables))
+        return core.LookupTables(self.native, cached_block(name, self.native.build_tables))
 
-    def private_tables(self) -> core.Tables:
+    def private_tables(self) -> core.LookupTables:
         """For leaves that will not be used again, and so should not fill the cache."""
-        return core.Tables(self.native, self.native.build_tables())
+        return core.LookupTables(self.native, self.native.build_tables())
 
     def describe(self) -> str:
         words = self._graph.words().count(0)

@@ -10,15 +10,9 @@ import numpy as np
 
 from engine.cache import cache_folder, cached_block
 from engine.errors import InputError, explained
-from engine.native import core
-from engine.scrabble.words.lexicon import (
-    BUILTIN,
-    BUILTIN_FOLDER,
-    Asset,
-    FilePath,
-    Lexicon,
-    read_graph,
-)
+from engine.files import Asset, FilePath
+from engine.scrabble.native import core
+from engine.scrabble.words.lexicon import BUILTIN, BUILTIN_FOLDER, Lexicon, read_graph
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.word_lists import read_word_list
 

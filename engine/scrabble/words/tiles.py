@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.errors import InputError, explained
-from engine.files import content_lines, split_fields
-from engine.native import core
+from engine.scrabble.native import core
+from engine.text import content_lines, split_fields
 
 BLANK = 0
 BLANK_FLAG = 0x80  # set on the letter that a played blank stands for

@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
-from engine.files import content_lines
 from engine.scrabble.position import BOARD_SIZE
 from engine.scrabble.words.tiles import TileSet
+from engine.text import content_lines
 
 MAX_WORDS = 8_000_000
 _FIRST_FIELD = re.compile(r"[\s\"]*([^\s,;:|\"#]*)(.*)")

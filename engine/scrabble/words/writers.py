@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.native import core
+from engine.scrabble.native import core
 from engine.scrabble.words.tiles import TileSet
 
 

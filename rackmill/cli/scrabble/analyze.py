@@ -7,30 +7,28 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import rackmill
-from engine.errors import explained
-from engine.files import content_lines, read_file
-from rackmill.cli.options import (
-    any_lexicon_option,
-    count_option,
+from engine.errors import RackmillError, explained
+from engine.files import read_file
+from rackmill.cli.flags import (
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    racks_option,
-    win_table_option,
 )
-from rackmill.errors import RackmillError
-
-_DEFAULT_TOP = 10
-_SIM_OPTIONS = ("sim_plies", "iterations", "opponent_racks", "win_table", "seed", "workers")
+from rackmill.options import (
+    ForeignNetOptions,
+    LexiconOptions,
+)
+from rackmill.scrabble.options import (
+    AnalysisOptions,
+)
 
 
 @click.command()
 @click.argument("file")
-@count_option("--top", help=f"How many moves to list. Default: {_DEFAULT_TOP}.")
 @click.option("--all", "list_all", is_flag=True, help="List every move.")
-@click.option("--solve", is_flag=True, help="Solve endgames exactly, and list a best move first.")
 @click.option(
     "--model", metavar="MODEL", help="Rank by this net: a file, or triton://HOST:PORT/NAME."
 )
@@ -38,32 +36,24 @@ _SIM_OPTIONS = ("sim_plies", "iterations", "opponent_racks", "win_table", "seed"
     "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."
 )
 @click.option("--turn", type=int, help="The turn of that game, counted from 0.")
-@count_option("--sim-plies", help="Simulate the listed moves to this depth, and rank by that.")
-@count_option(
-    "--iterations", help="For every move. Default: up to 2000, while it is in the running."
-)
-@racks_option
-@win_table_option
-@click.option("--seed", type=int, help="For the sim. Default: 0.")
-@count_option("--workers", help="Threads for the sim. Default: all.")
-@lexicon_options
-@any_lexicon_option
+@flags(AnalysisOptions)
+@flags(LexiconOptions)
+@flags(ForeignNetOptions)
 @json_option
 def analyze(
     file: str,
-    top: int | None,
     list_all: bool,
-    solve: bool,
     game: int | None,
     turn: int | None,
     as_json: bool,
     **setup: Any,
 ) -> None:
     """Rank the moves of each position in FILE, one CGP a line; - reads standard input."""
-    if top and list_all:
+    top_source = click.get_current_context().get_parameter_source("top")
+    if list_all and top_source is not ParameterSource.DEFAULT:
         raise RackmillError("--top and --all exclude each other; drop one")
-    options: dict[str, Any] = {"top": None if list_all else top or _DEFAULT_TOP, "solve": solve}
-    options |= {name: setup.pop(name) for name in _SIM_OPTIONS}
+    options = vars(AnalysisOptions.among(setup | {"top": None} if list_all else setup))
+    setup = {name: value for name, value in setup.items() if name not in options}
     if game is None and turn is None:
         analyses = _analyze_lines(file, setup, options)
     elif game is None or turn is None or any(setup[n] for n in ("lexicon", "leaves", "tiles")):
@@ -83,6 +73,8 @@ def analyze(
 def _analyze_lines(
     file: str, setup: dict[str, Any], options: dict[str, Any]
 ) -> Iterator["rackmill.Analysis"]:
+    from engine.text import content_lines
+
     source = "standard input" if file == "-" else file
     data = sys.stdin.buffer.read() if file == "-" else read_file(Path(file))
     with explained(source):

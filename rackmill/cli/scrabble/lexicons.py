@@ -6,13 +6,17 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.options import (
-    count_option,
+from rackmill.cli.flags import (
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    placement_options,
-    tiles_option,
+)
+from rackmill.options import (
+    ImportOptions,
+    TileOptions,
+)
+from rackmill.scrabble.options import (
+    FitOptions,
 )
 
 _EXAMPLES_SHOWN = 3
@@ -26,7 +30,7 @@ def lexicon() -> None:
 @lexicon.command()
 @click.argument("words", metavar="WORD_LIST")
 @click.option("--out", required=True, metavar="NAME.kwg", help="The word graph to write.")
-@tiles_option
+@flags(TileOptions)
 def build(words: str, out: str, tiles: str | None) -> None:
     """Make a KWG from a list with a word a line."""
     click.echo(f"{out} holds {rackmill.build_lexicon(words, out, tiles=tiles):,} words")
@@ -36,7 +40,7 @@ def build(words: str, out: str, tiles: str | None) -> None:
 
 @lexicon.command()
 @click.argument("lexicon")
-@tiles_option
+@flags(TileOptions)
 def words(lexicon: str, tiles: str | None) -> None:
     """Print a lexicon's words."""
     click.echo("\n".join(rackmill.list_words(lexicon, tiles=tiles)).encode())
@@ -58,22 +62,14 @@ def leaves() -> None:
 
 
 @leaves.command()
-@click.option("--lexicon", required=True, metavar="NAME|FILE", help="Its own leaves are not used.")
-@tiles_option
-@click.option("--out", required=True, metavar="NAME.klv2", help="The file to write.")
-@count_option("--rounds", default="8", help="Each tries every rack. Default: 8.")
-@click.option("--seed", type=int, default=0, help="Default: 0.")
-@placement_options
+@flags(FitOptions)
 def fit(**options: Any) -> None:
     """Learn leave values from self-play, starting from none."""
     click.echo(rackmill.fit_leaves(progress=True, **options))
 
 
 @click.command("import")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--out", required=True, metavar="DATASET", help="The new dataset.")
-@lexicon_options
-@count_option("--shard-games", default="10k", help="Games in each file. Default: 10k.")
+@flags(ImportOptions)
 @json_option
 def import_games(as_json: bool, **options: Any) -> None:
     """Make a dataset from Macondo's turn logs, GCG files or folders of them."""

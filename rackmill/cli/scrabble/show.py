@@ -2,7 +2,7 @@
 
 import click
 
-from rackmill.errors import RackmillError
+from engine.errors import RackmillError
 
 
 @click.command()

@@ -6,28 +6,19 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.options import (
-    count_option,
+from rackmill.cli.flags import (
     echo_json,
+    flags,
     json_option,
-    lexicon_options,
-    net_options,
-    placement_options,
-    sim_options,
-    win_table_option,
+)
+from rackmill.scrabble.options import (
+    GradeOptions,
+    SimOptions,
 )
 
 
 @click.command()
-@click.argument("source", metavar="DATASET|CGP_FILE")
-@count_option("--positions", help="How many labels there should be. For a file, default: all.")
-@click.option("--name", help="A dataset's labels go in labels/NAME. Default: sim.")
-@click.option("--out", metavar="FOLDER", help="Where the labels of a file of CGPs go.")
-@sim_options
-@win_table_option
-@click.option("--seed", type=int, help="Default: a fresh one, which the labels record.")
-@lexicon_options
-@placement_options
+@flags(SimOptions)
 @json_option
 def sim(as_json: bool, **options: Any) -> None:
     """Label positions by simulation, or finish or extend such labels."""
@@ -39,10 +30,7 @@ def sim(as_json: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("player")
-@click.argument("labels", metavar="DATASET|LABELS")
-@net_options
-@placement_options
+@flags(GradeOptions)
 @json_option
 def grade(as_json: bool, **options: Any) -> None:
     """Compare a player's moves with a sim's, by phase."""

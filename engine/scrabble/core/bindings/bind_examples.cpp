@@ -96,7 +96,7 @@ class PlanePool {
 // Each row of the array is an example, or -1 for padding, and 1 to transpose it.
 using Choices = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
 
-nb::dict example_rows(const Tables& tables, const std::vector<Tile>& power_tiles,
+nb::dict example_rows(const LookupTables& tables, const std::vector<Tile>& power_tiles,
                       const std::vector<std::pair<const Examples*, Choices>>& parts,
                       PlanePool& pool) {
   FeatureRows features{pool.take(), {}};

@@ -7,7 +7,7 @@ namespace rackmill {
 namespace {
 
 nb::tuple candidate_features(
-    const Tables& tables, const std::vector<Tile>& power_tiles,
+    const LookupTables& tables, const std::vector<Tile>& power_tiles,
     const std::vector<std::tuple<PositionFields, HistoryFields, std::vector<MoveFields>>>& groups) {
   FeatureBuilder builder(tables, power_tiles);
   FeatureRows rows;

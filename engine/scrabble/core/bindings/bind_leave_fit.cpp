@@ -12,7 +12,8 @@ nb::tuple packed_racks(const TileSet& tiles) {
   return nb::make_tuple(to_numpy(std::move(packed)), to_numpy(std::move(chances)));
 }
 
-nb::object try_packed(const Tables& tables, const InputArray<uint64_t>& packed, uint64_t seed) {
+nb::object try_packed(const LookupTables& tables, const InputArray<uint64_t>& packed,
+                      uint64_t seed) {
   std::vector<Rack> racks;
   for (uint64_t bytes : as_span(packed)) racks.push_back(std::bit_cast<Rack>(bytes));
   return to_numpy(without_gil([&] { return try_racks(tables, racks, Random(seed)); }));

@@ -70,14 +70,14 @@ void bind_lexicon(nb::module_& module) {
   nb::class_<Lexicon>(module, "Lexicon")
       .def(nb::init<TileSet, WordGraph, Leaves>())
       .def("build_tables", [](const Lexicon& lexicon) {
-        return to_numpy(without_gil([&] { return Tables::build(lexicon); }));
+        return to_numpy(without_gil([&] { return LookupTables::build(lexicon); }));
       });
 
-  nb::class_<Tables>(module, "Tables")
+  nb::class_<LookupTables>(module, "LookupTables")
       .def(
           "__init__",
-          [](Tables* self, const Lexicon& lexicon, const InputArray<uint8_t>& block) {
-            new (self) Tables(lexicon, as_span(block));
+          [](LookupTables* self, const Lexicon& lexicon, const InputArray<uint8_t>& block) {
+            new (self) LookupTables(lexicon, as_span(block));
           },
           nb::arg("lexicon"), nb::arg("block").noconvert(), nb::keep_alive<1, 2>(),
           nb::keep_alive<1, 3>());

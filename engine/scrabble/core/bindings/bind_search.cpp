@@ -9,7 +9,7 @@ namespace {
 // One thread's scratch space.
 class Searcher {
  public:
-  explicit Searcher(const Tables& tables)
+  explicit Searcher(const LookupTables& tables)
       : tables_(tables), generator_(tables), endgame_(tables.tiles(), generator_, check_signals) {}
 
   std::vector<MoveFields> top_moves(const PositionFields& fields, size_t limit) {
@@ -45,7 +45,7 @@ class Searcher {
     return described;
   }
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   Generator generator_;
   Endgame endgame_;
 };
@@ -62,7 +62,7 @@ void bind_search(nb::module_& module) {
       .def_static("outcome", &EndgameLimits::outcome);
 
   nb::class_<Searcher>(module, "Searcher")
-      .def(nb::init<const Tables&>(), nb::keep_alive<1, 2>())
+      .def(nb::init<const LookupTables&>(), nb::keep_alive<1, 2>())
       .def("top_moves", &Searcher::top_moves)
       .def("all_moves_plainly", &Searcher::all_moves_plainly)
       .def("search_endgame", &Searcher::search_endgame);

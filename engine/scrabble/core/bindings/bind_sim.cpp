@@ -1,6 +1,6 @@
-// Simulations of single positions, and the move that a player without a net would choose.
+// Simulations of single positions.
 #include "bindings/positions.h"
-#include "play/players.h"
+#include "search/sim.h"
 
 namespace rackmill {
 namespace {
@@ -21,13 +21,6 @@ std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
   return described;
 }
 
-MoveFields chosen_move(Chooser& chooser, const TileSet& tiles, const PositionFields& fields,
-                       const Player& player, uint64_t seed) {
-  const Position position = from_fields(tiles, fields);
-  Random random(seed);
-  return to_fields(tiles, without_gil([&] { return chooser.choose(position, player, random); }));
-}
-
 }  // namespace
 
 void bind_sim(nb::module_& module) {
@@ -40,17 +33,12 @@ void bind_sim(nb::module_& module) {
   nb::class_<Simulator>(module, "Simulator")
       .def(
           "__init__",
-          [](Simulator* self, const Tables& tables, const WinTable& wins, int threads) {
+          [](Simulator* self, const LookupTables& tables, const WinTable& wins, int threads) {
             new (self) Simulator(tables, wins, threads, check_signals);
           },
           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
       .def("run", simulate)
       .def("plies_played", &Simulator::plies_played);
-
-  nb::class_<Chooser>(module, "Chooser")
-      .def(nb::init<const Tables&, const WinTable&>(), nb::keep_alive<1, 2>(),
-           nb::keep_alive<1, 3>())
-      .def("choose", chosen_move);
 }
 
 }  // namespace rackmill

@@ -1,4 +1,4 @@
-// What the files that expose the core to Python share. engine/_core_portable.pyi lists the result.
+// What the files that expose the core to Python share. _core_portable.pyi lists the result.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -54,6 +54,7 @@ void bind_search(nb::module_& module);
 void bind_sim(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_examples(nb::module_& module);
+void bind_players(nb::module_& module);
 void bind_arena(nb::module_& module);
 void bind_import(nb::module_& module);
 void bind_leave_fit(nb::module_& module);

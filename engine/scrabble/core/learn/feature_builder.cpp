@@ -33,7 +33,7 @@ void set_plane(unsigned plane, uint8_t* square) { square[plane / 8] |= uint8_t(1
 
 // With L letters the planes are: L letters, the blank, L letters across, L letters down,
 // four premiums, this move and the last.
-FeatureBuilder::FeatureBuilder(const Tables& tables, std::vector<Tile> power_tiles)
+FeatureBuilder::FeatureBuilder(const LookupTables& tables, std::vector<Tile> power_tiles)
     : tables_(tables),
       power_tiles_(std::move(power_tiles)),
       letters_(tables.tiles().letters()),

@@ -18,7 +18,7 @@ class FeatureBuilder {
   static constexpr int kPowerTiles = 6;
 
   // Up to six tiles whose unseen counts get a scalar each.
-  FeatureBuilder(const Tables& tables, std::vector<Tile> power_tiles);
+  FeatureBuilder(const LookupTables& tables, std::vector<Tile> power_tiles);
 
   void reserve(FeatureRows& rows, size_t count) const;
   // Appends the position after `move` and before the draw, from the mover's side.
@@ -61,7 +61,7 @@ class FeatureBuilder {
   void add_scalars(const Position& position, const History& history, const TileCounts& unseen,
                    std::span<const Move> moves, std::vector<float>& scalars) const;
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   const std::vector<Tile> power_tiles_;
   const int letters_;
   const int square_bytes_;

@@ -55,7 +55,8 @@ std::pair<std::vector<Rack>, std::vector<float>> list_racks(const TileSet& tiles
   return {std::move(racks), std::move(chances)};
 }
 
-std::vector<float> try_racks(const Tables& tables, std::span<const Rack> racks, Random random) {
+std::vector<float> try_racks(const LookupTables& tables, std::span<const Rack> racks,
+                             Random random) {
   Generator generator(tables);
   std::vector<Position> boards;
   std::vector<float> equities(racks.size());

@@ -12,7 +12,8 @@ std::pair<std::vector<Rack>, std::vector<float>> list_racks(const TileSet& tiles
 
 // Each rack's best equity on some board, less the mean of all the racks tried on that board.
 // So the racks must come in a random order.
-std::vector<float> try_racks(const Tables& tables, std::span<const Rack> racks, Random random);
+std::vector<float> try_racks(const LookupTables& tables, std::span<const Rack> racks,
+                             Random random);
 
 // From the worth of each of list_racks' racks, that of each leave in for_each_leave's order.
 std::vector<float> leave_values(const TileSet& tiles, std::span<const float> rack_worths);

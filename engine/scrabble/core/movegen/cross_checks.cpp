@@ -4,7 +4,7 @@ namespace rackmill {
 namespace {
 
 // The letters that make a word of an empty square and the tiles on both sides of it, the slow way.
-LetterSet letters_joining(const Tables& tables, const Board& board, int lane, int square) {
+LetterSet letters_joining(const LookupTables& tables, const Board& board, int lane, int square) {
   const int start = board.run_start(lane, square), end = board.run_end(lane, square + 1);
   Key letters = 0;
   for (int at = start; at < end; ++at) letters += kLetterKeys[letter_of(board.at(lane, at))];

@@ -34,7 +34,7 @@ struct Run {
 
 class RunFinder {
  public:
-  explicit RunFinder(const Tables& tables) : tables_(tables) {}
+  explicit RunFinder(const LookupTables& tables) : tables_(tables) {}
 
   // The runs of these lanes, in order, valid until the next call.
   std::span<const Run> find(const Board& board, uint32_t lanes);
@@ -45,7 +45,7 @@ class RunFinder {
   void list_runs(const Board& board, uint32_t lanes);
   void search_around(const Board& board, Run& run) const;
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   std::array<Run, kMaxRuns + 1> runs_{};
   std::array<uint8_t, kMaxRuns + 1> after_gap_{};  // the runs that start one square past another
   size_t run_count_ = 0;

@@ -12,7 +12,8 @@ namespace rackmill {
 // resembles the one before.
 class Generator {
  public:
-  explicit Generator(const Tables& tables) : tables_(tables), spots_(tables), subsets_(tables) {}
+  explicit Generator(const LookupTables& tables)
+      : tables_(tables), spots_(tables), subsets_(tables) {}
 
   // The best `limit` placements and exchanges in no order, valid until the next call.
   std::span<Move> unordered(const Position& position, size_t limit);
@@ -60,7 +61,7 @@ class Generator {
   void offer_word(const StoredWord& word);
   void place_blanks(Move& move, const std::array<int, kRackSize>& points, int placed, int from);
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   Spots spots_;
   Subsets subsets_;
   Shortlist shortlist_;

@@ -183,7 +183,7 @@ uint32_t SubsetNumbering::number(const Rack& subset) const {
   return sum;
 }
 
-std::vector<uint8_t> Tables::build(const Lexicon& lexicon) {
+std::vector<uint8_t> LookupTables::build(const Lexicon& lexicon) {
   std::vector<uint8_t> block;
   {
     const std::vector<StoredWord> words = grouped_words(lexicon.words);
@@ -197,7 +197,7 @@ std::vector<uint8_t> Tables::build(const Lexicon& lexicon) {
   append_section(block, std::vector<SubsetEntry>(SubsetNumbering(lexicon.tiles).size()));
 
   // The subsets are filled in last, by asking the other tables.
-  const Tables tables(lexicon, block);
+  const LookupTables tables(lexicon, block);
   for_each_leave(lexicon.tiles, [&](const Rack& subset) {
     const int blanks = static_cast<int>(std::ranges::count(subset, kBlank));
     SubsetEntry entry = tables.describe(multiset_key(subset.tiles()), blanks);
@@ -207,7 +207,8 @@ std::vector<uint8_t> Tables::build(const Lexicon& lexicon) {
   return block;
 }
 
-Tables::Tables(const Lexicon& lexicon, Bytes block) : lexicon_(lexicon), numbering_(lexicon.tiles) {
+LookupTables::LookupTables(const Lexicon& lexicon, Bytes block)
+    : lexicon_(lexicon), numbering_(lexicon.tiles) {
   take_section(block, words_);
   take_section(block, anagrams_);
   take_section(block, word_filter_);

@@ -117,12 +117,12 @@ class SubsetNumbering {
   uint32_t size_ = 0;
 };
 
-class Tables {
+class LookupTables {
  public:
   static std::vector<uint8_t> build(const Lexicon& lexicon);
 
   // `block` comes from build(), is aligned to 8 bytes, and outlives this object, as `lexicon` does.
-  Tables(const Lexicon& lexicon, Bytes block);
+  LookupTables(const Lexicon& lexicon, Bytes block);
 
   const Lexicon& lexicon() const { return lexicon_; }
   const TileSet& tiles() const { return lexicon_.tiles; }

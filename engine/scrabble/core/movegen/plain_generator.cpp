@@ -120,7 +120,7 @@ std::vector<Move> plain_moves(const Lexicon& lexicon, const Position& position) 
   return moves;
 }
 
-int count_disagreements(const Tables& tables, int positions, uint64_t seed) {
+int count_disagreements(const LookupTables& tables, int positions, uint64_t seed) {
   Generator generator(tables);
   Random random(seed);
   int differing = 0;

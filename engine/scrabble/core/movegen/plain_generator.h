@@ -11,6 +11,6 @@ std::vector<Move> plain_moves(const Lexicon& lexicon, const Position& position);
 
 // In seeded games: the positions where the tuned generator's best move, best sixteen or whole list
 // is not the plain one's.
-int count_disagreements(const Tables& tables, int positions, uint64_t seed);
+int count_disagreements(const LookupTables& tables, int positions, uint64_t seed);
 
 }  // namespace rackmill

@@ -12,7 +12,7 @@ uint32_t possible_ends(uint64_t shapes, int before, int run_end) {
 
 }  // namespace
 
-Spots::Spots(const Tables& tables) : tables_(tables), run_finder_(tables), lanes_(kLanes) {
+Spots::Spots(const LookupTables& tables) : tables_(tables), run_finder_(tables), lanes_(kLanes) {
   for (Lane& lane : lanes_) lane.allowed.fill(kAnyLetter);
 }
 

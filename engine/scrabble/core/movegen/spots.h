@@ -56,7 +56,7 @@ inline int16_t square_weight(Premium premium, bool crossed, int word_multiplier)
 
 class Spots {
  public:
-  explicit Spots(const Tables& tables);
+  explicit Spots(const LookupTables& tables);
 
   // Afterwards each lane holds at least the spots of `board` that take up to `max_tiles` tiles.
   void update(const Board& board, int max_tiles);
@@ -71,7 +71,7 @@ class Spots {
   void build_spots(int lane, int max_tiles);
   void build_spots_from(int lane, int start, SquareSet anchors, int max_tiles);
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   RunFinder run_finder_;
   Board board_;
   std::vector<Lane> lanes_;

@@ -43,7 +43,7 @@ inline constexpr GroupLayout kGroups = [] {
 
 class Subsets {
  public:
-  explicit Subsets(const Tables& tables) : tables_(tables) {}
+  explicit Subsets(const LookupTables& tables) : tables_(tables) {}
 
   void update(const Position& position);
 
@@ -115,7 +115,7 @@ class Subsets {
   void fill_groups();
   unsigned whole_rack() const { return (1u << size_) - 1; }
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   int size_ = 0;
   std::array<Tile, kRackSize> tiles_{};  // dearest first
   std::array<LetterSet, 8> slot_letters_{};

@@ -12,33 +12,37 @@
 
 namespace rackmill {
 
-struct PlaySettings {
+// One side of the games. The two sides' tables may differ in their leave values.
+struct Side {
+  const Player& player;
+  const LookupTables& tables;
+};
+
+struct DealSettings {
   uint64_t seed = 0;
-  std::array<Player, 2> players;  // the first of them starts the even-numbered games
-  double opening_plies = 0;       // the mean number of sampled plies
-  bool paired = false;            // games 2k and 2k + 1 have the same bag and the same luck
+  double opening_plies = 0;  // the mean number of sampled plies
+  bool paired = false;       // games 2k and 2k + 1 have the same bag and the same luck
 };
 
 // Game n depends on the settings, n and the nets' answers alone.
 class Arena {
  public:
-  // Each player has tables, which may differ in their leave values.
-  Arena(const Tables& first_tables, const Tables& second_tables, const WinTable& wins,
-        const std::vector<Tile>& power_tiles, const PlaySettings& settings, uint64_t first,
-        int count, int in_flight);
+  // Side 0 starts the even-numbered games.
+  Arena(std::array<Side, 2> sides, const WinTable& wins, const std::vector<Tile>& power_tiles,
+        const DealSettings& settings, uint64_t first, int count, int in_flight);
   Arena(const Arena&) = delete;
 
-  // Plays until every game is over or waits for a net, and returns each player's candidates as
+  // Plays until every game is over or waits for a net, and returns each side's candidates as
   // rows. When there are none, all games are over.
   std::array<FeatureRows, 2> advance();
 
-  // A net's outputs, one for each of the rows that the player was last given.
-  void answer(int player, View<float> values, View<float> spreads);
+  // A net's outputs, one for each of the rows that the side was last given.
+  void answer(int side, View<float> values, View<float> spreads);
 
   GameColumns<Owned> finish() { return recorder_.finish(); }
 
  private:
-  struct Table {
+  struct LiveGame {
     Game game;
     Random choices;
     int opening_plies;
@@ -49,29 +53,31 @@ class Arena {
     void play(const Move& move);
   };
 
-  struct Mind {
-    Mind(const Tables& tables, const WinTable& wins, const std::vector<Tile>& power_tiles)
-        : chooser(tables, wins), features(tables, power_tiles) {}
+  struct Scratch {
+    Scratch(const LookupTables& tables, const WinTable& wins, const std::vector<Tile>& power_tiles)
+        : workspace(tables, wins), features(tables, power_tiles) {}
 
-    Chooser chooser;
+    Workspace workspace;
     FeatureBuilder features;
   };
 
-  Mind& mind_of(int player) { return player == 0 ? minds_.front() : minds_.back(); }
-  Table deal(uint64_t number) const;
-  int player_to_move(uint64_t number, const Table& table) const {
-    return int((number + table.turns.size()) % 2);
+  Scratch& scratch_of(int side) { return side == 0 ? scratch_.front() : scratch_.back(); }
+  LiveGame deal(uint64_t number) const;
+  int side_to_move(uint64_t number, const LiveGame& live) const {
+    return int((number + live.turns.size()) % 2);
   }
-  bool play_until_asking(uint64_t number, Table& table, std::array<FeatureRows, 2>& rows);
+  bool play_until_asking(uint64_t number, LiveGame& live, std::array<FeatureRows, 2>& rows);
   void record_finished();
 
   const TileSet& tiles_;
-  const PlaySettings settings_;
+  const std::array<Side, 2> sides_;
+  const DealSettings settings_;
   const uint64_t end_;
   const int in_flight_;
   uint64_t next_number_;
-  std::map<uint64_t, Table> unrecorded_;  // by number, since games are recorded in order
-  std::deque<Mind> minds_;  // shared if it can be, since a generator is quickest move by move
+  std::map<uint64_t, LiveGame> unrecorded_;  // by number, since games are recorded in order
+  // Sides with the same tables share one, since a generator is quickest when it sees every move.
+  std::deque<Scratch> scratch_;
   Recorder recorder_;
 };
 

@@ -10,36 +10,41 @@ constexpr int kCloseEndgame = 60;
 
 }  // namespace
 
-Move Chooser::choose(const Position& position, const Player& player, Random& random) {
-  if (player.temperature > 0 && position.bag > player.bag) return sample(position, player, random);
-  if (position.bag == 0 && player.endgame_plies > 0 &&
-      std::abs(position.spread()) <= kCloseEndgame) {
-    // A real game goes on after two passes, so only the sixth may be counted on to end it.
-    const bool pass_ends_game = position.scoreless == kScorelessLimit - 1;
-    return endgame_.search(position, pass_ends_game, EndgameLimits::quick(player.endgame_plies))
-        .move;
+Move Player::choose(const Turn& turn) const {
+  const Position& position = turn.position;
+  if (position.bag > 0 || endgame_plies_ == 0 || std::abs(position.spread()) > kCloseEndgame) {
+    return choose_own_way(turn);
   }
-  return player.sim_plies > 0 ? simulate(position, player, random) : generator_.best(position);
+  // A real game goes on after two passes, so only the sixth may be counted on to end it.
+  const bool pass_ends_game = position.scoreless == kScorelessLimit - 1;
+  const EndgameLimits limits = EndgameLimits::quick(endgame_plies_);
+  return turn.workspace.endgame.search(position, pass_ends_game, limits).move;
 }
 
-Move Chooser::simulate(Position position, const Player& player, Random& random) {
-  if (!simulator_) simulator_.emplace(tables_, wins_);
-  position.racks[1 - position.mover] = Rack();  // a player cannot see it
-  const SimSettings settings{player.sim_plies, player.top, player.sim_iterations, true};
-  return simulator_->run(position, settings, Random(random.next()))[0].move;
+Move HastyPlayer::choose_own_way(const Turn& turn) const {
+  return turn.workspace.generator.best(turn.position);
 }
 
-Move Chooser::sample(const Position& position, const Player& player, Random& random) {
-  const std::span<const Move> moves = generator_.top(position, player.top);
+Move SoftmaxPlayer::choose_own_way(const Turn& turn) const {
+  Generator& generator = turn.workspace.generator;
+  if (temperature_ == 0 || turn.position.bag <= bag_) return generator.best(turn.position);
+  const std::span<const Move> moves = generator.top(turn.position, top_);
   if (moves.empty()) return {};
-  cumulative_.clear();
+  std::vector<double> cumulative;
+  cumulative.reserve(moves.size());
   double total = 0;
   for (const Move& move : moves) {
-    total += exp_of_minus((moves[0].equity - move.equity) / (kPoint * player.temperature));
-    cumulative_.push_back(total);
+    total += exp_of_minus((moves[0].equity - move.equity) / (kPoint * temperature_));
+    cumulative.push_back(total);
   }
-  const double drawn = random.fraction() * total;
-  return moves[std::ranges::lower_bound(cumulative_, drawn) - cumulative_.begin()];
+  const double drawn = turn.random.fraction() * total;
+  return moves[std::ranges::lower_bound(cumulative, drawn) - cumulative.begin()];
+}
+
+Move SimPlayer::choose_own_way(const Turn& turn) const {
+  Position seen = turn.position;
+  seen.racks[1 - seen.mover] = Rack();  // a player cannot see the opponent's rack
+  return turn.workspace.simulator().run(seen, settings_, Random(turn.random.next()))[0].move;
 }
 
 // Once a game is decided, every value is about the same and says little. Among the moves that are

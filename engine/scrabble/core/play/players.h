@@ -1,4 +1,4 @@
-// How each kind of player chooses a move.
+// The kinds of player, and how each chooses a move.
 #pragma once
 
 #include "search/endgame.h"
@@ -6,42 +6,99 @@
 
 namespace rackmill {
 
-// As it stands, HastyBot. While the bag holds more than `bag` tiles, a player looks at its `top`
-// moves: a net judges them, or one is drawn with probability proportional to exp(equity / T).
-// A sim goes on rolling them out once the bag is empty, unless the endgame is searched.
-struct Player {
-  bool has_net = false;
-  double temperature = 0;
-  int top = 1;
-  int bag = 0;
-  int endgame_plies = 0;
-  int sim_plies = 0;
-  int sim_iterations = 0;
-};
-
-// Every choice that needs no net.
-class Chooser {
+// The searches that players use, with their scratch space. Each thread needs its own.
+class Workspace {
  public:
-  Chooser(const Tables& tables, const WinTable& wins)
-      : tables_(tables), wins_(wins), generator_(tables), endgame_(tables.tiles(), generator_) {}
-  Chooser(const Chooser&) = delete;
+  Workspace(const LookupTables& tables, const WinTable& wins)
+      : generator(tables), endgame(tables.tiles(), generator), tables_(tables), wins_(wins) {}
+  Workspace(const Workspace&) = delete;
 
-  Move choose(const Position& position, const Player& player, Random& random);
-  Generator& generator() { return generator_; }
+  // It is large and most players never simulate, so it is made on first use.
+  Simulator& simulator() { return simulator_ ? *simulator_ : simulator_.emplace(tables_, wins_); }
+
+  Generator generator;
+  Endgame endgame;
 
  private:
-  Move sample(const Position& position, const Player& player, Random& random);
-  Move simulate(Position position, const Player& player, Random& random);
-
-  const Tables& tables_;
+  const LookupTables& tables_;
   const WinTable& wins_;
-  Generator generator_;
-  Endgame endgame_;
   std::optional<Simulator> simulator_;
-  std::vector<double> cumulative_;
 };
 
-// The index of the candidate to play, given the net's outputs for each.
+// What a player is given to choose a move with.
+struct Turn {
+  const Position& position;
+  const History& history;
+  Workspace& workspace;
+  Random& random;
+};
+
+// A player holds only its settings, so threads may share one.
+class Player {
+ public:
+  // With `endgame_plies` above 0, any kind of player searches close endgames to that depth.
+  explicit Player(int endgame_plies) : endgame_plies_(endgame_plies) {}
+  virtual ~Player() = default;
+
+  Move choose(const Turn& turn) const;
+
+  // While the bag has tiles, the arena asks a net outside the core to choose among this many of the
+  // best moves. It calls choose() only when there is nothing to ask.
+  virtual int moves_for_outside_net() const { return 0; }
+
+ private:
+  virtual Move choose_own_way(const Turn& turn) const = 0;
+
+  const int endgame_plies_;
+};
+
+// Plays the move of highest static equity, as HastyBot does.
+class HastyPlayer : public Player {
+ public:
+  using Player::Player;
+
+ private:
+  Move choose_own_way(const Turn& turn) const override;
+};
+
+// While the bag holds more than `bag` tiles, draws one of the `top` moves with probability
+// proportional to exp(equity / temperature). After that it plays as HastyBot does.
+class SoftmaxPlayer : public Player {
+ public:
+  SoftmaxPlayer(double temperature, int top, int bag, int endgame_plies)
+      : Player(endgame_plies), temperature_(temperature), top_(top), bag_(bag) {}
+
+ private:
+  Move choose_own_way(const Turn& turn) const override;
+
+  const double temperature_;
+  const int top_, bag_;
+};
+
+// Plays the best move of a simulation.
+class SimPlayer : public Player {
+ public:
+  SimPlayer(const SimSettings& settings, int endgame_plies)
+      : Player(endgame_plies), settings_(settings) {}
+
+ private:
+  Move choose_own_way(const Turn& turn) const override;
+
+  const SimSettings settings_;
+};
+
+// Has its `top` moves judged by a net that runs outside the core, such as an ONNX model.
+class OutsideNetPlayer : public HastyPlayer {
+ public:
+  OutsideNetPlayer(int top, int endgame_plies) : HastyPlayer(endgame_plies), top_(top) {}
+
+  int moves_for_outside_net() const override { return top_; }
+
+ private:
+  const int top_;
+};
+
+// The index of the candidate to play, given a net's outputs for each.
 size_t choose_by_net(std::span<const Move> candidates, const float* values, const float* spreads);
 
 }  // namespace rackmill

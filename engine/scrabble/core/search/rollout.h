@@ -16,7 +16,7 @@ struct Sample {
 // Scratch space for one thread.
 class Roller {
  public:
-  Roller(const Tables& tables, const WinTable& wins)
+  Roller(const LookupTables& tables, const WinTable& wins)
       : tables_(tables), wins_(wins), first_reply_(tables), later_(tables) {}
 
   // Quickest when many deals of one candidate come in a row.
@@ -25,7 +25,7 @@ class Roller {
   int64_t plies_played() const { return plies_played_; }
 
  private:
-  const Tables& tables_;
+  const LookupTables& tables_;
   const WinTable& wins_;
   Generator first_reply_;  // its board is the same in every deal, so it never rebuilds a spot
   Generator later_;

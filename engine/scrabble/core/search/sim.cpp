@@ -53,7 +53,7 @@ Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& bes
 
 }  // namespace
 
-Simulator::Simulator(const Tables& tables, const WinTable& wins, int threads,
+Simulator::Simulator(const LookupTables& tables, const WinTable& wins, int threads,
                      std::function<void()> poll)
     : tables_(tables), generator_(tables), poll_(std::move(poll)) {
   for (int thread = 0; thread < std::max(threads, 1); ++thread) rollers_.emplace_back(tables, wins);

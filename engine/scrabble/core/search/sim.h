@@ -34,7 +34,7 @@ class Simulator {
  public:
   // Results do not depend on `threads`. `poll` is called between rounds, and may throw.
   Simulator(
-      const Tables& tables, const WinTable& wins, int threads = 1,
+      const LookupTables& tables, const WinTable& wins, int threads = 1,
       std::function<void()> poll = [] {});
 
   // Best first. The opponent keeps the tiles that the position gives them, and draws the rest.
@@ -54,7 +54,7 @@ class Simulator {
   void drop_laggards(int effort);
   SimmedMove describe(const Entry& entry) const;
 
-  const Tables& tables_;
+  const LookupTables& tables_;
   Generator generator_;
   std::deque<Roller> rollers_;
   std::function<void()> poll_;

@@ -1,15 +1,12 @@
 """The datasets of a training run, in the forms that callers may name them."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Mapping
 
-from engine.scrabble.words.lexicon import FilePath
-from rackmill.errors import RackmillError
-from trainer.settings import check_positive
-
-# One dataset, several in proportion to their sizes, or several with weights.
-Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
+from engine.errors import RackmillError
+from engine.files import FilePath
+from engine.options import check_positive
+from rackmill.options import Sources
 
 
 def split_sources(sources: Sources) -> tuple[list[FilePath], list[float] | None]:

@@ -1,0 +1,54 @@
+"""How many ranks a training run has, and what each does, however it was started."""
+
+import os
+import socket
+from dataclasses import dataclass
+from typing import Any
+
+from cluster.placement import Placement
+from engine.errors import RackmillError
+from trainer.task import Reporter, Task
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Either GPUs or CPU workers. With neither: every GPU there is, or else one CPU worker."""
+
+    gpus: int | None
+    placement: Placement
+
+    def resolve(self, gpus_present: int) -> tuple[int, bool]:
+        """The number of ranks, and whether they are GPUs."""
+        if self.gpus is not None and self.gpus > gpus_present:
+            raise RackmillError(
+                f"--gpus {self.gpus} is more than the {gpus_present} here; use --workers for CPUs"
+            )
+        gpus = 0 if self.placement.workers else self.gpus or gpus_present
+        return int(gpus or self.placement.workers or 1), gpus > 0
+
+
+def check_local_gpus(ranks: Ranks) -> None:
+    if ranks.gpus and ranks.placement.local:
+        import torch
+
+        ranks.resolve(torch.cuda.device_count())
+
+
+def torchrun_rank() -> int | None:
+    return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
+
+
+def loopback_only() -> dict[str, str]:
+    """Keeps the ranks of one machine off its other interfaces."""
+    return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_nameindex()[0][1])
+
+
+def run_rank(
+    task: Task, report: Reporter, gpu: int | None, rank: int = 0, ranks: int = 1, store: Any = None
+) -> None:
+    from trainer.loop import train_rank
+    from trainer.team import join_team, leave_team
+
+    train_rank(task, join_team(gpu, rank, ranks, store), report)
+    if ranks > 1:
+        leave_team()

@@ -1,0 +1,131 @@
+"""Declares a job's options once, as the fields of a dataclass.
+
+The function's signature, the command's flags and the recipe's keys are all made from these fields.
+Modules that declare options import nothing heavy, so that `--help` is quick.
+"""
+
+import inspect
+import math
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from types import NoneType
+from typing import Any, NamedTuple, Self, SupportsIndex, get_args, overload
+
+from engine.errors import InputError
+
+REQUIRED: Any = MISSING
+MAX_SEED = 2**64 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    """How a user gives an option, and which values it takes."""
+
+    help: str = ""
+    metavar: str | None = None
+    choices: Sequence[str] = ()
+    limits: tuple[int, float] | None = None  # both ends are allowed
+    is_count: bool = False  # it may be written as 250k or 54M
+    is_argument: bool = False  # on the command line it has no flag
+    has_negation: bool = False  # its flag has a --no- form
+    in_recipes: bool = False
+
+
+def option(help: str, default: object = None, **usage: Any) -> Any:
+    return field(default=default, metadata={Usage: Usage(help=help, **usage)})
+
+
+def count(help: str, default: object = None, *, most: float = math.inf, **usage: Any) -> Any:
+    return option(help, default, metavar="N", limits=(1, most), is_count=True, **usage)
+
+
+def seed_option(help: str, default: int | None = None) -> Any:
+    return option(help, default, metavar="N", limits=(0, MAX_SEED))
+
+
+def argument(metavar: str | None = None) -> Any:
+    """A metavar that ends in three dots takes several values."""
+    return option("", REQUIRED, metavar=metavar, is_argument=True)
+
+
+class Declared(NamedTuple):
+    name: str
+    kind: type  # bool, int or float, and str for everything else
+    default: Any
+    usage: Usage | None  # None for an option that only the Python API has
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+def declared(options: Any) -> list[Declared]:
+    """A dataclass's own fields, then those of its bases: the order in which users see them."""
+    names = [name for base in options.__mro__ for name in inspect.get_annotations(base)]
+    return [
+        Declared(each.name, _plain_type(each.type), each.default, each.metadata.get(Usage))
+        for each in sorted(fields(options), key=lambda each: names.index(each.name))
+    ]
+
+
+def _plain_type(annotation: Any) -> type:
+    first, *_ = (each for each in get_args(annotation) or [annotation] if each is not NoneType)
+    return first if first in (bool, int, float) else str
+
+
+@dataclass(frozen=True)
+class Options:
+    """Checks each field against its declaration. Subclasses add the checks that span fields."""
+
+    def __post_init__(self) -> None:
+        for each in declared(type(self)):
+            if (value := getattr(self, each.name)) is None or each.usage is None:
+                continue
+            if each.kind is int:
+                object.__setattr__(self, each.name, value := whole(value, each.name))
+            if each.usage.limits:
+                check_limits(each.flag, value, *each.usage.limits)
+            if (choices := each.usage.choices) and value not in choices:
+                raise InputError(f"{each.flag} must be one of {', '.join(choices)}, not {value!r}")
+
+    @classmethod
+    def among(cls, values: "Options | Mapping[str, Any]") -> Self:
+        """Takes those of the values that this class declares, and ignores the rest."""
+        return from_fields(cls, vars(values) if isinstance(values, Options) else values)  # type: ignore[no-any-return]
+
+    def given(self) -> dict[str, Any]:
+        return given(**vars(self))
+
+
+def check_limits(name: str, value: int, least: int, most: float = math.inf) -> None:
+    if not least <= value <= most:
+        allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be {allowed}, not {value:,}")
+
+
+def check_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"{name.replace('_', '-')} must be above 0, not {value}")
+
+
+@overload
+def whole(value: SupportsIndex, name: str) -> int: ...
+@overload
+def whole(value: SupportsIndex | None, name: str) -> int | None: ...
+def whole(value: SupportsIndex | None, name: str) -> int | None:
+    """Returns a plain int, so that no float or numpy integer reaches a stored file or the core."""
+    try:
+        return None if value is None else operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def from_fields(kind: Any, values: Mapping[str, Any]) -> Any:
+    """Builds a dataclass from those of the values that it has fields for."""
+    return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})

@@ -1,0 +1,119 @@
+"""The kinds of Scrabble player. `core/play/players.h` has how each chooses its moves."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from engine.errors import check_range
+from engine.players import PlayerSpec
+from engine.scrabble.native import core
+from engine.scrabble.sim import SimSettings
+
+GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges, unless its spec says
+_MAX_TOP = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Player(PlayerSpec, ABC):
+    REPEATS: ClassVar[bool] = True  # whether a seed always gives the same moves
+
+    endgame: int | None = None  # the plies of its endgame search; None leaves them to the job
+
+    def __post_init__(self) -> None:
+        check_range("endgame plies", self.endgame or 0, 0, core.MAX_QUICK_PLIES)
+
+    @abstractmethod
+    def native(self) -> core.Player: ...
+
+    def with_default_endgame(self, plies: int) -> Self:
+        return replace(self, endgame=plies) if self.endgame is None else self
+
+    def looking_at_most(self, moves: int) -> Self:
+        return self
+
+    def usual_shard_games(self, new_games: int) -> int:
+        """Gives enough shards to keep many cores busy, and none so large that its loss matters."""
+        return 1000 * min(max(new_games // 1_000_000, 1), 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HastyPlayer(Player):
+    NAME = "hasty"
+
+    def native(self) -> core.Player:
+        return core.HastyPlayer(self.endgame or 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxPlayer(Player):
+    NAME = "softmax"
+
+    temperature: float = 1.0
+    top: int = 50
+    bag: int = 60
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("temperature", self.temperature, 0, 1000)
+        check_range("top", self.top, 1, _MAX_TOP)
+        check_range("bag", self.bag, 0, 200)
+
+    def native(self) -> core.Player:
+        return core.SoftmaxPlayer(self.temperature, self.top, self.bag, self.endgame or 0)
+
+    def looking_at_most(self, moves: int) -> Self:
+        return replace(self, top=min(self.top, moves))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimPlayer(Player):
+    NAME = "sim"
+
+    plies: int = 2
+    candidates: int = 100
+    iterations: int = 1000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.native()  # checks the sim's settings
+
+    def native(self) -> core.Player:
+        settings = SimSettings(self.plies, self.candidates, self.iterations)
+        return core.SimPlayer(settings.native(), self.endgame or 0)
+
+    def looking_at_most(self, moves: int) -> Self:
+        return replace(self, candidates=min(self.candidates, moves))
+
+    def usual_shard_games(self, new_games: int) -> int:
+        """A game takes seconds, so a shard holds only a few."""
+        return 2 * min(max(new_games // 2000, 1), 8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetPlayer(Player):
+    NAME = "net"
+    REPEATS = False  # a net's outputs can vary with batching
+
+    model: str = "MODEL"  # where the net is, or in a manifest its hash
+    top: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("top", self.moves, 1, _MAX_TOP)
+
+    @property
+    def moves(self) -> int:
+        return GEN_TOP if self.top is None else self.top
+
+    def native(self) -> core.Player:
+        return core.OutsideNetPlayer(self.moves, self.endgame or 0)
+
+    def looking_at_most(self, moves: int) -> Self:
+        return replace(self, top=min(self.moves, moves))
+
+    def usual_shard_games(self, new_games: int) -> int:
+        """A game costs a thousand static ones, so a shard need only fill the net's batches."""
+        return 8 * min(max(new_games // 128, 1), 64)
+
+
+PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer)

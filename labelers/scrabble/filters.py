@@ -1,0 +1,19 @@
+"""The options that say which of a dataset's positions a sim may label."""
+
+from dataclasses import dataclass
+
+from engine.options import Options, option
+from engine.scrabble.phases import PHASES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters(Options):
+    phase: str | None = option(
+        "Only positions of this phase.",
+        choices=[name for name in PHASES if name != "endgame"],
+        in_recipes=True,
+    )
+    min_unseen: int | None = option("Only with this many unseen tiles or more.", in_recipes=True)
+    max_unseen: int | None = option("Only with this many or fewer.", in_recipes=True)
+    max_spread: int | None = option("Only with the scores this close.", in_recipes=True)
+    held_out: bool | None = option("Only from games kept from training.")

@@ -1,0 +1,54 @@
+"""Makes a subcommand's flags from the dataclass that declares its options."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from engine.options import REQUIRED, Declared, Usage, declared
+from rackmill.counts import parse_count
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def flags(options: type, *only: str) -> Callable[[Command], Command]:
+    """Adds a flag or an argument for each option, or for those that `only` names."""
+
+    def decorate(command: Command) -> Command:
+        for each in reversed(declared(options)):
+            if each.usage and (not only or each.name in only):
+                command = _flag(each, each.usage)(command)
+        return command
+
+    return decorate
+
+
+def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
+    if usage.is_argument:
+        several = (usage.metavar or "").endswith("...")
+        return click.argument(
+            option.name, metavar=usage.metavar, nargs=-1 if several else 1, required=True
+        )
+    settings: dict[str, Any] = {"help": usage.help}
+    settings |= {"required": True} if option.default is REQUIRED else {"default": option.default}
+    if option.kind is bool:
+        negation = f"/--no-{option.flag[2:]}" if usage.has_negation else ""
+        return click.option(option.flag + negation, is_flag=True, **settings)
+    if usage.is_count:
+        return count_option(option.flag, **settings)
+    # The dataclass checks the choices, so that the command and the API say the same.
+    usual = f"[{'|'.join(usage.choices)}]" if usage.choices else "N" if option.kind is int else None
+    return click.option(option.flag, type=option.kind, metavar=usage.metavar or usual, **settings)
+
+
+def count_option(name: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(name, type=lambda text: parse_count(str(text)), metavar="N", **settings)
+
+
+def json_option(command: Command) -> Command:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))

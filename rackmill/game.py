@@ -1,0 +1,80 @@
+"""The seam between the jobs in `api/` and one game.
+
+It is cut at the shard and not at the move, so that each game's play stays in native code.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from labelers.side_tables import SideTable
+from rackmill.options import GenOptions, ImportOptions, MatchOptions
+from schemas.dataset import Dataset, GameFormat
+from schemas.label_sets import LabelSet
+from schemas.layout import Shard
+from schemas.manifest import AssetEntry, Assets, Manifest
+from schemas.parquet import TableFormat
+from trainer.problem import Problem
+from workers.nets.model import Judge, Model
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that some games are made from, except the seed."""
+
+    game: str
+    settings: dict[str, Any]
+    assets: Assets
+    entries: dict[str, AssetEntry]
+    description: str  # for the job's first line
+    models: Sequence[Model | None] = (None, None)  # each player's
+
+    def manifest(self, seed: int) -> Manifest:
+        return Manifest.new(self.game, seed, self.settings, self.entries)
+
+
+class Importer(Protocol):
+    folder_suffix: str  # in a folder, only the files that have this in their name are read
+    counts: Counter[str]  # the games left out so far, by cause
+    examples: dict[str, list[str]]  # the first of those, each with its file and line
+
+    def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
+        """Yields whole shards, and then what is left. `on_read` is given bytes as they are read."""
+
+
+class Game(Protocol):
+    """Its methods travel to the workers, so it must pickle."""
+
+    name: str
+    format: GameFormat
+    results_format: TableFormat
+    side_tables: Sequence[SideTable]
+    label_set: type[LabelSet]
+    problems: Sequence[Problem]  # the first is the default
+
+    def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
+        """An option that was not given takes its value from the existing dataset."""
+
+    def set_up_match(self, options: MatchOptions) -> Setup: ...
+
+    def set_up_import(self, options: ImportOptions, shard_games: int) -> tuple[Setup, Importer]: ...
+
+    def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
+
+    def has_repeatable_players(self, manifest: Manifest) -> bool:
+        """Says whether the seed alone decides their moves."""
+
+    def player(
+        self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]
+    ) -> Callable[[Shard], pa.Table]:
+        """Returns a function that plays a shard. Several threads call it at once."""
+
+    def referee(self, manifest: Manifest, assets: Assets) -> Callable[[pa.Table], dict[int, str]]:
+        """Returns a function that finds, by row, the first rule that each bad game breaks."""
+
+    def results(self, assets: Assets, games: pa.Table) -> pa.Table:
+        """Sums games up in `results_format`, from the side of the first player named."""

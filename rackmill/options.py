@@ -1,0 +1,189 @@
+"""The options of the jobs that every game has. `engine/options.py` says how they are declared."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeAlias
+
+from cluster.placement import Where
+from engine.errors import InputError
+from engine.files import FilePath
+from engine.options import REQUIRED, Options, argument, count, option, seed_option
+from schemas.limits import MAX_GAMES, MAX_SHARD_GAMES
+from trainer.options import RunOptions, Tuning
+
+_MAX_SHARDS = 1_000_000
+
+# One dataset, several in proportion to their sizes, or several with weights.
+Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verbosity(Options):
+    progress: bool = False  # the command always reports on stderr
+
+
+@dataclass(frozen=True, kw_only=True)
+class TileOptions(Options):
+    tiles: FilePath | None = option(
+        "A tile set, such as french. Default: the lexicon's, or English.", metavar="NAME|FILE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(TileOptions):
+    lexicon: FilePath | None = option(
+        "A fetched name, a KWG or a word list. Default: builtin.", metavar="NAME|FILE"
+    )
+    leaves: FilePath | None = option("KLV2 leave values. Default: the lexicon's.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForeignNetOptions(Options):
+    any_lexicon: bool = option(
+        "Allow a net that was trained with other words, leaves or tiles.", False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetOptions(ForeignNetOptions):
+    evaluators: int | None = option(
+        "Actors that run the nets for all workers. Default: one on each GPU.", limits=(0, math.inf)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlayOptions(LexiconOptions, ForeignNetOptions):
+    player: str | None = option(
+        "hasty (default), softmax, sim or net:MODEL.", metavar="SPEC", in_recipes=True
+    )
+    opponent: str | None = option(
+        "Default: the same as the player.", metavar="SPEC", in_recipes=True
+    )
+    opening_plies: float | None = option(
+        "Sampled plies; 0 for none. Default: 2.", metavar="MEAN", in_recipes=True
+    )
+    endgame_plies: int | None = option("Search depth; 0 for none. Default: 2.", in_recipes=True)
+
+
+@dataclass(frozen=True)
+class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
+    out: FilePath = option("A folder, or s3://BUCKET/PREFIX.", REQUIRED, metavar="DATASET")
+    games: int = count(
+        "How many the dataset should hold: 5000, 250k, 54M.",
+        REQUIRED,
+        most=MAX_GAMES,
+        in_recipes=True,
+    )
+    _: KW_ONLY
+    seed: int | None = seed_option("Default: a fresh one, which the dataset records.")
+    shard_games: int | None = count(
+        "Games in each new file. Default: by the job's size.", most=MAX_SHARD_GAMES, in_recipes=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shard_games and self.games > self.shard_games * _MAX_SHARDS:
+            raise InputError(f"that is more than {_MAX_SHARDS:,} shards; raise --shard-games")
+
+
+@dataclass(frozen=True)
+class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
+    player: str = argument()
+    opponent: str = argument()
+    pairs: int = count("Game pairs to play.", REQUIRED, most=MAX_GAMES // 2, in_recipes=True)
+    _: KW_ONLY
+    out: FilePath | None = option("Keep the results here, so that it can resume.", metavar="FOLDER")
+    keep_games: bool = option("Keep the games too, in FOLDER/dataset.", False)
+    sprt: float | None = option(
+        "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE"
+    )
+    seed: int | None = seed_option("Default: a fresh one.")
+    opening_plies: float = option("Sampled plies. Default: 0.", 0, metavar="MEAN", in_recipes=True)
+    endgame_plies: int = option("Search depth. Default: 0.", 0, in_recipes=True)
+    opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.sprt is not None and not 0.5 < self.sprt < 1:
+            raise InputError(
+                f"--sprt is a win rate above 0.5 and below 1, such as 0.52; not {self.sprt}"
+            )
+        if self.keep_games and self.out is None:
+            raise InputError("--keep-games needs --out, the folder to keep them in")
+
+
+@dataclass(frozen=True)
+class ImportOptions(LexiconOptions, Verbosity):
+    files: FilePath | Sequence[FilePath] = argument("FILE...")
+    out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
+    _: KW_ONLY
+    shard_games: int = count("Games in each file. Default: 10k.", 10_000)
+
+
+@dataclass(frozen=True)
+class VerifyOptions(Where, Verbosity):
+    dataset: FilePath = argument()
+    _: KW_ONLY
+    sample: float = option(
+        "The share of games to play again from the seed. Default: 0.01.",
+        0.01,
+        metavar="SHARE",
+        limits=(0, 1),
+    )
+    repair: bool = option("Set bad files aside, and make again those that can be.", False)
+
+
+@dataclass(frozen=True)
+class TrainOptions(RunOptions, Tuning, Where, Verbosity):
+    datasets: Sources = argument("DATASET[:WEIGHT]...")
+    out: FilePath = option("The run's folder.", REQUIRED, metavar="RUN")
+    _: KW_ONLY
+    init: FilePath | None = option("Fine-tune from this run or checkpoint file.", metavar="RUN")
+    sims: FilePath | None = option(
+        "Also learn to rank moves from these sim labels.", metavar="LABELS"
+    )
+    gpus: int | None = count("GPUs to train on. Default: all.", in_recipes=True)
+    workers: int | None = count("CPU processes to train on instead.", in_recipes=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gpus is not None and self.workers is not None:
+            raise InputError("--gpus and --workers exclude each other; drop one")
+
+
+@dataclass(frozen=True)
+class ExportOptions(Where):
+    run: FilePath = argument()
+    out: FilePath = option("What to write.", REQUIRED, metavar="FILE")
+    _: KW_ONLY
+    uint8: bool = option("Make a net take the board as bytes, not floats.", False)
+    triton: FilePath | None = option(
+        "Also add the net to this Triton repository.", metavar="FOLDER"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PriceOptions(Verbosity):
+    cores: int | None = count("The cores that the job will have. Default: this machine's.")
+    price: float | None = option("Of all those cores, for an hour.")
+    pilot_seconds: float = option("Default: 15.", 15)
+    workers: int | None = count("Cores for the pilot. Default: all.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (0 < self.pilot_seconds < math.inf and 0 <= (self.price or 0) < math.inf):
+            raise InputError("--pilot-seconds must be above 0, and --price at least 0")
+
+
+@dataclass(frozen=True)
+class PlanGenOptions(PlayOptions, PriceOptions):
+    games: int = count("How many games to price.", REQUIRED)
+
+
+@dataclass(frozen=True)
+class RecipeOptions(LexiconOptions, Where, Verbosity):
+    recipe: FilePath = argument("NAME|RECIPE.toml")
+    out: FilePath = option("Where every stage keeps its work.", REQUIRED, metavar="FOLDER")
+    _: KW_ONLY
+    changes: Mapping[str, Any] | None = None  # the command builds these from --set

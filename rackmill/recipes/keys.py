@@ -1,0 +1,39 @@
+"""The keys of a recipe. Most are the options of its stages, and are declared with those."""
+
+from typing import Any
+
+from engine.options import declared
+from rackmill.options import GenOptions, LexiconOptions, MatchOptions, TrainOptions
+from rackmill.scrabble.options import LabelOptions, SimOptions
+
+COUNT = "count"  # a whole number above 0, or one written as on the command line
+FILE_KEYS = tuple(each.name for each in declared(LexiconOptions))
+
+
+def _keys_of(options: type, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
+    return {
+        each.name: COUNT if each.usage.is_count else each.kind
+        for each in declared(options)
+        if each.usage and each.usage.in_recipes and each.name not in without
+    }
+
+
+# By key, the kind of its value, or the keys of its section.
+KEYS: dict[str, Any] = {
+    **dict.fromkeys(("extends", *FILE_KEYS, "play_with"), str),
+    "seed": int,
+    "gen": _keys_of(GenOptions) | {"head_start": COUNT},
+    "label": _keys_of(LabelOptions),
+    "train": _keys_of(TrainOptions),
+    "match": _keys_of(MatchOptions) | {"top": COUNT},
+    "sim": _keys_of(SimOptions) | {"ranking_loss": str},
+    "selfplay": _keys_of(GenOptions, without=("player", "opponent", "shard_games"))
+    | {"generations": COUNT, "top": COUNT, "pairs": COUNT, "share": float},
+    "fine_tune": _keys_of(TrainOptions, without=("preset", "relative_bias")),
+}
+NEEDED_KEYS = {
+    "gen": ["games"],
+    "match": ["pairs"],
+    "sim": ["positions"],
+    "selfplay": ["generations", "games"],
+}

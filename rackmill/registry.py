@@ -1,0 +1,32 @@
+"""The list of games. Jobs that serve every game reach one only through here."""
+
+from engine.errors import InputError
+from rackmill.game import Game
+from rackmill.scrabble.game import Scrabble
+from schemas.folder import ShardFolder
+from trainer.problem import Problem
+
+DEFAULT_GAME: Game = Scrabble()
+GAMES: dict[str, Game] = {game.name: game for game in [DEFAULT_GAME]}
+PROBLEMS = {problem.name: problem for game in GAMES.values() for problem in game.problems}
+
+
+def game_of(folder: ShardFolder | None) -> Game:
+    if folder is None:
+        return DEFAULT_GAME
+    if folder.manifest.game not in GAMES:
+        raise InputError(f"{folder.location} is of {folder.manifest.game}; upgrade Rackmill")
+    return GAMES[folder.manifest.game]
+
+
+def problem_named(name: str) -> Problem:
+    if name not in PROBLEMS:
+        raise InputError(f"this is the run of a {name} net; upgrade Rackmill")
+    return PROBLEMS[name]
+
+
+def problem_with_preset(game: Game, preset: str) -> Problem:
+    by_preset = {name: problem for problem in game.problems for name in problem.presets}
+    if preset not in by_preset:
+        raise InputError(f"--preset must be one of {', '.join(by_preset)}, not {preset!r}")
+    return by_preset[preset]

@@ -1,0 +1,59 @@
+"""The parts of a report that show Scrabble's games and boards."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.scrabble.position import BOARD_SIZE
+from rackmill.reports.charts import COLOURS, histogram
+from rackmill.reports.markup import card, element, section
+
+_SQUARE = 22
+_TARGET_TITLES = {"opp_next": "the reply", "self_next": "the mover's next turn"}
+
+
+def game_cards(games: pa.Table) -> list[Element]:
+    first, second = games["first_score"].to_numpy(), games["second_score"].to_numpy()
+    return [
+        histogram("Final scores", "points", [*first, *second], 10),
+        histogram("The first player's spread", "points", first - second, 20),
+        histogram("Game lengths", "turns", pc.list_value_length(games["score"]).to_numpy(), 1),
+    ]
+
+
+def exhibit_sections(title: str, history: Mapping[str, Sequence[Any]]) -> Iterator[Element]:
+    if samples := history.get("boards"):
+        boards = (
+            _board(f"Board {number}, turn {sample['turn']}: {name}", sample, target)
+            for number, sample in enumerate(samples, start=1)
+            for target, name in _TARGET_TITLES.items()
+        )
+        note = (
+            "Held-out positions. The move just made is orange, blue is where the net expects "
+            "tiles, and the outlines are what was played."
+        )
+        yield section(f"{title}: placement maps", boards, note)
+
+
+def _board(title: str, sample: Mapping[str, Any], target: str) -> Element:
+    side = BOARD_SIZE * _SQUARE
+    svg = element("svg", viewBox=f"-1 -1 {side + 2} {side + 2}", role="img")
+    chances, outlines = sample["maps"][target], []
+    strongest = max(*chances, 1e-6)
+    for index, (tile, chance) in enumerate(zip(sample["tiles"], chances, strict=True)):
+        y, x = (_SQUARE * part for part in divmod(index, BOARD_SIZE))
+        box = {"x": x, "y": y, "width": _SQUARE, "height": _SQUARE}
+        svg.append(element("rect", kind="square", **box))
+        if tile:
+            svg.append(element("rect", kind="moved" if index in sample["move"] else "tile", **box))
+            svg.append(element("text", tile, x=x + _SQUARE / 2, y=y + 15, kind="letter"))
+        else:
+            shade = {"fill": COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
+            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **box))
+        if sample["played"][target][index]:
+            outlines.append(element("rect", kind="played", **box))
+    svg.extend(outlines)
+    return card(f"{title} (darkest: {strongest:.0%})", svg)

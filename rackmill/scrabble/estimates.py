@@ -1,0 +1,47 @@
+"""`rackmill plan sim`."""
+
+import itertools
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.scrabble.replay import Turns
+from engine.scrabble.sim import SimSettings
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
+from labelers.scrabble.sims import Question, SimLabeller, SimUnit
+from rackmill.pilots import Estimate, estimate
+from rackmill.scrabble.options import PlanSimOptions, RolloutOptions
+from rackmill.signatures import takes
+from schemas.dataset import Dataset
+from schemas.layout import Shard
+from schemas.manifest import fresh_seed
+from schemas.scrabble.games import GAMES
+from schemas.scrabble.sims import SIMS
+
+
+@takes(PlanSimOptions)
+def plan_sim(options: PlanSimOptions) -> Estimate:
+    """Price `sim` on `cores` like this machine's, which together cost `price` an hour."""
+    opened, settings = (
+        Dataset(options.dataset),
+        SimSettings(**RolloutOptions.among(options).given()),
+    )
+    words, random = Lexicon(opened.read_assets()), np.random.default_rng()
+    questions = []
+    for shard in opened.shards():
+        games = opened.read_games(GAMES, shard).rows
+        turns = Turns(words.tiles, games)
+        picks = random.permutation(np.transpose(passing_turns(options, games, turns)))[
+            :BLOCK_POSITIONS
+        ]
+        questions += [Question(n, 0, t, turns.situation(g, t)) for n, (g, t) in enumerate(picks)]
+        if questions:
+            break
+    else:
+        raise InputError(f"{opened.location} has no position that passes the filters")
+    assets = words.assets | {"win_table": WinTable.load().file}
+    label = SimLabeller(assets, settings, fresh_seed())
+    units = (SimUnit(Shard(0, 0), [question]) for question in itertools.cycle(questions))
+    return estimate(label, units, SIMS, BLOCK_POSITIONS, options.positions, options)

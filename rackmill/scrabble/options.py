@@ -1,0 +1,115 @@
+"""The options of the jobs that only Scrabble has."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from cluster.placement import Where
+from engine.files import FilePath
+from engine.options import REQUIRED, Options, argument, count, option, seed_option
+from labelers.scrabble.filters import Filters
+from rackmill.options import LexiconOptions, NetOptions, PriceOptions, TileOptions, Verbosity
+
+MAX_POSITIONS = 100_000_000
+TURN_CHOICES = ("one", "all")
+
+
+@dataclass(frozen=True)
+class LabelOptions(Where, Verbosity):
+    dataset: FilePath = argument()
+    _: KW_ONLY
+    turns: Literal["one", "all"] = option(
+        "One drawn turn a game (default), or all that can be trained on.",
+        "one",
+        choices=TURN_CHOICES,
+        in_recipes=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RackOptions(Options):
+    opponent_racks: str | None = option(
+        "Draw all their tiles (default), or keep those that they kept.",
+        choices=("uniform", "leave"),
+        in_recipes=True,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RolloutOptions(RackOptions):
+    plies: int | None = count("Played after the candidate. Default: 5.", in_recipes=True)
+    candidates: int | None = count("The best moves by static equity. Default: 50.", in_recipes=True)
+    iterations: int | None = count(
+        "The most that a candidate gets. Default: 2000.", in_recipes=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class WinTableOptions(Options):
+    win_table: FilePath | None = option(
+        "Win chances, in Macondo's format. Default: built in.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class SimOptions(RolloutOptions, Filters, WinTableOptions, LexiconOptions, Where, Verbosity):
+    source: FilePath = argument("DATASET|CGP_FILE")
+    positions: int | None = count(
+        "How many labels there should be. For a file, default: all.",
+        most=MAX_POSITIONS,
+        in_recipes=True,
+    )
+    _: KW_ONLY
+    name: str | None = option("A dataset's labels go in labels/NAME. Default: sim.")
+    out: FilePath | None = option("Where the labels of a file of CGPs go.", metavar="FOLDER")
+    seed: int | None = seed_option("Default: a fresh one, which the labels record.")
+
+
+@dataclass(frozen=True)
+class PlanSimOptions(RolloutOptions, Filters, PriceOptions):
+    dataset: FilePath = argument()
+    positions: int = count("How many labels to price.", REQUIRED)
+    _: KW_ONLY
+    pilot_seconds: float = option("Default: 60.", 60)
+
+
+@dataclass(frozen=True)
+class GradeOptions(NetOptions, Where, Verbosity):
+    player: str = argument()
+    labels: FilePath = argument("DATASET|LABELS")
+
+
+@dataclass(frozen=True)
+class FitOptions(TileOptions, Where, Verbosity):
+    lexicon: FilePath = option("Its own leaves are not used.", REQUIRED, metavar="NAME|FILE")
+    out: FilePath = option("The file to write.", REQUIRED, metavar="NAME.klv2")
+    _: KW_ONLY
+    rounds: int = count("Each tries every rack. Default: 8.", 8)
+    seed: int = seed_option("Default: 0.", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisSimOptions(RackOptions, WinTableOptions):
+    sim_plies: int | None = count("Simulate the listed moves to this depth, and rank by that.")
+    iterations: int | None = count(
+        "For every move. Default: up to 2000, while it is in the running."
+    )
+    seed: int | None = seed_option("For the sim. Default: 0.")
+    workers: int | None = count("Threads for the sim. Default: all.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(AnalysisSimOptions):
+    top: int | None = count("How many moves to list. Default: 10.", 10)
+    solve: bool = option("Solve endgames exactly, and list a best move first.", False)
+
+
+@dataclass(frozen=True)
+class PositionAnalysis(AnalysisOptions):
+    cgp: str = argument()
+
+
+@dataclass(frozen=True)
+class TurnAnalysis(AnalysisOptions):
+    dataset: FilePath = argument()
+    game: int = argument()
+    turn: int = argument()

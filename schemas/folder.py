@@ -1,0 +1,113 @@
+"""A job's folder, which is known by one JSON file that says what the job is."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from engine.errors import InputError, StorageError
+from engine.files import Asset
+from schemas.documents import publish_document, read_document
+from schemas.layout import Layout, Shard
+from schemas.manifest import IMPORTED, Assets, Manifest, fresh_seed
+from schemas.stores.locations import Location, open_store
+from schemas.stores.store import Entry
+
+
+class JobFolder(ABC):
+    KIND: ClassVar[str]  # what messages call it
+    FILE: ClassVar[str]
+    VERSION: ClassVar[int]
+
+    def __init__(self, location: Location) -> None:
+        self.store = open_store(location)
+        if not self.store.exists(self.FILE):
+            raise StorageError(f"{self.location} is not a {self.KIND}: it has no {self.FILE}")
+        read_document(self.store, self.FILE, self.VERSION, self._take_fields)
+
+    @classmethod
+    def find(cls, location: Location) -> Self | None:
+        return cls(location) if open_store(location).exists(cls.FILE) else None
+
+    @classmethod
+    def find_or_create(cls, location: Location, fields: Mapping[str, Any]) -> Self:
+        """If another run has made the folder, even a moment ago, the result has its fields."""
+        store = open_store(location)
+        if not store.exists(cls.FILE):
+            # A lost+found shows only that the folder is a disk of its own.
+            others = store.entries().keys() - {"lost+found"}
+            if others and cls.FILE not in others:
+                raise StorageError(
+                    f"{store.location} holds other files and is not a {cls.KIND}; "
+                    "choose a new folder"
+                )
+            publish_document(store, cls.FILE, cls.VERSION, fields)
+        return cls(location)
+
+    @property
+    def location(self) -> str:
+        return self.store.location
+
+    @abstractmethod
+    def _take_fields(self, **fields: Any) -> None:
+        """Raises KeyError, TypeError or ValueError if the file's fields are wrong."""
+
+
+class ShardFolder(JobFolder):
+    """The folder of a seeded job: a manifest, copies of the assets that it names, and shards."""
+
+    SHARDS: ClassVar[str]  # the subfolder that holds them
+
+    @classmethod
+    def open_for(
+        cls, location: Location, manifest: Manifest, assets: Assets, option: str = "--out"
+    ) -> Self:
+        """Makes the folder, or checks that the one there was made in the same way."""
+        folder = cls.find_or_create(location, manifest.to_fields())
+        folder.check_same(manifest, option)
+        for role, entry in folder.manifest.assets.items():
+            if not folder.store.exists(entry.file):
+                folder.store.publish(entry.file, assets[role][1])
+        return folder
+
+    def check_same(self, wanted: Manifest, option: str = "--out") -> None:
+        """`option` is the one with which the user can choose another folder."""
+        self.manifest.check_engine(self.location)
+        if self.manifest.settings.get(IMPORTED) != wanted.settings.get(IMPORTED):
+            raise InputError(
+                f"{self.location} holds games from other sources; choose another --out"
+            )
+        if differences := self.manifest.differences(wanted):
+            raise InputError(
+                f"{self.location} was made with {'; '.join(differences)}. "
+                f"Give the same to continue it, or choose another {option}"
+            )
+
+    def layout(self) -> Layout:
+        return Layout(self.store)
+
+    def shards(self, folder: str | None = None) -> dict[Shard, Entry]:
+        """Lists the shards that are present, in order."""
+        entries = self.store.entries(self.SHARDS if folder is None else folder)
+        return {shard: entries[name] for name in entries if (shard := Shard.from_file_name(name))}
+
+    def read_asset(self, role: str) -> Asset:
+        entry = self.manifest.assets[role]
+        data = self.store.read(entry.file)
+        if hashlib.sha256(data).hexdigest() != entry.sha256:
+            raise StorageError(
+                f"{self.location}/{entry.file} is damaged; replace it with a copy of {entry.name}"
+            )
+        return Asset(entry.name, data)
+
+    def read_assets(self) -> dict[str, Asset]:
+        return {role: self.read_asset(role) for role in self.manifest.assets}
+
+    def _take_fields(self, **fields: Any) -> None:
+        self.manifest = Manifest.from_fields(**fields)
+
+
+def choose_seed(asked: int | None, existing: ShardFolder | None) -> int:
+    if asked is not None:
+        return asked
+    return existing.manifest.seed if existing else fresh_seed()

@@ -1,0 +1,27 @@
+"""Where a folder keeps its copies of the lexicon and the win table."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from schemas.manifest import AssetEntry, Assets
+
+_FILE_NAMES = {
+    "lexicon": "{}.kwg",
+    "leaves": "{}.klv2",
+    "tiles": "{}.csv",
+    "opponent_leaves": "opponent/{}.klv2",
+    "win_table": "wins/{}.csv",
+}
+
+
+def asset_entries(assets: Assets, identities: Mapping[str, str]) -> dict[str, AssetEntry]:
+    return {
+        role: AssetEntry(
+            name=name,
+            file=f"assets/{_FILE_NAMES[role].format(PurePath(name).stem)}",
+            sha256=hashlib.sha256(data).hexdigest(),
+            identity=identities[role],
+        )
+        for role, (name, data) in assets.items()
+    }

@@ -1,0 +1,51 @@
+"""The options of a training run that the trainer itself reads."""
+
+from dataclasses import dataclass
+
+from engine.errors import InputError
+from engine.options import Options, check_positive, count, option, seed_option
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    """These decide the weights, so a run keeps them. None stands for an option not given."""
+
+    preset: str | None = option(
+        "base (default), large, small or tiny.", metavar="NAME", in_recipes=True
+    )
+    relative_bias: bool | None = option("Add 2-D relative position bias.", in_recipes=True)
+    passes: float | None = option("The run's length, in passes. Default: 6.", in_recipes=True)
+    steps: int | None = count("The run's length, in steps.", in_recipes=True)
+    minutes: float | None = option("The run's length, in minutes of training.", in_recipes=True)
+    optimizer: str | None = option("Default: muon.", choices=("muon", "adamw"), in_recipes=True)
+    learning_rate: float | None = option("The peak. Default: the preset's.", in_recipes=True)
+    batch_size: int | None = count(
+        "Rows a step, over all ranks. Default: the preset's.", in_recipes=True
+    )
+    follow: bool | None = option("Take in shards as gen writes them.")
+    seed: int | None = seed_option("Default: a fresh one, which the run records.")
+    ranking_loss: str | None = option(
+        "For --sims. Default: listwise.", choices=("listwise", "pairwise", "top-k")
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if sum(length is not None for length in (self.passes, self.steps, self.minutes)) > 1:
+            raise InputError("--passes, --steps and --minutes exclude each other; give one")
+        check_positive(passes=self.passes, minutes=self.minutes, learning_rate=self.learning_rate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning(Options):
+    """These say how a run uses its machines, and may change when it resumes."""
+
+    accumulate: int = count("Split each step in N, to save memory.", 1, in_recipes=True)
+    compile: bool | None = option(
+        "torch.compile. Default: on GPUs.", has_negation=True, in_recipes=True
+    )
+    checkpoint_seconds: float = option("Between saves. Default: 60.", 60, in_recipes=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.checkpoint_seconds >= 0:
+            raise InputError("checkpoint-seconds must be 0 or more")

@@ -1,0 +1,53 @@
+"""The seam between the trainer and one kind of net.
+
+A problem itself needs no torch, so a machine without it can plan a run and report on it. The
+methods that train or export import torch when they are called.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from schemas.dataset import Dataset
+from schemas.label_sets import LabelSet
+from schemas.model import NetInterface
+from schemas.stores.locations import Location
+from trainer.checkpoints import Checkpoint
+from trainer.record import Shape, TrainingPlan
+
+if TYPE_CHECKING:
+    from trainer.objective import Objective
+    from trainer.stream.rows import RowBuilder, SideStream
+
+
+class Preset(NamedTuple):
+    shape: Shape
+    batch_size: int
+    learning_rates: dict[str, float]  # by optimizer
+
+
+class Problem(Protocol):
+    """It travels to each rank, so it must pickle."""
+
+    name: str  # as a run's record has it
+    presets: Mapping[str, Preset]  # the first is the default
+    asset_roles: Sequence[str]  # the assets that a run's datasets must share
+    model_suffixes: Sequence[str]  # of the files that `export` can write
+    interface: NetInterface
+
+    def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
+        """Fits a preset's or a parent's shape to the run's options and games."""
+
+    def describe(self, shape: Shape) -> str: ...
+
+    def open_sims(self, location: Location) -> LabelSet: ...
+
+    def row_builder(self, dataset: Dataset) -> "RowBuilder[Any, Any]":
+        """The builder serves every dataset that shares this one's assets."""
+
+    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream": ...
+
+    def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
+        """Makes a new net, whose weights come from torch's current seed, and its losses."""
+
+    def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
+        """Returns the file, and the largest difference between its outputs and the net's."""

@@ -1,0 +1,54 @@
+"""What a training run was told to do, as its folder and its checkpoints keep it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, TypeAlias
+
+FIRST_PROBLEM = "transformer"  # the problem of a run that names none
+
+# The size of a net, as JSON. Only its problem knows what the keys mean.
+Shape: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Distillation:
+    labels: str  # their identity
+    positions: int  # how many were finished when the run began
+    loss: str
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Everything that decides the weights. A resumed run must have the same plan."""
+
+    shape: Shape
+    optimizer: str
+    learning_rate: float
+    warmup_steps: int
+    batch_size: int
+    seed: int
+    steps: int | None  # exactly one of steps and minutes is set
+    minutes: float | None
+    weights: list[float]  # of the datasets
+    follow: bool
+    sims: Distillation | None = None
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    options: dict[str, Any]  # as the user chose them, with the defaults filled in
+    plan: TrainingPlan  # stored under the key "recipe"
+    datasets: list[str]  # their identities
+    assets: dict[str, dict[str, str]]  # by role, a name and an identity
+    parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
+    problem: str = FIRST_PROBLEM
+
+    @classmethod
+    def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
+        sims = Distillation(**stored) if (stored := recipe.pop("sims", None)) else None
+        return cls(plan=TrainingPlan(sims=sims, **recipe), **fields)
+
+    def to_fields(self) -> dict[str, Any]:
+        fields = {"recipe" if key == "plan" else key: value for key, value in asdict(self).items()}
+        if self.problem == FIRST_PROBLEM:
+            del fields["problem"]
+        return fields

@@ -1,0 +1,27 @@
+"""The transformer's sizes. Nothing here needs torch."""
+
+from dataclasses import dataclass
+
+from trainer.problem import Preset
+
+
+@dataclass(frozen=True)
+class NetShape:
+    layers: int
+    width: int
+    heads: int
+    letters: int = 26
+    relative_bias: bool = False
+
+    def __str__(self) -> str:
+        bias = ", relative bias" if self.relative_bias else ""
+        return f"{self.layers} x {self.width}, {self.letters} letters{bias}"
+
+
+_USUAL_RATES = {"muon": 1e-3, "adamw": 3e-4}
+PRESETS = {
+    "base": Preset({"layers": 8, "width": 192, "heads": 6}, 2048, _USUAL_RATES),
+    "large": Preset({"layers": 12, "width": 256, "heads": 8}, 2048, _USUAL_RATES),
+    "small": Preset({"layers": 4, "width": 128, "heads": 4}, 1024, _USUAL_RATES),
+    "tiny": Preset({"layers": 2, "width": 32, "heads": 2}, 64, {"muon": 4e-3, "adamw": 2e-3}),
+}

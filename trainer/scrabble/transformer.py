@@ -1,0 +1,72 @@
+"""Macondo's transformer, as a problem for the trainer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from engine.extras import require_extra
+from engine.scrabble.features import InputShape
+from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
+from engine.scrabble.words.tiles import TileSet
+from schemas.dataset import Dataset
+from schemas.scrabble.model import TRANSFORMER
+from schemas.scrabble.sims import SimFolder
+from schemas.stores.locations import Location
+from trainer.checkpoints import Checkpoint
+from trainer.problem import Preset
+from trainer.record import Shape, TrainingPlan
+from trainer.scrabble.shapes import PRESETS, NetShape
+
+if TYPE_CHECKING:
+    from trainer.objective import Objective
+    from trainer.scrabble.rows import TurnRowBuilder
+    from trainer.stream.rows import SideStream
+
+
+class TransformerProblem:
+    name = "transformer"
+    presets: Mapping[str, Preset] = PRESETS
+    asset_roles: Sequence[str] = LEXICON_ROLES
+    model_suffixes: Sequence[str] = (".onnx", ".pt2")
+    interface = TRANSFORMER
+
+    def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
+        letters = InputShape.of_tiles(_tiles(dataset)).letters
+        fitted = replace(NetShape(**start), letters=letters, relative_bias=options["relative_bias"])
+        return asdict(fitted)
+
+    def describe(self, shape: Shape) -> str:
+        return str(NetShape(**shape))
+
+    def open_sims(self, location: Location) -> SimFolder:
+        return SimFolder.named(location)
+
+    def row_builder(self, dataset: Dataset) -> "TurnRowBuilder":
+        from trainer.scrabble.rows import TurnRowBuilder
+
+        return TurnRowBuilder(Lexicon(dataset.read_assets()))
+
+    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream":
+        from trainer.scrabble.groups import GroupStream
+
+        assert plan.sims is not None
+        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size)
+
+    def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
+        from trainer.scrabble.losses import TransformerObjective
+        from trainer.scrabble.network import ValueNet
+
+        ranking_loss = plan.sims.loss if plan.sims else None
+        return TransformerObjective(ValueNet(NetShape(**plan.shape)), _tiles(dataset), ranking_loss)
+
+    def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
+        require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
+        from trainer.export import onnx_bytes, program_bytes
+        from trainer.scrabble.export import ExportedTransformer
+
+        net = ExportedTransformer(checkpoint, byte_board=byte_inputs or suffix == ".pt2")
+        return (onnx_bytes if suffix == ".onnx" else program_bytes)(net, checkpoint)
+
+
+def _tiles(dataset: Dataset) -> TileSet:
+    return TileSet.parse(dataset.read_asset("tiles").data)

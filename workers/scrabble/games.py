@@ -1,0 +1,60 @@
+"""Plays shards of Scrabble games, and sums games up as a match's results."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from engine.scrabble.arena import Judge, play_games
+from engine.scrabble.replay import PADDING, Turns
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.tiles import TileSet
+from schemas.layout import Shard
+from schemas.manifest import Assets, Manifest
+from schemas.scrabble.games import GAMES
+from schemas.scrabble.results import RESULTS
+from workers.scrabble.matchup import Matchup, opponent_lexicon
+
+
+class ShardPlayer:
+    """Plays one shard a call."""
+
+    def __init__(self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]) -> None:
+        manifest.check_engine("this job")
+        self._manifest, self._judges = manifest, judges
+        self._lexicon, self._second = Lexicon(assets), opponent_lexicon(assets)
+        # Built now, once, rather than by each thread's first shard.
+        _ = self._lexicon.tables, (self._second or self._lexicon).tables
+
+    def __call__(self, shard: Shard) -> pa.Table:
+        return game_rows(self._lexicon, self._manifest, shard, self._judges, self._second)
+
+
+def game_rows(
+    lexicon: Lexicon,
+    manifest: Manifest,
+    shard: Shard,
+    judges: Sequence[Judge | None] = (None, None),
+    second_lexicon: Lexicon | None = None,
+) -> pa.Table:
+    settings = Matchup(**manifest.settings).play_settings(manifest.seed)
+    played = play_games(lexicon, settings, shard.first, shard.games, judges, second_lexicon)
+    starts = shard.numbers() % 2 == 0
+    return GAMES.numbered(manifest, shard, played.append_column("player_starts", [starts]))
+
+
+def result_rows(assets: Assets, games: pa.Table) -> pa.Table:
+    """Gives each game's scores and bingos by player, where a game stores them by seat."""
+    turns = Turns(TileSet.parse(assets["tiles"][1]), games)
+    game, ply = turns.games_and_plies()
+    seat = ply % 2
+    is_bingo = turns.squares(np.arange(len(game)))[:, -1] != PADDING
+    by_seat = {
+        "score": np.stack([games["first_score"], games["second_score"]], axis=1),
+        "bingos": np.bincount((2 * game + seat)[is_bingo], minlength=2 * len(games)).reshape(-1, 2),
+    }
+    starts = games["player_starts"].to_numpy()[:, None]
+    columns = {"game_number": games["game_number"]}
+    for name, figures in by_seat.items():
+        columns[name], columns[f"opponent_{name}"] = np.where(starts, figures, figures[:, ::-1]).T
+    return RESULTS.table(columns)
