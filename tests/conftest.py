@@ -12,6 +12,17 @@ from tests.support.nodes import is_isolated, run_isolated
 # Both are read on import. Tests run side by side, so each keeps to one thread.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", OMP_NUM_THREADS="1")
 
+REFERENCE = Path(os.environ.get("RACKMILL_REFERENCE", REPOSITORY / "../shared/reference")).resolve()
+NO_REFERENCE = f"there is no reference data in {REFERENCE}; set RACKMILL_REFERENCE"
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(NO_REFERENCE in report.longrepr[2] for report in skipped):
+        terminalreporter.write_line(
+            f"{count} REFERENCE TESTS WERE SKIPPED: {NO_REFERENCE}", red=True
+        )
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
@@ -40,10 +51,9 @@ def private_environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def reference():
-    folder = Path(os.environ.get("RACKMILL_REFERENCE", REPOSITORY / "../shared/reference"))
-    if not folder.is_dir():
-        pytest.skip(f"no reference data in {folder}; set RACKMILL_REFERENCE")
-    return folder.resolve()
+    if not REFERENCE.is_dir():
+        pytest.skip(NO_REFERENCE)
+    return REFERENCE
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import sys
 
 import pytest
 
@@ -86,3 +87,10 @@ def test_macondos_tile_set_format_loads(reference):
 def test_another_languages_tiles_are_refused(reference, name, tiles):
     with pytest.raises(rackmill.RackmillError, match="do not fit the tile set"):
         rackmill.Analyzer(lexicon=reference / f"{name}.kwg", tiles=tiles)
+
+
+def test_a_run_without_the_reference_data_says_so_at_its_end(tmp_path):
+    chosen = "-m", "pytest", "-p", "no:cacheprovider", __file__, "-k", "test_moves_match"
+    nowhere = {"RACKMILL_REFERENCE": str(tmp_path / "nowhere")}
+    output = run(*chosen, command=[sys.executable], env=nowhere).stdout
+    assert output.splitlines()[-2].startswith("3 REFERENCE TESTS WERE SKIPPED")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -9,9 +10,10 @@ import rackmill
 from engine.errors import StorageError
 from schemas.dataset import Dataset
 from schemas.layout import Shard
-from schemas.parquet import TableFormat
+from schemas.parquet import TableFormat, checksum
 from schemas.scrabble.games import GAMES
 from tests.support.helpers import REPOSITORY, rows_of
+from trainer.checkpoints import load_checkpoint
 
 
 @pytest.fixture
@@ -69,3 +71,37 @@ def test_a_version_1_recipe_folder_and_run_are_reported(tmp_path):
     page = (folder / "report.html").read_text()
     assert "over 100 pairs" in page
     assert "Training of base" in page
+
+
+# The figures below are what the release that wrote the samples gave when it continued them.
+
+
+def test_a_version_1_dataset_grows_as_its_release_would_have_grown_it(sample):
+    rackmill.generate(sample, 60, local=True)
+    assert checksum(rows_of(sample))[:16] == "260ef0b6cc1babe4"
+
+
+def test_a_version_1_match_goes_on_as_its_release_would_have(sample, tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/match-v1", tmp_path / "match")
+    files = {"lexicon": sample / "assets/small.kwg", "tiles": sample / "assets/small.csv"}
+    rackmill.match("softmax", "hasty", 40, out=folder, local=True, **files)
+    assert checksum(rows_of(folder, "results"))[:16] == "80563dae30400ad0"
+
+
+def test_a_version_1_run_ends_with_its_releases_weights(sample, tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/run-v1", tmp_path / "run")
+    assert load_checkpoint(folder).step == 2
+    assert rackmill.train(sample, folder, local=True).steps == 4
+    # The last two steps moved each of these by more than 0.002.
+    weights = load_checkpoint(folder).net["placement_heads.weight"][0, :4]
+    assert weights == pytest.approx([0.010871, 0.071168, 0.349371, 0.300027], abs=1e-4)
+
+
+def test_only_another_game_is_named_in_a_manifest(sample):
+    stored, scrabble = json.loads((sample / "dataset.json").read_text()), Dataset(sample).manifest
+    assert {"format_version": 1} | scrabble.to_fields() == stored
+    other = replace(scrabble, game="go")
+    assert other.identity != scrabble.identity
+    (sample / "dataset.json").write_text(json.dumps(stored | other.to_fields()))
+    with pytest.raises(rackmill.RackmillError, match="is of go; upgrade Rackmill"):
+        rackmill.info(sample)

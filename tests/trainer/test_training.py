@@ -27,7 +27,6 @@ from tests.support.helpers import (
 from trainer import loop
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
-from trainer.run import Run
 from trainer.scrabble.export import ExportedTransformer
 
 # AdamW, since Muon's half-precision steps magnify the rounding that differs between ranks.
@@ -279,12 +278,6 @@ def test_another_alphabet_trains_and_exports_with_relative_bias(tmp_path, toy_op
     model = rackmill.export(tmp_path / "run", tmp_path / "net.onnx", uint8=True)
     board, scalars = onnxruntime.InferenceSession(model.path).get_inputs()
     assert (board.shape[1], board.type, scalars.shape[1]) == (28, "tensor(uint8)", 34)
-
-
-def test_a_version_1_run_resumes(tmp_path):
-    samples = shutil.copytree(REPOSITORY / "tests/samples", tmp_path / "samples")
-    assert Run(samples / "run-v1").latest().step == 2
-    assert rackmill.train(samples / "dataset-v1", samples / "run-v1", local=True).steps == 4
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """Turn logs and GCG files, in and out."""
 
-import contextlib
 import gzip
 import itertools
 import json
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import rackmill
+from tests.support import naive
 from tests.support.helpers import mutated, rows_of, run
 
 OPENING = """#player1 ann Ann
@@ -295,16 +295,43 @@ def test_unsound_human_games_are_left_out(human, edit, cause):
     assert human[0](edit) == cause
 
 
+def moves_and_scores(game):
+    return [game[name] for name in ("place", "tiles", "score", "first_score", "second_score")]
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("rounds", [40, pytest.param(2000, marks=pytest.mark.slow)])
-def test_whatever_a_damaged_file_yields_is_sound(source, toy_options, tmp_path, rounds):
-    log = b"".join((source / "log.csv").read_bytes().splitlines(keepends=True)[:80])
-    gcg = b"".join(file.read_bytes() for file in sorted(source.glob("gcg/*"))[:3])
-    rng, accepted = random.Random(1), 0
+def test_damage_costs_only_the_games_it_touches_and_alters_no_move(
+    source, toy, toy_options, tmp_path, rounds
+):
+    heading, *lines = (source / "log.csv").read_bytes().splitlines(keepends=True)
+    by_game = itertools.groupby(lines, lambda line: line.split(b",")[1])
+    logs = [b"".join(rows) for _, rows in by_game][:5]
+    gcgs = [file.read_bytes() for file in sorted(source.glob("gcg/*"))[:5]]
+    originals, rules = games_of(source / "d")[:5], naive.Rules(toy)
+    rng, lost = random.Random(1), 0
     for number in range(rounds):
-        (tmp_path / "file").write_bytes(mutated([log, gcg][number % 2], rng))
-        with contextlib.suppress(rackmill.RackmillError):
-            rackmill.import_games(tmp_path / "file", tmp_path / str(number), **toy_options)
-            accepted += 1
-            assert rackmill.verify(tmp_path / str(number), local=True).ok
-    assert accepted > rounds // 2
+        start, texts = [(heading, logs), (b"", gcgs)][number % 2]
+        texts, victim = list(texts), rng.randrange(len(texts))
+        # A GCG's first line is spared, since nothing else says where the game before it ends.
+        spared = texts[victim].index(b"\n") + 1 if number % 2 else 0
+        texts[victim] = texts[victim][:spared] + mutated(texts[victim][spared:], rng) + b"\n"
+        (tmp_path / "file").write_bytes(start + b"".join(texts))
+        try:
+            result = rackmill.import_games(tmp_path / "file", tmp_path / str(number), **toy_options)
+        except rackmill.RackmillError as error:
+            # In so short a log, one damaged word is enough to suggest another lexicon.
+            if "another lexicon than small: 1 of 5 games" not in str(error):
+                raise
+            continue
+        assert rackmill.verify(result.path, local=True).ok
+
+        found, untouched = games_of(result.path), originals[:victim] + originals[victim + 1 :]
+        assert [game for game in found if game in untouched] == untouched
+        survivors = [game for game in found if game not in untouched]
+        assert len(survivors) == 1 or (not survivors and result.skipped)
+        for game in survivors:
+            assert moves_and_scores(game) == moves_and_scores(originals[victim])
+            assert naive.final_scores(rules, game) == [game["first_score"], game["second_score"]]
+        lost += not survivors
+    assert 0 < lost < rounds

@@ -1,0 +1,75 @@
+"""Whatever a release offered is still there. Each `samples/interface-*.json` lists one's offer."""
+
+import dataclasses
+import inspect
+import json
+import sys
+from functools import reduce
+
+import click
+import pytest
+
+import rackmill
+from rackmill.cli import command
+from rackmill.recipes.keys import KEYS
+from tests.support.helpers import REPOSITORY, run
+
+RELEASES = sorted((REPOSITORY / "tests/samples").glob("interface-*.json"))
+
+
+def released(part):
+    cases = [item for file in RELEASES for item in json.loads(file.read_text())[part].items()]
+    return pytest.mark.parametrize(("name", "listed"), cases, ids=[name for name, _ in cases])
+
+
+def spelled(parameter):
+    has_default = parameter.default is not parameter.empty
+    return f"{parameter.name}={parameter.default!r}" if has_default else parameter.name
+
+
+@released("functions")
+def test_a_function_keeps_its_arguments_and_their_defaults(name, listed):
+    function = reduce(getattr, name.split("."), rackmill)
+    signature = inspect.signature(function.__init__ if inspect.isclass(function) else function)
+    parameters = [each for each in signature.parameters.values() if each.name != "self"]
+    positional, _, keywords = (part.split() for part in listed.partition("*"))
+    in_order = [spelled(each) for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+    assert in_order[: len(positional)] == positional
+    assert set(keywords) <= set(map(spelled, parameters))
+    assert all("=" in new for new in set(map(spelled, parameters)) - set(listed.split()))
+
+
+@released("fields")
+def test_a_result_keeps_its_fields(name, listed):
+    fields = dataclasses.fields(getattr(rackmill, name))
+    assert set(listed.split()) <= {each.name for each in fields}
+
+
+@released("commands")
+def test_a_command_keeps_its_flags_and_arguments(name, listed):
+    parameters = reduce(lambda group, word: group.commands[word], name.split(), command).params
+    flags = {flag for each in parameters for flag in each.opts + each.secondary_opts}
+    assert set(listed.split()) - {"ARGUMENT"} <= flags
+    assert sum(isinstance(each, click.Argument) for each in parameters) >= listed.count("ARGUMENT")
+
+
+@released("recipe_keys")
+def test_a_recipe_keeps_its_keys(name, listed):
+    assert set(listed.split()) <= set(KEYS[name] if name else KEYS)
+
+
+def test_every_error_is_a_rackmill_error():
+    assert issubclass(rackmill.TimeLimitError, rackmill.RackmillError)
+    with pytest.raises(rackmill.RackmillError, match="is not a dataset"):
+        rackmill.info(REPOSITORY / "docs")
+
+
+def test_a_wrong_keyword_names_the_function():
+    with pytest.raises(TypeError, match=r"generate\(\) .* 'sed'"):
+        rackmill.generate("games", 10, sed=1)
+
+
+def test_help_loads_no_large_library():
+    program = "import sys, rackmill.cli; print(*sys.modules)"
+    loaded = run("-c", program, command=[sys.executable]).stdout.split()
+    assert not {"numpy", "pyarrow", "ray", "torch"} & set(loaded)
