@@ -25,7 +25,7 @@ struct RowChoice {
   bool transposed;
 };
 
-// All of a row but its features, as trainer/batch.py has it. Padding has zeros and no squares.
+// All of a row but its features, as the trainer's Batch has it. Padding has zeros and no squares.
 struct LabelRows {
   explicit LabelRows(size_t rows);
 

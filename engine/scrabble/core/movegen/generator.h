@@ -1,7 +1,8 @@
 // The tuned move generator: one search for the best move, the best N, or all of them.
 //
 // It bounds every spot (spots.h) against every subset of the rack (subsets.h), visits the spots
-// best first, and looks words up (tables.h) only for the pairs that could still make the list.
+// best first, and looks words up (lookup_tables.h) only for the pairs that could still make the
+// list.
 #pragma once
 
 #include "movegen/subsets.h"
