@@ -47,7 +47,7 @@ def _checksum(block: Block) -> bytes:
 
 def _write(path: Path, block: Block) -> None:
     # Renamed into place, so that a file which another process has mapped never changes.
-    # The lock makes one name safe, and a killed build then leaves nothing that piles up.
+    # Under the lock a fixed draft name is safe, so killed builds do not pile up drafts.
     with written_whole(path, draft_name=path.stem) as partial, partial.open("wb") as file:
         file.write(block.data)
         file.write(_checksum(block))

@@ -38,7 +38,7 @@ def check_range(name: str, value: float, low: int, high: int) -> None:
 
 @contextmanager
 def explained(prefix: str, cure: str = "") -> Iterator[None]:
-    """Say where an InputError arose, and perhaps what to do about it."""
+    """Adds a prefix that says where an InputError arose, and optionally how to cure it."""
     try:
         yield
     except InputError as error:

@@ -29,7 +29,7 @@ class Asset(NamedTuple):
 
 
 def read_file(path: Path) -> bytes:
-    """Unpacks a file whose name ends in .gz."""
+    """Reads a whole file, and decompresses it if its name ends in .gz."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -43,7 +43,7 @@ def read_file(path: Path) -> bytes:
 
 @contextmanager
 def written_whole(path: Path, draft_name: str = "") -> Iterator[Path]:
-    """A path to write to, with the same suffix, which takes this one's place if all goes well."""
+    """Yields a temporary path with the same suffix, and renames it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{draft_name or secrets.token_hex(8)}.partial{path.suffix}")
     try:

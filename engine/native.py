@@ -4,7 +4,7 @@ import os
 
 from engine._cpu import has_avx2
 
-# Each game's version of behaviour. Raise it when, and only when, a seed would give other games.
+# Each game's engine version. Raise it when, and only when, a seed would give different games.
 SIGNATURES = {"scrabble": 1}
 
 _wants_portable = os.environ.get("RACKMILL_PORTABLE", "") not in ("", "0")

@@ -45,7 +45,7 @@ def seed_option(help: str, default: int | None = None) -> Any:
 
 
 def argument(metavar: str | None = None) -> Any:
-    """A metavar that ends in three dots takes several values."""
+    """Declares a positional argument. A metavar that ends in three dots takes several values."""
     return option("", REQUIRED, metavar=metavar, is_argument=True)
 
 
@@ -61,7 +61,7 @@ class Declared(NamedTuple):
 
 
 def declared(options: Any) -> list[Declared]:
-    """A dataclass's own fields, then those of its bases: the order in which users see them."""
+    """Lists a dataclass's own fields, then those of its bases, which is the order users see."""
     names = [name for base in options.__mro__ for name in inspect.get_annotations(base)]
     return [
         Declared(each.name, _plain_type(each.type), each.default, each.metadata.get(Usage))

@@ -18,7 +18,7 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
 def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """Joined logs and old game records mix this with UTF-8, so it is settled byte by byte."""
+    """Decodes invalid UTF-8 bytes as Windows-1252. Joined logs and old records mix the two."""
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
@@ -30,7 +30,7 @@ class DamagedFileError(InputError):
 
 
 def open_text(stream: BinaryIO) -> io.TextIOWrapper:
-    """The one place where bytes become text. Every kind of line end is read as a newline."""
+    """Decodes a stream, detecting its encoding. Every kind of line end is read as a newline."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "as-windows-1252")
 
@@ -41,7 +41,7 @@ def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
 
 
 def content_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    """Each line with its number, less blank lines and `#` comments."""
+    """Yields each line with its number, skipping blank lines and `#` comments."""
     lines = numbered_lines(data)
     return ((number, line) for number, line in lines if line and not line.startswith("#"))
 

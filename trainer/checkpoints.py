@@ -31,12 +31,12 @@ class Checkpoint:
 
     record: RunRecord
     step: int
-    seconds: float  # of training so far
+    seconds: float  # the training time so far
     finished: bool
     net: NamedArrays
     optimizer: NamedArrays
     head_weights: dict[str, float]
-    losses: dict[str, float]  # held out, when last measured
+    losses: dict[str, float]  # the latest losses on held-out games
     base_rates: dict[str, float]
     history: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # for a report
 

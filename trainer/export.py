@@ -27,14 +27,14 @@ class ExportedNet(nn.Module, ABC):
     """A trained net whose `forward` has the interface's inputs and outputs, in order."""
 
     interface: NetInterface
-    output_scales: Sequence[float]  # the size of each output, by which its error is judged
+    output_scales: Sequence[float]  # each output's error is divided by its scale
 
     @abstractmethod
     def sample_inputs(self, rows: int) -> tuple[Tensor, ...]: ...
 
     @abstractmethod
     def pack(self, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        """Packs inputs as the core does. A torch program takes them so, to save copying."""
+        """Packs inputs as the core does. A torch program takes packed inputs, to save copying."""
 
     @abstractmethod
     def unpack(self, packed: tuple[Tensor, ...]) -> tuple[Tensor, ...]: ...
@@ -106,7 +106,7 @@ def _any_batch_size(inputs: Sequence[Tensor]) -> tuple[Any, ...]:
 
 
 def _drop_source_notes(model: onnx.ModelProto) -> None:
-    """They hold the paths of this machine, and belong to a later IR version."""
+    """Drops the exporter's notes, which hold local paths and need a later IR version."""
     graph = model.graph
     for part in (
         graph,

@@ -42,7 +42,7 @@ class Learner:
         self._without_sync: Callable[[], contextlib.AbstractContextManager[object]]
         self._without_sync = contextlib.nullcontext
         if team.size > 1:
-            # Torch 2.13 has a new name for the first option, which 2.11 lacks.
+            # Torch 2.13 deprecates `broadcast_buffers`, but 2.11 lacks its replacement.
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
                 module = DistributedDataParallel(
                     module, broadcast_buffers=False, gradient_as_bucket_view=True
@@ -71,7 +71,7 @@ class Learner:
                 some = side[first:end]
             with contextlib.nullcontext() if is_last else self._without_sync():
                 losses = self._losses(batch[start : start + size], some) / self._batch_size
-                # DDP averages over ranks, where these parts should add up.
+                # DDP averages gradients over ranks. Scaling by their number makes that a sum.
                 (losses @ self.head_weights * self._team.size).backward()
             total += losses.detach()
         norm = nn.utils.clip_grad_norm_(self.net.parameters(), _MAX_GRADIENT_NORM)
@@ -79,7 +79,7 @@ class Learner:
         return torch.cat([total, norm.unsqueeze(0) / self._team.size])
 
     def balance_heads(self, held_out: Tensors | None, side: Tensors | None = None) -> None:
-        """Every rank calls this, and all take the weights that rank 0 finds with its rows."""
+        """Rebalances the head weights on rank 0's rows. Every rank must call this."""
         if held_out:
             rows, some = held_out[:_BALANCE_ROWS].to(self._team.device), None
             if side:

@@ -1,4 +1,4 @@
-"""Rank 0's account of a run: TensorBoard curves and progress lines."""
+"""Rank 0's reporting on a run: TensorBoard curves and progress lines."""
 
 import tempfile
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ _MAX_POINTS = 400
 
 
 def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
-    """Keeps a long run's curve short and evenly spaced."""
+    """Appends a point, and thins a long run's curve to keep it short and evenly spaced."""
     if len(curve) > 1 and (curve[-1]["step"] - curve[-2]["step"]) * _MAX_POINTS < point["step"]:
         curve.pop()
     curve.append(point)
@@ -34,7 +34,7 @@ class Interval:
     weight_norm: float
     learning_rate: float
     rows_per_second: float
-    data_wait: float  # the share of the time, over all ranks
+    data_wait: float  # the share of time spent waiting for data, averaged over ranks
 
 
 class Monitor:
@@ -47,7 +47,7 @@ class Monitor:
     ) -> None:
         self.history = {"training": [], "held_out": [], **history}
         self._run, self._report = run, report
-        # An object cannot be appended to, so curves for S3 go up as a file at each checkpoint.
+        # S3 objects cannot be appended to, so curves are uploaded as a new file at each checkpoint.
         self._scratch = tempfile.TemporaryDirectory() if is_remote(run.location) else None
         folder = self._scratch.name if self._scratch else f"{run.location}/tensorboard"
         # Curves beyond the checkpoint that a run resumes from are dropped.

@@ -23,16 +23,16 @@ class Net(nn.Module, ABC):
 
 
 class Evaluation(NamedTuple):
-    losses: dict[str, float]  # each head's mean
-    base_rates: dict[str, float]  # the same, for a guess that ignores the position
+    losses: dict[str, float]  # each head's mean loss
+    base_rates: dict[str, float]  # the losses of a guess that ignores the position
     exhibits: dict[str, list[dict[str, Any]]]  # for the report, as JSON
 
 
 class Objective(nn.Module, ABC):
-    """Goes from a packed batch to its losses in one module, so that all is compiled together."""
+    """Computes a packed batch's losses in one module, so that it all compiles together."""
 
     net: Net
-    # By head, how hard it should pull on the trunk, as a share of the first head's pull.
+    # Each head's target gradient norm on the trunk, as a share of the first head's.
     gradient_shares: Mapping[str, float]
 
     @abstractmethod
@@ -41,7 +41,7 @@ class Objective(nn.Module, ABC):
 
     @abstractmethod
     def evaluate(self, batch: Any, side: Any) -> Evaluation:
-        """Takes held-out data of any size, which is on the CPU."""
+        """Measures the losses on held-out data, which is on the CPU and may be of any size."""
 
     def by_head(self, values: Tensor) -> dict[str, float]:
         return dict(zip(self.gradient_shares, values.tolist(), strict=False))

@@ -1,4 +1,4 @@
-"""AdamW as in Macondo's recipe, or Muon on the blocks' matrices, each with its schedule."""
+"""AdamW as Macondo uses it, or Muon on the blocks' matrices, each with its schedule."""
 
 import math
 

@@ -8,7 +8,7 @@ from engine.options import Options, check_positive, count, option, seed_option
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
-    """These decide the weights, so a run keeps them. None stands for an option not given."""
+    """The options that decide the weights, which a run stores. None means not given."""
 
     preset: str | None = option(
         "base (default), large, small or tiny.", metavar="NAME", in_recipes=True
@@ -37,7 +37,7 @@ class RunOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning(Options):
-    """These say how a run uses its machines, and may change when it resumes."""
+    """The options for how a run uses its machines, which may change when it resumes."""
 
     accumulate: int = count("Split each step in N, to save memory.", 1, in_recipes=True)
     compile: bool | None = option(

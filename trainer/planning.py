@@ -27,7 +27,7 @@ _FINE_TUNE_RATE_SHARE = 1 / 3
 class RunRequest:
     problem: Problem
     datasets: Sequence[Dataset]
-    options: Mapping[str, Any]  # those of RunOptions that were given, and the datasets' `weights`
+    options: Mapping[str, Any]  # the RunOptions that were given, and the datasets' `weights`
     parent: Checkpoint | None = None
     sims: LabelSet | None = None
 

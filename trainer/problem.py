@@ -1,4 +1,4 @@
-"""The seam between the trainer and one kind of net.
+"""The interface between the trainer and one kind of net, which is called a problem.
 
 A problem itself needs no torch, so a machine without it can plan a run and report on it. The
 methods that train or export import torch when they are called.
@@ -26,12 +26,12 @@ class Preset(NamedTuple):
 
 
 class Problem(Protocol):
-    """It travels to each rank, so it must pickle."""
+    """One kind of net and how to train it. It is sent to each rank, so it must pickle."""
 
-    name: str  # as a run's record has it
+    name: str  # stored in a run's record
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
-    model_suffixes: Sequence[str]  # of the files that `export` can write
+    model_suffixes: Sequence[str]  # the kinds of file that `export` can write
     interface: NetInterface
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
@@ -42,7 +42,7 @@ class Problem(Protocol):
     def open_sims(self, location: Location) -> LabelSet: ...
 
     def row_builder(self, dataset: Dataset) -> "RowBuilder[Any, Any]":
-        """The builder serves every dataset that shares this one's assets."""
+        """Makes a row builder, which works for every dataset with the same assets as this one."""
 
     def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream": ...
 

@@ -11,8 +11,8 @@ Shape: TypeAlias = dict[str, Any]
 
 @dataclass(frozen=True)
 class Distillation:
-    labels: str  # their identity
-    positions: int  # how many were finished when the run began
+    labels: str  # the label set's identity
+    positions: int  # how many positions were labelled when the run began
     loss: str
 
 
@@ -28,7 +28,7 @@ class TrainingPlan:
     seed: int
     steps: int | None  # exactly one of steps and minutes is set
     minutes: float | None
-    weights: list[float]  # of the datasets
+    weights: list[float]  # each dataset's weight in the mix
     follow: bool
     sims: Distillation | None = None
 
@@ -38,7 +38,7 @@ class RunRecord:
     options: dict[str, Any]  # as the user chose them, with the defaults filled in
     plan: TrainingPlan  # stored under the key "recipe"
     datasets: list[str]  # their identities
-    assets: dict[str, dict[str, str]]  # by role, a name and an identity
+    assets: dict[str, dict[str, str]]  # each role's asset name and identity
     parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
     problem: str = FIRST_PROBLEM
 

@@ -40,7 +40,7 @@ class Task:
 class Status:
     text: str
     progress: float  # 0 to 1
-    is_news: bool = False  # worth a line of its own
+    is_news: bool = False  # if set, the text is printed on a line of its own
 
 
 Reporter: TypeAlias = Callable[[Status], None]

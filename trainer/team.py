@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-# Longer than a first compile, during which the other ranks wait.
+# This must outlast the first compile, during which the other ranks wait.
 TIMEOUT = timedelta(minutes=15)
 
 
 class Team:
-    """One rank's view. With a single rank there is no process group, and nothing is sent."""
+    """One rank's handle on the process group. A single rank has no group, and sends nothing."""
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -41,7 +41,7 @@ class Team:
 
 
 def join_team(gpu: int | None, rank: int, ranks: int, store: Any) -> Team:
-    """Without a store, several ranks find each other through torchrun's environment."""
+    """Joins the process group. Without a store, ranks meet through torchrun's environment."""
     device = torch.device("cpu") if gpu is None else torch.device("cuda", gpu)
     if gpu is not None:
         torch.cuda.set_device(device)

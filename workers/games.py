@@ -15,7 +15,7 @@ PlayerFactory = Callable[[Manifest, Assets, Sequence[Judge | None]], Callable[[S
 
 
 class GameWriter:
-    """A job's worker: plays and publishes one shard a call."""
+    """A job's worker that plays and publishes one shard per call."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What game pairs say about two players."""
+"""Statistics that compare two players from the results of game pairs."""
 
 import math
 from typing import Literal, NamedTuple
@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 
 SPRT_ERROR_RATE = 0.05
 _SPRT_MIN_PAIRS = 100  # before this, the variance is too poorly known
-_MIN_VARIANCE = 1e-3  # equal players' pairs all split, and have none
+_MIN_VARIANCE = 1e-3  # a floor, since identical players split every pair and have no variance
 
 
 class Stop(NamedTuple):
@@ -19,12 +19,12 @@ class Stop(NamedTuple):
 
 
 def pair_scores(spreads: NDArray[np.integer]) -> Floats:
-    """From the first player's spreads: a game is worth 1, 0.5 or 0, and a pair their mean."""
+    """Scores each pair from the first player's spreads, as the mean of its games' 1, 0.5 or 0."""
     return np.asarray(((np.sign(spreads) + 1) / 2).reshape(-1, 2).mean(axis=1), np.float64)
 
 
 def ci95(scores: Floats) -> float | None:
-    """Half the width of the 95% interval of their mean. It is not a standard error."""
+    """Returns half the width of the 95% interval of the mean score, not a standard error."""
     return 1.96 * float(scores.std(ddof=1)) / math.sqrt(len(scores)) if len(scores) > 1 else None
 
 

@@ -1,1 +1,1 @@
-"""Scrabble's rules and searches: a typed Python face over the C++ in `core/`."""
+"""Scrabble's rules and searches: typed Python wrappers around the C++ in `core/`."""

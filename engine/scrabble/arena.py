@@ -1,4 +1,4 @@
-"""Whole games, played in the core. A net's judgement comes from the caller."""
+"""Plays whole games in the core. The caller supplies the functions that run any nets."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ MAX_OPENING_PLIES = 20
 # Games are split between two arenas, so that one finds moves while the net judges the other's.
 _ARENAS, _GAMES_IN_FLIGHT = 2, 128
 
-# Gives the value and the spread of each row.
+# A judge runs a net: it takes feature rows and returns the value and the spread of each.
 Judge = Callable[[Features], Sequence[NDArray[np.float32]]]
 
 
@@ -51,9 +51,10 @@ def play_games(
     judges: Sequence[Judge | None] = (None, None),
     second_lexicon: Lexicon | None = None,
 ) -> pa.Table:
-    """`judges` has one for each player with a net. It is called on other threads.
+    """Plays `count` games, numbered from `first`.
 
-    With `second_lexicon`, the second player has its leave values.
+    `judges` has a judge for each player with a net, and they are called on other threads.
+    If `second_lexicon` is given, the second player uses its leave values.
     """
     own_tables = lexicon.tables, (second_lexicon or lexicon).tables
     first_side, second_side = map(core.Side, (p.native() for p in settings.players), own_tables)

@@ -45,9 +45,9 @@ class Features(NamedTuple):
         return cls(planes.reshape(-1, SQUARES, square_bytes), scalars.reshape(-1, shape.scalars))
 
     def board(self) -> NDArray[np.uint8]:
-        """[rows, planes, 15, 15], each 0 or 1."""
+        """Unpacks the planes to [rows, planes, 15, 15], each 0 or 1."""
         count = InputShape.of_scalars(self.scalars.shape[1]).planes
-        # Turned while still packed, when there is an eighth as much to move.
+        # Transpose before unpacking, while there is an eighth as much data to move.
         by_byte = np.ascontiguousarray(self.planes.transpose(0, 2, 1))
         board = by_byte[:, np.arange(count) // 8]
         board >>= (np.arange(count, dtype=np.uint8) % 8)[:, None]
@@ -68,7 +68,10 @@ def _english() -> TileSet:
 
 
 def power_tiles(tiles: TileSet) -> list[int]:
-    """The blank and the five dearest letters. Macondo's English nets have S in place of K."""
+    """Returns the blank and the five highest-scoring letters.
+
+    English has S in place of K, as Macondo's nets do.
+    """
     if tiles.kinds == _english().kinds:
         return list(tiles.read("?JQSXZ"))
     dearest = sorted(range(1, len(tiles.kinds)), key=lambda code: -tiles.kinds[code].score)
@@ -80,7 +83,7 @@ def example_rows(
     parts: Sequence[tuple[core.Examples | None, NDArray[np.int32]]],
     pool: core.PlanePool,
 ) -> dict[str, NDArray[Any]]:
-    """Features and labels. A part's rows are each an example (-1 pads), and 1 to transpose it."""
+    """Builds features and labels from rows of (example or -1 for padding, 1 to transpose)."""
     rows = core.example_rows(lexicon.tables, power_tiles(lexicon.tiles), parts, pool)
     shape = InputShape.of_tiles(lexicon.tiles)
     return (
@@ -94,7 +97,7 @@ def example_rows(
 def candidate_features(
     lexicon: Lexicon, groups: Iterable[tuple[Situation, Sequence[Move]]]
 ) -> Features:
-    """A row for each move of each group, end to end."""
+    """Builds a row for each move of each group, in order."""
     native = [
         (situation.position, situation.native_history, [move.native for move in moves])
         for situation, moves in groups
@@ -104,5 +107,5 @@ def candidate_features(
 
 
 def net_choice(moves: Sequence[Move], judgement: Judgement) -> int:
-    """The index of the move that a net player makes."""
+    """Returns the index of the move that a net player makes."""
     return core.net_choice([move.score for move in moves], *judgement)

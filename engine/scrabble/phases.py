@@ -1,4 +1,4 @@
-"""The phases of a game, by the tiles that the mover cannot see."""
+"""The phases of a game, defined by the number of tiles that the mover cannot see."""
 
 PHASES = {
     "opening": range(76, 200),

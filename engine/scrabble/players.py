@@ -1,4 +1,4 @@
-"""The kinds of Scrabble player. `core/play/players.h` has how each chooses its moves."""
+"""The kinds of Scrabble player. `core/play/players.h` says how each chooses its moves."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from engine.players import PlayerSpec
 from engine.scrabble.native import core
 from engine.scrabble.sim import SimSettings
 
-GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges, unless its spec says
+GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
 _MAX_TOP = 1000
 
 
@@ -17,7 +17,7 @@ _MAX_TOP = 1000
 class Player(PlayerSpec, ABC):
     REPEATS: ClassVar[bool] = True  # whether a seed always gives the same moves
 
-    endgame: int | None = None  # the plies of its endgame search; None leaves them to the job
+    endgame: int | None = None  # the depth of its endgame search; None uses the job's default
 
     def __post_init__(self) -> None:
         check_range("endgame plies", self.endgame or 0, 0, core.MAX_QUICK_PLIES)
@@ -32,7 +32,7 @@ class Player(PlayerSpec, ABC):
         return self
 
     def usual_shard_games(self, new_games: int) -> int:
-        """Gives enough shards to keep many cores busy, and none so large that its loss matters."""
+        """Sizes shards so that many cores stay busy and losing one shard costs little."""
         return 1000 * min(max(new_games // 1_000_000, 1), 10)
 
 
@@ -94,7 +94,7 @@ class NetPlayer(Player):
     NAME = "net"
     REPEATS = False  # a net's outputs can vary with batching
 
-    model: str = "MODEL"  # where the net is, or in a manifest its hash
+    model: str = "MODEL"  # the net's location, or its hash when stored in a manifest
     top: int | None = None
 
     def __post_init__(self) -> None:
@@ -112,7 +112,7 @@ class NetPlayer(Player):
         return replace(self, top=min(self.moves, moves))
 
     def usual_shard_games(self, new_games: int) -> int:
-        """A game costs a thousand static ones, so a shard need only fill the net's batches."""
+        """A game costs as much as 1,000 static ones, so a shard need only fill a net's batches."""
         return 8 * min(max(new_games // 128, 1), 64)
 
 

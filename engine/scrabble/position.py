@@ -13,7 +13,7 @@ SCORELESS_LIMIT = 6
 
 class Position(NamedTuple):
     board: bytes  # tile codes row by row, 0 for an empty square
-    racks: Sequence[bytes]  # the mover's first, as with the scores
+    racks: Sequence[bytes]  # the mover's rack comes first, as does the mover's score
     scores: Sequence[int]
     scoreless: int  # passes and exchanges in a row
     bag: int
@@ -36,11 +36,11 @@ class Move(NamedTuple):
 
 
 class Situation(NamedTuple):
-    """A position, and the little that a net is told of how it came about."""
+    """A position, with the facts about earlier turns that a net takes as input."""
 
     position: Position
     last_move: Move | None = None
-    turns_since_bingo: int = 0  # the opponent's
+    turns_since_bingo: int = 0  # counted for the opponent
 
     @property
     def native_history(self) -> tuple[tuple[str, str, int, float] | None, int]:
@@ -48,10 +48,10 @@ class Situation(NamedTuple):
 
 
 def premiums() -> list[tuple[int, int]]:
-    """Each square's letter and word multiplier, row by row."""
+    """Returns each square's letter and word multipliers, row by row."""
     return core.premiums()
 
 
 def move_text(place: str, tiles: str) -> str:
-    """`8D WO.d`, `exch ?AB` or `pass`."""
+    """Formats a move as `8D WO.d`, `exch ?AB` or `pass`."""
     return f"{place or 'exch'} {tiles}" if tiles else "pass"

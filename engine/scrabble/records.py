@@ -36,7 +36,7 @@ def to_arrow(flat: FlatGames) -> dict[str, pa.Array]:
 
 def from_arrow(games: pa.Table) -> FlatGames:
     def whole(name: str) -> pa.Array:
-        """Combining chunks copies them, even if there is only one."""
+        """Returns a column as one array. `combine_chunks` would copy even a single chunk."""
         column = games[name]
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 

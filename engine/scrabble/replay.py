@@ -35,12 +35,12 @@ class Turns:
 
     @property
     def unseen(self) -> NDArray[np.int16]:
-        """The bag and the opponent's rack, before each move."""
+        """The number of tiles in the bag and on the opponent's rack, before each move."""
         return self._facts()[0]
 
     @property
     def spread_after(self) -> NDArray[np.int32]:
-        """The mover's."""
+        """The mover's lead after each move."""
         return self._facts()[1]
 
     def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -48,7 +48,7 @@ class Turns:
         return game, np.arange(len(game)) - self.offsets[game]
 
     def situation(self, game: int, turn: int) -> Situation:
-        """While the bag has tiles, the opponent holds only those kept from their last move."""
+        """Returns a turn's situation. Until the bag is empty, the opponent has only their leave."""
         fields, (last, since), kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
         position = Position(*fields)
         if position.bag:
@@ -56,16 +56,16 @@ class Turns:
         return Situation(position, Move.from_native(last) if last else None, since)
 
     def squares(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
-        """[rows, 7]: 15 x row + column of each tile placed, then PADDING."""
+        """Returns [rows, 7]: 15 x row + column of each tile placed, then PADDING."""
         return core.turn_squares(self.tiles.native, self.shard, rows).reshape(-1, RACK_SIZE)
 
     def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
-        """What `example_rows` needs of each pick. None may be its game's last turn."""
+        """Replays the picks for `example_rows`. No pick may be its game's last turn."""
         return core.Examples(self.tiles.native, self.shard, game_ids, *picks)
 
 
 def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
-    """The position before each turn of one game, and after its last."""
+    """Returns the position before each turn of one game, and after its last."""
     shard = core.Shard(from_arrow(games.slice(row, 1)))
     return [
         Position(board, tuple(racks), tuple(scores), scoreless, bag)
@@ -74,7 +74,7 @@ def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
 
 
 def find_faults(lexicon: Lexicon, games: pa.Table, partial_racks: bool = False) -> dict[int, str]:
-    """By row, the first rule that a game breaks or score that it has wrong."""
+    """Maps the row of each faulty game to its first broken rule or wrong score."""
     faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), partial_racks)
     found = {row: fault.decode(errors="replace") for row, fault in faults}
     kinds, *texts = (games[name].combine_chunks() for name in ("kind", "place", "tiles"))

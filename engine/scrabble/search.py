@@ -14,25 +14,25 @@ class Endgame(NamedTuple):
 
 
 class Searcher:
-    """Scratch space for one thread."""
+    """Holds the searches' scratch space, so each thread needs its own."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._native = core.Searcher(lexicon.tables)
 
     def moves(self, position: Position, top: int | None = None) -> list[Move]:
-        """Best first. The pass is listed only when there is nothing else."""
+        """Lists moves, best first. A pass is listed only when no other move is possible."""
         limit = sys.maxsize if top is None else min(top, sys.maxsize)
         return [Move.from_native(fields) for fields in self._native.top_moves(position, limit)]
 
     def moves_plainly(self, position: Position) -> list[Move]:
-        """The same as `moves`, from the slow generator that checks the tuned one."""
+        """Lists the same moves as `moves`, with the slow generator that checks the tuned one."""
         return [Move.from_native(fields) for fields in self._native.all_moves_plainly(position)]
 
     def solve(self, position: Position) -> Endgame:
         return self._search(position, core.EndgameLimits())
 
     def quick_endgame(self, position: Position, plies: int) -> Endgame:
-        """The search used in games. A winning value means only "at least this much"."""
+        """Runs the search used in games. A winning value is only a lower bound."""
         return self._search(position, core.EndgameLimits.quick(plies))
 
     def endgame_outcome(self, position: Position, plies: int) -> Endgame:

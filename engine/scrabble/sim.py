@@ -22,7 +22,7 @@ MAX_ITERATIONS = 100_000
 class SimSettings:
     plies: int = 5
     candidates: int = 50
-    iterations: int = 2000  # the most that a candidate gets
+    iterations: int = 2000  # the most rollouts that a candidate gets
     drops_moves: bool = True
     opponent_racks: str = "uniform"
 
@@ -42,7 +42,7 @@ class SimSettings:
         )
 
     def as_seen(self, position: Position) -> Position:
-        """With as much of the opponent's rack as the sim may know."""
+        """Returns the position with only as much of the opponent's rack as the sim may know."""
         if position.bag and len(position.racks[0]) < RACK_SIZE:
             raise InputError("a sim needs all seven of the mover's tiles")
         hidden = self.opponent_racks == "uniform"
@@ -60,7 +60,7 @@ class SimmedMove(NamedTuple):
 
 
 class Simulator:
-    """Scratch space for one caller at a time."""
+    """Holds a sim's scratch space, so only one caller may use it at a time."""
 
     def __init__(self, lexicon: Lexicon, wins: WinTable, threads: int = 1) -> None:
         self._tiles = lexicon.tiles.native
@@ -69,7 +69,7 @@ class Simulator:
     def run(
         self, position: Position, settings: SimSettings, seed: int, effort: int = 1
     ) -> list[SimmedMove]:
-        """Best first. `effort` multiplies every candidate's deals."""
+        """Returns the candidates, best first. `effort` multiplies every candidate's deals."""
         native = settings.native(effort)
         found = self._native.run(self._tiles, settings.as_seen(position), native, seed)
         return [SimmedMove(Move.from_native(move), *figures) for move, *figures in found]  # type: ignore[arg-type]
@@ -80,7 +80,7 @@ class Simulator:
 
 
 def labelled_moves(tiles: TileSet, label: Mapping[str, Any]) -> tuple[Situation, list[Move]]:
-    """From a stored label: its position, and its candidates with the sim's best first."""
+    """Returns a stored label's situation and its candidates, with the sim's best first."""
     last = Move(label["last_move"], label["last_score"]) if label["last_move"] else None
     situation = Situation(parse_cgp(label["cgp"], tiles), last, label["turns_since_bingo"])
     return situation, list(map(Move, label["move"], label["score"], label["static_equity"]))

@@ -23,8 +23,8 @@ from engine.text import content_lines, split_fields
 MAX_SPREAD = 300
 _SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)
 _MAX_GAIN = MAX_SPREAD + 1
-_COLUMNS_SHORT = 5  # an English table serves a set of 102 tiles
-_FEWEST_TURNS = 2000  # a count of unseen tiles with fewer borrows from its neighbours
+_COLUMNS_SHORT = 5  # columns that a table may lack, so that an English one serves 102 tiles
+_FEWEST_TURNS = 2000  # an unseen count with fewer turns is pooled with its neighbours
 
 
 class WinTable:
@@ -36,7 +36,7 @@ class WinTable:
 
     @classmethod
     def load(cls, path: FilePath | None = None, tiles: TileSet | None = None) -> "WinTable":
-        """A file must have about as many columns as these tiles need."""
+        """Reads a table, or the built-in one. Refuses a file with too few columns for `tiles`."""
         if path is None:
             return _default()
         table = cls(Asset.read(path))
@@ -88,7 +88,7 @@ def _parse_row(first: str, fields: list[str], columns: int) -> tuple[int, NDArra
 
 
 def count_gains(tiles: TileSet, games: pa.Table) -> NDArray[np.int64]:
-    """[unseen, gain]: how often the player to move went on to gain that much spread."""
+    """Counts, as [unseen, gain], how often the player to move went on to gain that spread."""
     turns = Turns(tiles, games)
     game, ply = turns.games_and_plies()
     first_lead = games["first_score"].to_numpy() - games["second_score"].to_numpy()
@@ -101,7 +101,7 @@ def count_gains(tiles: TileSet, games: pa.Table) -> NDArray[np.int64]:
 
 
 def fit_win_table(gains: Iterable[NDArray[np.int64]]) -> bytes:
-    """Takes the gain still to come as independent of the spread so far, as it is for HastyBot."""
+    """Fits a table, assuming that future gain is independent of the spread, as for HastyBot."""
     counts = sum(gains, start=np.zeros((1, 1), np.int64))
     if counts.sum() < _FEWEST_TURNS:
         raise InputError(f"a win table needs at least {_FEWEST_TURNS:,} turns; play more games")

@@ -34,11 +34,11 @@ class Batch(GameBatch):
     transposed: Tensor
 
     def board(self, dtype: torch.dtype = torch.float32) -> Tensor:
-        """[rows, planes, 15, 15], each 0 or 1."""
+        """Unpacks the planes to [rows, planes, 15, 15], each 0 or 1."""
         return unpack_board(self.planes, self.scalars.shape[1], dtype)
 
     def placements(self, dtype: torch.dtype = torch.float32) -> Tensor:
-        """[rows, 4, 225], each 0 or 1: opp_next, self_next, opp_win and self_win."""
-        # Wide enough for the padding, which then falls off the end.
+        """Returns [rows, 4, 225], each 0 or 1: opp_next, self_next, opp_win and self_win."""
+        # The maps are wide enough for the padding index, 255, which the slice then drops.
         maps = self.squares.new_zeros((*self.squares.shape[:2], 256), dtype=dtype)
         return maps.scatter(2, self.squares.long(), 1)[..., :SQUARES]

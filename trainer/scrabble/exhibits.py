@@ -17,7 +17,7 @@ _BOARDS = 4
 
 
 def calibration(outputs: Outputs, batch: Batch) -> list[dict[str, float]]:
-    """By predicted score, where a draw is worth a half."""
+    """Bins rows by predicted result and compares it with the actual one. A draw counts 0.5."""
     chances = outputs.wdl.softmax(dim=1)
     predicted, actual = chances[:, 2] + chances[:, 1] / 2, batch.wdl / 2
     bins = (predicted * _CALIBRATION_BINS).long().clamp(max=_CALIBRATION_BINS - 1)

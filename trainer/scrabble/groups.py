@@ -23,7 +23,7 @@ from schemas.scrabble.sims import NO_GAME, SimFolder
 from trainer.scrabble.ranking import Groups
 from trainer.stream.loader import prefetched, rank_rows
 
-GROUP_SIZE = 16  # the sim's best half, and as many of the rest at random
+GROUP_SIZE = 16  # half are the sim's best candidates, and half are drawn from the rest
 _ROWS_A_GROUP = 64  # so groups add a quarter to a step's rows
 _STEPS_AHEAD = 4
 
@@ -39,7 +39,7 @@ def _held_out(rows: pa.Table) -> NDArray[np.bool_]:
 
 class GroupStream:
     def __init__(self, folder: SimFolder, positions: int, seed: int, batch_size: int) -> None:
-        """Keeps to the folder's first `positions`, however many it gains later."""
+        """Uses only the folder's first `positions` labels, even if it gains more later."""
         self._folder, self._seed, self._batch_size = folder, seed, batch_size
         self._lexicon = Lexicon(folder.read_assets())
         blocks = [block for block in folder.blocks() if block.span.last < positions]

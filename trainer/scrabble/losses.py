@@ -12,7 +12,7 @@ from trainer.scrabble.exhibits import calibration, sample_boards
 from trainer.scrabble.network import Outputs, ValueNet
 from trainer.scrabble.ranking import Groups, ranking_losses
 
-# How hard each head should pull on the trunk, as a share of the WDL head's pull.
+# Each head's target gradient norm on the trunk, as a share of the WDL head's.
 GRADIENT_SHARES = {
     "wdl": 1.0,
     "spread": 0.15,
@@ -20,7 +20,7 @@ GRADIENT_SHARES = {
     "opp_score": 0.15,
     **dict.fromkeys(SQUARE_TARGETS, 0.10),
 }
-RANKING_HEAD, _RANKING_SHARE = "ranking", 0.25  # in a run that distils sim labels
+RANKING_HEAD, _RANKING_SHARE = "ranking", 0.25  # used only in a run that distils sim labels
 _EVALUATION_ROWS = 256
 
 
@@ -90,7 +90,7 @@ class TransformerObjective(Objective):
 
 
 def base_rate_losses(batch: Batch) -> Tensor:
-    """The mean losses of the best guess that ignores the position."""
+    """Returns the mean losses of the best guess that ignores the position."""
 
     def for_every_row(guess: Tensor) -> Tensor:
         return guess.expand(len(batch), *guess.shape)

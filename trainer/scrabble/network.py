@@ -19,7 +19,7 @@ _TYPICAL_PLACEMENT_RATE = 0.015
 
 
 class Outputs(NamedTuple):
-    """All before any squashing."""
+    """The heads' raw outputs, before any softmax, sigmoid or tanh."""
 
     wdl: Tensor
     spread: Tensor
@@ -38,7 +38,7 @@ class Block(nn.Module):
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
         )
-        # One for each offset between two squares, and a last for pairs that are not both squares.
+        # Each head has a bias per offset between two squares, and one for all other token pairs.
         self.offset_bias = (
             nn.Parameter(torch.zeros(shape.heads, _OFFSETS**2 + 1)) if shape.relative_bias else None
         )
@@ -57,7 +57,7 @@ class Block(nn.Module):
 
 
 class Trunk(nn.Module):
-    """Tokens: a summary, the 225 squares, each kind of tile, and the game."""
+    """The layers that all heads share. Tokens: a summary, 225 squares, tile kinds, the game."""
 
     offsets: Tensor
 
@@ -68,7 +68,7 @@ class Trunk(nn.Module):
         self.embed_square = nn.Linear(inputs.planes, shape.width)
         self.embed_tile = nn.Linear(2, shape.width)
         self.embed_game = nn.Linear(inputs.scalars, shape.width)
-        # The summary token itself, each square's position and each tile's kind.
+        # A learned embedding for each token says which square or kind of tile it is.
         self.identities = nn.Parameter(0.02 * torch.randn(tokens, shape.width))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(shape.width)
@@ -100,7 +100,7 @@ class ValueNet(Net):
             nn.Linear(shape.width, _HEAD_WIDTH), nn.ReLU(), nn.Linear(_HEAD_WIDTH, 6)
         )
         self.placement_heads = nn.Linear(shape.width, len(SQUARE_TARGETS))
-        # Spares the first steps from learning that nearly every square stays empty.
+        # With this bias, the first steps need not learn that nearly every square stays empty.
         nn.init.constant_(self.placement_heads.bias, math.log(_TYPICAL_PLACEMENT_RATE))
 
     def forward(self, board: Tensor, scalars: Tensor) -> Outputs:

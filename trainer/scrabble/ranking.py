@@ -15,18 +15,18 @@ _LEFT_OUT = -1e4
 
 @dataclass(frozen=True, kw_only=True)
 class Groups(Tensors):
-    """Each tensor is by position and then candidate. The sim's best candidate comes first."""
+    """Tensors indexed by position and then candidate. The sim's best candidate comes first."""
 
     planes: Tensor
     scalars: Tensor
     win: Tensor
     win_se: Tensor
     real: Tensor  # false for the padding of a position with few moves
-    weight: Tensor  # by position alone
+    weight: Tensor  # one per position
 
 
 def ranking_losses(kind: str, wdl_logits: Tensor, groups: Groups) -> Tensor:
-    """For each position. A gap that the sim is unsure of gives a flatter target."""
+    """Returns each position's loss. A gap that the sim is unsure of gives a flatter target."""
     chances = wdl_logits.softmax(dim=1)
     student = (100 * (chances[:, 2] + chances[:, 1] / 2) / TEMPERATURE).view_as(groups.win)
     gaps = groups.win.unsqueeze(2) - groups.win.unsqueeze(1)

@@ -41,14 +41,14 @@ class TurnRowBuilder:
         _ = lexicon.tables
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
-        """Half the rows are transposed. A game with no eligible turn gives padding."""
+        """Draws shuffled rows and transposes half. A game with no eligible turn gives padding."""
         rows, ids = self._draw(dataset, shard, seed, draw, held_out=False)
         key = mixed_key(seed, draw)
         rows.choices[:, 1] = scramble(ids.astype(np.uint64) ^ np.uint64(key)) & np.uint64(1)
         return Rows(rows.examples, rows.choices.take(shuffled_order(key, ids), axis=0))
 
     def held_out_rows(self, dataset: Dataset, shard: Shard) -> Rows:
-        """These are the turns that `rackmill label` draws, untransposed."""
+        """Returns the held-out games' turns that `rackmill label` draws, untransposed."""
         return self._draw(dataset, shard, 0, 0, held_out=True)[0]
 
     def padding(self, count: int) -> Rows:
@@ -62,7 +62,7 @@ class TurnRowBuilder:
     def _draw(
         self, dataset: Dataset, shard: Shard, seed: int, draw: int, *, held_out: bool
     ) -> tuple[Rows, NDArray[np.int64]]:
-        """Returns a row for each game of that kind, in order, and the games' ids."""
+        """Returns a row for each held-out game, or each training game, and those games' ids."""
         ids, games = dataset.manifest.game_ids(shard), dataset.read_games(GAMES, shard).rows
         wanted = is_held_out(ids) == held_out
         path = f"{dataset.location}/{games_file(shard)}"

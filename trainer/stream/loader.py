@@ -13,7 +13,7 @@ from trainer.stream.rows import RowBuilder, Rows, SomeBatch
 
 Item = TypeVar("Item")
 
-# Enough to ride out the opening of a few large shards.
+# This many rows keep training going while a few large shards are being opened.
 _ROWS_AHEAD = 16_384
 _MAX_BATCHES_AHEAD = 128
 
@@ -51,7 +51,7 @@ class Loader(Generic[SomeBatch]):
         return prefetched(lambda pool: self._submit_all(pool, steps), self._threads, ahead)
 
     def held_out(self, rows: int, step: int) -> SomeBatch:
-        """Up to this many, in equal shares from the shards that each dataset has at this step."""
+        """Returns up to `rows` held-out rows, shared equally among the datasets as of `step`."""
         parts = [self._builder.padding(0)]
         for source, depth in zip(self._mix.sources, self._mix.depths(step), strict=True):
             wanted = -(-rows // len(self._mix.sources))
@@ -61,15 +61,15 @@ class Loader(Generic[SomeBatch]):
                 parts.append(self._builder.held_out_rows(source.dataset, shard)[:wanted])
                 wanted -= len(parts[-1])
         batch = self._builder.collate(parts)
-        # Ordered by the low digits of the id, so that any slice draws on every dataset.
+        # Sorting by the id modulo a prime mixes the rows, so that any slice covers every dataset.
         mixed = batch[(batch.game_id % 1009).argsort(stable=True)]
         return mixed[mixed.weight > 0][:rows]
 
     def _submit_all(
         self, pool: ThreadPoolExecutor, steps: Iterable[int]
     ) -> Iterator[Future[SomeBatch]]:
-        # `opened` has a shard only while a lane holds it, which bounds memory. A lane holds the one
-        # that it is in, and the one that it began in, where the lane before will end. The pool
+        # `opened` keeps a shard only while a lane refers to it, which bounds memory. A lane refers
+        # to its current shard and to its first, which the previous lane will need last. The pool
         # starts tasks in order, so a batch never waits on a shard that has no thread.
         current: dict[tuple[int, int], Future[Rows]] = {}
         began_in: dict[tuple[int, int], Future[Rows]] = {}

@@ -11,7 +11,7 @@ from schemas.folder import ShardFolder
 from schemas.stores.store import Store
 from trainer.stream.passes import Passes, Stretch
 
-# Up to this many ranks read no byte twice, but for the shard that two ranks' lanes share.
+# With up to this many ranks, only the shards at the boundaries of lanes are read twice.
 MAX_LANES = 16
 
 
@@ -50,13 +50,13 @@ def lanes_for(batch_size: int) -> int:
 
 
 def pass_rows(games: Sequence[int], batch_size: int) -> list[int]:
-    """Each dataset's pass is padded to a whole number of rows in every lane."""
+    """Returns each dataset's rows per pass, padded so that all lanes are equally long."""
     lanes = lanes_for(batch_size)
     return [math.ceil(count / lanes) * lanes for count in games]
 
 
 class Mix:
-    """Without weights, datasets take part in proportion to their training games."""
+    """Mixes datasets by weight, or by default in proportion to their training games."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class Mix:
         self._weights = [Fraction(weight) for weight in weights or rows]
 
     def depths(self, step: int) -> list[int]:
-        """How far along its lanes each dataset is when this step begins."""
+        """Returns how far along its lanes each dataset is when this step begins."""
         rows, weight_left, depths = step * self._lane_rows, sum(self._weights), []
         for weight in self._weights:
             depths.append(math.floor(rows * weight / weight_left))
@@ -85,7 +85,7 @@ class Mix:
         return depths
 
     def stretches(self, step: int, first: int, end: int) -> Iterator[tuple[int, int, Stretch]]:
-        """Rows `first` to `end` - 1 of the step's batch, as (lane, dataset, stretch)."""
+        """Yields rows `first` to `end` - 1 of the step's batch, as (lane, dataset, stretch)."""
         spans = list(zip(self.depths(step), self.depths(step + 1), strict=True))
         row = 0
         for lane in range(self._lanes):

@@ -85,7 +85,7 @@ class Passes:
         return self._sets[self._pass_at(depth)]
 
     def stretches(self, lane: int, start: int, stop: int) -> Iterator[Stretch]:
-        """The rows of a lane between two depths."""
+        """Yields the rows of a lane between two depths."""
         while start < stop:
             number = self._pass_at(start)
             shuffle, shards = self._shuffle(number), self._sets[number].shards
@@ -102,7 +102,7 @@ class Passes:
             start += rows
 
     def uses(self, depth: int) -> tuple[int, int, float, int]:
-        """By this depth: the training games, and the fewest, mean and most uses of one."""
+        """Returns the number of training games, and a game's fewest, mean and most uses so far."""
         number = self._pass_at(max(depth - 1, 0))
         current = self._sets[number]
         part = (depth - self._starts[number]) / (self._starts[number + 1] - self._starts[number])
@@ -156,7 +156,7 @@ class Passes:
             fields = {"first_row": self._starts[-1] * self._lanes, "games": _merged(present)}
             publish_document(self._log, name, PASS_LOG_VERSION, fields)
         ranges = read_document(self._log, name, PASS_LOG_VERSION, lambda games, **_: games)
-        # Listed afresh: the process that wrote the log may have seen more than this one did.
+        # List the shards again, since the process that wrote the log may have seen more of them.
         firsts = [first for first, _ in ranges]
         shards = [
             shard

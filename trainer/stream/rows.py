@@ -54,7 +54,7 @@ SomeBatch = TypeVar("SomeBatch", bound=GameBatch, covariant=True)
 
 
 class RowBuilder(Protocol[SomeRows, SomeBatch]):
-    """Several threads call it at once."""
+    """Builds a problem's rows and batches. Several threads call it at once."""
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> SomeRows:
         """Gives one row for each game that is not held out, in an order that the seed shuffles.
@@ -63,7 +63,7 @@ class RowBuilder(Protocol[SomeRows, SomeBatch]):
         """
 
     def held_out_rows(self, dataset: Dataset, shard: Shard) -> SomeRows:
-        """Gives the same rows to every run."""
+        """Gives the rows of the shard's held-out games, which are the same in every run."""
 
     def padding(self, count: int) -> SomeRows: ...
 
@@ -76,7 +76,7 @@ class SideStream(Protocol):
     def batches(
         self, steps: Iterable[int], rank: int, ranks: int
     ) -> Generator[Tensors, None, None]:
-        """A step's data must depend only on the seed and the step."""
+        """Yields this rank's data for each step. It must depend only on the seed and the step."""
 
     def held_out(self, rows: int) -> Tensors:
         """Gives data that costs about as much to evaluate as this many ordinary rows."""

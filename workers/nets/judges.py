@@ -1,4 +1,4 @@
-"""A job's nets, as the judges that its games call."""
+"""Turns a job's nets into judges: the functions that games call to have moves valued."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import partial
 from schemas.model import Arrays
 from workers.nets.model import Judge, Model
 
-# Takes a model's identity and rows. It may run in another process, and be shared by many workers.
+# Runs the model with this identity on rows. Many workers may share one, in another process.
 Service = Callable[[str, Arrays], Arrays]
 
 
@@ -18,7 +18,7 @@ def start_service(models: Mapping[str, Model], on_gpu: bool | None) -> Service:
 
 @dataclass(frozen=True)
 class Nets:
-    """Each player's model. Remote ones travel to the workers; files travel to the service alone."""
+    """Each player's model. Workers call remote models directly, and files through the service."""
 
     identities: Sequence[str | None] = (None, None)
     remote: Sequence[Model] = ()

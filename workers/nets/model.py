@@ -16,7 +16,7 @@ Judge = Callable[[Arrays], Arrays]
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """A description that pickles, so that each process can start its own evaluator from it."""
+    """A picklable description of a model, from which each process starts its own evaluator."""
 
     name: str  # as the user gave it
     identity: str

@@ -1,4 +1,4 @@
-"""From the place that a user names to a model."""
+"""Opens the model at a path or URL that the user names."""
 
 from pathlib import Path
 

@@ -72,7 +72,7 @@ class TorchModel(Model):
 
         def run(packed: Arrays) -> Any:
             rows = len(packed[0])
-            # A batch of one would be compiled apart.
+            # Torch would compile again for a batch of one, so a single row is doubled.
             inputs = [np.concatenate([x, x]) if rows == 1 else x for x in packed]
             tensors = [torch.tensor(x, device=device) for x in inputs]
             with turn, torch.no_grad(), torch.autocast(device, torch.float16, enabled=fast):

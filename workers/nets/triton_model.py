@@ -15,7 +15,7 @@ from workers.nets.model import Judge, Model
 Result = TypeVar("Result")
 
 DEADLINE_SECONDS = 60
-# How long a server may be away: at the start, and in mid-job, when it may be restarting.
+# How long to retry an unreachable server. It gets longer in mid-job, when it may be restarting.
 START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
 _MAX_BACKOFF_SECONDS = 5
 _DEFAULT_PORT = 8001
@@ -72,7 +72,7 @@ class TritonModel(Model):
         if config.max_batch_size < 1:
             raise InputError(f"{url} must have a max_batch_size")
         metadata = json.loads(config.parameters[METADATA_KEY].string_value or "{}")
-        # The config speaks for the folder, so its hash holds only for the version laid out with it.
+        # All versions share one config, whose hash describes only version 1, written with it.
         hashed = version == "1" and "sha256" in metadata
         return cls(
             name=url,
@@ -97,7 +97,7 @@ class TritonModel(Model):
         return _Session(self).run, self.max_batch
 
     def connect(self) -> Any:
-        """A client, once the server is known to have this very model still."""
+        """Returns a client, after checking that the server still has this same model."""
         client = _connect(self.server)
         now = self._describe(
             client, self.name, self.server, self.served_name, self.version, self.interface

@@ -1,4 +1,4 @@
-"""Plays shards of Scrabble games, and sums games up as a match's results."""
+"""Plays shards of Scrabble games, and summarizes games as a match's results."""
 
 from collections.abc import Sequence
 
@@ -17,13 +17,13 @@ from workers.scrabble.matchup import Matchup, opponent_lexicon
 
 
 class ShardPlayer:
-    """Plays one shard a call."""
+    """Plays one shard per call."""
 
     def __init__(self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]) -> None:
         manifest.check_engine("this job")
         self._manifest, self._judges = manifest, judges
         self._lexicon, self._second = Lexicon(assets), opponent_lexicon(assets)
-        # Built now, once, rather than by each thread's first shard.
+        # Build the tables once now, so that the threads do not each build them.
         _ = self._lexicon.tables, (self._second or self._lexicon).tables
 
     def __call__(self, shard: Shard) -> pa.Table:

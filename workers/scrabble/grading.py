@@ -29,7 +29,7 @@ class LabelBatch:
 
 
 class Grader:
-    """A job's worker: for each label, the sim's rank of the move that the player makes."""
+    """A job's worker that returns, for each label, the sim's rank of the player's move."""
 
     def __init__(
         self, assets: Assets, player: Player, nets: Nets, service: Service | None = None

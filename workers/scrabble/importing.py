@@ -21,7 +21,7 @@ from engine.scrabble.words.lexicon import Lexicon
 from engine.text import DamagedFileError, text_chunks
 
 EXAMPLES_A_CAUSE = 100
-# A bot plays no phony, so more than a trace of them means another lexicon.
+# A bot plays no phonies, so a larger share of games with one means that the lexicon is wrong.
 _MOST_PHONY_GAMES = 0.02
 _GAMES_TO_JUDGE_BY = 200
 _HEAD_BYTES = 1 << 16
@@ -38,7 +38,7 @@ class ScrabbleImporter:
         self._files: Sequence[Path] = ()
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
-        self._other_lexica: set[str] = set()  # that GCG files name
+        self._other_lexica: set[str] = set()  # other lexica that the GCG files name
         self._has_logs = False
 
     def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
@@ -67,7 +67,7 @@ class ScrabbleImporter:
         for index, path in enumerate(files):
             try:
                 yield from self._read_file(index, text_chunks(path, on_read))
-            except DamagedFileError as error:  # as a killed run leaves its log
+            except DamagedFileError as error:  # a killed run leaves such a log
                 self._count("a file that is cut short or damaged", str(error))
         self._logs.finish()
         self._collect_skipped()
@@ -153,9 +153,9 @@ class ScrabbleImporter:
 
 
 def _missed_share(lexicon: Lexicon, games: pa.Table) -> float:
-    """How often the same tiles could have scored more. For HastyBot, in its own lexicon, never.
+    """Returns the share of turns where the same tiles could have scored more.
 
-    So this notices a log from a smaller lexicon, all of whose words are in this one.
+    That is 0 for HastyBot in its own lexicon, so a high share reveals a log from a smaller one.
     """
     rows, searcher = games.slice(0, 20), Searcher(lexicon)
     turns, missed = Turns(lexicon.tiles, rows), []

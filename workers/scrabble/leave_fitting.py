@@ -1,4 +1,4 @@
-"""Rounds of policy iteration for leave values. `core/learn/leave_fit.h` has the idea."""
+"""Rounds of policy iteration for leave values. `core/learn/leave_fit.h` explains the method."""
 
 from dataclasses import dataclass
 
@@ -13,14 +13,14 @@ from schemas.manifest import Assets
 Floats = NDArray[np.float32]
 
 _UNIT_RACKS = 16_384
-_EXTRA_TRIES = 0.4  # for each rack, shared out by how often the racks are drawn
-_FEWEST_TRIES = 100_000  # in a round, so that a small alphabet still meets many boards
-_SETTLING_ROUNDS = 3  # their values are still far from the end, so they are not averaged in
+_EXTRA_TRIES = 0.4  # extra tries per rack on average; likelier racks get more of them
+_FEWEST_TRIES = 100_000  # the minimum per round, so that a small alphabet meets many boards
+_SETTLING_ROUNDS = 3  # these first rounds are far from converged, so they are not averaged in
 
 
 @dataclass(frozen=True)
 class Trial:
-    first: int  # its place among the round's tries
+    first: int  # the index of its first rack among the round's tries
     racks: NDArray[np.uint64]
     seed: int
 
@@ -32,7 +32,7 @@ class Trial:
 
 
 class RackTrier:
-    """A job's worker."""
+    """A job's worker that finds the equity of each rack in a trial."""
 
     def __init__(self, assets: Assets) -> None:
         self._tables = Lexicon(assets).private_tables()

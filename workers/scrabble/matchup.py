@@ -61,7 +61,7 @@ class Matchup:
 
 
 def opponent_lexicon(assets: Assets) -> Lexicon | None:
-    """Returns None unless the opponent has leaves of their own."""
+    """Returns the opponent's lexicon, or None if they have no leaves of their own."""
     theirs = assets.get("opponent_leaves")
     return Lexicon({**assets, "leaves": theirs}) if theirs else None
 

@@ -12,14 +12,14 @@ from engine.scrabble.words.writers import kwg_bytes
 
 SCOWL_FOLDER = Path("/usr/share/dict/scowl")
 LARGEST_SIZE = 80
-# SCOWL lists the plural of every letter. These are words for another reason.
+# SCOWL lists the plural of every letter. Only these are also ordinary words.
 WORDS_LIKE_LETTER_PLURALS = {"AS", "ES", "IS", "OS", "US"}
-# Filed as words, and short enough to turn up in most games.
+# SCOWL files these symbols as words, and they are short enough to turn up in most games.
 SYMBOLS = {"KB", "LM", "LN", "LX", "MB", "MF"}
 
 
 def scowl_words(folder: Path = SCOWL_FOLDER) -> list[str]:
-    """Ordinary words in every spelling: no names, abbreviations, apostrophes or accents."""
+    """Lists ordinary words in all spellings: no names, abbreviations, apostrophes or accents."""
     words: set[str] = set()
     for path in folder.glob("*-words.*"):
         if int(path.suffix[1:]) <= LARGEST_SIZE:

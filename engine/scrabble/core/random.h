@@ -17,7 +17,7 @@ constexpr uint64_t scale_down(uint64_t uniform, uint64_t count) {
   return static_cast<uint64_t>(static_cast<__uint128_t>(uniform) * count >> 64);
 }
 
-// e^-x for x >= 0 from the four exact operations, since libm's last bit differs between systems.
+// Computes e^-x for x >= 0 by basic arithmetic, since libm's last bit differs between systems.
 constexpr double exp_of_minus(double x) {
   if (x > 64) return 0;
   double series = 1;
@@ -30,7 +30,7 @@ class Random {
  public:
   explicit constexpr Random(uint64_t seed) : state_(scramble(seed + kStep)) {}
 
-  // An independent generator for each `key`; this one is left as it is.
+  // Returns an independent generator for each `key`, without advancing this one.
   constexpr Random fork(uint64_t key) const { return Random(state_ ^ scramble(key + kStep)); }
 
   constexpr uint64_t next() { return scramble(state_ += kStep); }

@@ -29,16 +29,16 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A fault in a game's record, of a kind that an import counts by.
-struct Foul : InputError {
-  Foul(const char* kind, const std::string& detail) : InputError(detail), cause(kind) {}
+// An error in a game's record, with a `cause` under which an import counts skipped games.
+struct RecordError : InputError {
+  RecordError(const char* kind, const std::string& detail) : InputError(detail), cause(kind) {}
   const char* cause;
 };
 inline constexpr const char* kNotAWord = "a word that is not in the lexicon";
 
 inline const char* cause_of(const InputError& fault) {
-  const auto* foul = dynamic_cast<const Foul*>(&fault);
-  return foul ? foul->cause : "a move that is not legal";
+  const auto* record_error = dynamic_cast<const RecordError*>(&fault);
+  return record_error ? record_error->cause : "a move that is not legal";
 }
 
 // Letters count from 1. 0 is the blank on a rack and an empty square on the board.
@@ -55,7 +55,7 @@ using LetterSet = uint32_t;
 inline constexpr LetterSet kAnyLetter = ~LetterSet{0};
 constexpr LetterSet letter_bit(Tile letter) { return LetterSet{1} << (letter - 1); }
 
-// Thousandths of a point. Integers make every comparison come out the same on every CPU.
+// Equity is in thousandths of a point. Integers compare the same way on every CPU.
 using Equity = int32_t;
 inline constexpr Equity kPoint = 1000;
 
@@ -65,7 +65,7 @@ constexpr int points_rounded_up(Equity equity) {
 
 inline constexpr size_t kCacheLine = 64;
 
-// Starts to load the line that lies this many after `start`. Any address is harmless.
+// Starts to load the cache line `lines` lines after `start`. An invalid address is harmless.
 inline void prefetch(const void* start, size_t lines = 0) {
   __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(start) + lines * kCacheLine));
   asm volatile("");  // GCC drops any loop that only prefetches
@@ -102,7 +102,7 @@ class Rack {
     tiles_[slot] = tile;
   }
 
-  // False, and no change, if the tile is not here.
+  // Returns false, and changes nothing, if the tile is not on the rack.
   bool remove(Tile tile) {
     auto slot = std::find(begin(), end(), tile) - begin();
     if (slot == size_) return false;

@@ -28,7 +28,7 @@ def check_lexicon_name(text: str, in_use: str, was_named: bool) -> None:
             raise InputError(
                 f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
             )
-        # Files get renamed, so a lexicon chosen on purpose is believed.
+        # Files get renamed, so a lexicon that the user named only causes a warning.
         warnings.warn(f"a position for {named} is analyzed in {in_use}", stacklevel=4)
 
 

@@ -32,7 +32,7 @@ class Fault(NamedTuple):
 
 @dataclass
 class GcgGame:
-    line: int  # its first
+    line: int  # the number of its first line
     lexicon: str | None = None
     opening_plies: int = 0
     player_starts: bool = True

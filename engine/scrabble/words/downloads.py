@@ -28,7 +28,7 @@ def fetch_lexicon(name: str, source: str | None) -> Path:
             files[suffix] = _download(url)
             check(files[suffix])
     try:
-        # The word graph goes last, since it is what makes the name known.
+        # The word graph is written last, since lookups by name search for that file.
         for suffix in (".klv2", ".kwg"):
             with written_whole(fetched_folder() / f"{name}{suffix}") as partial:
                 partial.write_bytes(files[suffix])

@@ -42,7 +42,7 @@ class Lexicon:
         return Path(self.assets["lexicon"].name).stem
 
     def words(self) -> list[bytes]:
-        """As tile codes, in alphabetical order."""
+        """Lists the words as tile codes, in alphabetical order."""
         return self._graph.words().split(b"\0")[:-1]
 
     @cached_property
@@ -59,7 +59,7 @@ class Lexicon:
         return core.LookupTables(self.native, cached_block(name, self.native.build_tables))
 
     def private_tables(self) -> core.LookupTables:
-        """For leaves that will not be used again, and so should not fill the cache."""
+        """Builds tables outside the cache, for leaves that will not be used again."""
         return core.LookupTables(self.native, self.native.build_tables())
 
     def describe(self) -> str:

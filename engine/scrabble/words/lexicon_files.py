@@ -1,4 +1,4 @@
-"""From what a user names with --lexicon, --leaves and --tiles to the three files of a lexicon."""
+"""Finds and reads the three files that --lexicon, --leaves and --tiles name."""
 
 import hashlib
 import os
@@ -35,7 +35,7 @@ def fetched_folder() -> Path:
 
 
 def read_tiles(tiles: FilePath) -> Asset:
-    """A file, or a built-in set by name."""
+    """Reads a tile set from a file, or a built-in set by name."""
     name = os.fspath(tiles)
     if Path(name).exists() or not name.isalpha():
         return Asset.read(name)
@@ -45,7 +45,7 @@ def read_tiles(tiles: FilePath) -> Asset:
 
 
 def read_words(lexicon: FilePath, tiles: FilePath | None) -> dict[str, Asset]:
-    """The word graph, and its tile set if that was named or follows from the lexicon's name."""
+    """Reads the word graph, and its tile set if that is named or follows from the graph's name."""
     path = _find_lexicon(lexicon)
     prefix = re.match(r"[A-Z]+(?=\d)|", path.name)
     tiles = tiles or _LANGUAGES.get(prefix[0] if prefix else "")
@@ -59,7 +59,7 @@ def read_words(lexicon: FilePath, tiles: FilePath | None) -> dict[str, Asset]:
 def read_assets(
     lexicon: FilePath | None, leaves: FilePath | None = None, tiles: FilePath | None = None
 ) -> dict[str, Asset]:
-    """Read the files that the user named. A lexicon brings the leaves that lie beside it."""
+    """Reads the files that the user named. Leaves default to the file beside the lexicon."""
     if lexicon is not None:
         assets = read_words(lexicon, tiles)
         leaves = leaves or _usual_leaves(_find_lexicon(lexicon), assets)
@@ -105,7 +105,7 @@ def _find_lexicon(lexicon: FilePath) -> Path:
 
 
 def _is_word_list(file: Asset) -> bool:
-    """A KWG's first node has a tile of 0 and is a last sibling, which no text starts with."""
+    """Tells text from a KWG, whose first node (tile 0, last sibling) no text starts with."""
     starts_as_graph = len(file.data) > 8 and file.data[3] == 0 and file.data[2] & 0xC0 == 0x40
     is_utf16 = file.data[:2] in (b"\xff\xfe", b"\xfe\xff") or not any(file.data[1:16:2])
     return Path(file.name).suffix not in (".kwg", ".klv2") and (is_utf16 or not starts_as_graph)
@@ -125,7 +125,7 @@ def _usual_leaves(path: Path, assets: dict[str, Asset]) -> FilePath:
     beside = path.with_name(f"{Path(assets['lexicon'].name).stem}.klv2")
     if beside.exists():
         return beside
-    read_graph(assets["lexicon"])  # a wrong kind of file is the likelier mistake
+    read_graph(assets["lexicon"])  # raises first if it is not a KWG, which is likelier
     is_english = parse_tiles(assets.get("tiles")).kinds == parse_tiles(None).kinds
     if path.suffix == ".kwg" or not is_english:
         raise InputError(

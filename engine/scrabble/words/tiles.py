@@ -48,7 +48,7 @@ class TileSet:
         return cls(kinds)
 
     def to_csv(self) -> bytes:
-        """MAGPIE's format, with one spelling for each tile set."""
+        """Writes MAGPIE's format. Equal tile sets always give the same bytes."""
         rows = (
             f"{kind.name.strip('[]')},{kind.blank_name.strip('[]')},"
             f"{kind.copies},{kind.score},{kind.vowel:d}\n"

@@ -18,7 +18,7 @@ _STUDY_MARKS = "+*$"  # they flag new or rare words
 _HEADINGS = {"WORD", "WORDS", "WORDLIST", "MOT", "MOTS", "WORT", "PALABRA", "PARAULA", "WOORD"}
 _MAX_TITLE_LINES = 4
 _LINES_TO_COMPARE = 200
-_SURELY_SORTED = 6  # lines in order
+_SURELY_SORTED = 6  # this many lines in order show that a list is sorted
 
 
 class _Line(NamedTuple):
@@ -32,7 +32,7 @@ class _Line(NamedTuple):
 
 
 def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
-    """As tile codes. Whatever is left out is named in a warning."""
+    """Returns the words as tile codes, and warns about whatever it leaves out."""
     lines = []
     for number, text in content_lines(data):
         word, rest = _FIRST_FIELD.match(text).groups()  # type: ignore[union-attr]
@@ -73,7 +73,7 @@ def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
 
 
 def _encoder(tiles: TileSet) -> Callable[[str], bytes | None]:
-    """A long tile is taken wherever its letters meet, with or without brackets."""
+    """Makes a word encoder. It prefers multi-letter tiles, written with or without brackets."""
     codes = {}
     for code, kind in enumerate(tiles.kinds[1:], start=1):
         for name in (kind.name, kind.blank_name, kind.name.title()):
@@ -92,7 +92,10 @@ def _encoder(tiles: TileSet) -> Callable[[str], bytes | None]:
 def _count_outsiders(
     lines: list[_Line], encode: Callable[[str], bytes | None], misordered: Callable[[Any, Any], Any]
 ) -> int:
-    """Of the first lines. A title's first word may be a real one, so it is known by its looks."""
+    """Counts the leading lines that are titles, or footers if the lines are reversed.
+
+    A title may start with a real word, so it is recognized by how it differs from later lines.
+    """
     top = min(_MAX_TITLE_LINES, len(lines) // 2)
     body = lines[top : top + _LINES_TO_COMPARE]
     cases = {(line.word.isupper(), line.word.islower()) for line in body}
@@ -123,7 +126,7 @@ def _count_outsiders(
 
 
 def _check_one_word_a_line(lines: list[_Line], encode: Callable[[str], bytes | None]) -> None:
-    """Further words would be dropped as a definition, so they are told by their likeness."""
+    """Refuses lines of several words, where all but the first would pass for a definition."""
 
     def is_list(line: _Line) -> bool:
         words = [line.word, *re.split(r"[\s,;\"]+", line.rest)]

@@ -1,4 +1,4 @@
-// From a shard's games to their drawn turns, targets and training rows.
+// Drawing turns from a shard's games, and building their targets and training rows.
 #include <memory>
 
 #include "bindings/stored_games.h"
@@ -58,8 +58,8 @@ struct Examples {
   std::vector<Example> items;
 };
 
-// Hands the memory of a batch's planes, once Python drops them, to a later batch. Fresh memory
-// costs a page fault for every second row. The GIL guards it.
+// Reuses the memory of a batch's planes for a later batch once Python drops them, because fresh
+// memory costs a page fault for every second row. The GIL guards the pool.
 class PlanePool {
  public:
   std::vector<uint8_t> take() {
@@ -93,7 +93,7 @@ class PlanePool {
   Spare spare_ = std::make_shared<Spare::element_type>();
 };
 
-// Each row of the array is an example, or -1 for padding, and 1 to transpose it.
+// Each row holds an example's index (-1 for padding) and a flag that is 1 to transpose it.
 using Choices = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
 
 nb::dict example_rows(const LookupTables& tables, const std::vector<Tile>& power_tiles,

@@ -20,7 +20,7 @@ nb::tuple candidate_features(
   return to_arrays(std::move(rows));
 }
 
-// The position before a turn, what came before it, and the tiles that the opponent last kept.
+// Returns the position before a turn, its history, and the tiles that the opponent last kept.
 std::tuple<PositionFields, HistoryFields, nb::bytes> stored_turn(const TileSet& tiles,
                                                                  const Shard& shard, size_t game,
                                                                  int turn) {

@@ -24,7 +24,7 @@ std::optional<Fault> add_turn(Transcript& game, std::string_view rack, std::stri
   return attempt([&] { game.add_turn(rack, place, word, score); });
 }
 
-// `lead` is the first player's by the record, with any bonuses and penalties that are left out.
+// `lead` is the first player's recorded final lead, including any bonuses and penalties.
 std::optional<Fault> add_game(ShardFiller& filler, const TileSet& tiles, const Transcript& game,
                               std::string_view leftovers, int lead, int opening_plies,
                               bool player_starts) {
@@ -32,7 +32,7 @@ std::optional<Fault> add_game(ShardFiller& filler, const TileSet& tiles, const T
     const Position last = game.last_position(leftovers);
     const auto [first, second] = last.final_scores(tiles);
     if ((first <=> second) != (lead <=> 0)) {
-      throw Foul("a result that the board does not give", "bonuses or penalties decided it");
+      throw RecordError("a result that the board does not give", "bonuses or penalties decided it");
     }
     filler.add(game, last, opening_plies, player_starts);
   });

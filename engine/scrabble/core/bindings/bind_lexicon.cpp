@@ -23,7 +23,7 @@ nb::bytes read_tiles(const TileSet& tiles, std::string_view text) {
   return nb::bytes(codes.data(), codes.size());
 }
 
-// Each word's tile codes, then a 0.
+// Returns each word's tile codes, followed by a 0.
 nb::bytes list_words(const WordGraph& graph) {
   std::vector<Tile> codes;
   graph.for_each_word([&](Word word) {

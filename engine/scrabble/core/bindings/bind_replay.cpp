@@ -14,7 +14,7 @@ nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<in
   return to_numpy(without_gil([&] { return turn_squares(tiles, shard.games, as_span(rows)); }));
 }
 
-// The row and the fault of each game that has one.
+// Returns the row and the error message of each game that fails the audit.
 std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard,
                                                 bool partial_racks) {
   const StoredGames& games = shard.games;
@@ -31,7 +31,7 @@ std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Sh
   return faults;
 }
 
-// Before each turn, and after the last.
+// Returns the position before each turn, and after the last.
 std::vector<PositionFields> positions(const TileSet& tiles, const Shard& shard, size_t game) {
   const StoredGames& games = shard.games;
   if (game >= games.games()) throw nb::index_error();

@@ -6,7 +6,7 @@
 namespace rackmill {
 namespace {
 
-// One thread's scratch space.
+// Holds the searches' scratch space, so each thread needs its own.
 class Searcher {
  public:
   explicit Searcher(const LookupTables& tables)
@@ -34,7 +34,7 @@ class Searcher {
   }
 
  private:
-  // The pass is listed only when there is nothing else.
+  // Converts moves for Python. An empty list becomes a single pass.
   std::vector<MoveFields> describe(const Position& position, std::span<const Move> moves) const {
     std::vector<MoveFields> described;
     for (const Move& move : moves) described.push_back(to_fields(tables_.tiles(), move));

@@ -1,4 +1,4 @@
-// What the files that expose the core to Python share. _core_portable.pyi lists the result.
+// Helpers shared by the files that expose the core to Python. _core_portable.pyi lists that API.
 #pragma once
 
 #include <nanobind/nanobind.h>

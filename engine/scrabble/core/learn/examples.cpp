@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t kRowSquares = sizeof(Targets::squares);
 
-// By whether the board is transposed, and by square. Padding stays as it is.
+// Maps [transposed][square] to the square's index in the row. Padding maps to itself.
 constexpr auto kTurnedSquares = [] {
   std::array<std::array<uint8_t, 256>, 2> turned{};
   for (int square = 0; square < 256; ++square) {

@@ -1,5 +1,5 @@
-// Training rows, in two steps. A shard's drawn turns are replayed together, while its columns are
-// still in the CPU's cache. Their features are four times the size, so those wait for a batch.
+// Builds training rows in two steps. A shard's drawn turns become Examples together, while its
+// columns are in the CPU's cache. Features are four times the size, so they are built per batch.
 #pragma once
 
 #include "learn/feature_builder.h"
@@ -8,7 +8,7 @@
 namespace rackmill {
 
 struct Example {
-  Position position;  // with the mover's rack alone
+  Position position;  // only the mover's rack is filled in
   History history;
   Move move;
   Targets targets;
@@ -25,7 +25,7 @@ struct RowChoice {
   bool transposed;
 };
 
-// All of a row but its features, as the trainer's Batch has it. Padding has zeros and no squares.
+// The fields of the trainer's Batch other than features. Padding rows have zeros and no squares.
 struct LabelRows {
   explicit LabelRows(size_t rows);
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint32_t kAllLanes = (1u << kLanes) - 1;
 
-// tanh, by way of exp, which is quicker.
+// Computes tanh((value - centre) / scale) through exp, which is quicker than std::tanh.
 float squash(double value, double centre, double scale) {
   return static_cast<float>(1 - 2 / (std::exp(2 * (value - centre) / scale) + 1));
 }
@@ -110,7 +110,7 @@ TileCounts FeatureBuilder::paint_position(const Position& position, const Histor
                                           Canvas canvas) const {
   const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
   TileCounts unseen = all_tiles_;
-  // The next row's memory is fetched meanwhile, a line for each tile so that the loads never queue.
+  // Prefetches the next row's memory, one cache line per tile so that the loads never queue.
   size_t line = row_bytes() / kCacheLine;
   for (Tile tile : position.rack()) --unseen[tile];
   position.board.for_each_tile([&](int row, int column, Tile tile) {
@@ -163,7 +163,7 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
     pool_vowels += vowels_[tile] * unseen[tile];
   }
 
-  // First those that are the same whatever the move.
+  // First come the scalars that are the same for every move.
   std::array<float, 2 * kMaxLetters + 20> shared{};
   float* next = &shared[letters_ + 1];
   const auto add = [&](auto... values) { ((*next++ = values), ...); };

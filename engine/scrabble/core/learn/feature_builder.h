@@ -7,7 +7,7 @@
 
 namespace rackmill {
 
-// Rows, packed. Each square has its planes as bits, lowest first, in a whole number of bytes.
+// Packed rows. Each square has its planes as bits, lowest first, in a whole number of bytes.
 struct FeatureRows {
   std::vector<uint8_t> planes;
   std::vector<float> scalars;
@@ -17,7 +17,7 @@ class FeatureBuilder {
  public:
   static constexpr int kPowerTiles = 6;
 
-  // Up to six tiles whose unseen counts get a scalar each.
+  // `power_tiles` are up to six tiles whose unseen counts get a scalar each.
   FeatureBuilder(const LookupTables& tables, std::vector<Tile> power_tiles);
 
   void reserve(FeatureRows& rows, size_t count) const;
@@ -25,15 +25,15 @@ class FeatureBuilder {
   void add_row(const Position& position, const History& history, const Move& move, bool transposed,
                FeatureRows& rows);
   void add_zero_row(FeatureRows& rows) const;
-  // The rows of add_row, untransposed, and quicker because they share most of a board.
+  // Appends the same rows as add_row, untransposed, but paints the shared position only once.
   void add_candidates(const Position& position, const History& history, std::span<const Move> moves,
                       FeatureRows& rows);
 
  private:
   static constexpr int kSquares = kBoardSize * kBoardSize;
   using Planes = __uint128_t;
-  // Where in a row each square of a lane lies, by square + 1. Those off the board lie in the spare
-  // bytes after the row, so that painting beside a run needs no test.
+  // The byte offset in a row of each square of a lane, indexed by square + 1. Squares off the board
+  // point to spare bytes after the row, so that painting beside a run needs no bounds check.
   using LaneOffsets = std::array<uint16_t, kBoardSize + 2>;
 
   // One row's planes while they are written. Transposing adds 15 to every lane.
@@ -65,8 +65,8 @@ class FeatureBuilder {
   const std::vector<Tile> power_tiles_;
   const int letters_;
   const int square_bytes_;
-  const int move_plane_;               // the last move's is the next
-  TileCounts all_tiles_{}, vowels_{};  // the second is 1 for a vowel
+  const int move_plane_;               // this move's plane; the last move's follows it
+  TileCounts all_tiles_{}, vowels_{};  // vowels_ is 1 for a vowel and 0 otherwise
   std::array<LaneOffsets, kLanes + kBoardSize> offsets_;
   RunFinder run_finder_;
   std::vector<uint8_t> empty_board_, before_move_;  // rows, with their spare bytes

@@ -53,7 +53,7 @@ Picks draw_turns(const TileSet& tiles, const StoredGames& games, View<int64_t> g
     turns.clear();
     list_eligible(tiles, games, game, turns);
     if (turns.empty()) continue;
-    // The seed and the id choose a start and a stride. Stored runs rely on this very arithmetic.
+    // The seed and the id choose a start and a stride. Stored runs rely on this exact arithmetic.
     const uint64_t key = scramble(scramble(game_ids[game]) + seed) >> 2;
     const uint64_t start = key / kStrides.size(), stride = kStrides[key % kStrides.size()];
     picks.game.push_back(int64_t(game));

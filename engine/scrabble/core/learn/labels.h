@@ -5,22 +5,22 @@
 
 namespace rackmill {
 
-// Turns of a shard's games.
+// Chosen turns of a shard, as parallel arrays of the game's row and the turn's number.
 struct Picks {
   std::vector<int64_t> game, turn;
 };
 
-// From the last sampled opening ply, while the bag has tiles, and never the last turn. An earlier
-// turn is followed by deliberately random play, which would spoil its outcome.
+// Lists the turns from the last sampled opening ply until the bag is empty, except a game's last.
+// Earlier turns are followed by deliberately random play, which would spoil their outcome.
 Picks eligible_turns(const TileSet& tiles, const StoredGames& games);
 
-// One from each game that has any. Successive draws reach every turn before any comes twice.
+// Draws one eligible turn per game. Successive draws reach every turn before any comes twice.
 Picks draw_turns(const TileSet& tiles, const StoredGames& games, View<int64_t> game_ids,
                  uint64_t seed, uint64_t draw);
 
 inline constexpr int kMaxOppScore = 300;
 
-// From the mover's side.
+// A turn's training targets, from the mover's point of view.
 struct Targets {
   int8_t wdl;  // -1, 0 or 1
   bool opp_bingo;
@@ -29,7 +29,7 @@ struct Targets {
   std::array<Squares, 4> squares;  // opp_next, self_next, opp_win and self_win
 };
 
-// Of any turn but a game's last.
+// `turn` must not be the game's last, because the targets need the opponent's reply.
 Targets targets_of(const TileSet& tiles, const StoredGames& games, size_t game, size_t turn);
 
 }  // namespace rackmill

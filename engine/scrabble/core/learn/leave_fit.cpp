@@ -27,7 +27,8 @@ void for_each_rack(const TileSet& tiles, auto&& visit) {
   });
 }
 
-// Those where a kept leave is put to use, and where a leave still has its usual worth.
+// Plays a game and adds its positions from the third turn, while the bag has seven tiles or more.
+// There both players have kept a leave, and leaves still have their usual worth.
 void add_boards(const TileSet& tiles, Generator& generator, Random random,
                 std::vector<Position>& boards) {
   Game game(tiles, random);
@@ -37,7 +38,7 @@ void add_boards(const TileSet& tiles, Generator& generator, Random random,
     if (turn > 0 && position.may_exchange()) boards.push_back(position);
     if (!position.may_exchange()) break;
   }
-  if (boards.empty()) boards.push_back(Game(tiles, random).position());  // a tiny bag has no other
+  if (boards.empty()) boards.push_back(Game(tiles, random).position());  // a tiny bag gives none
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ std::vector<float> try_racks(const LookupTables& tables, std::span<const Rack> r
 std::vector<float> leave_values(const TileSet& tiles, std::span<const float> rack_worths) {
   const SubsetNumbering numbering(tiles);
   std::vector<double> worths(numbering.size());
-  // Each set of tiles hands its worth down to those one draw short of it, by that draw's chance.
+  // Adds a set's worth to each set that is one tile smaller, weighted by that draw's chance.
   const auto hand_down = [&](const Rack& drawn, double worth) {
     int previous = -1;
     for (Tile tile : drawn) {

@@ -7,15 +7,15 @@
 
 namespace rackmill {
 
-// Every full rack that the tiles allow, and the chance of drawing it.
+// Returns every full rack that the tiles allow, and the chance of drawing each.
 std::pair<std::vector<Rack>, std::vector<float>> list_racks(const TileSet& tiles);
 
-// Each rack's best equity on some board, less the mean of all the racks tried on that board.
-// So the racks must come in a random order.
+// Returns each rack's best equity on some board, minus the mean of the racks tried on that board.
+// Neighbouring racks share a board, so the racks must come in a random order.
 std::vector<float> try_racks(const LookupTables& tables, std::span<const Rack> racks,
                              Random random);
 
-// From the worth of each of list_racks' racks, that of each leave in for_each_leave's order.
+// Turns the racks' worths, in list_racks' order, into leave values, in for_each_leave's order.
 std::vector<float> leave_values(const TileSet& tiles, std::span<const float> rack_worths);
 
 }  // namespace rackmill

@@ -3,7 +3,7 @@
 namespace rackmill {
 namespace {
 
-// The letters that make a word of an empty square and the tiles on both sides of it, the slow way.
+// Finds the letters that form a word on this square with its neighbours, by trying each in turn.
 LetterSet letters_joining(const LookupTables& tables, const Board& board, int lane, int square) {
   const int start = board.run_start(lane, square), end = board.run_end(lane, square + 1);
   Key letters = 0;
@@ -51,7 +51,7 @@ std::span<const Run> RunFinder::find(const Board& board, uint32_t lanes) {
   return runs;
 }
 
-// Four lanes share a loop, whose end cannot be predicted.
+// Handles four lanes per loop, because the end of each loop is a mispredicted branch.
 void RunFinder::list_runs(const Board& board, uint32_t lanes) {
   constexpr int kLanesAtOnce = 4, kStride = sizeof(Line);
   size_t run_count = 0, gap_count = 0;
@@ -75,7 +75,7 @@ void RunFinder::list_runs(const Board& board, uint32_t lanes) {
   gap_count_ = gap_count;
 }
 
-// The tables know nothing of a phony, which may still be part of a word.
+// Works out hooks the slow way, since the tables have no entry for a phony that may be extended.
 void RunFinder::search_around(const Board& board, Run& run) const {
   if (run.shapes == 0) run.shapes = ~uint64_t{0};
   if (run.start > 0) run.before = letters_joining(tables_, board, run.lane, run.start - 1);

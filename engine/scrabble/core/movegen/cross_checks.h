@@ -12,7 +12,7 @@ constexpr SquareSet beside(SquareSet squares) {
   return (squares << 1 | squares >> 1) & ~squares & square_range(0, kBoardSize);
 }
 
-// A bit for each lane in which the boards differ.
+// Returns a mask with a bit for each lane in which the boards differ.
 inline uint32_t changed_lanes(const Board& a, const Board& b) {
   uint32_t changed = 0;
   for (int lane = 0; lane < kLanes; ++lane) {
@@ -23,10 +23,10 @@ inline uint32_t changed_lanes(const Board& a, const Board& b) {
 
 struct Run {
   Key sequence;
-  Key with_gap;      // the run before, an empty square, and this run
+  Key with_gap;      // the key of the previous run, one empty square and this run
   uint64_t shapes;   // as in a RunEntry
   LetterSet before;  // the letters that may go on square start - 1
-  LetterSet after;   // and on square end
+  LetterSet after;   // the letters that may go on square end
   uint8_t lane;
   uint8_t start;
   uint8_t end;
@@ -36,7 +36,7 @@ class RunFinder {
  public:
   explicit RunFinder(const LookupTables& tables) : tables_(tables) {}
 
-  // The runs of these lanes, in order, valid until the next call.
+  // Returns the runs in the mask's lanes, in order. They are valid until the next call.
   std::span<const Run> find(const Board& board, uint32_t lanes);
 
  private:

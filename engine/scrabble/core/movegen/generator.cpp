@@ -125,7 +125,7 @@ void Generator::try_anagrams(Key letters) {
   } while (!word++->last_anagram);
 }
 
-// Scores a word that fits as if it had no blanks, which place_blanks then takes off.
+// Scores a fitting word as if it had no blanks. place_blanks then subtracts their points.
 void Generator::offer_word(const StoredWord& word) {
   const Spot& spot = *attempt_.spot;
   const SquareSet crossed = spots_.lane(spot.lane).crossed;

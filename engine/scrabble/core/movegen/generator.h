@@ -9,14 +9,14 @@
 
 namespace rackmill {
 
-// Scratch space for one thread. Results depend on the position alone, but come faster when it
-// resembles the one before.
+// Holds scratch space, so each thread needs its own. Results depend only on the position, but come
+// faster when it resembles the previous one.
 class Generator {
  public:
   explicit Generator(const LookupTables& tables)
       : tables_(tables), spots_(tables), subsets_(tables) {}
 
-  // The best `limit` placements and exchanges in no order, valid until the next call.
+  // Returns the best `limit` placements and exchanges, unsorted and valid until the next call.
   std::span<Move> unordered(const Position& position, size_t limit);
 
   std::span<Move> top(const Position& position, size_t limit) {
@@ -25,13 +25,13 @@ class Generator {
     return moves;
   }
 
-  // A pass if there is nothing else.
+  // Returns the best move, or a pass if no placement or exchange is possible.
   Move best(const Position& position) {
     const std::span<Move> moves = unordered(position, 1);
     return moves.empty() ? Move() : moves[0];
   }
 
-  // Takes over the other's last board, for when the next position is nearer to that one.
+  // Copies the other generator's spots, which saves work if its last board is nearer to the next.
   void start_from(const Generator& other) { spots_.copy(other.spots_); }
 
  private:
@@ -46,7 +46,7 @@ class Generator {
   struct Attempt {
     const Spot* spot;
     int end;
-    uint32_t constrained;  // the word's letters, from its first, that the board restricts
+    uint32_t constrained;  // bit i is set if the board restricts the word's letter i
     Slots slots;
     int blanks;
     std::array<Tile, kRackSize> blank_letters;

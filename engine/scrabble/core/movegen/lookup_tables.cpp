@@ -7,7 +7,7 @@
 namespace rackmill {
 namespace {
 
-// The block is a row of sections: a cache line that holds the item count, then the items.
+// The block is a series of sections, each a cache line with the item count and then the items.
 constexpr size_t padded(size_t bytes) { return (bytes + kCacheLine - 1) / kCacheLine * kCacheLine; }
 
 template <class Item>
@@ -45,7 +45,7 @@ Word letters_of(const StoredWord& word) {
   return {word.letters.begin(), std::ranges::find(word.letters, 0)};
 }
 
-// Short words first, since they are looked up most. Entry 0 is unused.
+// Groups words by anagram, with short words first since they are looked up most. Entry 0 is unused.
 std::vector<StoredWord> grouped_words(const WordGraph& graph) {
   std::vector<std::tuple<size_t, Key, std::array<Tile, kBoardSize>>> sorted;
   graph.for_each_word([&](Word word) {
@@ -98,7 +98,7 @@ std::vector<AnagramEntry> anagram_table(const std::vector<StoredWord>& words) {
   return table;
 }
 
-// Holds the keys of the entries whose `field` is set.
+// Builds a Bloom filter of the keys of the entries whose `field` is set.
 std::vector<uint64_t> filter_of(const std::vector<AnagramEntry>& table,
                                 uint32_t AnagramEntry::* field) {
   constexpr size_t kKeysPerWord = 5;
@@ -147,7 +147,7 @@ std::vector<RunEntry> run_table(const WordGraph& graph) {
       }
     }
   });
-  auto table = hash_table_for<RunEntry>(2 * entries.size());  // roomy: probing is slow to predict
+  auto table = hash_table_for<RunEntry>(2 * entries.size());  // sparse, as probing is slow
   for (auto [key, entry] : entries) {
     entry.key = key;
     insert(table, key) = entry;
@@ -157,7 +157,7 @@ std::vector<RunEntry> run_table(const WordGraph& graph) {
 
 }  // namespace
 
-// The combinatorial number system, with all smaller multisets numbered first.
+// Uses the combinatorial number system, with all smaller multisets numbered first.
 SubsetNumbering::SubsetNumbering(const TileSet& tiles) {
   const uint32_t kinds = tiles.kinds();
   std::vector<Tile> dearest_first(kinds);

@@ -12,7 +12,7 @@ namespace rackmill {
 // Part of the cache file's name: raise it with any change to the tables' contents.
 inline constexpr int kTablesVersion = 4;
 
-// A multiset of letters is known by the sum of its letters' keys, so multisets join by addition.
+// A multiset of letters is keyed by the sum of its letters' keys, so adding keys joins multisets.
 // Keys are compared in full; a false match has a chance of 2^-64 a comparison.
 using Key = uint64_t;
 inline constexpr auto kLetterKeys = [] {
@@ -22,8 +22,8 @@ inline constexpr auto kLetterKeys = [] {
   return keys;
 }();
 
-// A sequence of letters has a key of another kind, which depends on their order. It is worked out
-// with no loop, from sixteen readable bytes whose first `length` are the tiles.
+// Returns a key that, unlike a multiset's, depends on the order of the letters. To avoid a loop it
+// reads sixteen bytes at `tiles`, of which the first `length` are the tiles.
 inline Key sequence_key(const void* tiles, int length) {
   static constexpr auto kLetterMasks = [] {
     std::array<uint8_t, 32> masks{};
@@ -37,22 +37,22 @@ inline Key sequence_key(const void* tiles, int length) {
   return ((halves[0] & masks[0]) ^ uint64_t(tail) ^ uint64_t(tail >> 64)) * 0x9e3779b97f4a7c15;
 }
 
-// Anagrams lie side by side.
+// Words that are anagrams of each other are stored consecutively.
 struct StoredWord {
   std::array<Tile, kBoardSize> letters;
   bool last_anagram;
 };
 
-// For a multiset that is a word, or is one letter short of one.
+// The entry for a multiset of letters that is a word, or is one letter short of one.
 struct AnagramEntry {
   Key key;
   LetterSet completions;  // the letters that make it a word
-  uint32_t first_word;    // 0 if it is not one itself
+  uint32_t first_word;    // its index among the stored words, or 0 if it is not a word
 };
 
-// For a word or a single letter, as it might lie on the board. Two of those with one empty square
-// between them have an entry too, keyed with a 0 for the gap, if a letter there can make a word:
-// `front_hooks` holds those letters.
+// The entry for a word or a single letter that may lie on the board. Two such runs with one empty
+// square between them have an entry too, if a letter there can make a word. Its key has a 0 for the
+// gap, and `front_hooks` holds those letters.
 struct RunEntry {
   static constexpr int kFar = 7;
   static constexpr int shape_bit(int before, int after) {
@@ -65,7 +65,7 @@ struct RunEntry {
   uint64_t shapes;  // has shape_bit(b, a) if some word holds it with b letters before and a after
 };
 
-// For a multiset of up to six tiles, blanks included.
+// The entry for a multiset of up to six tiles, blanks included.
 struct SubsetEntry {
   LetterSet completions;
   Equity leave_value : 31;
@@ -74,7 +74,7 @@ struct SubsetEntry {
 static_assert(sizeof(StoredWord) == 16 && sizeof(AnagramEntry) == 16 && sizeof(RunEntry) == 24 &&
               sizeof(SubsetEntry) == 8);
 
-// Open addressing. Gives the key's entry, or the all-zero entry where it would go.
+// Probes linearly, and returns the key's entry or the all-zero entry where it would go.
 template <class Entry>
 Entry& slot_for(std::span<Entry> table, Key key) {
   size_t index = scale_down(key, table.size());
@@ -93,20 +93,20 @@ inline bool may_contain(std::span<const uint64_t> filter, Key key) {
   return (filter_bits(key) & ~filter[scale_down(key, filter.size())]) == 0;
 }
 
-// Numbers the multisets of up to six tiles densely. Tiles are taken dearest first, the order in
-// which the generator wants them for its bounds.
+// Numbers the multisets of up to six tiles densely. Tiles are taken highest score first, the order
+// in which the generator needs them for its bounds.
 class SubsetNumbering {
  public:
   explicit SubsetNumbering(const TileSet& tiles);
 
-  // Where the rack's tile number `index` comes in that order.
+  // Returns the place of the rack's tile `index` when the rack is sorted in that order.
   int place_in(const Rack& rack, int index) const {
     const auto rank = [&](int at) { return order_[rack.tiles()[at]] * kRackSize + at; };
     int earlier = 0;
     for (int other = 0; other < rack.size(); ++other) earlier += rank(other) < rank(index);
     return earlier;
   }
-  // What `tile` adds to the number of a multiset that has `earlier` tiles before it.
+  // Returns what `tile` adds to a multiset's number when `earlier` tiles come before it.
   uint32_t step(int earlier, Tile tile) const { return steps_[tile][earlier]; }
   uint32_t number(const Rack& subset) const;
   uint32_t size() const { return size_; }
@@ -136,14 +136,14 @@ class LookupTables {
 
   void prefetch_run(Key sequence) const { prefetch(&runs_[scale_down(sequence, runs_.size())]); }
 
-  // The first anagram of these letters, or null.
+  // Returns the first word that is an anagram of these letters, or null.
   const StoredWord* anagrams(Key letters) const {
     if (!may_contain(word_filter_, letters)) return nullptr;
     const uint32_t first = slot_for(anagrams_, letters).first_word;
     return first ? &words_[first] : nullptr;
   }
 
-  // The letters that make a word together with these letters and blanks.
+  // Returns the letters that make a word together with these letters and blanks.
   LetterSet completions(Key letters, int blanks = 0, Tile lowest = 1) const {
     if (blanks == 0) {
       return may_contain(near_filter_, letters) ? slot_for(anagrams_, letters).completions : 0;
@@ -155,7 +155,7 @@ class LookupTables {
     return found;
   }
 
-  // A subset's entry, less its leave value, worked out afresh. It may have seven tiles.
+  // Computes a subset's entry, without its leave value. Unlike subset(), it accepts seven tiles.
   SubsetEntry describe(Key letters, int blanks) const {
     const bool is_word =
         blanks ? completions(letters, blanks - 1) != 0 : anagrams(letters) != nullptr;

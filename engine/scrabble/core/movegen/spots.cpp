@@ -38,7 +38,7 @@ void Spots::copy(const Spots& other) {
   }
 }
 
-// Takes back the cross-checks that a lane no longer puts on the lanes crossing it.
+// Resets a changed lane, and removes the cross-checks that it no longer puts on crossing lanes.
 void Spots::clear_line(const Board& board, int index) {
   lanes_[index].built_for = 0;
   lanes_[index].hook_scores = {};

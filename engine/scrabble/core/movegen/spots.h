@@ -9,7 +9,7 @@
 
 namespace rackmill {
 
-// What a word takes from the board: one letter (0-31, as in a LetterSet), none, or several.
+// The letters that a word plays through: one (0-31, as in a LetterSet), none, or several.
 enum Through : uint8_t { kThroughNothing = kMaxLetters, kThroughSeveral };
 
 // A play here scores `base`, plus each tile's score times the weight of its square.
@@ -30,17 +30,17 @@ struct Lane {
 
   // An empty square's cross-check, or the letter on a full one. Padded for vector loads.
   std::array<LetterSet, 32> allowed{};
-  std::array<int16_t, kBoardSize> cross_score{};  // of the tiles in a square's cross word
+  std::array<int16_t, kBoardSize> cross_score{};  // the points of the tiles in each cross word
   SquareSet crossed = 0;                          // empty squares that have a cross word
 
-  // The runs along the lane, each under its first square.
+  // The runs along the lane, each indexed by its first square.
   struct Tiles {
     Key letters;
     uint64_t shapes;
     int score;
   };
   std::array<Tiles, kBoardSize> runs{};
-  // What they ask of the squares beside them, by square + 1 so that the edges need no test.
+  // The letters allowed beside runs, and those runs' scores, at square + 1 to spare an edge test.
   std::array<LetterSet, kBoardSize + 2> hooks{};
   std::array<int16_t, kBoardSize + 2> hook_scores{};
 
@@ -49,7 +49,7 @@ struct Lane {
   std::array<Spot, kMaxSpots> spots{};
 };
 
-// How often a tile on this square counts: in the main word, and again in a cross word.
+// Returns a tile's multiplier on this square, summed over the main word and any cross word.
 inline int16_t square_weight(Premium premium, bool crossed, int word_multiplier) {
   return static_cast<int16_t>(premium.letter * (word_multiplier + (crossed ? premium.word : 0)));
 }

@@ -1,4 +1,4 @@
-// Every choice of tiles from one rack, laid out so that a spot can weigh them all at once.
+// Every subset of one rack, laid out so that vector instructions can bound many at once.
 #pragma once
 
 #include "movegen/spots.h"
@@ -16,11 +16,11 @@ inline constexpr int kGroupCapacity = 48;  // a whole number of vectors
 struct GroupLayout {
   std::array<uint8_t, kSubsets> member_of{};
   std::array<std::array<Slots, kGroupCapacity>, kRackSize + 1> slots_of{};
-  // By group, n and member: the member's nth slot.
+  // nth_slot[group][n][member] is the nth slot that the member uses.
   std::array<std::array<std::array<uint8_t, kGroupCapacity>, kRackSize>, kRackSize + 1> nth_slot{};
   // The members of each group that use at least one of the given slots.
   std::array<std::array<Members, kSubsets>, kRackSize + 1> using_any{};
-  // How many members each group has, by rack size. A short rack's come first.
+  // sizes[rack size][group] counts the members. Those that a short rack can form come first.
   std::array<std::array<uint8_t, kRackSize + 1>, kRackSize + 1> sizes{};
 };
 
@@ -56,7 +56,7 @@ class Subsets {
 
   LetterSet playable_letters() const { return playable_letters_; }
   Slots blank_slots() const { return blank_slots_; }
-  // The slots that hold one of these letters, blanks aside.
+  // Returns the slots that hold one of these letters, not counting blanks.
   Slots slots_holding(LetterSet letters) const {
     return Slots(simd::overlapping(slot_letters_.data(), letters));
   }
@@ -66,7 +66,7 @@ class Subsets {
     return groups_[spot.count].any_through >> spot.through & 1;
   }
 
-  // No play in the spot has more equity than this many points.
+  // Returns an upper bound, in points, on the equity of any play in the spot.
   int bound(const Spot& spot) const {
     simd::Shorts best = simd::splat(kNever);
     for (int first = 0; first < groups_[spot.count].size; first += simd::kWidth) {
@@ -75,7 +75,7 @@ class Subsets {
     return simd::largest(best);
   }
 
-  // The subsets that might be worth `points` or more in the spot.
+  // Returns the subsets that might be worth `points` or more in the spot.
   Members reaching(const Spot& spot, int points) const {
     Members members = 0;
     for (int first = 0; first < groups_[spot.count].size; first += simd::kWidth) {
@@ -89,7 +89,7 @@ class Subsets {
   using Column = std::array<int16_t, kGroupCapacity>;
 
   struct alignas(32) Group {
-    std::array<Column, kRackSize> scores;  // each member's dearest tile, its next dearest, ...
+    std::array<Column, kRackSize> scores;  // each member's tile scores, highest first
     Column leave_points;                   // rounded up
     // A bit for each Through that might make the member a word, sixteen bits to a column.
     std::array<Column, 3> through;
@@ -97,7 +97,7 @@ class Subsets {
     int size;
   };
 
-  // Score and leave are bounded together: the dearest tile goes on the heaviest square, and so on.
+  // Bounds score plus leave by putting the highest tile on the heaviest square, and so on down.
   simd::Shorts bounds(const Spot& spot, int first) const {
     const Group& group = groups_[spot.count];
     simd::Shorts sum = simd::load(&group.leave_points[first]) + spot.base;
@@ -117,7 +117,7 @@ class Subsets {
 
   const LookupTables& tables_;
   int size_ = 0;
-  std::array<Tile, kRackSize> tiles_{};  // dearest first
+  std::array<Tile, kRackSize> tiles_{};  // highest score first
   std::array<LetterSet, 8> slot_letters_{};
   LetterSet playable_letters_ = 0;
   Slots blank_slots_ = 0;

@@ -21,7 +21,7 @@ struct Side {
 struct DealSettings {
   uint64_t seed = 0;
   double opening_plies = 0;  // the mean number of sampled plies
-  bool paired = false;       // games 2k and 2k + 1 have the same bag and the same luck
+  bool paired = false;       // games 2k and 2k + 1 share their bag and random choices
 };
 
 // Game n depends on the settings, n and the nets' answers alone.
@@ -36,7 +36,7 @@ class Arena {
   // rows. When there are none, all games are over.
   std::array<FeatureRows, 2> advance();
 
-  // A net's outputs, one for each of the rows that the side was last given.
+  // Plays the side's waiting games, given its net's outputs for the rows of the last advance().
   void answer(int side, View<float> values, View<float> spreads);
 
   GameColumns<Owned> finish() { return recorder_.finish(); }
@@ -76,7 +76,7 @@ class Arena {
   const int in_flight_;
   uint64_t next_number_;
   std::map<uint64_t, LiveGame> unrecorded_;  // by number, since games are recorded in order
-  // Sides with the same tables share one, since a generator is quickest when it sees every move.
+  // Sides with the same tables share scratch space: a generator is quickest if it sees every move.
   std::deque<Scratch> scratch_;
   Recorder recorder_;
 };

@@ -13,7 +13,7 @@ class Workspace {
       : generator(tables), endgame(tables.tiles(), generator), tables_(tables), wins_(wins) {}
   Workspace(const Workspace&) = delete;
 
-  // It is large and most players never simulate, so it is made on first use.
+  // The simulator is large and most players never use it, so it is made on first use.
   Simulator& simulator() { return simulator_ ? *simulator_ : simulator_.emplace(tables_, wins_); }
 
   Generator generator;
@@ -87,7 +87,7 @@ class SimPlayer : public Player {
   const SimSettings settings_;
 };
 
-// Has its `top` moves judged by a net that runs outside the core, such as an ONNX model.
+// Lets a net that runs outside the core, such as an ONNX model, choose among its `top` moves.
 class OutsideNetPlayer : public HastyPlayer {
  public:
   OutsideNetPlayer(int top, int endgame_plies) : HastyPlayer(endgame_plies), top_(top) {}
@@ -98,7 +98,7 @@ class OutsideNetPlayer : public HastyPlayer {
   const int top_;
 };
 
-// The index of the candidate to play, given a net's outputs for each.
+// Returns the index of the candidate to play, given a net's outputs for each.
 size_t choose_by_net(std::span<const Move> candidates, const float* values, const float* spreads);
 
 }  // namespace rackmill

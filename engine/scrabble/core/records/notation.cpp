@@ -45,7 +45,7 @@ Move read_move(const TileSet& tiles, std::string_view place, std::string_view wo
   if (place.empty()) return word.empty() ? Move() : Move::exchange(tiles.read_rack(word), 0);
   Move move{.kind = MoveKind::kPlace};
   read_place(place, move);
-  uint64_t placed = 0;  // a byte a tile, which keeps them in a register
+  uint64_t placed = 0;  // one byte per tile, so that they stay in a register
   int count = 0, end = move.start;
   unsigned squares = 0;
   for (; !word.empty(); ++end) {

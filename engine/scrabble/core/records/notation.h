@@ -6,12 +6,12 @@
 
 namespace rackmill {
 
-// Empty for an exchange or a pass.
+// Returns the move's coordinates, or an empty string for an exchange or a pass.
 std::string place_text(const Move& move);
-// The word placed or the tiles exchanged.
+// Returns the word placed or the tiles exchanged.
 std::string tiles_text(const TileSet& tiles, const Move& move);
 
-// The tiles that a word places. It checks nothing, and is several times as fast as read_move.
+// Counts the tiles that a word places. It checks nothing, and is much faster than read_move.
 inline int count_tiles(std::string_view word) {
   int count = 0;
   bool in_brackets = false;
@@ -27,8 +27,8 @@ inline int count_tiles(std::string_view word) {
 // tiles, but may not be legal.
 Move read_move(const TileSet& tiles, std::string_view place, std::string_view word);
 
-// For other programs' records, which may spell out the letters played through, perhaps in
-// parentheses, and may give one tile either direction.
+// Reads a placement from another program's record. That may spell out the letters played through,
+// perhaps in parentheses, and may give a one-tile move in either direction.
 Move read_placement(const TileSet& tiles, const Board& board, std::string_view place,
                     std::string_view word);
 

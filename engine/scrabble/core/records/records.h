@@ -24,9 +24,9 @@ struct GameColumns {
   };
 
   Array<int32_t> turn_offsets;  // game g has turns turn_offsets[g] .. turn_offsets[g + 1] - 1
-  Strings rack, place, tiles;   // this group is by turn
+  Strings rack, place, tiles;   // these and `score` have an item per turn
   Array<int16_t> score;
-  Array<int32_t> first_score, second_score;  // the rest are by game
+  Array<int32_t> first_score, second_score;  // the rest have an item per game
   Strings first_leftover, second_leftover;
   Array<uint8_t> opening_plies;
 

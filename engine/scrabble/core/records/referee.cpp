@@ -19,13 +19,13 @@ void Referee::check_rack(const Rack& rack, const Hand& own, const Hand& opponent
   const bool is_whole = rack.size() == own.size;
   if (is_whole ? !std::ranges::includes(rack, own.kept)
                : !partial_racks_ || rack.size() > own.size) {
-    throw Foul(kWrongRack, "the rack does not follow from the player's last turn");
+    throw RecordError(kWrongRack, "the rack does not follow from the player's last turn");
   }
   TileCounts left = off_board_;
   for (const Rack* held : {&own.thrown, &opponents.kept, &opponents.thrown, &rack}) {
     for (Tile tile : *held) {
       if (--left[tile] < 0) {
-        throw Foul(kWrongRack, "the bag had no " + lexicon_->tiles.name(tile) + " to draw");
+        throw RecordError(kWrongRack, "the bag had no " + lexicon_->tiles.name(tile) + " to draw");
       }
     }
   }
@@ -37,7 +37,7 @@ void Referee::play(const Rack& rack, const Move& move) {
   check_rack(rack, hand, hands_[1 - position_.mover]);
   const Rack leave = leave_after(rack, move);
   if (leave.size() + move.count != rack.size()) {
-    throw Foul(kWrongRack, "its tiles are not on the rack");
+    throw RecordError(kWrongRack, "its tiles are not on the rack");
   }
   const bool places = move.kind == MoveKind::kPlace;
   if (move.kind == MoveKind::kExchange && !position_.may_exchange()) {
@@ -45,8 +45,8 @@ void Referee::play(const Rack& rack, const Move& move) {
   }
   const int score = places ? checked_score(*lexicon_, position_.board, move) : 0;
   if (score != move.score) {
-    throw Foul("a wrong score",
-               "it scores " + std::to_string(score) + ", not " + std::to_string(move.score));
+    throw RecordError("a wrong score",
+                      "it scores " + std::to_string(score) + ", not " + std::to_string(move.score));
   }
   hand = {hand.size - move.count + position_.play_ignoring_racks(move), leave};
   for (Tile tile : move.used()) {
@@ -68,10 +68,10 @@ std::optional<std::array<Rack, 2>> Referee::deduce_leftovers() const {
 }
 
 Position Referee::last_position(const std::array<Rack, 2>& leftovers) const {
-  if (!is_over()) throw Foul("an unfinished game", "it stops before the game is over");
+  if (!is_over()) throw RecordError("an unfinished game", "it stops before the game is over");
   const int seat = position_.mover;
   if (leftovers[0].size() != hands_[0].size || leftovers[1].size() != hands_[1].size) {
-    throw Foul(kWrongRack, "the last racks have the wrong number of tiles");
+    throw RecordError(kWrongRack, "the last racks have the wrong number of tiles");
   }
   check_rack(leftovers[seat], hands_[seat], hands_[1 - seat]);
   check_rack(leftovers[1 - seat], hands_[1 - seat], {.kept = leftovers[seat]});

@@ -29,7 +29,7 @@ Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
 int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row) {
   if (string_at(games.place, row).empty()) return 0;
   const std::string_view word = string_at(games.tiles, row);
-  // Reading on past the word saves a loop of unpredictable length.
+  // Reading sixteen bytes, even past the word's end, avoids a loop of unpredictable length.
   const View<uint8_t> onwards = games.tiles.bytes.subspan(games.tiles.offsets[row]);
   if (!tiles.has_one_byte_names() || word.size() > 16 || onwards.size() < 16) {
     return count_tiles(word);

@@ -13,20 +13,20 @@ void check_layout(const StoredGames& games);
 // Every placement uses a tile, and at most five other turns can come before each.
 inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
 
-// A row is a turn's place among all those of the games. The counts are quicker than the move.
+// `row` indexes the turns of all games together. The two counts are quicker than reading the move.
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
 int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row);
 int tiles_on_rack(const TileSet& tiles, const StoredGames& games, size_t row);
 
-// Takes a game's word for it: nonsense throws InputError or gives nonsense, but touches no stray
-// memory. audit_game is the one that checks.
+// Replays a game without checking it; audit_game does that. A damaged game throws InputError or
+// gives wrong positions, but never touches memory out of bounds.
 class Replay {
  public:
   Replay(const TileSet& tiles, const StoredGames& games, size_t game);
 
   int turn() const { return turn_; }
   bool finished() const { return turn_ == turns_; }
-  // Its racks are empty until deal() is called: most replays need them for one turn at most.
+  // The racks are empty until deal() is called, since most replays need them for one turn at most.
   const Position& position() const { return position_; }
   const Position& deal();
 
@@ -37,10 +37,10 @@ class Replay {
     return position_.play_ignoring_racks(move);
   }
 
-  // Plays the turns before this one, which must be one of the game's.
+  // Plays up to, but not including, `turn`, which must be one of the game's turns.
   History play_to(int turn);
 
-  // Past the last turn, the tiles that the seat was left with.
+  // Returns the mover's rack at `turn`. Past the last turn, returns that seat's leftover tiles.
   Rack rack_at(int turn) const;
 
  private:
@@ -53,18 +53,18 @@ class Replay {
   Position position_;
 };
 
-// What the labellers need to know of every turn, a row a turn.
+// What the labellers need to know about each turn. Each array has an item per turn.
 struct TurnFacts {
-  std::vector<int16_t> unseen;        // the bag and the opponent's rack, before the move
-  std::vector<int32_t> spread_after;  // the mover's
+  std::vector<int16_t> unseen;        // tiles in the bag and opponent's rack, before the move
+  std::vector<int32_t> spread_after;  // the mover's lead after the move
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 
-// 15 x row + column of each tile placed, then kPadding.
+// Holds 15 x row + column for each tile placed, and then kPadding.
 using Squares = std::array<uint8_t, kRackSize>;
 inline constexpr uint8_t kPadding = 0xff;
 Squares squares_of(const Move& move);
-// Those of each of these rows, end to end.
+// Returns the Squares of each of these turns, concatenated.
 std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
                                   View<int64_t> rows);
 

@@ -26,7 +26,8 @@ Position Transcript::last_position(std::string_view leftovers) const {
              tiles_->read_rack(leftovers.substr(slash + 1))};
   }
   if (!racks && referee_.is_over()) {
-    throw Foul("an ending without its racks", "six scoreless turns end it, on racks not recorded");
+    throw RecordError("an ending without its racks",
+                      "six scoreless turns end it, on racks not recorded");
   }
   return referee_.last_position(racks.value_or(std::array<Rack, 2>{}));
 }

@@ -1,5 +1,5 @@
-// Games from other programs' records: each turn is checked as it is read, and sound games gather
-// into shards.
+// Imports games from other programs' records. Each turn is checked as it is read, and valid games
+// are collected into shards.
 #pragma once
 
 #include <deque>
@@ -13,10 +13,10 @@ class Transcript {
  public:
   explicit Transcript(const Lexicon& lexicon) : tiles_(&lexicon.tiles), referee_(lexicon, true) {}
 
-  // Without a place it is an exchange or a pass. Without a rack, only the move's tiles are known.
+  // An empty `place` means an exchange or a pass. An empty `rack` is taken to be the move's tiles.
   void add_turn(std::string_view rack, std::string_view place, std::string_view word, int score);
 
-  // `leftovers` may be empty, or else is the last racks by seat, as "ABC/DEF".
+  // `leftovers` is either empty or the final racks in seat order, as "ABC/DEF".
   Position last_position(std::string_view leftovers) const;
 
   const Referee& referee() const { return referee_; }

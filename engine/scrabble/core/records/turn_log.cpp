@@ -37,12 +37,12 @@ std::optional<int> whole_number(std::string_view text) {
   return error == std::errc() && is_whole ? std::optional<int>(number) : std::nullopt;
 }
 
-// The place and the tiles of `8D WO.D`, `(exch ?AB)` or `(Pass)`.
+// Splits `8D WO.D`, `(exch ?AB)` or `(Pass)` into a place and tiles.
 std::pair<std::string_view, std::string_view> split_play(std::string_view play) {
   if (equal_but_for_case(play, "(pass)")) return {};
   const size_t space = play.find(' ');
   if (space == play.npos)
-    throw Foul(kUnreadable, "'" + std::string(play.substr(0, 30)) + "' is no move");
+    throw RecordError(kUnreadable, "'" + std::string(play.substr(0, 30)) + "' is no move");
   const std::string_view first = play.substr(0, space), tiles = trimmed(play.substr(space));
   if (!equal_but_for_case(first, "(exch") || !tiles.ends_with(')')) return {first, tiles};
   return {"", tiles.substr(0, tiles.size() - 1)};
@@ -136,7 +136,7 @@ void TurnLogReader::read_line(std::string_view line) {
   if (games.empty()) open_.erase(id_);
 }
 
-// Of the open games with the row's id, the one that it fits best.
+// Returns the open game with this id that the row fits best. Turn 1 starts a new game.
 TurnLogReader::OpenGame& TurnLogReader::owner_of_row(std::vector<OpenGame>& games, int turn) {
   constexpr size_t kMostWithOneId = 64;
   if (games.empty() || (turn == 1 && games.size() < kMostWithOneId)) {
@@ -151,11 +151,12 @@ TurnLogReader::OpenGame& TurnLogReader::owner_of_row(std::vector<OpenGame>& game
 // True if the row ends the game.
 bool TurnLogReader::play_row(OpenGame& game, int turn) {
   if (turn != game.turns + 1) {
-    throw Foul(kMissingTurn, "expected turn " + std::to_string(game.turns + 1));
+    throw RecordError(kMissingTurn, "expected turn " + std::to_string(game.turns + 1));
   }
   const std::optional<int> score = whole_number(field(kScore)), total = whole_number(field(kTotal));
   const std::optional<int> opening = field(kOpening).empty() ? 0 : whole_number(field(kOpening));
-  if (!score || !total || !opening) throw Foul(kUnreadable, "a figure is not a whole number");
+  if (!score || !total || !opening)
+    throw RecordError(kUnreadable, "a figure is not a whole number");
   if (turn == 2) game.player_starts = game.last_player <= field(kPlayer);
 
   Transcript& transcript = *game.transcript;
@@ -165,8 +166,8 @@ bool TurnLogReader::play_row(OpenGame& game, int turn) {
   const int seat = 1 - referee.position().mover;
   const auto check_total = [&](int expected) {
     if (*total == expected) return;
-    throw Foul("a wrong score",
-               "the total is " + std::to_string(expected) + ", not " + std::to_string(*total));
+    throw RecordError("a wrong score", "the total is " + std::to_string(expected) + ", not " +
+                                           std::to_string(*total));
   };
   if (!referee.is_over()) {
     check_total(referee.position().scores[seat]);

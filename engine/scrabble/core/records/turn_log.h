@@ -1,4 +1,4 @@
-// Macondo's turn log: a CSV with a row a turn, in which games interleave.
+// Macondo's turn log: a CSV with one row per turn, in which games interleave.
 #pragma once
 
 #include <unordered_map>
@@ -17,7 +17,7 @@ struct Skipped {
 
 class TurnLogReader {
  public:
-  // A game that has had no row for this many is given up, which bounds memory.
+  // A game is abandoned once this many rows pass without one of its own, which bounds memory.
   static constexpr int64_t kPatienceRows = 500'000;
 
   TurnLogReader(const Lexicon& lexicon, ShardFiller& filler) : lexicon_(lexicon), filler_(filler) {}
@@ -43,13 +43,13 @@ class TurnLogReader {
   static constexpr int kColumns = kOpening + 1, kNeededColumns = kOpponent;
 
   struct OpenGame {
-    std::optional<Transcript> transcript;  // none once it has failed; it still claims its rows
+    std::optional<Transcript> transcript;  // reset on an error; later rows are then ignored
     int turns = 0;
     std::string last_player{};
     int last_total = 0;
     bool player_starts = true;
     int file = 0;
-    int64_t line = 0, row = 0;  // of its last turn
+    int64_t line = 0, row = 0;  // where its latest turn was read
   };
 
   void read_line(std::string_view line);
@@ -64,11 +64,11 @@ class TurnLogReader {
   ShardFiller& filler_;
   int file_ = -1;
   int64_t line_ = 0, rows_ = 0;
-  char separator_ = 0;  // none until the file's heading
+  char separator_ = 0;  // 0 until the file's heading has been read
   std::array<size_t, kColumns> places_{};
   std::vector<std::string_view> fields_;
   std::string id_;
-  std::unordered_map<std::string, std::vector<OpenGame>> open_;  // a pair's games share an id
+  std::unordered_map<std::string, std::vector<OpenGame>> open_;  // paired games share an id
   std::vector<Skipped> skipped_;
 };
 

@@ -12,7 +12,7 @@ struct Premium {
   uint8_t word = 1;
 };
 
-// By lane and square. The layout is symmetric, so rows and columns read alike.
+// Indexed by lane and square. The layout is symmetric, so rows and columns read alike.
 inline constexpr auto kPremiums = [] {
   // d, t: double and triple letter. D, T: double and triple word.
   constexpr std::string_view kTopLeft[] = {"T..d...T", ".D...t..", "..D...d.", "d..D...d",
@@ -37,7 +37,7 @@ class Board {
  public:
   const Line& line(int lane) const { return lines_[lane]; }
   Tile at(int lane, int square) const { return lines_[lane][square]; }
-  // The tiles from a square on. Sixteen bytes can be read there, though they pass the lane's end.
+  // Points at a square's tile. Sixteen bytes can be read from there, even past the lane's end.
   const void* tiles_from(int lane, int square) const {
     return reinterpret_cast<const uint8_t*>(this) + lane * sizeof(Line) + square;
   }
@@ -53,7 +53,7 @@ class Board {
     return square + std::countr_one(unsigned(occupied(lane) >> square));
   }
 
-  // Calls visit(row, column, tile). Four rows share a loop, whose end cannot be predicted.
+  // Calls visit(row, column, tile). Four rows share a loop, since each loop's end is mispredicted.
   void for_each_tile(auto&& visit) const {
     for (int first = 0; first < kBoardSize; first += 4) {
       uint64_t squares = 0;
@@ -82,7 +82,7 @@ class Board {
     occupied_[lane] |= SquareSet(1 << square);
   }
 
-  std::array<Line, kLanes> lines_{};  // first, for tiles_from
+  std::array<Line, kLanes> lines_{};  // must come first, as tiles_from relies on that
   std::array<SquareSet, kLanes> occupied_{};
 };
 

@@ -17,8 +17,8 @@ class Game {
     position_.bag = back_ - front_;
   }
 
-  // Goes on from a position: shuffles the tiles that it does not show, and fills the opponent's
-  // rack from them.
+  // Continues from a position. It shuffles the tiles that the position does not show, and fills the
+  // opponent's rack from them.
   Game(const TileSet& tiles, const Position& position, Random random)
       : position_(position), random_(random) {
     TileCounts hidden = position.unseen(tiles);

@@ -20,7 +20,7 @@ constexpr int crossing_lane(int lane, int square) {
   return is_down(lane) ? square : square + kBoardSize;
 }
 constexpr int crossing_square(int lane) { return is_down(lane) ? lane - kBoardSize : lane; }
-// 15 x row + column.
+// Returns 15 x row + column.
 constexpr int board_index(int lane, int square) {
   return is_down(lane) ? square * kBoardSize + lane - kBoardSize : lane * kBoardSize + square;
 }
@@ -52,7 +52,7 @@ struct Move {
 };
 static_assert(sizeof(Move) == 20);
 
-// What is left of a rack that holds the move's tiles.
+// Returns the rack without the tiles that the move uses.
 inline Rack leave_after(Rack rack, const Move& move) {
   for (Tile tile : move.used()) rack.remove(rack_tile_of(tile));
   return rack;

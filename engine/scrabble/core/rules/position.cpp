@@ -18,7 +18,7 @@ int checked_word_score(const Lexicon& lexicon, const Board& before, const Board&
   }
   const Word word(letters.data(), end - start);
   if (!lexicon.words.contains(word))
-    throw Foul(kNotAWord, lexicon.tiles.spell(word) + " is not a word");
+    throw RecordError(kNotAWord, lexicon.tiles.spell(word) + " is not a word");
   return sum * multiplier;
 }
 

@@ -24,7 +24,7 @@ struct Position {
   int spread() const { return scores[mover] - scores[1 - mover]; }
   bool may_exchange() const { return bag >= kRackSize; }
 
-  // The bag and the opponent's rack.
+  // Counts the tiles that the mover cannot see: those in the bag and on the opponent's rack.
   TileCounts unseen(const TileSet& tiles) const {
     TileCounts counts{};
     for (Tile tile = 0; tile < tiles.kinds(); ++tile) counts[tile] = tiles.count(tile);
@@ -54,7 +54,7 @@ struct Position {
     return drawn;
   }
 
-  // Asked after the draw.
+  // Call this only after the last mover has drawn, since an empty rack means that they went out.
   bool is_over() const { return opponent_rack().empty() || scoreless >= kScorelessLimit; }
 
   // The scores if the game ends here, with the tiles left on the racks counted.
@@ -69,7 +69,7 @@ struct Position {
   }
 };
 
-// What a net is told that a position does not hold.
+// The facts about earlier turns that a net takes as input, and that a Position does not hold.
 struct History {
   std::optional<Move> last_move;
   std::array<int, 2> turns_since_bingo{};  // by seat

@@ -52,7 +52,7 @@ int Endgame::negamax(const Position& position, bool opponent_passed, int ply, in
 int Endgame::search_moves(const Position& position, bool opponent_passed, int ply, int alpha,
                           int beta) {
   int best = -kInfinity;
-  // A ceiling counts on the opponent going out, which a playout might not choose to do.
+  // A ceiling assumes that the opponent goes out, which a playout might not choose to do.
   const bool reply_is_searched = ply + 1 < limits_.plies;
   const auto out_of_nodes = [&] { return best > -kInfinity && nodes_ >= limits_.nodes; };
   for (const auto& [move, estimate, ceiling] : moves_to_try(position, ply)) {
@@ -67,7 +67,7 @@ int Endgame::search_moves(const Position& position, bool opponent_passed, int pl
       Position next = position;
       next.play(move);
       const int reply = negamax(next, passes, ply + 1, move.score - beta, move.score - to_beat);
-      // A search that was cut short missed replies, and would flatter this move.
+      // A search that was cut short missed replies, and would overrate this move.
       if (ply == 0 && out_of_nodes()) break;
       value = move.score - reply;
     }

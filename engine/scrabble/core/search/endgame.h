@@ -11,7 +11,7 @@ namespace rackmill {
 
 inline constexpr int kMaxQuickPlies = 6;
 
-// As it stands, no limit at all: the exact solver.
+// Limits on an endgame search. The defaults set no limit, which gives the exact solver.
 struct EndgameLimits {
   static constexpr int kNone = 10'000;
 
@@ -21,9 +21,9 @@ struct EndgameLimits {
   int worst = -kNone;
   int best = kNone;
 
-  size_t moves = kAllMoves;   // a position lists this many moves, by static equity,
-  size_t width = kAllMoves;   // and tries this many of them, by estimate
-  int64_t nodes = INT64_MAX;  // calls of the generator; a count, so that results repeat
+  size_t moves = kAllMoves;   // how many moves a position lists, by static equity
+  size_t width = kAllMoves;   // how many of those it tries, best estimate first
+  int64_t nodes = INT64_MAX;  // calls of the generator; unlike a time limit, this is repeatable
 
   // Takes the first win it finds, and otherwise the best spread.
   static constexpr EndgameLimits quick(int depth) {
@@ -56,7 +56,7 @@ class Endgame {
   EndgameResult search(const Position& position, bool opponent_passed, const EndgameLimits& limits);
 
  private:
-  // What is known of a position's value.
+  // A transposition table entry, with bounds on a position's value.
   struct Known {
     uint64_t key;
     int16_t lower, upper;
@@ -76,8 +76,8 @@ class Endgame {
   int64_t nodes_ = 0;
   int64_t next_poll_ = 0;
   Move best_move_;
-  std::deque<std::vector<EndgameMove>> moves_by_ply_;  // a deque, so that growing moves nothing
-  std::vector<Known> known_;  // the solver's only: other searches meet few positions twice
+  std::deque<std::vector<EndgameMove>> moves_by_ply_;  // a deque keeps references valid
+  std::vector<Known> known_;  // only the solver uses it; other searches repeat few positions
 };
 
 }  // namespace rackmill

@@ -3,7 +3,7 @@
 namespace rackmill {
 namespace {
 
-// The slots of the rack that `tiles` come from; of equal tiles, the first.
+// Returns a mask of the rack's slots that `tiles` come from. Of equal tiles, it takes the first.
 unsigned slots_for(const Rack& rack, std::span<const Tile> tiles) {
   unsigned slots = 0;
   for (Tile tile : tiles) {
@@ -81,7 +81,7 @@ EndgameMove EndgameOrder::assess(const Position& position, const Move& move) con
   uint32_t disturbed = 0;
   for (int square : Bits(move.squares)) disturbed |= disturbs_[board_index(move.lane, square)];
   const size_t first_intact = std::countr_one(disturbed);
-  // If every noted reply is disturbed, the worst of them stands in for the next one down.
+  // If the move disturbs every noted reply, the worst of them stands in for the best one left.
   const Move reply =
       replies_.empty() ? Move() : replies_[std::min(first_intact, replies_.size() - 1)];
   const int traded = move.score - reply.score;

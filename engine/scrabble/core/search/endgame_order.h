@@ -1,5 +1,5 @@
-// Guesses what each endgame move leads to without playing it, from the moves that both sides have
-// now: most of those will still be there after it.
+// Estimates each endgame move's value without playing it. It uses the moves that both sides have
+// now, since most of those will still be playable afterwards.
 #pragma once
 
 #include "movegen/generator.h"
@@ -10,13 +10,13 @@ struct EndgameMove {
   static constexpr int kUnbounded = 30'000;
 
   Move move;
-  int estimate;  // of the mover's change in spread from here to the end
-  int ceiling;   // certain, if the move leaves the opponent a way to go out
+  int estimate;  // the mover's expected change in spread from here to the end
+  int ceiling;   // an upper bound; kUnbounded unless the mover or the reply goes out
 };
 
 class EndgameOrder {
  public:
-  // Each call runs the generator this many times.
+  // Each call of list_moves runs the generator this many times.
   static constexpr int kGeneratorCalls = 2;
 
   explicit EndgameOrder(const TileSet& tiles) : tiles_(tiles) {}

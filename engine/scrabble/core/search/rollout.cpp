@@ -2,15 +2,15 @@
 
 namespace rackmill {
 
-Sample Roller::roll(Game game, const Move& candidate, int plies) {
+Sample RolloutRunner::roll(Game game, const Move& candidate, int plies) {
   const Position& position = game.position();
   const int seat = position.mover, spread_before = position.spread();
-  Equity leftover = 0;  // for the player to move
+  Equity leftover = 0;  // the leaves' net value, for the player to move
   for (int ply = 0; ply <= plies && !position.is_over(); ++ply) {
     if (ply == 2) later_.start_from(first_reply_);
     const Move move = ply == 0 ? candidate : (ply == 1 ? first_reply_ : later_).best(position);
     plies_played_ += ply > 0;
-    // A leave's value assumes a draw.
+    // A leave has its value only if the player can still draw.
     if (ply >= plies - 1 && position.bag > 0) {
       leftover += tables_.leave_value(leave_after(position.rack(), move));
     }

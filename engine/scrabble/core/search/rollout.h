@@ -1,4 +1,4 @@
-// Plays a candidate and a few plies of HastyBot after it, and values where that leads.
+// Plays a candidate and a few plies of HastyBot after it, and values the resulting position.
 #pragma once
 
 #include "movegen/generator.h"
@@ -7,19 +7,19 @@
 
 namespace rackmill {
 
-// From the side of the player who made the candidate move.
+// One rollout's result, for the player who made the candidate move.
 struct Sample {
   float win;
   float equity;  // the change in spread, plus the difference between the last two leaves
 };
 
-// Scratch space for one thread.
-class Roller {
+// Holds scratch space, so each thread needs its own.
+class RolloutRunner {
  public:
-  Roller(const LookupTables& tables, const WinTable& wins)
+  RolloutRunner(const LookupTables& tables, const WinTable& wins)
       : tables_(tables), wins_(wins), first_reply_(tables), later_(tables) {}
 
-  // Quickest when many deals of one candidate come in a row.
+  // Plays one rollout. It is quickest when many deals of one candidate come in a row.
   Sample roll(Game game, const Move& candidate, int plies);
 
   int64_t plies_played() const { return plies_played_; }

@@ -6,14 +6,14 @@
 namespace rackmill {
 namespace {
 
-// Rounds grow by a quarter, so that a candidate goes soon after it could.
+// Each round adds a quarter more deals, so that a losing candidate is dropped without much delay.
 constexpr int kFirstRound = 24, kLongestRound = 256;
 
-// A candidate goes once the leader is this many errors clear of trailing it by the tolerance.
+// A candidate is dropped once its deficit plus the tolerance exceeds this many standard errors.
 constexpr double kConfidence = 2.6;
 constexpr double kWinTolerance = 0.001;
 
-// This near to 0 or 1 every win chance is alike, and points count too.
+// Within this distance of 0 or 1, win chances barely differ, so points count too.
 constexpr double kDecided = 0.005;
 constexpr double kWinPerPoint = 1e-4;
 
@@ -24,7 +24,7 @@ struct Moments {
 
 Moments moments(size_t count, auto&& value_at) {
   double sum = 0, squares = 0;
-  const double first = value_at(0);  // taken off, so that equal values give exactly no variance
+  const double first = value_at(0);  // subtracted, so that equal values have exactly zero variance
   for (size_t index = 1; index < count; ++index) {
     const double value = value_at(index) - first;
     sum += value;
@@ -38,7 +38,7 @@ Moments moments(const std::vector<Sample>& samples, float Sample::* field) {
   return moments(samples.size(), [&](size_t deal) { return samples[deal].*field; });
 }
 
-// A dropped candidate saw only the first deals, which may have been kind or cruel to every move.
+// A dropped candidate saw only the first deals, which may have been lucky or unlucky for all moves.
 // The best one saw them all, so the estimate is the best's mean plus their paired difference.
 Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& best,
                   float Sample::* field) {
@@ -56,12 +56,12 @@ Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& bes
 Simulator::Simulator(const LookupTables& tables, const WinTable& wins, int threads,
                      std::function<void()> poll)
     : tables_(tables), generator_(tables), poll_(std::move(poll)) {
-  for (int thread = 0; thread < std::max(threads, 1); ++thread) rollers_.emplace_back(tables, wins);
+  for (int thread = 0; thread < std::max(threads, 1); ++thread) runners_.emplace_back(tables, wins);
 }
 
 int64_t Simulator::plies_played() const {
   int64_t plies = 0;
-  for (const Roller& roller : rollers_) plies += roller.plies_played();
+  for (const RolloutRunner& runner : runners_) plies += runner.plies_played();
   return plies;
 }
 
@@ -98,26 +98,26 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
   return moves;
 }
 
-// Each thread takes a range of the deals, and each sample has its own place.
+// Each thread takes a range of the deals and writes only their samples, so no lock is needed.
 void Simulator::play_round(const Position& position, int plies, Random deals, int iterations) {
   const std::span live(entries_.data(), live_);
   const size_t first = live[0].samples.size(), count = iterations - first;
   for (Entry& entry : live) entry.samples.resize(iterations);
   const auto work = [&](size_t thread) {
-    const size_t start = first + count * thread / rollers_.size();
-    const size_t end = first + count * (thread + 1) / rollers_.size();
+    const size_t start = first + count * thread / runners_.size();
+    const size_t end = first + count * (thread + 1) / runners_.size();
     std::vector<Game> games;
     for (size_t deal = start; deal < end; ++deal) {
       games.emplace_back(tables_.tiles(), position, deals.fork(deal));
     }
     for (Entry& entry : live) {
       for (size_t deal = start; deal < end; ++deal) {
-        entry.samples[deal] = rollers_[thread].roll(games[deal - start], entry.move, plies);
+        entry.samples[deal] = runners_[thread].roll(games[deal - start], entry.move, plies);
       }
     }
   };
   std::vector<std::thread> others;
-  for (size_t thread = 1; thread < rollers_.size(); ++thread) others.emplace_back(work, thread);
+  for (size_t thread = 1; thread < runners_.size(); ++thread) others.emplace_back(work, thread);
   work(0);
   for (std::thread& other : others) other.join();
 }

@@ -12,9 +12,9 @@ namespace rackmill {
 struct SimSettings {
   int plies;
   int candidates;
-  int iterations;    // the most that a candidate gets
-  bool drops_moves;  // if not, every candidate gets them all
-  int effort = 1;    // multiplies every candidate's deals, for a run to check others against
+  int iterations;    // the most rollouts that a candidate gets
+  bool drops_moves;  // if false, every candidate gets all the iterations
+  int effort = 1;    // multiplies every candidate's deals, to make a reference run
 };
 
 struct Estimate {
@@ -37,7 +37,7 @@ class Simulator {
       const LookupTables& tables, const WinTable& wins, int threads = 1,
       std::function<void()> poll = [] {});
 
-  // Best first. The opponent keeps the tiles that the position gives them, and draws the rest.
+  // Returns the candidates, best first. The opponent keeps any tiles given, and draws the rest.
   std::vector<SimmedMove> run(const Position& position, const SimSettings& settings, Random deals);
 
   int64_t plies_played() const;
@@ -45,7 +45,7 @@ class Simulator {
  private:
   struct Entry {
     Move move;
-    std::vector<Sample> samples{};  // number n is from deal n
+    std::vector<Sample> samples{};  // sample n comes from deal n
     bool dropped = false;
   };
 
@@ -56,10 +56,10 @@ class Simulator {
 
   const LookupTables& tables_;
   Generator generator_;
-  std::deque<Roller> rollers_;
+  std::deque<RolloutRunner> runners_;
   std::function<void()> poll_;
   std::vector<Entry> entries_;
-  size_t live_ = 0;  // they come first
+  size_t live_ = 0;  // how many entries are not dropped; they come first in entries_
   bool decided_ = false;
 };
 

@@ -18,7 +18,7 @@ class WinTable {
     if (columns_ == 0 || chances.size() % kRows != 0) throw InputError("a win table has 601 rows");
   }
 
-  // Beyond the table's edges, the nearest entry serves.
+  // Values beyond the table's edges use the nearest entry.
   float chance(Equity spread, int unseen) const {
     const int row = std::clamp((kMaxSpread * kPoint - spread + kPoint / 2) / kPoint, 0, kRows - 1);
     return chances_[row * columns_ + std::min(unseen, columns_ - 1)];

@@ -36,7 +36,7 @@ class GraphBuilder {
     return intern(siblings);
   }
 
-  // Equal lists of siblings are stored once, and so are lists that end another.
+  // Stores equal lists of siblings once. A list that is the tail of a stored one reuses it.
   uint32_t intern(const std::u32string& siblings) {
     if (const auto known = stored_.find(siblings); known != stored_.end()) return known->second;
     const auto first = static_cast<uint32_t>(nodes_.size());
@@ -52,7 +52,7 @@ class GraphBuilder {
   std::unordered_map<std::u32string, uint32_t> stored_;
 };
 
-// Each word once for every letter: the prefix reversed, then a separator and the rest, if any.
+// Makes an entry per letter of each word: the prefix reversed, then any rest after a separator.
 std::vector<std::string> gaddag_entries(const std::vector<std::string>& words) {
   std::vector<std::string> entries;
   for (const std::string& word : words) {

@@ -14,7 +14,7 @@ void extend_leave(const TileSet& tiles, const Rack& leave, Tile lowest,
   }
 }
 
-// Walks the leaves and their graph together; every command pays for this as it starts.
+// Checks that every leave has a value. It walks the graph once, since every command runs this.
 void check_leaves(const TileSet& tiles, const WordGraph& graph, const Rack& leave, Tile lowest,
                   uint32_t siblings) {
   for (Tile tile = lowest; tile < tiles.kinds(); ++tile) {

@@ -3,7 +3,7 @@
 namespace rackmill {
 namespace {
 
-// The bracketed name or the whole UTF-8 character that `text` starts with.
+// Returns the bracketed name or the whole UTF-8 character that `text` starts with.
 std::string_view first_symbol(std::string_view text) {
   if (text[0] == '[') return text.substr(0, std::min(text.find(']'), text.size() - 1) + 1);
   return text.substr(0, std::max(1, std::countl_one(static_cast<uint8_t>(text[0]))));

@@ -23,7 +23,7 @@ struct TileKind {
 
 class TileSet {
  public:
-  // In order of tile code, the blank first.
+  // `kinds` is in order of tile code, with the blank first.
   explicit TileSet(std::vector<TileKind> kinds);
 
   int kinds() const { return static_cast<int>(kinds_.size()); }
@@ -45,7 +45,7 @@ class TileSet {
   }
   std::string spell(std::span<const Tile> tiles) const;
 
-  // What take_tile makes of a dot, which stands for a tile played through.
+  // take_tile returns this for a dot, which stands for a tile played through.
   static constexpr Tile kDot = 0x7f;
 
   // Removes one tile from the front of `text`, which must not be empty.

@@ -35,7 +35,7 @@ class WordGraph {
   Tile lowest_tile() const { return lowest_tile_; }
   Tile highest_tile() const { return highest_tile_; }
 
-  // The node for `tile` in the list of siblings that starts at `siblings`, or 0.
+  // Returns the node for `tile` in the list of siblings that starts at `siblings`, or 0.
   uint32_t find(uint32_t siblings, Tile tile) const {
     for (uint32_t index = siblings; index != 0; ++index) {
       if (nodes_[index].tile() == tile) return index;
@@ -44,11 +44,11 @@ class WordGraph {
     return 0;
   }
 
-  // The word's place in alphabetical order, or -1 if it is not here.
+  // Returns the word's index in alphabetical order, or -1 if it is not in the graph.
   int rank(Word word) const;
   bool contains(Word word) const { return rank(word) >= 0; }
 
-  // In alphabetical order, the words that can be played: those of 2 to 15 letters.
+  // Visits the playable words, those of 2 to 15 letters, in alphabetical order.
   void for_each_word(const std::function<void(Word)>& visit) const;
 
  private:
@@ -57,7 +57,7 @@ class WordGraph {
                    const std::function<void(Word)>& visit) const;
 
   std::vector<Node> nodes_;
-  std::vector<uint32_t> words_from_;  // the words under a node and under its later siblings
+  std::vector<uint32_t> words_from_;  // counts the words under a node and its later siblings
   Tile lowest_tile_ = 0xff;
   Tile highest_tile_ = 0;
 };
