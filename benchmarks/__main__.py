@@ -22,13 +22,13 @@ from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.sim import SimSettings
 from engine.scrabble.words.lexicon_files import load_lexicon
 
-Figures = dict[str, list[float]]  # by name, one for each round
+Figures = dict[str, list[float]]  # each figure's values, one per round
 
 _ROLLOUTS = SimSettings(plies=5, candidates=5, iterations=200, drops_moves=False)
 _NODE_CORES, _NODE_GPUS = 192, 8
 _GAMES, _LABELS, _PASSES = 54e6, 1.26e6, 6
 
-# A figure's name, its title, its digits, what it must reach, and the aim.
+# Each row holds a figure's name, title, decimal places, required value and aim.
 _TABLE = [
     ("static / magpie", "static self-play, against MAGPIE", 2, "2x", "4x"),
     ("gen / magpie", "default `gen`, against MAGPIE's static play", 2, "1x", "2.5x"),

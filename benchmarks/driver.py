@@ -41,7 +41,7 @@ def _dispatch(shards: list[Shard]) -> None:
 
 
 def _fill(dataset: Dataset, shards: list[Shard]) -> None:
-    """Every shard's file has the right name and notes, and one game."""
+    """Fills the dataset with shards that have the right names and notes, but one game each."""
     games = dataset.read_games(GAMES, Shard(0, 0))
     dataset.store.delete(f"games/{Shard(0, 0).file_name}")
     dataset.store.delete("requests/000000.json")

@@ -20,9 +20,9 @@ _BATCH_GAMES = 200
 
 @dataclass(frozen=True)
 class Agreement:
-    quick_named: float  # by the value of the first turn's search
-    quick_played: float  # by the result when both sides use it to the end
-    greedy: float  # by the result when both sides play as HastyBot
+    quick_named: float  # judged by the value of the first turn's search
+    quick_played: float  # judged by the result when both sides search to the end
+    greedy: float  # judged by the result when both sides play as HastyBot
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Endgame:
 
 
 def _close_endgames(lexicon: Lexicon, seed: int) -> Iterator[_Endgame]:
-    """A seed gives the same game with and without the search, until the bag is empty."""
+    """Yields close endgames. A seed plays alike with and without search until the bag empties."""
     for first in count(0, _BATCH_GAMES):
         quick, greedy = (
             play_games(lexicon, PlaySettings.hasty(seed, endgame_plies=plies), first, _BATCH_GAMES)

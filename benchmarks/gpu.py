@@ -18,7 +18,7 @@ def gpu_name() -> str | None:
 
 
 def training_rows(dataset: Path, run: Path, preset: str, steps: int) -> tuple[float, float]:
-    """Rows a second, and the share of the time spent waiting for data, once compiled."""
+    """Returns rows per second and the share of time spent waiting for data, once compiled."""
     rackmill.train(
         dataset, run, preset=preset, steps=steps, gpus=1 if gpu_name() else None, local=True
     )
@@ -30,7 +30,7 @@ def training_rows(dataset: Path, run: Path, preset: str, steps: int) -> tuple[fl
 
 
 def inference_rows(lexicon: Lexicon, dataset: Path, run: Path, batches: int) -> float:
-    """From packed rows in memory to values in memory."""
+    """Returns rows per second, timed from packed rows in memory to values in memory."""
     judge = open_net(rackmill.export(run, run / "net.pt2").path, lexicon, False).evaluator()
     batch = next(iter(rackmill.Stream(dataset, batch_size=2048)))
     features = Features(batch.planes.numpy(), batch.scalars.numpy())

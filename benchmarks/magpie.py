@@ -1,4 +1,4 @@
-"""MAGPIE's side of the comparisons: one thread, with its word map. Loading is left out."""
+"""Times MAGPIE on one thread, with its word map. Loading time is subtracted."""
 
 import re
 import subprocess
@@ -35,7 +35,7 @@ class Magpie:
 
     def _seconds(self, commands: list[str], proof: str, times: int) -> float:
         setup = f"set -mode sync -lex {self.lexicon} -threads 1 -wmp true -hr true"
-        setup += " -savesettings false"  # or its next run would start from these
+        setup += " -savesettings false"  # or its next run would inherit these settings
         script, started = "\n".join([*commands, "quit", ""]), time.perf_counter()
         output = subprocess.run(
             ["bin/magpie", *setup.split()],

@@ -27,7 +27,7 @@ def static_games(lexicon: Lexicon, games: int) -> float:
 
 
 def gen_games(lexicon: str, games: int, *options: str) -> float:
-    """As the command reports it: from the first shard sent to the last one published."""
+    """Returns the rate that `gen` reports, from the first shard sent to the last published."""
     with tempfile.TemporaryDirectory() as folder:
         job = ["gen", "--games", str(games), "--lexicon", lexicon, "--seed", "1", "--out", folder]
         command = [sys.executable, "-m", "rackmill", *job, *options]
@@ -43,7 +43,7 @@ def rollout_plies(lexicon: Lexicon, positions: Sequence[Position], settings: Sim
 
 
 def candidate_positions(lexicon: Lexicon, games: int) -> float:
-    """Self-play at top 16, with an evaluator that costs nothing, for each second of CPU."""
+    """Returns positions per CPU-second of self-play at top 16, with a net that costs nothing."""
     batches = []
 
     def free(features: Features) -> Judgement:
@@ -56,7 +56,7 @@ def candidate_positions(lexicon: Lexicon, games: int) -> float:
 
 
 def stream_rows(dataset: Path, rows: int) -> float:
-    """From Parquet to packed batch, for each second of the whole process's CPU."""
+    """Returns rows per CPU-second of the whole process, from Parquet to packed batch."""
     batches = iter(rackmill.Stream(dataset, batch_size=2048, end_step=rows // 2048, threads=1))
     started = time.process_time()
     return sum(map(len, batches)) / (time.process_time() - started)

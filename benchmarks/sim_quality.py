@@ -32,7 +32,7 @@ _EFFORT = 10
 
 
 def drawn_positions(lexicon: Lexicon, seed: int) -> Iterator[Position]:
-    """One eligible turn from each default game, uniformly, as `rackmill sim` takes them."""
+    """Yields one eligible turn from each default game, drawn uniformly as `rackmill sim` does."""
     for first in count(0, 100):
         games = play_games(lexicon, PlaySettings.hasty(seed), first, 100)
         games = games.append_column("game_id", [range(first, first + 100)])
@@ -55,7 +55,7 @@ def _is_undecided(run: dict[str, Any]) -> bool:
 
 
 def long_runs(lexicon: Lexicon, simulator: Simulator, file: Path) -> list[dict[str, Any]]:
-    """Of the first undecided positions in each phase. A glance spares most others a long run."""
+    """Returns long runs of each phase's first undecided positions, screened by a short sim."""
     lines = file.read_text().splitlines() if file.exists() else []
     kept, runs = {run["cgp"]: run for run in map(json.loads, lines)}, []
     wanted = Counter(dict.fromkeys(PHASES.keys() - {"endgame"}, _POSITIONS_A_PHASE))

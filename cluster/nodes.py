@@ -1,4 +1,4 @@
-"""What a node must have before it does a job's work: our version, and the driver's files."""
+"""Checks that a node has the driver's version and sees its files, before it does any work."""
 
 import os
 import secrets
@@ -21,11 +21,11 @@ def installed_version() -> str:
 @dataclass(frozen=True)
 class Admission:
     version: str
-    environment: Mapping[str, str] = field(repr=False)  # it may hold keys
+    environment: Mapping[str, str] = field(repr=False)  # it may hold credentials
     beacon: tuple[str, str] | None  # a folder, and a file that the driver has just put there
 
     def enter(self) -> None:
-        """Called in each worker process."""
+        """Checks this node and sets the environment. Each worker process calls it first."""
         node = f"the node {socket.gethostname()}"
         if installed_version() != self.version:
             raise RackmillError(
@@ -42,7 +42,7 @@ class Admission:
 
 @contextmanager
 def admission(environment: Mapping[str, str], writes_to: str | None) -> Iterator[Admission]:
-    """A node with its own folder at the same path would pass any check but a fresh file's."""
+    """Yields a job's Admission. A fresh beacon file tells a shared folder from a node's own."""
     if writes_to is None or is_remote(writes_to):
         yield Admission(installed_version(), environment, None)
         return

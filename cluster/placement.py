@@ -10,7 +10,7 @@ from threading import Event
 from engine.errors import InputError, RackmillError, TimeLimitError
 from engine.options import Options, count, option
 
-# Set by a thread whose jobs another may call off.
+# A thread stores an Event here, which another thread can set to cancel its jobs.
 cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 
 
@@ -35,7 +35,7 @@ class Where(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Placement(Where):
-    """A job's place, from the moment that its clock starts."""
+    """Where a job runs, and when it started, from which its deadline follows."""
 
     evaluators: int | None = None  # actors that workers share; None for one on each GPU
     started: float = field(default_factory=time.time)
@@ -51,7 +51,7 @@ class Placement(Where):
             raise TimeLimitError
 
     def check_wait(self, since: float, wanted: str) -> None:
-        """`since` is from time.monotonic."""
+        """Raises if --wait-minutes have passed since `since`, a reading of time.monotonic."""
         if time.monotonic() - since > 60 * self.wait_minutes:
             raise RackmillError(
                 f"the cluster gave no {wanted} in {self.wait_minutes:g} minutes; see `ray status`, "

@@ -20,10 +20,10 @@ class Job:
     make_worker: WorkerFactory
     make_service: ServiceFactory | None = None
     writes_to: str | None = None  # a location that workers must see as the driver does
-    size: Callable[[Any], int] = len  # of a unit, in games or positions
+    size: Callable[[Any], int] = len  # gives a unit's size, in games or positions
 
     def start_alone(self, on_gpu: bool | None = False) -> Callable[[Any], Any]:
-        """A worker with a service of its own."""
+        """Makes a worker, with a service of its own if the job needs one."""
         return (
             self.make_worker(self.make_service(on_gpu)) if self.make_service else self.make_worker()
         )
@@ -33,11 +33,11 @@ class Job:
 class Host:
     """A process that holds a worker."""
 
-    name: str  # its replacement has the same
+    name: str  # a replacement host takes the same name
     ready: Future[Any]
     threads: int
     submit: Callable[[Any], Future[Any]]
-    # Fails all of its futures with HostLostError. A host that has none cannot be lost.
+    # Fails all of the host's futures with HostLostError. None means that it cannot be lost.
     kill: Callable[[], None] | None = None
 
 
@@ -47,4 +47,4 @@ class HostLostError(Exception):
 
 class Pool(Protocol):
     def refresh(self, units_left: int) -> list[Host]:
-        """The hosts started since the last call, which comes about once a second."""
+        """Returns the hosts started since the last call. It is called about once a second."""

@@ -12,13 +12,13 @@ from trainer.task import Reporter, Task
 
 @dataclass(frozen=True)
 class Ranks:
-    """Either GPUs or CPU workers. With neither: every GPU there is, or else one CPU worker."""
+    """The GPUs or CPU workers asked for. The default is every GPU, or else one CPU worker."""
 
     gpus: int | None
     placement: Placement
 
     def resolve(self, gpus_present: int) -> tuple[int, bool]:
-        """The number of ranks, and whether they are GPUs."""
+        """Returns the number of ranks, and whether they run on GPUs."""
         if self.gpus is not None and self.gpus > gpus_present:
             raise RackmillError(
                 f"--gpus {self.gpus} is more than the {gpus_present} here; use --workers for CPUs"

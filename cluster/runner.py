@@ -1,4 +1,4 @@
-"""Hands a job's units to whichever worker thread is free, and again if it fails them."""
+"""Hands a job's units to whichever worker thread is free, and retries those that fail."""
 
 import math
 import time
@@ -47,7 +47,7 @@ def run_job(
 
 
 def is_on_cluster(placement: Placement) -> bool:
-    """Whether other machines may do the work, which this one then need not be able to do."""
+    """Says whether other machines may do the work, so that this one need not have torch."""
     if placement.local:
         return False
     from cluster.on_ray.connection import cluster_address
@@ -56,7 +56,7 @@ def is_on_cluster(placement: Placement) -> bool:
 
 
 def staying_connected(placement: Placement) -> AbstractContextManager[object]:
-    """For several jobs, in turn or at once, that should share one Ray."""
+    """Keeps one Ray connection open for several jobs, whether they run in turn or at once."""
     if placement.local:
         return nullcontext()
     from cluster.on_ray.connection import ray_connection
@@ -80,7 +80,7 @@ class _Load:
 
 
 class Dispatcher:
-    """Each thread of a ready host is a slot for one unit."""
+    """Sends units to hosts. Each thread of a ready host is a slot for one unit."""
 
     def __init__(
         self,
@@ -144,7 +144,7 @@ class Dispatcher:
                 return task
         if fresh := next(self._fresh, None):
             return fresh
-        # With nothing else to do, race whatever holds up the end of the job.
+        # With nothing else to do, send the oldest overdue unit to a second host as well.
         oldest = next(iter(self._running), None)
         since = time.monotonic() - max(STALL_SECONDS, 3 * self._slowest)
         return oldest if oldest and oldest.sent_at < since and self._idle_slots[-1].kill else None
@@ -186,7 +186,7 @@ class Dispatcher:
             return
         self._running.pop(task, None)
         if error:
-            # A dead node's idle hosts each lose the unit in turn, at once, which is one failure.
+            # A dead node's hosts may lose the same unit in quick succession. Count that once.
             if not isinstance(error, HostLostError):
                 task.failures += 1
             elif time.monotonic() - task.lost_at > STALL_SECONDS / 6:

@@ -54,7 +54,7 @@ def _run_children(task: Task, count: int, on_gpus: bool, report: Reporter) -> No
 
 
 def _listen(pipes: list[Any], report: Reporter) -> None:
-    """Until every rank has said that it is done, or one has failed."""
+    """Relays the ranks' reports until every rank is done, and raises if one fails."""
     while pipes:
         ready: list[Any] = wait(pipes)
         for pipe in ready:

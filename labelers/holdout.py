@@ -22,7 +22,7 @@ def is_held_out(game_ids: ArrayLike) -> NDArray[np.bool_]:
 
 
 def count_training_games(first_ids: ArrayLike, end_ids: ArrayLike) -> NDArray[np.int64]:
-    """In each range of ids, from the first up to but not including the end."""
+    """Counts the training games in each range of ids, which includes its first but not its end."""
 
     def below(ids: NDArray[np.int64]) -> NDArray[np.int64]:
         return ids - ids // ONE_IN - (_held_place(ids) < ids % ONE_IN)

@@ -21,7 +21,7 @@ class SideTable(Protocol):
 
 
 class SideTableWriter:
-    """A job's worker: labels one shard a call."""
+    """A job's worker that labels one shard per call."""
 
     def __init__(self, location: str, game_format: GameFormat, table: SideTable) -> None:
         self._dataset, self._game_format, self._table = Dataset(location), game_format, table

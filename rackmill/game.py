@@ -1,6 +1,6 @@
-"""The seam between the jobs in `api/` and one game.
+"""The interface between the jobs in `api/` and one game.
 
-It is cut at the shard and not at the move, so that each game's play stays in native code.
+It deals in whole shards and not in moves, so that each game's play stays in native code.
 """
 
 from collections import Counter
@@ -24,14 +24,14 @@ from workers.nets.model import Judge, Model
 
 @dataclass(frozen=True)
 class Setup:
-    """Everything that some games are made from, except the seed."""
+    """Everything that decides a job's games, except the seed."""
 
     game: str
     settings: dict[str, Any]
     assets: Assets
     entries: dict[str, AssetEntry]
     description: str  # for the job's first line
-    models: Sequence[Model | None] = (None, None)  # each player's
+    models: Sequence[Model | None] = (None, None)  # each player's net, if it has one
 
     def manifest(self, seed: int) -> Manifest:
         return Manifest.new(self.game, seed, self.settings, self.entries)
@@ -40,14 +40,14 @@ class Setup:
 class Importer(Protocol):
     folder_suffix: str  # in a folder, only the files that have this in their name are read
     counts: Counter[str]  # the games left out so far, by cause
-    examples: dict[str, list[str]]  # the first of those, each with its file and line
+    examples: dict[str, list[str]]  # the first few of each cause, with file and line
 
     def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
-        """Yields whole shards, and then what is left. `on_read` is given bytes as they are read."""
+        """Yields full shards, and then the remainder. `on_read` is given counts of bytes read."""
 
 
 class Game(Protocol):
-    """Its methods travel to the workers, so it must pickle."""
+    """One kind of game. Its methods are sent to the workers, so it must pickle."""
 
     name: str
     format: GameFormat
@@ -66,7 +66,7 @@ class Game(Protocol):
     def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
 
     def has_repeatable_players(self, manifest: Manifest) -> bool:
-        """Says whether the seed alone decides their moves."""
+        """Says whether the seed alone decides the players' moves."""
 
     def player(
         self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]
@@ -77,4 +77,4 @@ class Game(Protocol):
         """Returns a function that finds, by row, the first rule that each bad game breaks."""
 
     def results(self, assets: Assets, games: pa.Table) -> pa.Table:
-        """Sums games up in `results_format`, from the side of the first player named."""
+        """Summarizes games in `results_format`, from the side of the first player named."""

@@ -23,7 +23,7 @@ def run_units(
     progress: bool,
     on_result: OnResult,
 ) -> None:
-    """`units` come with their number."""
+    """Runs a job with a progress line. `units` is a pair of the units and their count."""
     waiting = "waiting for workers" + " and evaluators" * bool(job.make_service)
     with StatusLine(job.name, waiting, progress) as line:
         meter = Meter(line, tally)

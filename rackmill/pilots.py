@@ -25,8 +25,8 @@ class Estimate:
     bytes: int
     cost: float | None  # None without a price
     cores: int
-    rate_a_core: float  # games or positions a second
-    pilot: int  # the games or positions that it did
+    rate_a_core: float  # games or positions per second on one core
+    pilot: int  # how many games or positions the pilot did
     uncertainty: float  # half the 95% interval of `hours`, as a share, from the pilot's scatter
 
 
@@ -38,7 +38,7 @@ def estimate(
     total: int,
     options: PriceOptions,
 ) -> Estimate:
-    """Every core of this machine works, since cores that share caches slow each other."""
+    """Times a pilot and scales it up. It uses every core, since cores slow each other down."""
     placement = Placement(workers=options.workers, local=True)
     threads, timings, tables = options.workers or usable_cores(), [], []
     say(f"plan: a pilot of {options.pilot_seconds:g} s on {threads} cores", options.progress)
@@ -61,7 +61,7 @@ def estimate(
     rate = len(rows) / sum(timings)
     hours = total / rate / cores / 3600
 
-    # A file has a fixed part, which the pilot's few rows would overstate.
+    # Separate each file's fixed overhead from the size per row, or few rows would overstate it.
     whole = rows[: max(file_rows, 2)]
     half, full = (len(table_format.encode(whole[:n], {})) for n in (len(whole) // 2, len(whole)))
     a_row = (full - half) / (len(whole) - len(whole) // 2)

@@ -19,7 +19,7 @@ def say(message: str, shown: bool = True) -> None:
 
 
 class StatusLine:
-    """Shows the latest status by the clock, so that a long silence never looks like a hang."""
+    """Repeats the latest status on a timer, so that a long silence never looks like a hang."""
 
     def __init__(self, action: str, text: str, shown: bool) -> None:
         self._action, self._text, self._shown = action, text, shown

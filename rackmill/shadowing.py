@@ -11,7 +11,7 @@ _OUR_FOLDER = Path(__file__).resolve().parents[1]
 
 
 def guard_packages() -> None:
-    """The command steps around such files. A program that imports us is told which one it is."""
+    """Drops such folders from the command's import path. Other programs get an ImportError."""
     if _is_our_command():
         sys.path[:] = filter(_is_harmless, sys.path)
         if inherited := os.environ.get("PYTHONPATH"):

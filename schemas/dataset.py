@@ -20,7 +20,7 @@ LABELS_FOLDER = "labels"
 class GameFormat(TableFormat):
     """A shard with one row a game. Its columns include `game_id` and `game_number`."""
 
-    # These go in each shard's notes, so that describing a dataset reads only footers.
+    # Computes figures for each shard's notes, so that describing a dataset reads only footers.
     totals: Callable[[pa.Table], dict[str, int]]
 
     def numbered(self, manifest: Manifest, shard: Shard, games: pa.Table) -> pa.Table:

@@ -31,7 +31,7 @@ class JobFolder(ABC):
 
     @classmethod
     def find_or_create(cls, location: Location, fields: Mapping[str, Any]) -> Self:
-        """If another run has made the folder, even a moment ago, the result has its fields."""
+        """Opens the folder, and creates it if need be. An existing one keeps its own fields."""
         store = open_store(location)
         if not store.exists(cls.FILE):
             # A lost+found shows only that the folder is a disk of its own.
@@ -71,7 +71,7 @@ class ShardFolder(JobFolder):
         return folder
 
     def check_same(self, wanted: Manifest, option: str = "--out") -> None:
-        """`option` is the one with which the user can choose another folder."""
+        """Raises unless the folder matches `wanted`. `option` is the flag that picks another."""
         self.manifest.check_engine(self.location)
         if self.manifest.settings.get(IMPORTED) != wanted.settings.get(IMPORTED):
             raise InputError(

@@ -22,7 +22,7 @@ class LabelSet(ShardFolder):
 
     @classmethod
     def label_files(cls, dataset: Dataset, shards: Collection[Shard]) -> dict[Shard, list[str]]:
-        """Finds all the labels of these shards. A set that draws on one of them counts whole."""
+        """Lists these shards' label files. A label set that uses any of them is listed whole."""
         if not shards:
             return {}
         found: dict[Shard, list[str]] = {}

@@ -48,7 +48,7 @@ class Shard(NamedTuple):
 @dataclass(frozen=True)
 class Request:
     games: int
-    shard_games: int  # for the games beyond every earlier request
+    shard_games: int  # applies only to the games beyond every earlier request
 
     def __post_init__(self) -> None:
         if not (0 < self.games <= MAX_GAMES and self.shard_games > 0):
@@ -68,12 +68,12 @@ class Layout:
 
     @property
     def extent(self) -> int:
-        """The number of games whose shards are settled."""
+        """The most games ever asked for. Shard boundaries are fixed up to there."""
         return max((request.games for request in self._requests), default=0)
 
     @property
     def shard_games(self) -> int | None:
-        """The size of the last shards to be settled."""
+        """The shard size of the request that reaches furthest."""
         furthest = max(self._requests, key=lambda request: request.games, default=None)
         return furthest.shard_games if furthest else None
 
@@ -83,7 +83,7 @@ class Layout:
             self._catch_up()
 
     def shards(self, games: int) -> Iterator[Shard]:
-        """The shards that hold the first `games` games."""
+        """Yields the shards that hold the first `games` games."""
         settled = 0
         for request in self._requests:
             for first in range(settled, min(request.games, games), request.shard_games):

@@ -2,4 +2,4 @@
 
 MAX_GAMES = 10**10  # a shard's name has ten digits for each game number
 MAX_SHARD_GAMES = 1_000_000
-TRITON_MAX_BATCH = 1024  # unless `serve` is told another
+TRITON_MAX_BATCH = 1024  # the default for `serve`

@@ -18,15 +18,15 @@ from schemas.layout import Shard
 IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
 FIRST_GAME = "scrabble"  # the game of a manifest that names none
 
-# By role, a file's original name and its bytes.
+# Maps each role, such as "lexicon", to a file's original name and its bytes.
 Assets = Mapping[str, tuple[str, bytes]]
 
 
 @dataclass(frozen=True)
 class AssetEntry:
-    name: str  # of the file that the user gave
-    file: str  # of the copy in the folder
-    sha256: str  # of that copy
+    name: str  # the name of the file that the user gave
+    file: str  # the path of the copy in the folder
+    sha256: str  # the hash of that copy
     identity: str  # a hash of what the file means, so two files with the same words share it
 
 
@@ -59,7 +59,7 @@ class Manifest:
 
     @cached_property
     def identity(self) -> str:
-        """Is equal for datasets that hold the same games. Game ids and shard notes depend on it."""
+        """A hash shared by datasets of the same games. Game ids and shard notes depend on it."""
         assets = {role: entry.identity for role, entry in self.assets.items()}
         game = [] if self.game == FIRST_GAME else [self.game]
         return _digest([self.seed, self.engine_signature, self.settings, assets, *game])
@@ -106,7 +106,7 @@ class Manifest:
 
 
 def fresh_seed() -> int:
-    """Stays below 2^53, so that every JSON reader gets it exactly."""
+    """Returns a random seed below 2^53, so that every JSON reader gets it exactly."""
     return secrets.randbits(53)
 
 

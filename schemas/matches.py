@@ -17,7 +17,7 @@ class MatchFolder(ShardFolder):
 
     @classmethod
     def open_match(cls, location: Location, manifest: Manifest, keep_games: bool) -> "MatchFolder":
-        """A match keeps no assets of its own. The dataset of its games does."""
+        """Opens or creates a match's folder. Only its dataset of games, if any, keeps assets."""
         folder = cls.find_or_create(location, {"keeps_games": keep_games, **manifest.to_fields()})
         folder.check_same(manifest)
         if keep_games and not folder.keeps_games:

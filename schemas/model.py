@@ -17,10 +17,10 @@ Arrays: TypeAlias = Sequence[NDArray[Any]]
 
 @dataclass(frozen=True)
 class NetInterface:
-    inputs: Mapping[str, Sequence[str]]  # by name, the numpy types that a model may take it as
+    inputs: Mapping[str, Sequence[str]]  # the numpy types allowed for each input
     outputs: Sequence[str]
-    needed_outputs: Sequence[str]  # those that play reads, which is all that a model must have
-    unpack: Callable[[Arrays], Arrays]  # from rows as the core packs them to the inputs
+    needed_outputs: Sequence[str]  # the outputs that play reads; a model may lack the others
+    unpack: Callable[[Arrays], Arrays]  # turns the core's packed rows into the inputs
 
     def check(self, model: str, input_types: Mapping[str, str], outputs: Sequence[str]) -> None:
         if input_types.keys() != self.inputs.keys() or not set(outputs) >= set(self.needed_outputs):

@@ -35,9 +35,9 @@ class StoredTable:
 class TableFormat:
     version: int
     columns: Mapping[str, pa.DataType]
-    # By Parquet column path. Columns not named here use a dictionary.
+    # Encodings by Parquet column path. Columns not named here use a dictionary.
     encodings: Mapping[str, str] = field(default_factory=dict)
-    # Likewise, zstd's levels. Above 1 they gain nothing on a column that holds no repeats.
+    # zstd levels by column path. The default is 1, as more gains nothing without repeated values.
     levels: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -66,7 +66,7 @@ class TableFormat:
             rows.schema,
             compression="zstd",
             compression_level={path: self.levels.get(path, 1) for path in self._paths},
-            data_page_version="1.0",  # the later one leaves the lists' levels uncompressed
+            data_page_version="1.0",  # 2.0 leaves lists' repetition levels uncompressed
             use_dictionary=self._dictionary_paths,
             column_encoding=dict(self.encodings),
             write_statistics=[name for name in self.columns if name in _SEARCHED_COLUMNS],
@@ -78,7 +78,7 @@ class TableFormat:
         return bytes(sink.getvalue())
 
     def decode(self, data: bytes, path: str) -> StoredTable:
-        """Reads every column, since no CRC covers a page's header and only the checksum does."""
+        """Reads every column to verify the checksum, since Parquet's CRCs skip page headers."""
         with _naming_damage(path):
             file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
             notes = self._notes(file.metadata, path)
@@ -88,7 +88,7 @@ class TableFormat:
         return StoredTable(rows, notes)
 
     def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
-        """From a file, or its last FOOTER_BYTES."""
+        """Reads the notes from a whole file, or from its last FOOTER_BYTES."""
         with _naming_damage(path):
             return self._notes(pq.read_metadata(pa.BufferReader(footer)), path)
 
@@ -113,7 +113,7 @@ def _naming_damage(path: str) -> Iterator[None]:
 
 
 def checksum(rows: pa.Table) -> str:
-    """A hash of the values alone, so it is the same whichever Parquet writer stored them."""
+    """Hashes the values alone, so the result is the same whichever Parquet writer stored them."""
     digest = hashlib.sha256()
     for column in rows.columns:
         for part in _value_bytes(column.combine_chunks()):

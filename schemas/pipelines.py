@@ -21,4 +21,4 @@ class PipelineFolder(JobFolder):
         return read_document(self.store, _RESULTS_FILE, self.VERSION, dict)
 
     def _take_fields(self, **fields: Any) -> None:
-        """Its file holds only the version."""
+        """Does nothing, since pipeline.json holds only the version."""

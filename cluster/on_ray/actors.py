@@ -17,10 +17,10 @@ from cluster.nodes import Admission
 
 
 class WorkerActor:
-    """Errors wait for `prepare`, since Ray would report one in __init__ as the actor's death."""
+    """Builds its worker lazily, since Ray reports an error in __init__ as the actor's death."""
 
     def __init__(self, job_name: str, admission: Admission, factory: bytes) -> None:
-        # Still pickled, since a node with another version might not manage to load it.
+        # The factory stays pickled until the version check, as another version might not load it.
         self._admission, self._factory = admission, factory
         self._worker: Callable[..., Any] | None = None
         self._lock = threading.Lock()
@@ -59,7 +59,7 @@ class SharedService:
 
     def __init__(self, actors: list[Any]) -> None:
         self._actors = actors
-        # Each process starts at a place of its own, so that they do not all move in step.
+        # Each process starts at a random actor, so that they do not all call the same one at once.
         self._turn = random.randrange(len(actors))
 
     def __call__(self, *arguments: object) -> object:
@@ -68,13 +68,13 @@ class SharedService:
 
 
 def start_with_services(make_worker: Callable[..., Any], services: list[Any]) -> Any:
-    """A worker is not ready until the services are, which may have to wait for a GPU."""
+    """Makes a worker once the services are ready, which may mean waiting for a GPU."""
     ray.get([service.prepare.remote() for service in services])
     return make_worker(SharedService(services))
 
 
 def own_error(error: BaseException) -> BaseException:
-    """What was raised, through however many actors it came."""
+    """Returns the original exception, without the RayTaskError that each actor wraps it in."""
     while isinstance(error, RayTaskError):
         error = error.cause
     return error

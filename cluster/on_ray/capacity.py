@@ -14,7 +14,7 @@ from engine.errors import RackmillError
 
 Resources = Mapping[str, float]
 
-CORES_A_GPU = 4  # they feed a trainer, so CPU jobs leave them free
+CORES_A_GPU = 4  # these cores feed a trainer, so CPU jobs leave them free
 # Machines reached by SSH join some time after `ray up` returns.
 SECONDS_FOR_NODES_TO_JOIN = 30
 
@@ -29,7 +29,7 @@ def live_nodes() -> dict[str, Resources]:
 
 
 def read_node_kinds() -> list[NodeKind]:
-    """On the head: the workers that its autoscaler may add, from the file that `ray up` left."""
+    """Reads the kinds of node that the autoscaler may add. It must run on the head."""
     file = Path.home() / BOOTSTRAP_FILE
     config = (yaml.safe_load(file.read_text()) if file.exists() else None) or {}
     kinds = (
@@ -59,7 +59,7 @@ def present_gpus() -> int:
 
 
 def usual_gpus(embedded: bool) -> int:
-    """Those present, or else those of one node that the autoscaler could add."""
+    """Counts the GPUs that are up, or if there are none, the most that one new node could add."""
     return present_gpus() or int(
         max((kind.resources.get("GPU", 0) for kind in node_kinds(embedded)), default=0)
     )
@@ -79,7 +79,10 @@ def check_gpus_possible(wanted: int, embedded: bool) -> None:
 
 
 def bundles_for(cores: int, kinds: list[NodeKind]) -> list[Resources]:
-    """Whole nodes without GPUs. Their custom resources keep a GPU node from standing in for one."""
+    """Returns the resource bundles that ask the autoscaler for this many cores.
+
+    Each is a whole node without GPUs, whose custom resources keep a GPU node from matching it.
+    """
     if not kinds:
         return [{"CPU": 1}] * min(cores, 10_000)
     bundles: list[Resources] = []

@@ -51,7 +51,7 @@ _opened: list[RayConnection] = []  # Ray allows a process one connection, which 
 
 
 def cluster_address(placement: Placement) -> str:
-    """The word local stands for an embedded Ray."""
+    """Returns the address of the cluster to use, or "local" for an embedded Ray."""
     if _opened and _opened[0].embedded:
         return "local"
     return (
@@ -92,11 +92,11 @@ def _init(scratch: Path, **options: Any) -> None:
     with contextlib.chdir(scratch):
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
     if callable(on_terminate) and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, on_terminate)  # Ray put its own in place
+        signal.signal(signal.SIGTERM, on_terminate)  # ray.init replaced our handler
 
 
 def _knock(address: str) -> None:
-    """Ray itself retries a dead address for many minutes."""
+    """Raises if nothing listens at the address, which Ray itself would retry for minutes."""
     target = urlsplit(address if "://" in address else f"//{address}")
     if target.port is None:
         raise ValueError("expected HOST:PORT")
@@ -137,7 +137,7 @@ def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
 
 @contextmanager
 def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Ray's processes inherit these. Afterwards, whatever Ray itself has set is undone too."""
+    """Sets variables for Ray's processes to inherit, then restores the whole environment."""
     earlier = dict(os.environ)
     os.environ.update(variables)
     try:

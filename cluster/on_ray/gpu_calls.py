@@ -18,14 +18,17 @@ Result = TypeVar("Result")
 
 
 def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result:
-    with ray_connection(placement) as connection, admission(connection.environment, None) as terms:
+    with (
+        ray_connection(placement) as connection,
+        admission(connection.environment, None) as node_check,
+    ):
         if not usual_gpus(connection.embedded):
             raise RackmillError(
                 "this needs torch, here or on a GPU node; run pip install '.[train]'"
             )
 
         def admitted_call() -> Result:
-            terms.enter()
+            node_check.enter()
             return call()
 
         answer, since = (

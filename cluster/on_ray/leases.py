@@ -29,7 +29,7 @@ class Claim(NamedTuple):
 
 
 def fair_shares(claims: Mapping[str, Claim], cores: int) -> dict[str, int]:
-    """Trainers come first, and the rest share alike. Each job gets at least one core."""
+    """Gives trainers all they claim, and shares the rest evenly. Every job gets at least a core."""
     shares = {job: claim.cores for job, claim in claims.items() if claim.is_trainer}
     others = sorted(claims.keys() - shares.keys(), key=lambda job: (claims[job].cores, job))
     for index, job in enumerate(others):

@@ -28,11 +28,11 @@ from cluster.pool import Host, HostLostError, Job, Pool
 MAX_ACTORS_A_NODE = 16
 _SERVICE_THREADS = 3  # so that one batch arrives while another is worked on
 _CORES_AN_EVALUATOR = 16
-_SECONDS_TO_BE_PLACED = 90  # after which another job must have taken the cores
+_SECONDS_TO_BE_PLACED = 90  # after this, assume that another job has taken the cores
 
 
 def actor_sizes(node_cores: int, wanted: int) -> list[int]:
-    """The threads of each actor, for `wanted` of a node's cores."""
+    """Splits `wanted` of a node's cores among actors, and returns each actor's threads."""
     size = max(math.ceil(node_cores / MAX_ACTORS_A_NODE), 1)
     return [min(size, wanted - taken) for taken in range(0, wanted, size)]
 
@@ -41,10 +41,12 @@ def actor_sizes(node_cores: int, wanted: int) -> list[int]:
 def ray_pool(job: Job, placement: Placement) -> Iterator[Pool]:
     with (
         ray_connection(placement) as connection,
-        admission(connection.environment, None if connection.embedded else job.writes_to) as terms,
+        admission(
+            connection.environment, None if connection.embedded else job.writes_to
+        ) as node_check,
         leased(Claim(0, is_trainer=False)) if connection.shared else nullcontext() as lease,
     ):
-        pool = _RayPool(job, placement, connection, terms, lease)
+        pool = _RayPool(job, placement, connection, node_check, lease)
         try:
             yield pool
         finally:
@@ -52,7 +54,7 @@ def ray_pool(job: Job, placement: Placement) -> Iterator[Pool]:
 
 
 @dataclass(eq=False)
-class _Seat:
+class _PoolMember:
     """An actor and the cores that it holds."""
 
     actor: Any
@@ -68,7 +70,7 @@ class _Seat:
         ray.kill(self.actor)
 
     def watch(self, reference: Any) -> Future[Any]:
-        """Its result or its own error, with any of Ray's errors as the loss of the host."""
+        """Wraps a Ray reference in a Future, in which Ray's own errors become HostLostError."""
         answer: Future[Any] = Future()
 
         def settle(finished: Future[Any]) -> None:
@@ -89,13 +91,13 @@ class _RayPool:
         job: Job,
         placement: Placement,
         connection: RayConnection,
-        terms: Admission,
+        node_check: Admission,
         lease: Lease | None,
     ) -> None:
         self._job, self._placement, self._connection = job, placement, connection
-        self._terms, self._lease = ray.put(terms), lease
+        self._node_check, self._lease = ray.put(node_check), lease
         self._actor_class = ray.remote(WorkerActor)
-        self._seats: list[_Seat] = []
+        self._members: list[_PoolMember] = []
         self._most_cores, self._may_add_nodes = placement.workers or math.inf, True
         self._services = self._start_services()
         factory: Callable[[], Any] = job.start_alone
@@ -107,10 +109,10 @@ class _RayPool:
         self._connection.check_head()
         nodes, wanted = live_nodes(), int(min(self._most_cores, units_left))
         given_up = time.monotonic() - _SECONDS_TO_BE_PLACED
-        for seat in list(self._seats):
-            is_stuck = not seat.placed.done() and seat.started_at < given_up
-            if seat.lost or seat.node not in nodes or is_stuck:
-                self._vacate(seat)
+        for member in list(self._members):
+            is_stuck = not member.placed.done() and member.started_at < given_up
+            if member.lost or member.node not in nodes or is_stuck:
+                self._remove(member)
         if self._lease:
             self._lease.claim = Claim(wanted, False, self._may_add_nodes)
             self._give_way(wanted, self._lease.share)
@@ -120,48 +122,48 @@ class _RayPool:
 
         hosts, available = [], free_resources_by_node()
         for node, resources in sorted(nodes.items(), key=lambda item: item[1].get("GPU", 0)):
-            here = [seat for seat in self._seats if seat.node == node]
-            coming = sum(seat.threads for seat in here if not seat.placed.done())
+            here = [member for member in self._members if member.node == node]
+            coming = sum(member.threads for member in here if not member.placed.done())
             free = int(available.get(node, {}).get("CPU", 0)) - coming
             cores = cores_for_jobs(resources)
-            taken = min(free, cores - sum(seat.threads for seat in here), wanted - self._held())
+            taken = min(free, cores - sum(member.threads for member in here), wanted - self._held())
             hosts += [self._start(node, size) for size in actor_sizes(cores, taken)]
         return hosts
 
     def close(self) -> None:
         if self._connection.has_head():  # without one, Ray's calls wait for a minute
-            for actor in [seat.actor for seat in self._seats] + self._services:
+            for actor in [member.actor for member in self._members] + self._services:
                 ray.kill(actor)
 
     def _held(self) -> int:
-        return sum(seat.threads for seat in self._seats)
+        return sum(member.threads for member in self._members)
 
-    def _vacate(self, seat: _Seat) -> None:
-        self._seats.remove(seat)
-        seat.kill()
+    def _remove(self, member: _PoolMember) -> None:
+        self._members.remove(member)
+        member.kill()
 
     def _give_way(self, wanted: int, share: int) -> None:
-        """Not when the share is only small because the last units are running."""
+        """Kills actors beyond the job's share, unless the share covers all that it still wants."""
         while share < min(wanted, self._held()):
-            self._vacate(self._seats[-1])
+            self._remove(self._members[-1])
 
     def _start(self, node: str, threads: int) -> Host:
         actor = self._actor_class.options(
             num_cpus=threads,
             max_concurrency=threads,
             scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-        ).remote(self._job.name, self._terms, self._factory)
-        names = (f"actor {n} on node {node[:8]}" for n in range(len(self._seats) + 1))
-        name = next(name for name in names if all(seat.name != name for seat in self._seats))
+        ).remote(self._job.name, self._node_check, self._factory)
+        names = (f"actor {n} on node {node[:8]}" for n in range(len(self._members) + 1))
+        name = next(name for name in names if all(member.name != name for member in self._members))
         placed = when_placed(actor).future()
-        seat = _Seat(actor, name, node, threads, placed, time.monotonic())
-        self._seats.append(seat)
+        member = _PoolMember(actor, name, node, threads, placed, time.monotonic())
+        self._members.append(member)
         return Host(
             name=name,
-            ready=seat.watch(actor.prepare.remote()),
+            ready=member.watch(actor.prepare.remote()),
             threads=threads,
-            submit=lambda unit: seat.watch(actor.run.remote(unit, self._job.size(unit))),
-            kill=lambda: None if seat.lost else seat.kill(),
+            submit=lambda unit: member.watch(actor.run.remote(unit, self._job.size(unit))),
+            kill=lambda: None if member.lost else member.kill(),
         )
 
     def _start_services(self) -> list[Any]:
@@ -175,11 +177,11 @@ class _RayPool:
         start = cloudpickle.dumps(partial(self._job.make_service, gpus > 0))
         return [
             self._actor_class.options(
-                num_cpus=0,  # the workers take every one
+                num_cpus=0,  # the workers take all the cores
                 num_gpus=1 / math.ceil(count / gpus) if gpus else 0,
                 max_concurrency=_SERVICE_THREADS,
                 max_restarts=-1,
                 max_task_retries=3,
-            ).remote(self._job.name, self._terms, start)
+            ).remote(self._job.name, self._node_check, start)
             for _ in range(count)
         ]

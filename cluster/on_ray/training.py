@@ -33,7 +33,7 @@ _RESTARTS = 3
 
 
 class _NoRendezvous(BackendConfig):  # type: ignore[misc]
-    """Ray's torch backend would listen on every interface, so the ranks meet by themselves."""
+    """Replaces Ray's torch backend, which would listen on every interface. See `_rendezvous`."""
 
     class backend_cls(Backend):  # type: ignore[misc]  # noqa: N801
         share_cuda_visible_devices = True  # NCCL needs to see a node's other GPUs
@@ -51,7 +51,7 @@ def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
         if connection.shared and not on_gpus:
             stack.enter_context(leased(Claim(count, is_trainer=True)))
         environment = {**connection.environment, **(loopback_only() if connection.embedded else {})}
-        terms = stack.enter_context(
+        node_check = stack.enter_context(
             admission(environment, None if connection.embedded else task.out)
         )
         messages = Queue(actor_options={"num_cpus": 0, "resources": ON_THE_HEAD})
@@ -65,14 +65,20 @@ def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
             placement_strategy="PACK" if on_gpus else "SPREAD",
         )
         try:
-            _fit(task, scaling, lambda: _worker(task, on_gpus, terms, messages), placement, report)
+            _fit(
+                task,
+                scaling,
+                lambda: _worker(task, on_gpus, node_check, messages),
+                placement,
+                report,
+            )
         finally:
             messages.put(None)
             relay.join()
 
 
 def _wait_for_room(scaling: Any, placement: Placement) -> None:
-    """Ray Train itself would wait for ever."""
+    """Waits for room for the ranks, within the time limits. Ray Train would wait for ever."""
     bundles = [scaling.resources_per_worker] * scaling.num_workers
     group, since = ray.util.placement_group(bundles), time.monotonic()
     try:
@@ -91,7 +97,7 @@ def _relay(messages: Queue, report: Reporter) -> None:
 
 
 def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Reporter) -> None:
-    """Restarts are made here and not by Ray, which would also retry a user's mistake."""
+    """Runs the ranks, and restarts them on failure. Ray's restarts would retry user errors too."""
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
     run = Run(task.out)
     failures, last_step = 0, None
@@ -124,8 +130,8 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
         report(Status(f"a worker failed, so all are starting again: {reason}", 0, is_news=True))
 
 
-def _worker(task: Task, on_gpus: bool, terms: Admission, messages: Queue) -> None:
-    terms.enter()
+def _worker(task: Task, on_gpus: bool, node_check: Admission, messages: Queue) -> None:
+    node_check.enter()
     require_extra("train", "torch", "tensorboard")
     import torch
 

@@ -22,8 +22,8 @@ BLOCK_POSITIONS = 4096
 
 
 class Choice(NamedTuple):
-    key: tuple[int, int, str]  # a game's id and a turn, or a CGP
-    shard: tuple[str, str] | None = None  # its file name and checksum
+    key: tuple[int, int, str]  # (game id, turn, "") or (NO_GAME, NO_GAME, CGP)
+    shard: tuple[str, str] | None = None  # the file name and checksum of the game's shard
 
 
 def passing_turns(filters: Filters, games: pa.Table, turns: Turns) -> Picks:
@@ -43,7 +43,7 @@ def passing_turns(filters: Filters, games: pa.Table, turns: Turns) -> Picks:
 
 
 def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Choice]:
-    """Every turn that passes, taking one from each game before a second from any."""
+    """Yields each turn that passes the filters, one from each game before a second from any."""
     tiles, shards = TileSet.parse(dataset.read_asset("tiles").data), list(dataset.shards())
     key = mixed_key(seed)
     shards = [shards[i] for i in shuffled_order(key, np.array([s.first for s in shards], np.int64))]
@@ -72,7 +72,7 @@ def cgp_choices(cgps: Iterable[str]) -> Iterator[Choice]:
 
 
 def extend_plan(folder: SimFolder, choices: Callable[[], Iterator[Choice]], wanted: int) -> int:
-    """Plans positions until there are `wanted` or no more, and returns how many there are."""
+    """Plans positions until there are `wanted` or the choices run out, and returns the total."""
     if (planned := folder.planned()) >= wanted:
         return planned
     taken: set[tuple[int, int, str]] = set()

@@ -30,7 +30,7 @@ SAVE_SECONDS = 15.0
 _PLIES_A_UNIT = 60_000
 
 
-class Question(NamedTuple):
+class SimInput(NamedTuple):
     position: int
     game_id: int
     turn: int
@@ -39,18 +39,18 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class SimUnit:
-    span: Shard  # of its block
-    questions: Sequence[Question]
+    span: Shard  # the positions of the block that it belongs to
+    inputs: Sequence[SimInput]
 
     def __len__(self) -> int:
-        return len(self.questions)
+        return len(self.inputs)
 
     def __str__(self) -> str:
-        return f"the sim of position {self.questions[0].position:,}"
+        return f"the sim of position {self.inputs[0].position:,}"
 
 
 class SimLabeller:
-    """A job's worker: labels one unit a call. It needs no storage."""
+    """A job's worker that labels one unit per call. It needs no storage."""
 
     def __init__(self, assets: Assets, settings: SimSettings, seed: int) -> None:
         self._lexicon, self._wins = Lexicon(assets), WinTable(Asset(*assets["win_table"]))
@@ -59,29 +59,29 @@ class SimLabeller:
         _ = self._lexicon.tables
 
     def __call__(self, unit: SimUnit) -> pa.Table:
-        return pa.Table.from_pylist(list(map(self._label, unit.questions)), SIMS.schema)
+        return pa.Table.from_pylist(list(map(self._label, unit.inputs)), SIMS.schema)
 
-    def _label(self, question: Question) -> dict[str, Any]:
+    def _label(self, sim_input: SimInput) -> dict[str, Any]:
         if not hasattr(self._scratch, "simulator"):
             self._scratch.simulator = Simulator(self._lexicon, self._wins)
-        position, last_move, turns_since_bingo = question.situation
-        seed, tiles = mixed_key(self._seed, question.position), self._lexicon.tiles
+        position, last_move, turns_since_bingo = sim_input.situation
+        seed, tiles = mixed_key(self._seed, sim_input.position), self._lexicon.tiles
         simmed = self._scratch.simulator.run(position, self._settings, seed)
         candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
         last = last_move or Move("", 0)
-        return question._asdict() | {
+        return sim_input._asdict() | {
             "cgp": format_cgp(self._settings.as_seen(position), tiles),
             "unseen": tiles.total - sum(map(bool, position.board)) - len(position.racks[0]),
             "last_move": last.text,
             "last_score": last.score,
             "turns_since_bingo": turns_since_bingo,
             "plies": self._settings.plies,
-            "opponent_racks": self._racks_used(question.situation),
+            "opponent_racks": self._racks_used(sim_input.situation),
             **dict(zip(CANDIDATE_COLUMNS, candidates, strict=True)),
         }
 
     def _racks_used(self, situation: Situation) -> str:
-        """An imported game may not show all the tiles that the opponent kept."""
+        """Names the racks used: "partial leave" if an imported game hides some of the leave."""
         position, last_move, _ = situation
         if self._settings.opponent_racks == "leave" and last_move and position.bag:
             used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
@@ -90,7 +90,7 @@ class SimLabeller:
 
 
 @dataclass
-class _Gathering:
+class _OpenBlock:
     block: Block
     left: int
     saved: list[pa.Table]
@@ -106,7 +106,7 @@ class SimWork:
         self._folder, self._dataset, self._tiles = folder, dataset, tiles
         self._saved_at = time.monotonic()
         self._turns_of = lru_cache(maxsize=1)(self._read_turns)
-        self._open: dict[Shard, _Gathering] = {}
+        self._open: dict[Shard, _OpenBlock] = {}
         self.total = 0
         finished, begun = folder.shards(), {first for first, *_ in folder.parts().values()}
         for block in folder.blocks():
@@ -117,30 +117,30 @@ class SimWork:
             if span not in finished:
                 parts = folder.read_parts(span.first) if span.first in begun else []
                 saved = [merged(parts)] if parts else []
-                self._open[span] = _Gathering(block, span.games - sum(map(len, saved)), saved)
+                self._open[span] = _OpenBlock(block, span.games - sum(map(len, saved)), saved)
                 self._finish_if_whole(span)
             elif span.first in begun:
                 folder.drop_parts(span.first)
-        self.left = sum(gathering.left for gathering in self._open.values())
+        self.left = sum(open_block.left for open_block in self._open.values())
 
     def units(self, settings: SimSettings) -> tuple[Iterator[SimUnit], int]:
-        """They are made as they are needed. A small job gets small ones, to fill many cores."""
+        """Returns lazily made units and their count. Small jobs get small units, to fill cores."""
         by_cost = _PLIES_A_UNIT // (settings.plies * settings.iterations)
         size = max(min(by_cost, self.left // 10_000, 64), 1)
-        gatherings = list(self._open.values())
+        open_blocks = list(self._open.values())
 
         def make() -> Iterator[SimUnit]:
-            while gatherings:
-                gathering = gatherings.pop(0)
-                done = {n for table in gathering.saved for n in table["position"].to_pylist()}
-                rows = [r for r in gathering.block.plan.to_pylist() if r["position"] not in done]
+            while open_blocks:
+                open_block = open_blocks.pop(0)
+                done = {n for table in open_block.saved for n in table["position"].to_pylist()}
+                rows = [r for r in open_block.block.plan.to_pylist() if r["position"] not in done]
                 for start in range(0, len(rows), size):
-                    questions = [
-                        self._ask(gathering.block, **r) for r in rows[start : start + size]
+                    inputs = [
+                        self._input_for(open_block.block, **r) for r in rows[start : start + size]
                     ]
-                    yield SimUnit(gathering.block.span, questions)
+                    yield SimUnit(open_block.block.span, inputs)
 
-        return make(), sum(-(-gathering.left // size) for gathering in gatherings)
+        return make(), sum(-(-open_block.left // size) for open_block in open_blocks)
 
     def record(self, unit: SimUnit, rows: pa.Table) -> None:
         self._open[unit.span].unsaved.append(rows)
@@ -150,27 +150,29 @@ class SimWork:
             self.save()
 
     def save(self) -> None:
-        for span, gathering in self._open.items():
-            if gathering.unsaved:
-                part = merged(gathering.unsaved)
+        for span, open_block in self._open.items():
+            if open_block.unsaved:
+                part = merged(open_block.unsaved)
                 self._folder.add_part(span, part)
-                gathering.saved, gathering.unsaved = [*gathering.saved, part], []
+                open_block.saved, open_block.unsaved = [*open_block.saved, part], []
         self._saved_at = time.monotonic()
 
     def _finish_if_whole(self, span: Shard) -> None:
-        if (gathering := self._open[span]).left == 0:
-            self._folder.finish(gathering.block, merged(gathering.saved + gathering.unsaved))
+        if (open_block := self._open[span]).left == 0:
+            self._folder.finish(open_block.block, merged(open_block.saved + open_block.unsaved))
             del self._open[span]
 
-    def _ask(self, block: Block, position: int, game_id: int, turn: int, cgp: str) -> Question:
+    def _input_for(
+        self, block: Block, position: int, game_id: int, turn: int, cgp: str
+    ) -> SimInput:
         if cgp:
-            return Question(position, game_id, turn, Situation(parse_cgp(cgp, self._tiles)))
+            return SimInput(position, game_id, turn, Situation(parse_cgp(cgp, self._tiles)))
         assert self._dataset is not None
         number = game_id - self._dataset.manifest.first_game_id
         shards = filter(None, map(Shard.from_file_name, block.games))
         shard = next(shard for shard in shards if shard.first <= number <= shard.last)
         turns = self._turns_of(shard, block.games[shard.file_name])
-        return Question(position, game_id, turn, turns.situation(number - shard.first, turn))
+        return SimInput(position, game_id, turn, turns.situation(number - shard.first, turn))
 
     def _read_turns(self, shard: Shard, checksum: str) -> Turns:
         assert self._dataset is not None

@@ -13,7 +13,7 @@ MAX_OPP_SCORE = core.MAX_OPP_SCORE
 
 
 def compute_targets(turns: Turns, picks: Picks) -> dict[str, NDArray[Any]]:
-    """A column for each target. Squares are as `Turns.squares` gives them."""
+    """Returns a column for each target. Squares are padded as in `Turns.squares`."""
     columns = core.turn_targets(turns.tiles.native, turns.shard, *picks)
     squares = columns.pop("squares").reshape(-1, len(SQUARE_TARGETS), RACK_SIZE)
     return columns | dict(zip(SQUARE_TARGETS, squares.swapaxes(0, 1), strict=True))

@@ -12,6 +12,6 @@ def eligible_turns(turns: Turns) -> Picks:
 
 
 def draw_turns(turns: Turns, game_ids: ArrayLike, *, seed: int = 0, draw: int = 0) -> Picks:
-    """One eligible turn from each game that has any, chosen by the seed and the game's id."""
+    """Draws one eligible turn from each game that has any, by the seed and the game's id."""
     ids = np.asarray(game_ids, np.int64)
     return Picks(*core.draw_turns(turns.tiles.native, turns.shard, ids, seed, draw))

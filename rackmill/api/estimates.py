@@ -15,7 +15,7 @@ from workers.nets.judges import Nets
 def plan_gen(options: PlanGenOptions) -> Estimate:
     """Price `generate` on `cores` like this machine's, which together cost `price` an hour."""
     game = DEFAULT_GAME
-    # The pilot is a small job that stores nothing, however large the one that it prices.
+    # The pilot stores nothing, so these options only stand in for `out` and `games`.
     setup = game.set_up_games(GenOptions.among(vars(options) | {"out": "", "games": 1}), None)
     manifest, (nets, service) = setup.manifest(fresh_seed()), Nets.split(setup.models)
     play = game.player(manifest, setup.assets, nets.judges(service(None) if service else None))

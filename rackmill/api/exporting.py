@@ -22,7 +22,7 @@ from workers.nets.onnx_model import OnnxModel
 class ExportedModel:
     path: str
     step: int
-    largest_difference: float  # from torch's outputs
+    largest_difference: float  # between the file's outputs and torch's
     triton_path: str | None
 
 

@@ -37,7 +37,7 @@ class Imported:
 
 @takes(ImportOptions)
 def import_games(options: ImportOptions) -> Imported:
-    """Make a dataset of the sound games in turn logs, GCG files, and folders of GCG files."""
+    """Make a dataset of the valid games in turn logs, GCG files, and folders of GCG files."""
     game, shard_games = DEFAULT_GAME, min(options.shard_games, MAX_SHARD_GAMES)
     setup, importer = game.set_up_import(options, shard_games)
     named = [options.files] if isinstance(options.files, str | os.PathLike) else options.files
@@ -70,7 +70,7 @@ def import_games(options: ImportOptions) -> Imported:
 
 
 def _distinct_files(named: Sequence[FilePath], suffix: str) -> dict[str, Path]:
-    """By a hash of each file's size and ends, since reading a log twice would take too long."""
+    """Drops duplicate files, by a hash of their size and ends. Hashing a whole log is too slow."""
     files: dict[str, Path] = {}
     for given in map(Path, named):
         inside = sorted(p for p in given.rglob("*") if suffix in p.name.lower() and p.is_file())

@@ -30,7 +30,7 @@ from workers.nets.judges import Nets
 
 @dataclass(frozen=True, kw_only=True)
 class MatchResult:
-    """From the first player's side. Where there are two figures, the first player's comes first."""
+    """A match's result for the first player, who also comes first in each pair of figures."""
 
     players: tuple[str, str]
     seed: int
@@ -41,7 +41,7 @@ class MatchResult:
     lost: int
     spread: float
     mean_scores: tuple[float, float]
-    bingos: tuple[float, float]  # a game
+    bingos: tuple[float, float]  # the mean per game
     verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
 
 
@@ -118,7 +118,7 @@ class _Scoreboard:
         return bool(self._stop) or not self._uncounted
 
     def settle(self) -> None:
-        """After an early stop, the shards that were not counted are no longer asked for."""
+        """After an early stop, lowers the goal to the games counted, so none seem missing."""
         if self._stop:
             request = Request(sum(map(len, self._counted)), self.shards[0].games)
             self._folder.layout().ask_for(request)

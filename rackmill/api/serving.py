@@ -45,7 +45,7 @@ class Repository:
         return ["tritonserver", *(f"--{name}={value}" for name, value in options.items())]
 
     def engine_command(self, root: str | None = None) -> list[str]:
-        """A TensorRT engine is built on the kind of card that will run it."""
+        """Returns the command that builds a TensorRT engine, on the kind of card that runs it."""
 
         def shapes(rows: int) -> str:
             axes = self.model.row_shapes.items()
@@ -91,7 +91,7 @@ def lay_out(
 
 
 def _config(model: OnnxModel, name: str, backend: str, max_batch: int) -> str:
-    # Triton cannot say that a row has no axes; it says one, and reshapes that away.
+    # Triton needs at least one axis per row, so a scalar output declares one and reshapes it away.
     dims_by_axes = {1: "dims: [1] reshape { shape: [] }", 2: "dims: [1]"}
     metadata = {**model.metadata, "sha256": model.identity.removeprefix("sha256:")}
     notes = json.dumps(json.dumps(metadata))

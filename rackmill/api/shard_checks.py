@@ -19,7 +19,7 @@ Problems = dict[str, str]
 class Findings(NamedTuple):
     regenerated: int
     problems: Problems
-    checksum: str | None = None  # of a sound shard
+    checksum: str | None = None  # the shard's checksum, if it is valid
 
 
 def reason(dataset: Dataset, file: str, error: StorageError) -> str:
@@ -29,7 +29,7 @@ def reason(dataset: Dataset, file: str, error: StorageError) -> str:
 
 
 class ShardChecker:
-    """A job's worker: checks one shard of games, and its labels, a call."""
+    """A job's worker that checks one shard of games, and its labels, per call."""
 
     def __init__(self, game: Game, location: str, sample: float) -> None:
         self._game, self._dataset, self._sample = game, Dataset(location), sample

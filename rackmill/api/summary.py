@@ -24,12 +24,12 @@ _RECENT_SECONDS = 300
 
 @dataclass(frozen=True, kw_only=True)
 class JobProgress:
-    """Worked out from the files and their times."""
+    """How far a job has come, worked out from its files and their times."""
 
     done: int
     total: int | None  # None for a training run that is measured in minutes
     noun: str
-    rate: float | None  # a second, over the five minutes before the last file
+    rate: float | None  # per second, over the five minutes before the last file
     seconds_left: float | None
     idle_seconds: float | None  # since the last file
 
@@ -44,7 +44,7 @@ class DatasetInfo:
     mean_score: float | None  # None while there are no games
     tie_rate: float | None
     labels: dict[str, int]  # the games that each side table covers, or a sim's positions
-    unfinished: dict[str, JobProgress]  # "gen", and labels by name
+    unfinished: dict[str, JobProgress]  # keyed by "gen" or by the labels' name
     lexicon: str
     leaves: str
     tiles: str
@@ -93,7 +93,7 @@ def info(dataset: FilePath) -> DatasetInfo:
 
 
 def job_progress(location: FilePath) -> JobProgress | None:
-    """Of a training run, a match or a folder of sim labels; None for anything else."""
+    """Returns the progress of a training run, a match or sim labels, and otherwise None."""
     for game in GAMES.values():
         if labels := game.label_set.find(location):
             return _sim_progress(labels)
@@ -117,7 +117,7 @@ def job_progress(location: FilePath) -> JobProgress | None:
 
 
 def stage_progress(location: FilePath) -> dict[str, JobProgress]:
-    """Of each stage that has begun, in a recipe's folder; empty for anything else."""
+    """Returns the progress of each stage begun in a recipe's folder, and otherwise nothing."""
     store, stages = open_store(location), {}
     for net in store.folders("") if store.exists(PipelineFolder.FILE) else ():
         for stage in (f"{net}/{name}" for name in store.folders(net)):

@@ -38,8 +38,8 @@ class TrainingResult:
     steps: int
     rows: int
     seconds: float
-    losses: dict[str, float]  # each head's, on held-out games
-    base_rates: dict[str, float]  # the losses there of a guess that ignores the position
+    losses: dict[str, float]  # each head's loss on held-out games
+    base_rates: dict[str, float]  # the held-out losses of a guess that ignores the position
     uses: list[DatasetUse]
 
 
@@ -116,7 +116,7 @@ def _choose_problem(game: Game, options: TrainOptions, parent: Checkpoint | None
 
 
 def _wait_for_gen(path: FilePath, progress: bool) -> Dataset:
-    """`gen` and `train --follow` may be started together."""
+    """Waits for the dataset to exist, since `gen` and `train --follow` may start together."""
     for second in range(_SECONDS_TO_WAIT_FOR_GEN):
         if (dataset := Dataset.find(path)) and dataset.layout().goal:
             break

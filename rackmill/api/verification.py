@@ -76,7 +76,7 @@ def verify(options: VerifyOptions) -> Verification:
 
 
 def _why_not_repeatable(dataset: Dataset) -> str | None:
-    """Returns None if this engine would play the same games again."""
+    """Says why this engine would not play the same games again, or returns None if it would."""
     if dataset.manifest.is_imported:
         return "these games were imported"
     if not dataset.manifest.is_of_this_engine:
@@ -91,7 +91,7 @@ def _repair(
 ) -> dict[str, str]:
     game, layout = game_of(dataset), dataset.layout()
     if not layout.extent:
-        return {}  # without it, a stray file cannot be told from a shard
+        return {}  # without a layout, a stray file cannot be told from a shard
     laid_out = set(layout.shards(layout.extent))
 
     def bad_shards(folder: str) -> list[Shard]:
@@ -149,7 +149,7 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
         if shard not in present
     }
     laid_out = set(layout.shards(layout.extent))
-    # The labels of a missing shard hold again if the seed gives the same games.
+    # A missing shard's labels stay valid if the seed will give the same games again.
     labelled = present if _why_not_repeatable(dataset) else laid_out
     label_folders = (labels_folder(table.name) for table in game_of(dataset).side_tables)
     expected = {GAMES_FOLDER: laid_out} | dict.fromkeys(label_folders, labelled)

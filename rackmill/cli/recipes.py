@@ -1,4 +1,4 @@
-"""The subcommands that take in a whole job: its price, its running and its report."""
+"""The subcommands that run a recipe, report on a job and estimate its cost."""
 
 import tomllib
 from dataclasses import asdict

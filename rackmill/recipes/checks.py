@@ -11,7 +11,7 @@ from rackmill.registry import DEFAULT_GAME, problem_with_preset
 from rackmill.scrabble.options import LabelOptions, SimOptions
 from workers.scrabble.matchup import Matchup
 
-# By section, the jobs that its keys go to.
+# The options classes that check each section's keys.
 _JOBS: dict[str, list[type[Options]]] = {
     "gen": [GenOptions],
     "label": [LabelOptions],
@@ -42,7 +42,7 @@ def check_recipe(settings: dict[str, Any]) -> None:
 def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:
     for job in jobs:
         job.among(_SUPPLIED | section)
-    # The game's own limits are kept by the types that its engine takes.
+    # These classes enforce the game's own limits when they are constructed.
     for kind in (Matchup, SimSettings, NetPlayer):
         from_fields(kind, section)
     if "preset" in section:

@@ -26,7 +26,7 @@ _MOST_EXTENDS = 10
 
 
 def read_recipe(recipe: FilePath, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`changes` are by key, such as "train.steps", and come before the recipe's own values."""
+    """Reads a recipe. `changes` has keys such as "train.steps", and overrides its values."""
     nested: dict[str, Any] = {}
     with explained("--set"):
         for key, value in changes.items():

@@ -18,7 +18,7 @@ def _keys_of(options: type, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
     }
 
 
-# By key, the kind of its value, or the keys of its section.
+# Maps each key to the type of its value, or each section to its own keys.
 KEYS: dict[str, Any] = {
     **dict.fromkeys(("extends", *FILE_KEYS, "play_with"), str),
     "seed": int,

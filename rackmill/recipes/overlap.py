@@ -21,12 +21,12 @@ def in_background(job: Callable[[], object]) -> Iterator[threading.Thread]:
         except Exception as error:
             if not cancelled.is_set():
                 errors.append(error)
-                # Training would otherwise finish with too few games. It keeps its own time limit.
+                # Stop training, or it would finish with too few games. It checks time by itself.
                 if can_interrupt and main.ident and not isinstance(error, TimeLimitError):
                     signal.pthread_kill(main.ident, signal.SIGINT)
 
     thread = threading.Thread(target=work, daemon=True)
-    # A shell's background job would ignore the signal.
+    # A shell's background job ignores SIGINT unless a handler is installed.
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler) if can_interrupt else None
     try:
         thread.start()

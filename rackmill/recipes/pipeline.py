@@ -52,7 +52,7 @@ class RunResult:
 def deserves_promotion(
     against_parent: MatchResult, ours: MatchResult, parents: MatchResult
 ) -> bool:
-    """It must clearly beat its parent, and not do clearly worse against HastyBot."""
+    """Says whether a net clearly beats its parent and is not clearly worse against HastyBot."""
     margin = math.hypot(ours.ci95 or 0, parents.ci95 or 0)
     # A few pairs that all end alike have no scatter, and prove nothing.
     beats_parent = (
@@ -120,7 +120,7 @@ class _Pipeline:
     def _grow(
         self, name: str, gen: dict[str, Any], datasets: Any, training: dict[str, Any]
     ) -> None:
-        """Training begins once the games have their head start, and follows them from there."""
+        """Generates games, and starts to train on them as soon as `head_start` of them exist."""
         gen, folder = dict(gen), self._path(name, "games")
         head_start = gen.pop("head_start", max(gen["games"] // 20, 1))
         where, overlaps = self._where(), head_start < gen["games"]

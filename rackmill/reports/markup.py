@@ -1,4 +1,4 @@
-"""The page is built as a tree and never pasted together, so users' text can only ever be text."""
+"""Builds the page as a tree and not from strings, so that users' text is always escaped."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, tostring
 
 
 def element(tag: str, *children: Element | str, **attributes: object) -> Element:
-    """An attribute's `_` becomes `-`, and `kind` is its class."""
+    """Makes an element. In attribute names, `_` becomes `-` and `kind` becomes `class`."""
     names = {"kind": "class"}
     node = Element(tag, {names.get(k, k.replace("_", "-")): str(v) for k, v in attributes.items()})
     node.text = "".join(child for child in children if isinstance(child, str))

@@ -52,7 +52,7 @@ class AnalyzedMove:
 class Analysis:
     cgp: str
     moves: list[AnalyzedMove]  # best first
-    value: int | None = None  # of a solved endgame: the mover's change in spread
+    value: int | None = None  # the mover's change in spread, if the endgame was solved
 
 
 class Analyzer:
@@ -74,7 +74,7 @@ class Analyzer:
     def of_dataset(
         cls, dataset: FilePath, *, model: FilePath | None = None, any_lexicon: bool = False
     ) -> "Analyzer":
-        """An analyzer in the lexicon that a dataset's games were played in."""
+        """Make an analyzer for the lexicon that a dataset's games were played in."""
         analyzer = cls.__new__(cls)
         analyzer._use(Lexicon(Dataset(dataset).read_assets()), model, any_lexicon)
         analyzer._lexicon_was_named = True

@@ -10,7 +10,7 @@ from engine.scrabble.sim import SimSettings
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
-from labelers.scrabble.sims import Question, SimLabeller, SimUnit
+from labelers.scrabble.sims import SimInput, SimLabeller, SimUnit
 from rackmill.pilots import Estimate, estimate
 from rackmill.scrabble.options import PlanSimOptions, RolloutOptions
 from rackmill.signatures import takes
@@ -29,19 +29,19 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
         SimSettings(**RolloutOptions.among(options).given()),
     )
     words, random = Lexicon(opened.read_assets()), np.random.default_rng()
-    questions = []
+    inputs = []
     for shard in opened.shards():
         games = opened.read_games(GAMES, shard).rows
         turns = Turns(words.tiles, games)
         picks = random.permutation(np.transpose(passing_turns(options, games, turns)))[
             :BLOCK_POSITIONS
         ]
-        questions += [Question(n, 0, t, turns.situation(g, t)) for n, (g, t) in enumerate(picks)]
-        if questions:
+        inputs += [SimInput(n, 0, t, turns.situation(g, t)) for n, (g, t) in enumerate(picks)]
+        if inputs:
             break
     else:
         raise InputError(f"{opened.location} has no position that passes the filters")
     assets = words.assets | {"win_table": WinTable.load().file}
     label = SimLabeller(assets, settings, fresh_seed())
-    units = (SimUnit(Shard(0, 0), [question]) for question in itertools.cycle(questions))
+    units = (SimUnit(Shard(0, 0), [sim_input]) for sim_input in itertools.cycle(inputs))
     return estimate(label, units, SIMS, BLOCK_POSITIONS, options.positions, options)

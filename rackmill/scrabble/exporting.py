@@ -70,7 +70,7 @@ def _json_line(label: dict[str, Any]) -> str:
 
 @contextmanager
 def _new_file(out: FilePath, suffixes: tuple[str, ...]) -> Iterator[Any]:
-    """Compressed as its name says, and under that name only once it is whole."""
+    """Opens a file that is compressed as its name says, and appears only once it is whole."""
     path = Path(out)
     if "://" in os.fspath(out) or not path.name.endswith(suffixes) or path.exists():
         raise RackmillError(f"--out must be a new local file that ends in {', '.join(suffixes)}")

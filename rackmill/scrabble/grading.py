@@ -29,8 +29,8 @@ _BATCH_POSITIONS = 64
 @dataclass(frozen=True, kw_only=True)
 class Grade:
     positions: int
-    agreement: float  # the share of them where the player makes the sim's best move
-    win_points_lost: float  # a move, by the sim's figures
+    agreement: float  # the share of positions where the player makes the sim's best move
+    win_points_lost: float  # the mean per move, by the sim's figures
 
 
 @takes(GradeOptions)

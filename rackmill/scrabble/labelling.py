@@ -19,7 +19,7 @@ from schemas.scrabble.games import GAMES
 class Labels:
     name: str
     path: str
-    games: int  # that they cover
+    games: int  # how many games the labels cover
 
 
 @takes(LabelOptions)

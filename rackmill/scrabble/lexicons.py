@@ -31,7 +31,7 @@ def build_lexicon(words: FilePath, out: FilePath, *, tiles: FilePath | None = No
 
 
 def list_words(lexicon: FilePath, *, tiles: FilePath | None = None) -> list[str]:
-    """In the tile set's order, with long tiles in brackets."""
+    """List a lexicon's words in the tile set's order, with multi-letter tiles in brackets."""
     assets = read_words(lexicon, tiles)
     codes, kinds = read_graph(assets["lexicon"]).words(), parse_tiles(assets.get("tiles")).kinds
     if max(codes, default=0) >= len(kinds):

@@ -118,7 +118,7 @@ def _choose_win_table(
 
 
 def _read_cgps(file: Path, lexicon: Lexicon, settings: SimSettings, was_named: bool) -> list[str]:
-    """All are checked before any is labelled, and given one spelling."""
+    """Reads and normalizes every CGP, so that a bad one is refused before any work starts."""
     data, cgps = read_file(file), []
     with explained(str(file)):
         lines = list(content_lines(data))

@@ -81,7 +81,7 @@ class Stream(IterableDataset[Batch]):
 
     @property
     def steps_per_pass(self) -> float:
-        """The steps in which as many rows go by as the datasets first had training games."""
+        """The number of steps in one pass over the training games that the datasets first had."""
         return self._mix.steps_per_pass
 
     def __iter__(self) -> Iterator[Batch]:
@@ -93,7 +93,7 @@ class Stream(IterableDataset[Batch]):
         yield from self._loader().batches(steps)
 
     def held_out(self, rows: int) -> Batch:
-        """Up to this many rows from games that no stream trains on; the same on every rank."""
+        """Return up to `rows` rows from games that no stream trains on, the same on every rank."""
         check_positive(rows=rows)
         return self._loader().held_out(rows, self._first_step)
 

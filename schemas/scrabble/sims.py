@@ -63,9 +63,9 @@ _PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")
 
 @dataclass(frozen=True)
 class Block:
-    span: Shard  # of position numbers
+    span: Shard  # the range of its position numbers
     plan: pa.Table
-    games: Mapping[str, str]  # by file name, the checksums of the shards that it draws on
+    games: Mapping[str, str]  # the checksum of each shard that it uses, by file name
 
 
 class SimFolder(LabelSet):
@@ -73,7 +73,7 @@ class SimFolder(LabelSet):
 
     @classmethod
     def named(cls, location: Location) -> "SimFolder":
-        """A folder of labels, or a dataset that has them under the usual name."""
+        """Opens a folder of labels, or a dataset's labels of the default name."""
         usual = f"{open_store(location).location}/{labels_folder(DEFAULT_NAME)}"
         if found := cls.find(location) or cls.find(usual):
             return found
@@ -92,7 +92,7 @@ class SimFolder(LabelSet):
         return last.span.last + 1 if last else 0
 
     def add_block(self, number: int, plan: pa.Table, games: Mapping[str, str]) -> bool:
-        """False if another run has planned this block."""
+        """Publishes a block's plan, and returns False if another run has already done so."""
         data = PLAN.encode(plan, self._notes(games=games))
         return self.store.publish(f"positions/{number:06d}.plan", data)
 
@@ -111,7 +111,7 @@ class SimFolder(LabelSet):
         return self._read(SIMS, span.file_name).rows
 
     def parts(self) -> dict[str, tuple[int, int, Entry]]:
-        """By name: the first position of its block, its number of labels, and its entry."""
+        """Maps each part's name to its block's first position, its number of labels and entry."""
         entries = self.store.entries("parts")
         matches = filter(None, map(_PART_NAME.fullmatch, entries))
         return {f"parts/{m[0]}": (int(m[1]), int(m[2]), entries[m[0]]) for m in matches}
@@ -140,7 +140,7 @@ class SimFolder(LabelSet):
                 self.store.delete(name)
 
     def tables(self) -> Iterator[pa.Table]:
-        """Every label there is, once, those of unfinished blocks too."""
+        """Yields every label once, including those of unfinished blocks."""
         finished = {span.first: span for span in self.shards()}
         for first in sorted(finished.keys() | {first for first, *_ in self.parts().values()}):
             if first in finished:
@@ -178,6 +178,6 @@ class SimFolder(LabelSet):
 
 
 def merged(tables: list[pa.Table]) -> pa.Table:
-    """In order of position, each once."""
+    """Joins tables in order of position, and keeps one row for each position."""
     rows = pa.concat_tables(tables)
     return rows.take(np.unique(rows["position"].to_numpy(), return_index=True)[1])

@@ -1,4 +1,4 @@
-"""From what a user names, a folder or `s3://bucket/prefix`, to a store."""
+"""Opens the store that a user names: a folder or `s3://bucket/prefix`."""
 
 import os
 import re
@@ -30,7 +30,7 @@ def open_store(location: Location) -> Store:
 
 
 def open_parent(file: Location) -> tuple[Store, str]:
-    """The store that holds a file, and the file's name in it."""
+    """Returns the store that holds a file, and the file's name in it."""
     if is_remote(file) or "://" in os.fspath(file):
         folder, _, name = os.fspath(file).rstrip("/").rpartition("/")
         return open_store(folder), name

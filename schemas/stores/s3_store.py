@@ -123,7 +123,7 @@ class S3Store(Store):
         return self._call("read", name, lambda c: c.list_objects_v2(Bucket=self._bucket, **options))
 
     def _call(self, action: str, name: str, request: Callable[[Any], Answer]) -> Answer:
-        """Messages are our own, since a server's or boto's can quote a key."""
+        """Makes a request, with retries. It words its own errors, since boto's can quote a key."""
         failed = f"cannot {action} {self.location}/{name}"
         started, pause = time.monotonic(), 0.1
         while True:

@@ -15,7 +15,7 @@ class Entry(NamedTuple):
 
 
 class Store(ABC):
-    """Names are relative, with `/` between their parts."""
+    """A folder or an S3 prefix. File names are relative, with `/` between their parts."""
 
     location: str  # opens this store from any working directory
 
@@ -30,7 +30,7 @@ class Store(ABC):
 
     @abstractmethod
     def entries(self, folder: str = "") -> dict[str, Entry]:
-        """By name, in order. Hidden entries are left out, and a missing folder is empty."""
+        """Lists a folder's entries by name, without hidden ones. A missing folder is empty."""
 
     @abstractmethod
     def publish(self, name: str, data: bytes) -> bool:
@@ -60,7 +60,7 @@ class Store(ABC):
         return moved
 
     def publish_new(self, name: str, data: bytes) -> None:
-        """Publishing the same bytes again is no error."""
+        """Writes a file, and raises if it already exists with different contents."""
         if not self.publish(name, data) and self.read(name) != data:
             raise StorageError(
                 f"{self.location}/{name} exists and holds something else; delete it, or choose "
@@ -68,6 +68,6 @@ class Store(ABC):
             )
 
     def replace(self, name: str, data: bytes) -> None:
-        """For files that can be made again: a kill may leave none."""
+        """Overwrites a file. A kill may leave none, so use it only for files that can be remade."""
         self.delete(name)
         self.publish(name, data)

@@ -9,7 +9,7 @@ from engine.scrabble.position import BOARD_SIZE, move_text, premiums
 from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.stored_game import StoredGame
 
-# By letter and word multiplier: the usual marks of plain-text boards, and their colours.
+# Maps (letter, word) multipliers to the usual mark on plain-text boards, and a colour.
 _EMPTY_SQUARES = {
     (1, 1): (".", "dim"),
     (2, 1): ("'", "cyan"),
