@@ -44,7 +44,7 @@ def test_a_private_function_takes_what_it_is_given(name, parameters):
         ("ray._private.ray_constants", "ENABLE_RAY_CLUSTERS_ENV_VAR ="),
         ("ray._private.ray_constants", "ENABLE_RAY_CLUSTER ="),
         ("ray._common.constants", "__internal_head__"),
-        ("ray._common.usage.usage_lib", "~/ray_bootstrap_config.yaml"),
+        ("ray.dashboard.modules.usage_stats.usage_stats_head", "ray_bootstrap_config.yaml"),
         ("ray.autoscaler._private.commands", "~/ray_bootstrap_config.yaml"),
         ("ray.actor", "def __ray_ready__"),
     ],

@@ -80,7 +80,7 @@ def test_an_interrupted_run_keeps_its_labels_and_ends_in_few_files(dataset, monk
 
     def counted(self, question):
         if len(done) == stop_at:
-            raise rackmill.errors.InputError("stopped")
+            raise rackmill.RackmillError("stopped")
         done.append(question.position)
         return label(self, question)
 

@@ -29,7 +29,7 @@ def test_rows_depend_on_the_seed_alone(pristine_dataset, tmp_path, options):
 
 def test_the_portable_build_plays_the_same_games(tmp_path):
     portable = {"RACKMILL_PORTABLE": "1"}
-    which = "-c", "from engine.native import core; print(core.__name__)"
+    which = "-c", "from engine.scrabble.native import core; print(core.__name__)"
     assert "portable" in run(*which, command=[sys.executable], env=portable).stdout
     run("gen", "--games", 1500, "--seed", 3, "--out", tmp_path / "slow", "--local", env=portable)
     rackmill.generate(tmp_path / BUILD, 1500, seed=3, local=True)

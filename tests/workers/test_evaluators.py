@@ -87,7 +87,7 @@ def test_the_evaluators_agree(exported, features, builtin, serve):
     assert expected[0].std() > 1e-4
     for found in others:
         np.testing.assert_allclose(found, expected, atol=1e-5)
-    assert models[2].board_type == "UINT8"
+    assert models[2].input_types["board"] == "uint8"
     assert models[2].identity == models[0].identity
 
 
@@ -95,7 +95,7 @@ def test_the_evaluators_agree(exported, features, builtin, serve):
 def test_torch_agrees_when_compiled_in_half_precision(exported, features, builtin):
     model = open_net(str(exported / "net.pt2"), builtin, False)
     fast = model.runner("cpu", fast=True)
-    for rows in (features, features.rows(0, 1)):
+    for rows in (features, [array[:1] for array in features]):
         np.testing.assert_allclose(fast(rows), model.evaluator()(rows), atol=5e-3)
 
 
@@ -126,14 +126,14 @@ def test_a_job_never_changes_its_model(tmp_path, serve, builtin, features, monke
     shutil.copytree(server.repository / "net/1", server.repository / "net/2")
     server.start()
     assert open_net(server.url, builtin, False).identity == f"triton:127.0.0.1:{server.port}/net/2"
-    with pytest.raises(ValueError, match="cannot use triton://"):
+    with pytest.raises(rackmill.RackmillError, match="cannot use triton://"):
         evaluate(features)
 
     server.kill()
     shutil.rmtree(server.repository)
     write_net(tmp_path / "net.onnx", {SCORE: 0.1})
     server.start()
-    with pytest.raises(ValueError, match="has become another model"):
+    with pytest.raises(rackmill.RackmillError, match="has become another model"):
         evaluate(features)
 
 
