@@ -8,9 +8,11 @@ import click
 
 import rackmill
 from rackmill.cli.flags import (
+    Result,
     echo_json,
     flags,
     json_option,
+    prints_result,
 )
 from rackmill.options import (
     GenOptions,
@@ -23,43 +25,36 @@ from rackmill.scrabble.options import (
 
 @click.command()
 @flags(GenOptions)
-@json_option
-def gen(as_json: bool, **options: Any) -> None:
+@prints_result
+def gen(**options: Any) -> Result:
     """Play games into a dataset, or finish or extend one."""
     found = rackmill.generate(progress=True, **options)
-    if as_json:
-        echo_json(asdict(found))
-    else:
-        click.echo(f"{found.path} holds {found.games:,} games")
+    return found, f"{found.path} holds {found.games:,} games"
 
 
 @click.command()
 @flags(LabelOptions)
-@json_option
-def label(as_json: bool, **options: Any) -> None:
+@prints_result
+def label(**options: Any) -> Result:
     """Write training targets beside a dataset's games."""
     labels = rackmill.label(progress=True, **options)
-    if as_json:
-        echo_json(asdict(labels))
-    else:
-        click.echo(f"{labels.path} covers {labels.games:,} games")
+    return labels, f"{labels.path} covers {labels.games:,} games"
 
 
 @click.command()
 @click.argument("dataset")
-@json_option
-def info(dataset: str, as_json: bool) -> None:
+@prints_result
+def info(
+    dataset: str,
+) -> Result:
     """Describe a dataset, or say how far a run, a match or a sim has come."""
     from rackmill.api.summary import job_progress, stage_progress
 
     if stages := stage_progress(dataset):
-        text = "\n".join(f"{name}: {_progress_text(job)}" for name, job in stages.items())
-        return echo_json({n: asdict(j) for n, j in stages.items()}) if as_json else click.echo(text)
+        return stages, "\n".join(f"{name}: {_progress_text(job)}" for name, job in stages.items())
     if job := job_progress(dataset):
-        return echo_json(asdict(job)) if as_json else click.echo(_progress_text(job))
+        return job, _progress_text(job)
     found = rackmill.info(dataset)
-    if as_json:
-        return echo_json(asdict(found))
     unfinished = found.games < found.games_requested
     lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
     if found.games:
@@ -78,7 +73,7 @@ def info(dataset: str, as_json: bool) -> None:
     )
     lines["labels"] = ", ".join(covered) or "none"
     lines |= {f"{name} so far": _progress_text(job) for name, job in found.unfinished.items()}
-    return click.echo("\n".join(f"{name:<14} {text}" for name, text in lines.items()))
+    return found, "\n".join(f"{name:<14} {text}" for name, text in lines.items())
 
 
 def _progress_text(job: "rackmill.JobProgress") -> str:

@@ -1,12 +1,10 @@
 """The `export` subcommand. The name of the output says what is exported."""
 
-from dataclasses import asdict
-
 import click
 
 import rackmill
 from engine.errors import RackmillError
-from rackmill.cli.flags import echo_json, flags, json_option
+from rackmill.cli.flags import Result, flags, prints_result
 from rackmill.options import (
     ExportOptions,
 )
@@ -16,10 +14,14 @@ from rackmill.options import (
 @click.argument("source", metavar="RUN|DATASET|LABELS")
 @flags(ExportOptions, "out", "uint8", "triton")
 @click.option("--gcg", is_flag=True, help="Write the games as GCG files, into the folder --out.")
-@json_option
+@prints_result
 def export(
-    source: str, out: str, gcg: bool, uint8: bool, triton: str | None, as_json: bool
-) -> None:
+    source: str,
+    out: str,
+    gcg: bool,
+    uint8: bool,
+    triton: str | None,
+) -> Result:
     """Write a net, games or sim labels for other programs.
 
     \b
@@ -33,22 +35,18 @@ def export(
     net_suffixes = tuple(suffix for each in PROBLEMS.values() for suffix in each.model_suffixes)
     if not gcg and out.endswith(net_suffixes):
         model = rackmill.export(source, out, uint8=uint8, triton=triton)
-        fields = asdict(model)
         text = f"{model.path}: step {model.step:,}, within {model.largest_difference:.1g} of torch"
-        text += f"\n{model.triton_path}: the same, for Triton" * bool(model.triton_path)
-    elif uint8 or triton or not (gcg or out.endswith(LOG_SUFFIXES + JSON_SUFFIXES)):
+        return model, text + f"\n{model.triton_path}: the same, for Triton" * bool(
+            model.triton_path
+        )
+    if uint8 or triton or not (gcg or out.endswith(LOG_SUFFIXES + JSON_SUFFIXES)):
         raise RackmillError(
             f"a net's name must end in {' or '.join(net_suffixes)}, a log's in .csv and sim "
             "labels' in .jsonl, those two perhaps with .gz or .zst; --uint8 and --triton "
             "are for nets"
         )
+    if out.endswith(JSON_SUFFIXES) and not gcg:
+        noun, count = "positions", rackmill.export_sims(source, out)
     else:
-        if out.endswith(JSON_SUFFIXES) and not gcg:
-            noun, count = "positions", rackmill.export_sims(source, out)
-        else:
-            noun, count = "games", rackmill.export_games(source, out, gcg=gcg)
-        fields, text = {"path": out, noun: count}, f"{out} holds {count:,} {noun}"
-    if as_json:
-        echo_json(fields)
-    else:
-        click.echo(text)
+        noun, count = "games", rackmill.export_games(source, out, gcg=gcg)
+    return {"path": out, noun: count}, f"{out} holds {count:,} {noun}"

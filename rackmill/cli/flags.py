@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import asdict
+from functools import wraps
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +12,7 @@ from engine.options import REQUIRED, Declared, Usage, declared
 from rackmill.counts import parse_count
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Result = tuple[object, str]
 
 
 def flags(options: type, *only: str) -> Callable[[Command], Command]:
@@ -51,4 +54,16 @@ def json_option(command: Command) -> Command:
 
 
 def echo_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False))
+    click.echo(json.dumps(value, ensure_ascii=False, default=asdict))
+
+
+def prints_result(command: Callable[..., Result]) -> Callable[..., None]:
+    """Prints the text that a command returns, or with --json the data that comes with it."""
+
+    @json_option
+    @wraps(command)
+    def run(as_json: bool, **options: Any) -> None:
+        data, text = command(**options)
+        return echo_json(data) if as_json else click.echo(text)
+
+    return run

@@ -1,6 +1,5 @@
 """The subcommands that make a net."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +7,7 @@ import click
 
 import rackmill
 from engine.errors import RackmillError
-from rackmill.cli.flags import echo_json, flags, json_option
+from rackmill.cli.flags import Result, flags, prints_result
 from rackmill.options import (
     TrainOptions,
 )
@@ -16,26 +15,24 @@ from rackmill.options import (
 
 @click.command()
 @flags(TrainOptions)
-@json_option
-def train(datasets: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@prints_result
+def train(datasets: tuple[str, ...], **options: Any) -> Result:
     """Train a value net on datasets, or resume a run."""
     from cluster.ranks import torchrun_rank
 
     result = rackmill.train(_weighted(datasets), progress=True, **options)
     if torchrun_rank():
-        return
-    if as_json:
-        echo_json(asdict(result))
-        return
-    click.echo(f"{result.path}: {result.steps:,} steps, {result.rows:,} rows")
-    for use in result.uses:
-        click.echo(
-            f"{use.path}: each of {use.games:,} games used {use.fewest} to {use.most} times, "
-            f"{use.mean:.2f} on average"
-        )
-    click.echo(f"{'head':<12}{'held-out loss':>14}{'base rate':>11}")
+        raise click.exceptions.Exit  # only rank 0 prints
+    lines = [f"{result.path}: {result.steps:,} steps, {result.rows:,} rows"]
+    lines += [
+        f"{use.path}: each of {use.games:,} games used {use.fewest} to {use.most} times, "
+        f"{use.mean:.2f} on average"
+        for use in result.uses
+    ]
+    lines.append(f"{'head':<12}{'held-out loss':>14}{'base rate':>11}")
     for head, loss in result.losses.items():
-        click.echo(f"{head:<12}{loss:>14.4f}{result.base_rates[head]:>11.4f}")
+        lines.append(f"{head:<12}{loss:>14.4f}{result.base_rates[head]:>11.4f}")
+    return result, "\n".join(lines)
 
 
 def _weighted(arguments: tuple[str, ...]) -> Any:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +12,10 @@ import rackmill
 from engine.errors import RackmillError
 from engine.files import read_file
 from rackmill.cli.flags import (
+    Result,
     count_option,
-    echo_json,
     flags,
-    json_option,
+    prints_result,
 )
 from rackmill.options import (
     MatchOptions,
@@ -28,18 +27,12 @@ _PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
 
 @click.command()
 @flags(MatchOptions)
-@json_option
-def match(as_json: bool, **options: Any) -> None:
+@prints_result
+def match(**options: Any) -> Result:
     """Play game pairs between two players: hasty, softmax, sim or net:MODEL."""
     result = rackmill.match(progress=True, **options)
-    if as_json:
-        echo_json(asdict(result))
-        return
-    interval = (
-        ""
-        if result.pairs < _PAIRS_FOR_AN_INTERVAL
-        else f" +/- {100 * (result.ci95 or 0):.2f} (95%)"
-    )
+    has_interval = result.pairs >= _PAIRS_FOR_AN_INTERVAL
+    interval = f" +/- {100 * (result.ci95 or 0):.2f} (95%)" if has_interval else ""
     lines = {
         "win rate": f"{result.win_rate:.2%}{interval}",
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
@@ -48,10 +41,8 @@ def match(as_json: bool, **options: Any) -> None:
         "bingos": "{:.2f} to {:.2f}".format(*result.bingos),
         "verdict": result.verdict,
     }
-    click.echo(f"{options['player']} against {options['opponent']}")
-    for name, text in lines.items():
-        if text:
-            click.echo(f"{name:<12}{text}")
+    rows = (f"{name:<12}{text}" for name, text in lines.items() if text)
+    return result, "\n".join([f"{options['player']} against {options['opponent']}", *rows])
 
 
 @click.command()

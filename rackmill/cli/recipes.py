@@ -1,16 +1,15 @@
 """The subcommands that run a recipe, report on a job and estimate its cost."""
 
 import tomllib
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 import rackmill
 from rackmill.cli.flags import (
-    echo_json,
+    Result,
     flags,
-    json_option,
+    prints_result,
 )
 from rackmill.options import (
     PlanGenOptions,
@@ -41,24 +40,22 @@ def _change(text: str) -> tuple[str, object]:
     metavar="KEY=VALUE",
     help="Change the recipe, as in gen.games=1M.",
 )
-@json_option
-def run(as_json: bool, changes: list[tuple[str, object]], **options: Any) -> None:
+@prints_result
+def run(changes: list[tuple[str, object]], **options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
     The shipped recipes are demo, speedrun, macondo-tf, selfplay and sim-distill.
     """
     result = rackmill.run(progress=True, changes=dict(changes), **options)
-    if as_json:
-        echo_json(asdict(result))
-        return
+    lines = []
     for net in result.nets:
         played = net.against_hasty
         verdict = f"; {'replaces' if net.promoted else 'does not replace'} {net.parent}"
-        click.echo(
+        lines.append(
             f"{net.name}: {played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against "
             f"HastyBot over {played.pairs:,} pairs{verdict * bool(net.parent)}"
         )
-    click.echo(f"net     {result.model}\nreport  {result.report}")
+    return result, "\n".join([*lines, f"net     {result.model}", f"report  {result.report}"])
 
 
 @click.command()
@@ -76,30 +73,26 @@ def plan() -> None:
 
 @plan.command()
 @flags(PlanGenOptions)
-@json_option
-def gen(as_json: bool, **options: Any) -> None:
+@prints_result
+def gen(**options: Any) -> Result:
     """Price rackmill gen."""
-    _echo_estimate(rackmill.plan_gen(progress=True, **options), "games", as_json)
+    return _described(rackmill.plan_gen(progress=True, **options), "games")
 
 
 @plan.command()
 @flags(PlanSimOptions)
-@json_option
-def sim(as_json: bool, **options: Any) -> None:
+@prints_result
+def sim(**options: Any) -> Result:
     """Price rackmill sim."""
-    _echo_estimate(rackmill.plan_sim(progress=True, **options), "positions", as_json)
+    return _described(rackmill.plan_sim(progress=True, **options), "positions")
 
 
-def _echo_estimate(estimate: "rackmill.Estimate", noun: str, as_json: bool) -> None:
-    if as_json:
-        echo_json(asdict(estimate))
-        return
-    click.echo(
-        f"pilot  {estimate.pilot:,} {noun}, {estimate.rate_a_core:,.2f} a second on each core"
-    )
-    click.echo(
-        f"hours  {estimate.hours:,.3f} +/- {estimate.uncertainty:.0%} on {estimate.cores:,} cores"
-    )
-    click.echo(f"size   {estimate.bytes / 1e6:,.1f} MB")
+def _described(estimate: "rackmill.Estimate", noun: str) -> Result:
+    lines = [
+        f"pilot  {estimate.pilot:,} {noun}, {estimate.rate_a_core:,.2f} a second on each core",
+        f"hours  {estimate.hours:,.3f} +/- {estimate.uncertainty:.0%} on {estimate.cores:,} cores",
+        f"size   {estimate.bytes / 1e6:,.1f} MB",
+    ]
     if estimate.cost is not None:
-        click.echo(f"cost   {estimate.cost:,.2f}, without start-up or storage")
+        lines.append(f"cost   {estimate.cost:,.2f}, without start-up or storage")
+    return estimate, "\n".join(lines)

@@ -1,15 +1,14 @@
 """The subcommands that bring in a lexicon, leaves or games."""
 
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 import rackmill
 from rackmill.cli.flags import (
-    echo_json,
+    Result,
     flags,
-    json_option,
+    prints_result,
 )
 from rackmill.options import (
     ImportOptions,
@@ -70,15 +69,12 @@ def fit(**options: Any) -> None:
 
 @click.command("import")
 @flags(ImportOptions)
-@json_option
-def import_games(as_json: bool, **options: Any) -> None:
+@prints_result
+def import_games(**options: Any) -> Result:
     """Make a dataset from Macondo's turn logs, GCG files or folders of them."""
     result = rackmill.import_games(progress=True, **options)
-    if as_json:
-        echo_json(asdict(result))
-        return
-    click.echo(f"{result.path} holds {result.games:,} games")
+    lines = [f"{result.path} holds {result.games:,} games"]
     for cause, skipped in result.skipped.items():
-        click.echo(f"left out for {cause}: {skipped.games:,}")
-        for example in skipped.examples[:_EXAMPLES_SHOWN]:
-            click.echo(f"  {example}")
+        lines.append(f"left out for {cause}: {skipped.games:,}")
+        lines += [f"  {example}" for example in skipped.examples[:_EXAMPLES_SHOWN]]
+    return result, "\n".join(lines)

@@ -1,15 +1,14 @@
 """The subcommands for sim labels."""
 
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 import rackmill
 from rackmill.cli.flags import (
-    echo_json,
+    Result,
     flags,
-    json_option,
+    prints_result,
 )
 from rackmill.scrabble.options import (
     GradeOptions,
@@ -19,30 +18,25 @@ from rackmill.scrabble.options import (
 
 @click.command()
 @flags(SimOptions)
-@json_option
-def sim(as_json: bool, **options: Any) -> None:
+@prints_result
+def sim(**options: Any) -> Result:
     """Label positions by simulation, or finish or extend such labels."""
     labels = rackmill.sim(progress=True, **options)
-    if as_json:
-        echo_json(asdict(labels))
-    else:
-        click.echo(f"{labels.path} holds {labels.positions:,} labelled positions")
+    return labels, f"{labels.path} holds {labels.positions:,} labelled positions"
 
 
 @click.command()
 @flags(GradeOptions)
-@json_option
-def grade(as_json: bool, **options: Any) -> None:
+@prints_result
+def grade(**options: Any) -> Result:
     """Compare a player's moves with a sim's, by phase."""
     grades = rackmill.grade(progress=True, **options)
-    if as_json:
-        echo_json({phase: asdict(each) for phase, each in grades.items()})
-        return
-    click.echo(f"{'phase':<9}{'positions':>11}{'best move':>11}{'win points lost':>17}")
-    for phase, each in grades.items():
-        click.echo(
-            f"{phase:<9}{each.positions:>11,}{each.agreement:>11.1%}{each.win_points_lost:>17.2f}"
-        )
+    rows = (
+        f"{phase:<9}{each.positions:>11,}{each.agreement:>11.1%}{each.win_points_lost:>17.2f}"
+        for phase, each in grades.items()
+    )
+    heading = f"{'phase':<9}{'positions':>11}{'best move':>11}{'win points lost':>17}"
+    return grades, "\n".join([heading, *rows])
 
 
 @click.command("win-table")
