@@ -12,10 +12,11 @@ WITHOUT_BINDINGS := $(filter-out engine/cpu.cpp $(CORE)/bindings/%,$(CPP))
 
 install: $(INSTALLED)
 
-# Python files are used where they lie. A change to the core builds it again.
+# Python files are used where they lie. A change to the core builds it again, and its type stub.
 $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[cluster,dev,nets,train]' $(TORCH)
+	$(BIN)/python -m nanobind.stubgen -q -m engine.scrabble._core_portable -O engine/scrabble
 	touch $@
 
 demo: install

@@ -38,48 +38,51 @@ _NAMES_BY_MODULE = {
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
-    from engine.errors import RackmillError as RackmillError
-    from engine.errors import TimeLimitError as TimeLimitError
+    from engine.errors import RackmillError as RackmillError, TimeLimitError as TimeLimitError
     from rackmill.api.estimates import plan_gen as plan_gen
-    from rackmill.api.exporting import ExportedModel as ExportedModel
-    from rackmill.api.exporting import export as export
+    from rackmill.api.exporting import ExportedModel as ExportedModel, export as export
     from rackmill.api.generation import generate as generate
-    from rackmill.api.importing import Imported as Imported
-    from rackmill.api.importing import Skipped as Skipped
-    from rackmill.api.importing import import_games as import_games
-    from rackmill.api.matches import MatchResult as MatchResult
-    from rackmill.api.matches import match as match
-    from rackmill.api.summary import DatasetInfo as DatasetInfo
-    from rackmill.api.summary import JobProgress as JobProgress
-    from rackmill.api.summary import info as info
-    from rackmill.api.training import DatasetUse as DatasetUse
-    from rackmill.api.training import TrainingResult as TrainingResult
-    from rackmill.api.training import train as train
-    from rackmill.api.verification import Verification as Verification
-    from rackmill.api.verification import verify as verify
+    from rackmill.api.importing import (
+        Imported as Imported,
+        Skipped as Skipped,
+        import_games as import_games,
+    )
+    from rackmill.api.matches import MatchResult as MatchResult, match as match
+    from rackmill.api.summary import (
+        DatasetInfo as DatasetInfo,
+        JobProgress as JobProgress,
+        info as info,
+    )
+    from rackmill.api.training import (
+        DatasetUse as DatasetUse,
+        TrainingResult as TrainingResult,
+        train as train,
+    )
+    from rackmill.api.verification import Verification as Verification, verify as verify
     from rackmill.pilots import Estimate as Estimate
-    from rackmill.recipes.pipeline import RunResult as RunResult
-    from rackmill.recipes.pipeline import TrainedNet as TrainedNet
-    from rackmill.recipes.pipeline import run as run
+    from rackmill.recipes.pipeline import (
+        RunResult as RunResult,
+        TrainedNet as TrainedNet,
+        run as run,
+    )
     from rackmill.reports.reporting import report as report
-    from rackmill.scrabble.analysis import Analysis as Analysis
-    from rackmill.scrabble.analysis import AnalyzedMove as AnalyzedMove
-    from rackmill.scrabble.analysis import Analyzer as Analyzer
+    from rackmill.scrabble.analysis import (
+        Analysis as Analysis,
+        AnalyzedMove as AnalyzedMove,
+        Analyzer as Analyzer,
+    )
     from rackmill.scrabble.estimates import plan_sim as plan_sim
-    from rackmill.scrabble.exporting import export_games as export_games
-    from rackmill.scrabble.exporting import export_sims as export_sims
-    from rackmill.scrabble.grading import Grade as Grade
-    from rackmill.scrabble.grading import grade as grade
-    from rackmill.scrabble.labelling import Labels as Labels
-    from rackmill.scrabble.labelling import label as label
-    from rackmill.scrabble.lexicons import build_lexicon as build_lexicon
-    from rackmill.scrabble.lexicons import fetch_lexicon as fetch_lexicon
-    from rackmill.scrabble.lexicons import fit_leaves as fit_leaves
-    from rackmill.scrabble.lexicons import list_words as list_words
-    from rackmill.scrabble.simulation import SimLabels as SimLabels
-    from rackmill.scrabble.simulation import sim as sim
-    from rackmill.scrabble.stream import Batch as Batch
-    from rackmill.scrabble.stream import Stream as Stream
+    from rackmill.scrabble.exporting import export_games as export_games, export_sims as export_sims
+    from rackmill.scrabble.grading import Grade as Grade, grade as grade
+    from rackmill.scrabble.labelling import Labels as Labels, label as label
+    from rackmill.scrabble.lexicons import (
+        build_lexicon as build_lexicon,
+        fetch_lexicon as fetch_lexicon,
+        fit_leaves as fit_leaves,
+        list_words as list_words,
+    )
+    from rackmill.scrabble.simulation import SimLabels as SimLabels, sim as sim
+    from rackmill.scrabble.stream import Batch as Batch, Stream as Stream
     from rackmill.scrabble.win_tables import win_table as win_table
 else:
     __all__ = sorted(_HOMES)

@@ -7,8 +7,7 @@ from datetime import timedelta
 from typing import NamedTuple, Self
 
 from rich.console import Console
-from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bar
+from rich.progress import BarColumn, Progress as Bar, TextColumn, TimeElapsedColumn
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -79,12 +79,10 @@ def power_tiles(tiles: TileSet) -> list[int]:
 
 
 def example_rows(
-    lexicon: Lexicon,
-    parts: Sequence[tuple[core.Examples | None, NDArray[np.int32]]],
-    pool: core.PlanePool,
+    lexicon: Lexicon, parts: Sequence[tuple[core.Examples | None, NDArray[np.int32]]]
 ) -> dict[str, NDArray[Any]]:
     """Builds features and labels from rows of (example or -1 for padding, 1 to transpose)."""
-    rows = core.example_rows(lexicon.tables, power_tiles(lexicon.tiles), parts, pool)
+    rows = core.example_rows(lexicon.tables, power_tiles(lexicon.tiles), parts)
     shape = InputShape.of_tiles(lexicon.tiles)
     return (
         rows

@@ -9,12 +9,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.scrabble.native import core
-from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
+from engine.scrabble.position import Move, Position, Situation
 from engine.scrabble.records import from_arrow, move_kinds
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
-
-PADDING = 0xFF
 
 
 class Picks(NamedTuple):
@@ -43,6 +41,10 @@ class Turns:
         """The mover's lead after each move."""
         return self._facts()[1]
 
+    @property
+    def tiles_placed(self) -> NDArray[np.uint8]:
+        return self._facts()[2]
+
     def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
         return game, np.arange(len(game)) - self.offsets[game]
@@ -54,10 +56,6 @@ class Turns:
         if position.bag:
             position = position._replace(racks=(position.racks[0], kept))
         return Situation(position, Move.from_native(last) if last else None, since)
-
-    def squares(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
-        """Returns [rows, 7]: 15 x row + column of each tile placed, then PADDING."""
-        return core.turn_squares(self.tiles.native, self.shard, rows).reshape(-1, RACK_SIZE)
 
     def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
         """Replays the picks for `example_rows`. No pick may be its game's last turn."""

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from engine.scrabble.replay import PADDING, Turns
+from engine.scrabble.replay import Turns
 from engine.scrabble.words.tiles import TileSet
-from labelers.scrabble.targets import compute_targets
+from labelers.scrabble.targets import PADDING, compute_targets
 from labelers.scrabble.turns import draw_turns, eligible_turns
 from schemas.manifest import Assets
 from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS

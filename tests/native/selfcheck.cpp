@@ -142,10 +142,7 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
     });
     unless_refused([&] {
       const StoredGames games = view_of(damaged);
-      if (attempt % 3 == 0) {
-        turn_facts(tables.tiles(), games);
-        turn_squares(tables.tiles(), games, std::array<int64_t, 2>{0, 1});
-      }
+      if (attempt % 3 == 0) turn_facts(tables.tiles(), games);
       if (attempt % 3 == 1) build_every_row(tables, games);
       for (size_t game = 0; game < games.games(); ++game)
         audit_game(tables.lexicon(), games, game, attempt % 2);

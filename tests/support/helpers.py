@@ -17,7 +17,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engine.scrabble.features import Features, example_rows
-from engine.scrabble.native import core
 from engine.scrabble.replay import Picks, Turns, game_positions
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
@@ -160,5 +159,5 @@ def stored_features(lexicon, games, turns):
     picks = Picks(*np.array(turns).T.copy())
     examples = Turns(lexicon.tiles, games).examples(np.arange(len(games)), picks)
     choices = np.array([[index, 0] for index in range(len(turns))], np.int32)
-    rows = example_rows(lexicon, [(examples, choices)], core.PlanePool())
+    rows = example_rows(lexicon, [(examples, choices)])
     return Features(rows["planes"], rows["scalars"])

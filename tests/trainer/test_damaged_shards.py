@@ -11,7 +11,6 @@ import torch
 import rackmill
 from engine.errors import InputError, StorageError
 from engine.scrabble.features import example_rows
-from engine.scrabble.native import core
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
@@ -65,7 +64,7 @@ def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
 
     def rows():
         drawn = TurnRowBuilder(lexicon).training_rows(opened, shard, 1, 0)
-        found = example_rows(lexicon, [(drawn.examples, drawn.choices)], core.PlanePool())
+        found = example_rows(lexicon, [(drawn.examples, drawn.choices)])
         return [array.tobytes() for array in found.values()]
 
     expected = rows()

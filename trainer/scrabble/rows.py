@@ -37,7 +37,7 @@ class Rows:
 
 class TurnRowBuilder:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, self._planes = lexicon, core.PlanePool()
+        self._lexicon = lexicon
         _ = lexicon.tables
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
@@ -56,7 +56,7 @@ class TurnRowBuilder:
 
     def collate(self, parts: Sequence[Rows]) -> Batch:
         chosen = [(part.examples, part.choices) for part in parts]
-        arrays = example_rows(self._lexicon, chosen, self._planes)
+        arrays = example_rows(self._lexicon, chosen)
         return Batch(**{name: torch.from_numpy(array) for name, array in arrays.items()})
 
     def _draw(

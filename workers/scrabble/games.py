@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.scrabble.arena import Judge, play_games
-from engine.scrabble.replay import PADDING, Turns
+from engine.scrabble.position import RACK_SIZE
+from engine.scrabble.replay import Turns
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 from schemas.layout import Shard
@@ -48,7 +49,7 @@ def result_rows(assets: Assets, games: pa.Table) -> pa.Table:
     turns = Turns(TileSet.parse(assets["tiles"][1]), games)
     game, ply = turns.games_and_plies()
     seat = ply % 2
-    is_bingo = turns.squares(np.arange(len(game)))[:, -1] != PADDING
+    is_bingo = turns.tiles_placed == RACK_SIZE
     by_seat = {
         "score": np.stack([games["first_score"], games["second_score"]], axis=1),
         "bingos": np.bincount((2 * game + seat)[is_bingo], minlength=2 * len(games)).reshape(-1, 2),

@@ -25,7 +25,7 @@ void bind_arena(nb::module_& module) {
       .def("advance",
            [](Arena& arena) {
              auto [first, second] = without_gil([&] { return arena.advance(); });
-             return nb::make_tuple(to_arrays(std::move(first)), to_arrays(std::move(second)));
+             return std::pair(to_arrays(std::move(first)), to_arrays(std::move(second)));
            })
       .def("answer",
            [](Arena& arena, int side, const InputArray<float>& values,

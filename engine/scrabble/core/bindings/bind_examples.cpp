@@ -1,22 +1,20 @@
 // Drawing turns from a shard's games, and building their targets and training rows.
-#include <memory>
-
 #include "bindings/stored_games.h"
 #include "learn/examples.h"
 
 namespace rackmill {
 namespace {
 
-nb::tuple to_arrays(Picks picks) {
-  return nb::make_tuple(to_numpy(std::move(picks.game)), to_numpy(std::move(picks.turn)));
+auto to_arrays(Picks picks) {
+  return std::pair(to_numpy(std::move(picks.game)), to_numpy(std::move(picks.turn)));
 }
 
-nb::tuple eligible(const TileSet& tiles, const Shard& shard) {
+auto eligible(const TileSet& tiles, const Shard& shard) {
   return to_arrays(without_gil([&] { return eligible_turns(tiles, shard.games); }));
 }
 
-nb::tuple drawn(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& game_ids,
-                uint64_t seed, uint64_t draw) {
+auto drawn(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& game_ids,
+           uint64_t seed, uint64_t draw) {
   return to_arrays(
       without_gil([&] { return draw_turns(tiles, shard.games, as_span(game_ids), seed, draw); }));
 }
@@ -58,62 +56,27 @@ struct Examples {
   std::vector<Example> items;
 };
 
-// Reuses the memory of a batch's planes for a later batch once Python drops them, because fresh
-// memory costs a page fault for every second row. The GIL guards the pool.
-class PlanePool {
- public:
-  std::vector<uint8_t> take() {
-    std::vector<uint8_t> planes;
-    if (!spare_->empty()) {
-      planes.swap(spare_->back());
-      spare_->pop_back();
-    }
-    planes.clear();
-    return planes;
-  }
-
-  nb::object lend(std::vector<uint8_t> planes) {
-    auto* loan = new Loan{std::move(planes), spare_};
-    const nb::capsule owner(loan, [](void* pointer) noexcept {
-      const std::unique_ptr<Loan> ended(static_cast<Loan*>(pointer));
-      if (ended->spare->size() < kMostSpare) ended->spare->push_back(std::move(ended->planes));
-    });
-    return nb::ndarray<nb::numpy, uint8_t>(loan->planes.data(), {loan->planes.size()}, owner)
-        .cast();
-  }
-
- private:
-  static constexpr size_t kMostSpare = 8;
-  using Spare = std::shared_ptr<std::vector<std::vector<uint8_t>>>;
-  struct Loan {
-    std::vector<uint8_t> planes;
-    Spare spare;
-  };
-
-  Spare spare_ = std::make_shared<Spare::element_type>();
-};
-
 // Each row holds an example's index (-1 for padding) and a flag that is 1 to transpose it.
 using Choices = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
 
-nb::dict example_rows(const LookupTables& tables, const std::vector<Tile>& power_tiles,
-                      const std::vector<std::pair<const Examples*, Choices>>& parts,
-                      PlanePool& pool) {
-  FeatureRows features{pool.take(), {}};
+nb::dict example_rows(
+    const LookupTables& tables, const std::vector<Tile>& power_tiles,
+    const std::vector<std::pair<std::optional<const Examples*>, Choices>>& parts) {
+  FeatureRows features;
   LabelRows labels = without_gil([&] {
     std::vector<RowChoice> choices;
     for (const auto& [examples, chosen] : parts) {
       for (size_t row = 0; row < chosen.shape(0); ++row) {
         const bool pads = !examples || chosen(row, 0) < 0;
         choices.push_back(
-            {pads ? nullptr : &examples->items.at(chosen(row, 0)), chosen(row, 1) != 0});
+            {pads ? nullptr : &(*examples)->items.at(chosen(row, 0)), chosen(row, 1) != 0});
       }
     }
     FeatureBuilder builder(tables, power_tiles);
     return build_rows(builder, choices, features);
   });
   nb::dict arrays;
-  arrays["planes"] = pool.lend(std::move(features.planes));
+  move_into(arrays, "planes", features.planes);
   move_into(arrays, "scalars", features.scalars);
   move_into(arrays, "game_id", labels.game_id);
   move_into(arrays, "turn", labels.turn);
@@ -130,14 +93,13 @@ nb::dict example_rows(const LookupTables& tables, const std::vector<Tile>& power
 }  // namespace
 
 void bind_examples(nb::module_& module) {
-  using Array = const InputArray<int64_t>&;
+  using Indices = const InputArray<int64_t>&;
   module.attr("MAX_OPP_SCORE") = kMaxOppScore;
   module.def("eligible_turns", eligible);
   module.def("draw_turns", drawn);
   module.def("turn_targets", targets);
   nb::class_<Examples>(module, "Examples")
-      .def(nb::init<const TileSet&, const Shard&, Array, Array, Array>());
-  nb::class_<PlanePool>(module, "PlanePool").def(nb::init<>());
+      .def(nb::init<const TileSet&, const Shard&, Indices, Indices, Indices>());
   module.def("example_rows", example_rows);
 }
 

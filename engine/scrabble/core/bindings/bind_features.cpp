@@ -6,7 +6,7 @@
 namespace rackmill {
 namespace {
 
-nb::tuple candidate_features(
+auto candidate_features(
     const LookupTables& tables, const std::vector<Tile>& power_tiles,
     const std::vector<std::tuple<PositionFields, HistoryFields, std::vector<MoveFields>>>& groups) {
   FeatureBuilder builder(tables, power_tiles);

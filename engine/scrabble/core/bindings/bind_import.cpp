@@ -38,11 +38,11 @@ std::optional<Fault> add_game(ShardFiller& filler, const TileSet& tiles, const T
   });
 }
 
-nb::object take_shard(ShardFiller& filler) {
+std::optional<std::pair<nb::dict, nb::ndarray<nb::numpy, uint8_t>>> take_shard(
+    ShardFiller& filler) {
   std::optional<ImportedShard> shard = filler.take_shard();
-  if (!shard) return nb::none();
-  return nb::make_tuple(to_dict(std::move(shard->games)),
-                        to_numpy(std::move(shard->player_starts)));
+  if (!shard) return std::nullopt;
+  return std::pair(to_dict(std::move(shard->games)), to_numpy(std::move(shard->player_starts)));
 }
 
 std::vector<std::tuple<Fault, int, int64_t>> take_skipped(TurnLogReader& reader) {

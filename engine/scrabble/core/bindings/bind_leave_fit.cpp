@@ -5,15 +5,14 @@
 namespace rackmill {
 namespace {
 
-nb::tuple packed_racks(const TileSet& tiles) {
+auto packed_racks(const TileSet& tiles) {
   auto [racks, chances] = without_gil([&] { return list_racks(tiles); });
   std::vector<uint64_t> packed(racks.size());
   std::memcpy(packed.data(), racks.data(), racks.size() * sizeof(Rack));
-  return nb::make_tuple(to_numpy(std::move(packed)), to_numpy(std::move(chances)));
+  return std::pair(to_numpy(std::move(packed)), to_numpy(std::move(chances)));
 }
 
-nb::object try_packed(const LookupTables& tables, const InputArray<uint64_t>& packed,
-                      uint64_t seed) {
+auto try_packed(const LookupTables& tables, const InputArray<uint64_t>& packed, uint64_t seed) {
   std::vector<Rack> racks;
   for (uint64_t bytes : as_span(packed)) racks.push_back(std::bit_cast<Rack>(bytes));
   return to_numpy(without_gil([&] { return try_racks(tables, racks, Random(seed)); }));

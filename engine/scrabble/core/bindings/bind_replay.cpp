@@ -5,13 +5,10 @@
 namespace rackmill {
 namespace {
 
-nb::tuple facts(const TileSet& tiles, const Shard& shard) {
-  TurnFacts found = without_gil([&] { return turn_facts(tiles, shard.games); });
-  return nb::make_tuple(to_numpy(std::move(found.unseen)), to_numpy(std::move(found.spread_after)));
-}
-
-nb::object squares(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& rows) {
-  return to_numpy(without_gil([&] { return turn_squares(tiles, shard.games, as_span(rows)); }));
+auto facts(const TileSet& tiles, const Shard& shard) {
+  auto [unseen, spread_after, placed] = without_gil([&] { return turn_facts(tiles, shard.games); });
+  return std::tuple(to_numpy(std::move(unseen)), to_numpy(std::move(spread_after)),
+                    to_numpy(std::move(placed)));
 }
 
 // Returns the row and the error message of each game that fails the audit.
@@ -58,7 +55,6 @@ void bind_replay(nb::module_& module) {
   module.def("premiums", premiums);
   nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);
-  module.def("turn_squares", squares);
   module.def("audit_games", audit);
   module.def("game_positions", positions);
 }

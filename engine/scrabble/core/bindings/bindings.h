@@ -1,4 +1,4 @@
-// Helpers shared by the files that expose the core to Python. _core_portable.pyi lists that API.
+// Helpers shared by the files that expose the core to Python.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -31,11 +31,11 @@ inline std::span<const uint8_t> as_span(const nb::bytes& bytes) {
 
 // The array takes over the vector's memory.
 template <class Item>
-nb::object to_numpy(std::vector<Item>&& items) {
+nb::ndarray<nb::numpy, Item> to_numpy(std::vector<Item>&& items) {
   auto* owned = new std::vector<Item>(std::move(items));
   const nb::capsule owner(
       owned, [](void* vector) noexcept { delete static_cast<std::vector<Item>*>(vector); });
-  return nb::ndarray<nb::numpy, Item>(owned->data(), {owned->size()}, owner).cast();
+  return nb::ndarray<nb::numpy, Item>(owned->data(), {owned->size()}, owner);
 }
 
 auto without_gil(auto&& work) {

@@ -19,8 +19,8 @@ inline nb::dict to_dict(GameColumns<Owned> columns) {
   return arrays;
 }
 
-inline nb::tuple to_arrays(FeatureRows rows) {
-  return nb::make_tuple(to_numpy(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
+inline auto to_arrays(FeatureRows rows) {
+  return std::pair(to_numpy(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
 }
 
 // Checks the columns once and keeps them alive. Nothing is copied or converted.

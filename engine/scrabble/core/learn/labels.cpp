@@ -26,10 +26,10 @@ void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
   const int earliest = first + games.opening_plies[game] - 1;
   int bag = tiles.total() - 2 * kRackSize;
   for (int row = first; row < last && bag > 0; ++row) {
-    if (row >= earliest && tiles_on_rack(tiles, games, row) == kRackSize) {
+    if (row >= earliest && tiles_on_rack(games, row) == kRackSize) {
       turns.push_back(row - first);
     }
-    bag -= tiles_placed(tiles, games, row);
+    bag -= tiles_placed(games, row);
   }
 }
 

@@ -63,12 +63,6 @@ inline uint32_t at_least(Shorts values, int16_t floor) {
       _mm_packs_epi16(_mm256_castsi256_si128(all), _mm256_extracti128_si256(all, 1)));
 }
 
-// Bit i is set if bytes[i], one of sixteen, is `wanted`.
-inline uint32_t equal_bytes(const uint8_t* bytes, char wanted) {
-  const __m128i all = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes));
-  return _mm_movemask_epi8(_mm_cmpeq_epi8(all, _mm_set1_epi8(wanted)));
-}
-
 // Bit i is set if sets[i], one of eight, shares a letter with `letters`.
 inline uint32_t overlapping(const LetterSet* sets, LetterSet letters) {
   const __m256i shared = _mm256_and_si256(load_256(sets), _mm256_set1_epi32(int(letters)));
@@ -100,12 +94,6 @@ inline uint32_t at_least(Shorts values, int16_t floor) {
   const Shorts bits = (values >= floor) & Shorts{1, 2, 4, 8, 16, 32, 64, 128};
   int16_t result = 0;
   for (int i = 0; i < kWidth; ++i) result |= bits[i];
-  return result;
-}
-
-inline uint32_t equal_bytes(const uint8_t* bytes, char wanted) {
-  uint32_t result = 0;
-  for (int i = 0; i < 16; ++i) result |= uint32_t{bytes[i] == wanted} << i;
   return result;
 }
 

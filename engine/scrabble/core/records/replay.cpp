@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "movegen/simd.h"
 #include "records/referee.h"
 
 namespace rackmill {
@@ -26,20 +25,12 @@ Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row) {
   return move;
 }
 
-int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row) {
-  if (string_at(games.place, row).empty()) return 0;
-  const std::string_view word = string_at(games.tiles, row);
-  // Reading sixteen bytes, even past the word's end, avoids a loop of unpredictable length.
-  const View<uint8_t> onwards = games.tiles.bytes.subspan(games.tiles.offsets[row]);
-  if (!tiles.has_one_byte_names() || word.size() > 16 || onwards.size() < 16) {
-    return count_tiles(word);
-  }
-  return std::popcount(~simd::equal_bytes(onwards.data(), '.') & ((1u << word.size()) - 1));
+int tiles_placed(const StoredGames& games, size_t row) {
+  return string_at(games.place, row).empty() ? 0 : count_tiles(string_at(games.tiles, row));
 }
 
-int tiles_on_rack(const TileSet& tiles, const StoredGames& games, size_t row) {
-  const std::string_view rack = string_at(games.rack, row);
-  return tiles.has_one_byte_names() ? int(rack.size()) : count_tiles(rack);
+int tiles_on_rack(const StoredGames& games, size_t row) {
+  return count_tiles(string_at(games.rack, row));
 }
 
 void check_layout(const StoredGames& games) {
@@ -90,7 +81,8 @@ const Position& Replay::deal() {
 
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
   const size_t turns = games.score.size();
-  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns)};
+  TurnFacts facts{std::vector<int16_t>(turns), std::vector<int32_t>(turns),
+                  std::vector<uint8_t>(turns)};
   for (size_t game = 0; game < games.games(); ++game) {
     int bag = tiles.total() - 2 * kRackSize, held = kRackSize, opponent_held = kRackSize;
     int64_t spread = 0;
@@ -98,7 +90,7 @@ TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games) {
       spread = games.score[row] - spread;
       facts.spread_after[row] = static_cast<int32_t>(spread);
       facts.unseen[row] = static_cast<int16_t>(bag + opponent_held);
-      const int placed = tiles_placed(tiles, games, row);
+      const int placed = facts.placed[row] = uint8_t(tiles_placed(games, row));
       const int drawn = std::min(placed, bag);
       bag -= drawn;
       held = std::exchange(opponent_held, std::max(held - placed + drawn, 0));
@@ -113,17 +105,6 @@ Squares squares_of(const Move& move) {
   uint8_t* next = squares.data();
   for (int square : Bits(move.squares)) *next++ = uint8_t(board_index(move.lane, square));
   return squares;
-}
-
-std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
-                                  View<int64_t> rows) {
-  std::vector<uint8_t> all;
-  all.reserve(rows.size() * kRackSize);
-  for (size_t row : rows) {
-    if (row >= games.score.size()) throw std::out_of_range("no such turn");
-    for (uint8_t square : squares_of(stored_move(tiles, games, row))) all.push_back(square);
-  }
-  return all;
 }
 
 void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks) {

@@ -15,8 +15,8 @@ inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
 
 // `row` indexes the turns of all games together. The two counts are quicker than reading the move.
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
-int tiles_placed(const TileSet& tiles, const StoredGames& games, size_t row);
-int tiles_on_rack(const TileSet& tiles, const StoredGames& games, size_t row);
+int tiles_placed(const StoredGames& games, size_t row);
+int tiles_on_rack(const StoredGames& games, size_t row);
 
 // Replays a game without checking it; audit_game does that. A damaged game throws InputError or
 // gives wrong positions, but never touches memory out of bounds.
@@ -57,6 +57,7 @@ class Replay {
 struct TurnFacts {
   std::vector<int16_t> unseen;        // tiles in the bag and opponent's rack, before the move
   std::vector<int32_t> spread_after;  // the mover's lead after the move
+  std::vector<uint8_t> placed;        // how many tiles the move puts on the board
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 
@@ -64,9 +65,6 @@ TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 using Squares = std::array<uint8_t, kRackSize>;
 inline constexpr uint8_t kPadding = 0xff;
 Squares squares_of(const Move& move);
-// Returns the Squares of each of these turns, concatenated.
-std::vector<uint8_t> turn_squares(const TileSet& tiles, const StoredGames& games,
-                                  View<int64_t> rows);
 
 // Throws InputError, naming the turn and the fault, unless the game keeps every rule and its scores
 // are right.

@@ -28,7 +28,6 @@ TileSet::TileSet(std::vector<TileKind> all_kinds) : kinds_(std::move(all_kinds))
     const TileKind& kind = kinds_[tile];
     check_range(kind.count, 0, kMaxTiles, "the count of " + kind.name);
     check_range(kind.score, 0, kMaxTileScore, "the score of " + kind.name);
-    one_byte_names_ &= kind.name.size() == 1 && kind.blank_name.size() == 1;
     total_ += kind.count;
     scores_[tile] = static_cast<uint8_t>(kind.score);
     if (kind.blank_name.size() == 1) by_byte_[uint8_t(kind.blank_name[0])] = tile | kBlankFlag;

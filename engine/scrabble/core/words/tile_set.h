@@ -29,7 +29,6 @@ class TileSet {
   int kinds() const { return static_cast<int>(kinds_.size()); }
   int letters() const { return kinds() - 1; }
   int total() const { return total_; }
-  bool has_one_byte_names() const { return one_byte_names_; }
   int count(Tile tile) const { return kinds_[tile].count; }
   bool is_vowel(Tile played) const { return kinds_[letter_of(played)].vowel; }
   int score(Tile tile) const { return scores_[tile]; }
@@ -66,7 +65,6 @@ class TileSet {
   std::array<uint8_t, 256> scores_{};  // played blanks included
   std::array<Tile, 256> by_byte_;      // the tiles whose name is one byte
   int total_ = 0;
-  bool one_byte_names_ = true;
 };
 
 }  // namespace rackmill
