@@ -12,7 +12,6 @@ from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 
-OPPONENT_RACKS = ("uniform", "leave")
 MAX_PLIES = 200
 MAX_CANDIDATES = 1000
 MAX_ITERATIONS = 100_000
@@ -30,8 +29,6 @@ class SimSettings:
         check_range("plies", self.plies, 1, MAX_PLIES)
         check_range("candidates", self.candidates, 1, MAX_CANDIDATES)
         check_range("iterations", self.iterations, 2, MAX_ITERATIONS)
-        if self.opponent_racks not in OPPONENT_RACKS:
-            raise InputError(f"opponent racks are uniform or leave, not '{self.opponent_racks}'")
 
     def __str__(self) -> str:
         return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks"

@@ -4,12 +4,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from engine.scrabble.native import core
+from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Turns
 from engine.scrabble.words.tiles import TileSet
-from labelers.scrabble.targets import PADDING, compute_targets
 from labelers.scrabble.turns import draw_turns, eligible_turns
 from schemas.manifest import Assets
 from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS
+
+_PADDING = 0xFF  # fills a target's squares out to seven
 
 
 class TargetTable:
@@ -34,15 +37,17 @@ class TargetTable:
 def target_rows(tiles: TileSet, games: pa.Table, all_turns: bool) -> pa.Table:
     turns = Turns(tiles, games)
     picks = eligible_turns(turns) if all_turns else draw_turns(turns, games["game_id"])
-    columns = compute_targets(turns, picks)
+    columns = core.turn_targets(tiles.native, turns.shard, *picks)
+    squares = columns["squares"].reshape(-1, len(SQUARE_TARGETS), RACK_SIZE)
     return TARGETS.table(
         columns
-        | {target: _square_lists(columns[target]) for target in SQUARE_TARGETS}
+        | {name: _square_lists(squares[:, index]) for index, name in enumerate(SQUARE_TARGETS)}
+        | {"wdl": columns["wdl"] - 1}  # from a class to -1, 0 or 1
         | {"game_id": games["game_id"].take(picks.game), "turn": picks.turn}
     )
 
 
 def _square_lists(padded: NDArray[np.uint8]) -> pa.Array:
-    filled = padded != PADDING
+    filled = padded != _PADDING
     offsets = np.concatenate([[0], filled.sum(axis=1).cumsum()]).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, padded[filled])

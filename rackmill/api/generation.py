@@ -15,7 +15,7 @@ from rackmill.signatures import takes
 from schemas.dataset import Dataset, games_file
 from schemas.folder import choose_seed
 from schemas.layout import Request, Shard
-from workers.games import GameWriter
+from workers.games import game_writer
 from workers.nets.judges import Nets
 
 
@@ -39,7 +39,7 @@ def generate(options: GenOptions) -> DatasetInfo:
     if not game.has_repeatable_players(dataset.manifest):
         _check_no_orphan_labels(game, dataset, set(shards) - present)
     nets, service = Nets.split(setup.models)
-    writer = partial(GameWriter, dataset.location, game.format, game.player, nets)
+    writer = partial(game_writer, dataset.location, game.format, game.player, nets)
     job = Job("gen", writer, service, dataset.location)
     run_on_shards(job, shards, placement, options.progress, finished=present)
     return info(options.out)

@@ -23,7 +23,7 @@ from schemas.folder import choose_seed
 from schemas.layout import Request, Shard
 from schemas.manifest import Assets
 from schemas.matches import MatchFolder
-from workers.games import MatchPlayer
+from workers.games import match_player
 from workers.match_statistics import SequentialTest, Stop, ci95, pair_scores
 from workers.nets.judges import Nets
 
@@ -61,7 +61,7 @@ def match(options: MatchOptions) -> MatchResult:
             nets, service = Nets.split(setup.models)
             summarize = None if folder.keeps_games else game.results
             worker = partial(
-                MatchPlayer, folder.manifest, setup.assets, game.player, summarize, nets
+                match_player, folder.manifest, setup.assets, game.player, summarize, nets
             )
             job, done = Job("match", worker, service), folder.shards()
             run_on_shards(

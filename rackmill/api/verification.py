@@ -16,7 +16,7 @@ from rackmill.registry import game_of
 from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.layout import Shard
-from workers.games import GameWriter
+from workers.games import game_writer
 from workers.nets.judges import Nets
 
 
@@ -115,7 +115,7 @@ def _repair(
             )
 
     if repeatable:
-        writer = partial(GameWriter, dataset.location, game.format, game.player, Nets())
+        writer = partial(game_writer, dataset.location, game.format, game.player, Nets())
         make_again(GAMES_FOLDER, writer, games)
     present = dataset.shards()
     for table in game.side_tables:

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from engine.scrabble.features import InputShape
+from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE
-from labelers.scrabble.targets import MAX_OPP_SCORE
 from schemas.scrabble.model import TRANSFORMER
 from trainer.checkpoints import Checkpoint
 from trainer.export import ExportedNet
@@ -18,7 +18,7 @@ from trainer.scrabble.shapes import NetShape
 
 class ExportedTransformer(ExportedNet):
     interface = TRANSFORMER
-    output_scales = (1, 1, 1, MAX_OPP_SCORE)
+    output_scales = (1, 1, 1, core.MAX_OPP_SCORE)
 
     def __init__(self, checkpoint: Checkpoint, byte_board: bool = False) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class ExportedTransformer(ExportedNet):
             chances[:, 2] - chances[:, 0],
             outputs.spread.tanh(),
             outputs.opp_bingo.sigmoid(),
-            outputs.opp_score * MAX_OPP_SCORE,
+            outputs.opp_score * core.MAX_OPP_SCORE,
         )
 
     def sample_inputs(self, rows: int) -> tuple[Tensor, ...]:

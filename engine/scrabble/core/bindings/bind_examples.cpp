@@ -19,30 +19,30 @@ auto drawn(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& 
       without_gil([&] { return draw_turns(tiles, shard.games, as_span(game_ids), seed, draw); }));
 }
 
+nb::dict to_columns(LabelRows labels) {
+  nb::dict arrays;
+  move_into(arrays, "game_id", labels.game_id);
+  move_into(arrays, "turn", labels.turn);
+  move_into(arrays, "transposed", labels.transposed);
+  move_into(arrays, "weight", labels.weight);
+  move_into(arrays, "wdl", labels.wdl);
+  move_into(arrays, "spread", labels.spread);
+  move_into(arrays, "opp_bingo", labels.opp_bingo);
+  move_into(arrays, "opp_score", labels.opp_score);
+  move_into(arrays, "squares", labels.squares);
+  return arrays;
+}
+
 nb::dict targets(const TileSet& tiles, const Shard& shard, const InputArray<int64_t>& games,
                  const InputArray<int64_t>& turns) {
   if (games.size() != turns.size()) throw std::length_error("expected a turn for each game");
-  std::vector<int8_t> wdl;
-  std::vector<uint8_t> opp_bingo, squares;
-  std::vector<float> spread, opp_score;
+  LabelRows labels(games.size());
   without_gil([&] {
     for (size_t pick = 0; pick < games.size(); ++pick) {
-      const Targets found = targets_of(tiles, shard.games, games(pick), turns(pick));
-      wdl.push_back(found.wdl);
-      opp_bingo.push_back(found.opp_bingo);
-      spread.push_back(found.spread);
-      opp_score.push_back(found.opp_score);
-      for (const Squares& each : found.squares)
-        squares.insert(squares.end(), each.begin(), each.end());
+      labels.set(pick, targets_of(tiles, shard.games, games(pick), turns(pick)), false);
     }
   });
-  nb::dict arrays;
-  move_into(arrays, "wdl", wdl);
-  move_into(arrays, "opp_bingo", opp_bingo);
-  move_into(arrays, "spread", spread);
-  move_into(arrays, "opp_score", opp_score);
-  move_into(arrays, "squares", squares);
-  return arrays;
+  return to_columns(std::move(labels));
 }
 
 struct Examples {
@@ -75,18 +75,9 @@ nb::dict example_rows(
     FeatureBuilder builder(tables, power_tiles);
     return build_rows(builder, choices, features);
   });
-  nb::dict arrays;
+  nb::dict arrays = to_columns(std::move(labels));
   move_into(arrays, "planes", features.planes);
   move_into(arrays, "scalars", features.scalars);
-  move_into(arrays, "game_id", labels.game_id);
-  move_into(arrays, "turn", labels.turn);
-  move_into(arrays, "transposed", labels.transposed);
-  move_into(arrays, "weight", labels.weight);
-  move_into(arrays, "wdl", labels.wdl);
-  move_into(arrays, "spread", labels.spread);
-  move_into(arrays, "opp_bingo", labels.opp_bingo);
-  move_into(arrays, "opp_score", labels.opp_score);
-  move_into(arrays, "squares", labels.squares);
   return arrays;
 }
 

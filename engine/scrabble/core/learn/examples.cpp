@@ -16,22 +16,6 @@ constexpr auto kTurnedSquares = [] {
   return turned;
 }();
 
-void set_labels(const Example& example, bool transposed, size_t row, LabelRows& labels) {
-  const Targets& targets = example.targets;
-  labels.game_id[row] = example.game_id;
-  labels.turn[row] = example.turn;
-  labels.transposed[row] = transposed;
-  labels.weight[row] = 1;
-  labels.wdl[row] = targets.wdl + 1;
-  labels.spread[row] = targets.spread;
-  labels.opp_bingo[row] = targets.opp_bingo;
-  labels.opp_score[row] = targets.opp_score;
-  uint8_t* next = &labels.squares[row * kRowSquares];
-  for (const Squares& squares : targets.squares) {
-    for (uint8_t square : squares) *next++ = kTurnedSquares[transposed][square];
-  }
-}
-
 }  // namespace
 
 std::vector<Example> make_examples(const TileSet& tiles, const StoredGames& games,
@@ -65,6 +49,19 @@ LabelRows::LabelRows(size_t rows)
       opp_bingo(rows),
       opp_score(rows) {}
 
+void LabelRows::set(size_t row, const Targets& targets, bool is_transposed) {
+  transposed[row] = is_transposed;
+  weight[row] = 1;
+  wdl[row] = targets.wdl + 1;
+  spread[row] = targets.spread;
+  opp_bingo[row] = targets.opp_bingo;
+  opp_score[row] = targets.opp_score;
+  uint8_t* next = &squares[row * kRowSquares];
+  for (const Squares& each : targets.squares) {
+    for (uint8_t square : each) *next++ = kTurnedSquares[is_transposed][square];
+  }
+}
+
 LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRows& features) {
   LabelRows labels(choices.size());
   builder.reserve(features, choices.size());
@@ -78,7 +75,9 @@ LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRo
       continue;
     }
     builder.add_row(example->position, example->history, example->move, transposed, features);
-    set_labels(*example, transposed, row, labels);
+    labels.set(row, example->targets, transposed);
+    labels.game_id[row] = example->game_id;
+    labels.turn[row] = example->turn;
   }
   return labels;
 }

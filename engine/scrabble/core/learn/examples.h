@@ -28,6 +28,7 @@ struct RowChoice {
 // The fields of the trainer's Batch other than features. Padding rows have zeros and no squares.
 struct LabelRows {
   explicit LabelRows(size_t rows);
+  void set(size_t row, const Targets& targets, bool is_transposed);
 
   std::vector<int64_t> game_id, wdl;
   std::vector<int16_t> turn;

@@ -1,0 +1,23 @@
+"""The public names that need no torch. `rackmill` imports this module when one is first used."""
+
+# ruff: noqa: F401
+from engine.errors import RackmillError, TimeLimitError
+from rackmill.api.estimates import plan_gen
+from rackmill.api.exporting import ExportedModel, export
+from rackmill.api.generation import generate
+from rackmill.api.importing import Imported, Skipped, import_games
+from rackmill.api.matches import MatchResult, match
+from rackmill.api.summary import DatasetInfo, JobProgress, info
+from rackmill.api.training import DatasetUse, TrainingResult, train
+from rackmill.api.verification import Verification, verify
+from rackmill.pilots import Estimate
+from rackmill.recipes.pipeline import RunResult, TrainedNet, run
+from rackmill.reports.reporting import report
+from rackmill.scrabble.analysis import Analysis, AnalyzedMove, Analyzer
+from rackmill.scrabble.estimates import plan_sim
+from rackmill.scrabble.exporting import export_games, export_sims
+from rackmill.scrabble.grading import Grade, grade
+from rackmill.scrabble.labelling import Labels, label
+from rackmill.scrabble.lexicons import build_lexicon, fetch_lexicon, fit_leaves, list_words
+from rackmill.scrabble.simulation import SimLabels, sim
+from rackmill.scrabble.win_tables import win_table
