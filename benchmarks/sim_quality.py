@@ -17,18 +17,21 @@ import click
 
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
-from engine.scrabble.phases import PHASES, phase_of
+from engine.scrabble.phases import PHASES
 from engine.scrabble.position import RACK_SIZE, Position
-from engine.scrabble.replay import Turns
+from engine.scrabble.replay import Turns, draw_turns
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import load_lexicon
-from labelers.scrabble.turns import draw_turns
 
 NWL18_REFERENCE = Path(__file__).with_name("sim-reference-NWL18.jsonl")
 _POSITIONS_A_PHASE = 15
 _EFFORT = 10
+
+
+def phase_of(unseen: int) -> str:
+    return next(name for name, counts in PHASES.items() if unseen in counts)
 
 
 def drawn_positions(lexicon: Lexicon, seed: int) -> Iterator[Position]:

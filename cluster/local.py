@@ -43,16 +43,8 @@ def local_pool(job: Job, placement: Placement) -> Iterator[Pool]:
         worker = executor.submit(
             stoppable.start_alone, False if placement.evaluators == 0 else None
         )
-        yield FixedPool(
-            [
-                Host(
-                    "the worker",
-                    worker,
-                    threads,
-                    lambda unit: executor.submit(worker.result(), unit),
-                )
-            ]
-        )
+        host = Host("the worker", worker, threads, lambda u: executor.submit(worker.result(), u))
+        yield FixedPool([host])
     except KeyboardInterrupt:
         interrupted = True
         raise

@@ -70,10 +70,7 @@ class PlayOptions(LexiconOptions, ForeignNetOptions):
 class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
     out: FilePath = option("A folder, or s3://BUCKET/PREFIX.", REQUIRED, metavar="DATASET")
     games: int = count(
-        "How many the dataset should hold: 5000, 250k, 54M.",
-        REQUIRED,
-        most=MAX_GAMES,
-        in_recipes=True,
+        "How many it should hold: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES, in_recipes=True
     )
     _: KW_ONLY
     seed: int | None = seed_option("Default: a fresh one, which the dataset records.")

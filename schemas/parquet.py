@@ -51,10 +51,6 @@ class TableFormat:
             for name, kind in self.columns.items()
         ]
 
-    @cached_property
-    def _dictionary_paths(self) -> list[str]:
-        return [path for path in self._paths if path not in self.encodings]
-
     def table(self, columns: Mapping[str, Any]) -> pa.Table:
         return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
 
@@ -67,7 +63,7 @@ class TableFormat:
             compression="zstd",
             compression_level={path: self.levels.get(path, 1) for path in self._paths},
             data_page_version="1.0",  # 2.0 leaves lists' repetition levels uncompressed
-            use_dictionary=self._dictionary_paths,
+            use_dictionary=[path for path in self._paths if path not in self.encodings],
             column_encoding=dict(self.encodings),
             write_statistics=[name for name in self.columns if name in _SEARCHED_COLUMNS],
             write_page_checksum=True,

@@ -108,14 +108,8 @@ def _any_batch_size(inputs: Sequence[Tensor]) -> tuple[Any, ...]:
 def _drop_source_notes(model: onnx.ModelProto) -> None:
     """Drops the exporter's notes, which hold local paths and need a later IR version."""
     graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    values = (*graph.input, *graph.output, *graph.value_info, *graph.initializer)
+    for part in (graph, *graph.node, *values):
         del part.metadata_props[:]
 
 

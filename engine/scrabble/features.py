@@ -1,7 +1,6 @@
 """The net's inputs, as `docs/network.md` defines them. The core builds them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +8,11 @@ from numpy.typing import NDArray
 
 from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SQUARES, Move, Situation
-from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.lexicon_files import parse_tiles
 from engine.scrabble.words.tiles import BLANK, TileSet
+
+_ENGLISH = parse_tiles(None)
 
 
 class InputShape(NamedTuple):
@@ -62,17 +64,12 @@ class Judgement(NamedTuple):
     spread: NDArray[np.float32]
 
 
-@cache
-def _english() -> TileSet:
-    return TileSet.parse((BUILTIN_FOLDER / "tiles/english.csv").read_bytes())
-
-
 def power_tiles(tiles: TileSet) -> list[int]:
     """Returns the blank and the five highest-scoring letters.
 
     English has S in place of K, as Macondo's nets do.
     """
-    if tiles.kinds == _english().kinds:
+    if tiles.kinds == _ENGLISH.kinds:
         return list(tiles.read("?JQSXZ"))
     dearest = sorted(range(1, len(tiles.kinds)), key=lambda code: -tiles.kinds[code].score)
     return [BLANK, *sorted(dearest[:5])]

@@ -7,7 +7,3 @@ PHASES = {
     "late": range(8, 30),
     "endgame": range(8),
 }
-
-
-def phase_of(unseen: int) -> str:
-    return next(name for name, counts in PHASES.items() if unseen in counts)

@@ -35,27 +35,13 @@ def to_arrow(flat: FlatGames) -> dict[str, pa.Array]:
 
 
 def from_arrow(games: pa.Table) -> FlatGames:
-    def whole(name: str) -> pa.Array:
-        """Returns a column as one array. `combine_chunks` would copy even a single chunk."""
-        column = games[name]
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-    lists = {name: whole(name) for name in (*_TURN_STRINGS, "score")}
-    by_turn = {name: _items(array) for name, array in lists.items()}
-    flat = {name: whole(name).to_numpy() for name in _GAME_NUMBERS}
-    starts = lists["score"].offsets.to_numpy()
-    flat["turn_offsets"] = starts - starts[0]
-    flat["score"] = by_turn["score"].to_numpy()
-    strings = {name: by_turn[name] for name in _TURN_STRINGS}
-    strings |= {name: whole(name) for name in _GAME_STRINGS}
-    for name, array in strings.items():
-        _, offsets, text = array.buffers()
+    names = (*_TURN_STRINGS, "score", *_GAME_STRINGS, *_GAME_NUMBERS)
+    columns = {name: games[name].combine_chunks() for name in names}
+    starts = columns["score"].offsets.to_numpy()
+    columns |= {name: columns[name].flatten() for name in (*_TURN_STRINGS, "score")}
+    flat = {name: columns[name].to_numpy() for name in ("score", *_GAME_NUMBERS)}
+    for name in (*_TURN_STRINGS, *_GAME_STRINGS):
+        _, offsets, text = (array := columns[name]).buffers()
         flat[f"{name}.offsets"] = np.frombuffer(offsets, np.int32)[array.offset :][: len(array) + 1]
         flat[f"{name}.bytes"] = np.frombuffer(text or b"", np.uint8)
-    return flat
-
-
-def _items(lists: pa.ListArray) -> pa.Array:
-    """Does what `flatten` does, several times as fast."""
-    first, end = lists.offsets.to_numpy()[[0, -1]]
-    return lists.values[first:end]
+    return flat | {"turn_offsets": starts - starts[0]}

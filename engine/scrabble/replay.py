@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from engine.scrabble.native import core
 from engine.scrabble.position import Move, Position, Situation
@@ -60,6 +60,16 @@ class Turns:
     def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
         """Replays the picks for `example_rows`. No pick may be its game's last turn."""
         return core.Examples(self.tiles.native, self.shard, game_ids, *picks)
+
+
+def eligible_turns(turns: Turns) -> Picks:
+    return Picks(*core.eligible_turns(turns.tiles.native, turns.shard))
+
+
+def draw_turns(turns: Turns, game_ids: ArrayLike, *, seed: int = 0, draw: int = 0) -> Picks:
+    """Draws one eligible turn from each game that has any, by the seed and the game's id."""
+    ids = np.asarray(game_ids, np.int64)
+    return Picks(*core.draw_turns(turns.tiles.native, turns.shard, ids, seed, draw))
 
 
 def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:

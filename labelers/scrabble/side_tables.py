@@ -6,9 +6,8 @@ from numpy.typing import NDArray
 
 from engine.scrabble.native import core
 from engine.scrabble.position import RACK_SIZE
-from engine.scrabble.replay import Turns
+from engine.scrabble.replay import Turns, draw_turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
-from labelers.scrabble.turns import draw_turns, eligible_turns
 from schemas.manifest import Assets
 from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS
 

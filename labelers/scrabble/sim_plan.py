@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from engine.scrabble.phases import PHASES
-from engine.scrabble.replay import Picks, Turns
+from engine.scrabble.replay import Picks, Turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
 from labelers.hashing import mixed_key, scramble, shuffled_order
 from labelers.holdout import is_held_out
 from labelers.scrabble.filters import Filters
-from labelers.scrabble.turns import eligible_turns
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import NO_GAME, PLAN, SimFolder

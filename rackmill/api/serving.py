@@ -57,14 +57,8 @@ class Repository:
         return [_TRTEXEC, f"--onnx={file}.onnx", f"--saveEngine={file}.plan", "--fp16", *options]
 
     def container_commands(self, host: str, port: int, options: Sequence[str]) -> list[str]:
-        docker = [
-            "docker",
-            "run",
-            "--rm",
-            "--gpus=all",
-            "--shm-size=1g",
-            f"--volume={self.path}:/models",
-        ]
+        docker = ["docker", "run", "--rm", "--gpus=all", "--shm-size=1g"]
+        docker += [f"--volume={self.path}:/models"]
         build = [*docker, CONTAINER, *self.engine_command("/models")]
         serve = [*docker, f"--publish={host}:{port}:{port}", CONTAINER]
         serve += [*self.server_command("0.0.0.0", port, "/models"), *options]

@@ -79,10 +79,8 @@ def info(
 def _progress_text(job: "rackmill.JobProgress") -> str:
     parts = [f"{job.done:,}{f' of {job.total:,}' if job.total else ''} {job.noun}"]
     if job.rate and job.seconds_left:
-        parts += [
-            f"{job.rate:,.1f} a second",
-            f"{timedelta(seconds=round(job.seconds_left))} to go",
-        ]
+        left = timedelta(seconds=round(job.seconds_left))
+        parts += [f"{job.rate:,.1f} a second", f"{left} to go"]
     if job.idle_seconds is not None:
         parts += [f"last written {timedelta(seconds=round(job.idle_seconds))} ago"]
     return ", ".join(parts)

@@ -20,7 +20,6 @@ from rackmill.options import GenOptions, ImportOptions, MatchOptions
 from rackmill.scrabble.options import TURN_CHOICES
 from schemas.dataset import Dataset
 from schemas.label_sets import LabelSet
-from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.games import GAMES
@@ -28,7 +27,6 @@ from schemas.scrabble.results import RESULTS
 from schemas.scrabble.sims import SimFolder
 from trainer.problem import Problem
 from trainer.scrabble.transformer import TransformerProblem
-from workers.nets.model import Judge
 from workers.scrabble.games import ShardPlayer, result_rows
 from workers.scrabble.importing import ScrabbleImporter
 from workers.scrabble.matchup import Matchup, choose_assets
@@ -43,6 +41,7 @@ class Scrabble:
     side_tables: Sequence[SideTable] = tuple(map(TargetTable, TURN_CHOICES))
     label_set: type[LabelSet] = SimFolder
     problems: Sequence[Problem] = (TransformerProblem(),)
+    player, results = staticmethod(ShardPlayer), staticmethod(result_rows)
 
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
         named = read_assets(options.lexicon, options.leaves, options.tiles)
@@ -84,16 +83,8 @@ class Scrabble:
     def has_repeatable_players(self, manifest: Manifest) -> bool:
         return all(player.REPEATS for player in Matchup(**manifest.settings).players)
 
-    def player(
-        self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]
-    ) -> Callable[[Shard], pa.Table]:
-        return ShardPlayer(manifest, assets, judges)
-
     def referee(self, manifest: Manifest, assets: Assets) -> Callable[[pa.Table], dict[int, str]]:
         return partial(find_faults, Lexicon(assets), partial_racks=manifest.is_imported)
-
-    def results(self, assets: Assets, games: pa.Table) -> pa.Table:
-        return result_rows(assets, games)
 
 
 def _setup(words: Lexicon) -> Setup:

@@ -3,9 +3,8 @@ from collections import Counter
 import pytest
 
 import rackmill
-from engine.scrabble.replay import Turns
+from engine.scrabble.replay import Turns, draw_turns, eligible_turns
 from labelers.scrabble.side_tables import target_rows
-from labelers.scrabble.turns import draw_turns, eligible_turns
 from tests.support import naive
 from tests.support.helpers import play, rows_of, run, snapshot
 
