@@ -42,7 +42,8 @@ def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
             values["model"], *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
             rest = "".join(listed)
         if kind is None or values.get("model") == "":
-            raise InputError(f"expected {' or '.join(str(kind()) for kind in kinds)}")
+            forms = (re.sub(r":\w+=.*", r"[\g<0>]", str(kind())) for kind in kinds)
+            raise InputError(f"expected {' or '.join(forms)}")
         return kind(**values, **_parse_options(rest, types))
 
 

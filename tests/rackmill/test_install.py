@@ -1,5 +1,6 @@
 """Rackmill installed outside the checkout, and run among a user's own files."""
 
+import json
 import shutil
 import sys
 import sysconfig
@@ -78,6 +79,18 @@ def test_the_command_ignores_the_users_files(installed, users_folder, pristine_d
     )
     assert rows_of(users_folder / "d") == rows_of(pristine_dataset)
     assert list(installed.parent.glob("lib/*/site-packages/engine/scrabble/builtin/NOTICE"))
+
+
+@pytest.mark.slow
+def test_an_installed_package_goes_from_games_to_a_match(installed, tmp_path):
+    def rackmill(line):
+        return run(*line.split(), command=[installed / "rackmill"], cwd=tmp_path).stdout
+
+    rackmill("gen --games 100 --out d --local")
+    rackmill("train d --out run --preset tiny --steps 2 --local")
+    rackmill("export run --out net.onnx")
+    result = json.loads(rackmill("match net:net.onnx,top=2 hasty --pairs 2 --local --json"))
+    assert (result["pairs"], result["players"][0][:11]) == (2, "net:sha256:")
 
 
 def test_import_names_the_file_that_hides_a_package(installed, users_folder):
