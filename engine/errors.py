@@ -1,5 +1,6 @@
 """Rackmill's exceptions. Every message is one line, written for the user."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,9 +32,10 @@ class StoreUnreachableError(StoreAccessError):
     """The store did not answer. Trying again later may work."""
 
 
-def check_range(name: str, value: float, low: int, high: int) -> None:
-    if not low <= value <= high:
-        raise InputError(f"{name} must be {low:,} to {high:,}, not {value}")
+def check_range(name: str, value: float, least: int, most: float = math.inf) -> None:
+    if not least <= value <= most:
+        allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be {allowed}, not {value:,}")
 
 
 @contextmanager

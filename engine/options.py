@@ -12,7 +12,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from types import NoneType
 from typing import Any, NamedTuple, Self, SupportsIndex, get_args, overload
 
-from engine.errors import InputError
+from engine.errors import InputError, check_range
 
 REQUIRED: Any = MISSING
 MAX_SEED = 2**64 - 1
@@ -53,6 +53,7 @@ class Declared(NamedTuple):
     name: str
     kind: type  # bool, int or float, and str for everything else
     default: Any
+    allows_none: bool
     usage: Usage | None  # None for an option that only the Python API has
 
     @property
@@ -63,15 +64,14 @@ class Declared(NamedTuple):
 def declared(options: Any) -> list[Declared]:
     """Lists a dataclass's own fields, then those of its bases, which is the order users see."""
     names = [name for base in options.__mro__ for name in inspect.get_annotations(base)]
-    return [
-        Declared(each.name, _plain_type(each.type), each.default, each.metadata.get(Usage))
-        for each in sorted(fields(options), key=lambda each: names.index(each.name))
-    ]
-
-
-def _plain_type(annotation: Any) -> type:
-    first, *_ = (each for each in get_args(annotation) or [annotation] if each is not NoneType)
-    return first if first in (bool, int, float) else str
+    found = []
+    for each in sorted(fields(options), key=lambda each: names.index(each.name)):
+        types = get_args(each.type) or [each.type]
+        kind = types[0] if types[0] in (bool, int, float) else str
+        found.append(
+            Declared(each.name, kind, each.default, NoneType in types, each.metadata.get(Usage))
+        )
+    return found
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,19 @@ class Options:
 
     def __post_init__(self) -> None:
         for each in declared(type(self)):
-            if (value := getattr(self, each.name)) is None or each.usage is None:
+            if (value := getattr(self, each.name)) is None and not each.allows_none:
+                if each.default is REQUIRED:
+                    raise InputError(f"{each.name} is needed, and cannot be None")
+                value = each.default
+            object.__setattr__(
+                self, each.name, whole(value, each.name) if each.kind is int else value
+            )
+            if value is None or each.usage is None:
                 continue
-            if each.kind is int:
-                object.__setattr__(self, each.name, value := whole(value, each.name))
             if each.usage.limits:
-                check_limits(each.flag, value, *each.usage.limits)
+                check_range(each.flag, value, *each.usage.limits)
             if (choices := each.usage.choices) and value not in choices:
-                raise InputError(f"{each.flag} must be one of {', '.join(choices)}, not {value!r}")
+                raise InputError(f"{each.flag} must be {' or '.join(choices)}, not {value!r}")
 
     @classmethod
     def among(cls, values: "Options | Mapping[str, Any]") -> Self:
@@ -96,12 +101,6 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         return given(**vars(self))
-
-
-def check_limits(name: str, value: int, least: int, most: float = math.inf) -> None:
-    if not least <= value <= most:
-        allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
-        raise InputError(f"{name} must be {allowed}, not {value:,}")
 
 
 def check_positive(**values: float | None) -> None:

@@ -6,38 +6,45 @@ import io
 import json
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import pyarrow as pa
 
 from engine.errors import InputError
 
-CHUNK_CHARACTERS = 4 << 20  # also the longest line
+CHUNK_BYTES = 4 << 20  # also the longest line
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
-def _as_windows_1252(error: Any) -> tuple[str, int]:
-    """Decodes invalid UTF-8 bytes as Windows-1252. Joined logs and old records mix the two."""
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def _stray_bytes(error: Any) -> tuple[str, int]:
+    """Joined logs and old game records mix Windows-1252 into UTF-8. In UTF-16 it is damage."""
+    stray = error.object[error.start : error.end]
+    return stray.decode("cp1252", "replace") if error.encoding == "utf-8" else "\ufffd", error.end
 
 
-codecs.register_error("as-windows-1252", _as_windows_1252)
+codecs.register_error("rackmill", _stray_bytes)
 
 
 class DamagedFileError(InputError):
     """A file could not be read to its end. The chunks that came before are sound."""
 
 
-def open_text(stream: BinaryIO) -> io.TextIOWrapper:
-    """Decodes a stream, detecting its encoding. Every kind of line end is read as a newline."""
-    buffered = io.BufferedReader(stream)  # type: ignore[type-var]
-    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "as-windows-1252")
+def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+    """The one place where bytes become text, for whole files and for streams."""
+    first = next(blocks, b"")
+    return codecs.iterdecode(chain([first], blocks), json.detect_encoding(first), "rackmill")
+
+
+def _plain(text: str) -> str:
+    """Gives one kind of line end, composed accents, and no byte-order marks from joined files."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", text)
 
 
 def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    text = _composed(open_text(io.BytesIO(data)).read())
-    return enumerate(map(str.strip, io.StringIO(text)), start=1)
+    return enumerate(map(str.strip, io.StringIO(_plain("".join(_decoded(iter([data])))))), start=1)
 
 
 def content_lines(data: bytes) -> Iterator[tuple[int, str]]:
@@ -60,7 +67,7 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
 
     `on_read` is told how many more of the file's own bytes have been read.
     """
-    lines, bytes_read = 0, 0
+    pending, lines, bytes_read = "", 0, 0
     try:
         with pa.OSFile(str(path)) as file:
             start = file.read(4)
@@ -68,15 +75,15 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
             packing = next(
                 (n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None
             )
-            text = open_text(pa.input_stream(file, compression=packing))
-            while chunk := text.read(CHUNK_CHARACTERS):
-                chunk += text.readline(CHUNK_CHARACTERS)
-                last_line_start = chunk.rfind("\n", 0, -1) + 1
-                if len(chunk) - last_line_start >= CHUNK_CHARACTERS:
-                    number = lines + chunk.count("\n", 0, last_line_start) + 1
-                    raise InputError(f"{path}, line {number:,} is over {CHUNK_CHARACTERS >> 20} MB")
-                yield _composed(chunk).encode()
-                lines += chunk.count("\n")
+            stream = pa.input_stream(file, compression=packing)
+            for block in _decoded(iter(lambda: stream.read(CHUNK_BYTES), b"")):
+                text = pending + block
+                end = (text.rfind("\n") + 1) or (text.rfind("\r", 0, -1) + 1)
+                if len(pending := text[end:]) >= CHUNK_BYTES:
+                    raise InputError(f"{path}, line {lines + 1:,} is over {CHUNK_BYTES >> 20} MB")
+                if end:
+                    yield (chunk := _plain(text[:end]).encode())
+                    lines += chunk.count(b"\n")
                 on_read(file.tell() - bytes_read)
                 bytes_read = file.tell()
     except (OSError, pa.ArrowException) as error:
@@ -84,8 +91,5 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
         raise DamagedFileError(
             f"cannot read {path}{f' past line {lines:,}' * bool(lines)}: {cause}"
         ) from None
-
-
-def _composed(text: str) -> str:
-    """Joins accents to their letters, and drops the byte-order marks of files joined with `cat`."""
-    return unicodedata.normalize("NFC", text.replace("\ufeff", ""))
+    if pending:
+        yield _plain(pending).encode()

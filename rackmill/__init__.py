@@ -13,21 +13,23 @@ guard_packages()
 
 # The names are imported on first use, so that `rackmill --help` loads no numpy, pyarrow or torch.
 if TYPE_CHECKING:
+    from engine.errors import RackmillError as RackmillError, TimeLimitError as TimeLimitError
     from rackmill.public import *  # noqa: F403
     from rackmill.scrabble.stream import Batch as Batch, Stream as Stream
 
-_NEEDING_TORCH = ("Batch", "Stream")
+_OTHER_HOMES = dict.fromkeys(("Batch", "Stream"), "rackmill.scrabble.stream")
+_OTHER_HOMES |= dict.fromkeys(("RackmillError", "TimeLimitError"), "engine.errors")
 
 
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return __dir__()
-    home = "rackmill.scrabble.stream" if name in _NEEDING_TORCH else "rackmill.public"
+    home = _OTHER_HOMES.get(name, "rackmill.public")
     if name.startswith("_") or not hasattr(import_module(home), name):
         raise AttributeError(f"module 'rackmill' has no attribute '{name}'")
     return getattr(import_module(home), name)
 
 
 def __dir__() -> list[str]:
-    names = [*vars(import_module("rackmill.public")), *_NEEDING_TORCH]
+    names = [*vars(import_module("rackmill.public")), *_OTHER_HOMES]
     return sorted(name for name in names if not name.startswith("_"))

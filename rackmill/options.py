@@ -70,7 +70,7 @@ class PlayOptions(LexiconOptions, ForeignNetOptions):
 class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
     out: FilePath = option("A folder, or s3://BUCKET/PREFIX.", REQUIRED, metavar="DATASET")
     games: int = count(
-        "How many it should hold: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES, in_recipes=True
+        "The dataset's size: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES, in_recipes=True
     )
     _: KW_ONLY
     seed: int | None = seed_option("Default: a fresh one, which the dataset records.")
@@ -141,7 +141,7 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
         "Also learn to rank moves from these sim labels.", metavar="LABELS"
     )
     gpus: int | None = count("GPUs to train on. Default: all.", in_recipes=True)
-    workers: int | None = count("CPU processes to train on instead.", in_recipes=True)
+    workers: int | None = count("CPU processes to train on, in place of GPUs.", in_recipes=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

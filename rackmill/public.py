@@ -1,7 +1,6 @@
-"""The public names that need no torch. `rackmill` imports this module when one is first used."""
+"""The public jobs and their results. `rackmill` imports this module when one is first used."""
 
 # ruff: noqa: F401
-from engine.errors import RackmillError, TimeLimitError
 from rackmill.api.estimates import plan_gen
 from rackmill.api.exporting import ExportedModel, export
 from rackmill.api.generation import generate

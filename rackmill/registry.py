@@ -12,11 +12,7 @@ PROBLEMS = {problem.name: problem for game in GAMES.values() for problem in game
 
 
 def game_of(folder: ShardFolder | None) -> Game:
-    if folder is None:
-        return DEFAULT_GAME
-    if folder.manifest.game not in GAMES:
-        raise InputError(f"{folder.location} is of {folder.manifest.game}; upgrade Rackmill")
-    return GAMES[folder.manifest.game]
+    return GAMES[folder.manifest.game] if folder else DEFAULT_GAME
 
 
 def problem_named(name: str) -> Problem:

@@ -40,4 +40,5 @@ def _spread(options: Any, function: Callable[..., Result]) -> Callable[..., Resu
         return function(*(given.pop(each.name) for each in leading), options(**given))
 
     spread.__signature__ = signature  # type: ignore[attr-defined]
+    spread.__annotations__ = options.__init__.__annotations__ | {"return": own.return_annotation}
     return spread

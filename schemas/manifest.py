@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import InputError
+from engine.errors import InputError, StorageError
 from engine.native import SIGNATURES
 from schemas.layout import Shard
 
@@ -48,6 +48,8 @@ class Manifest:
     def from_fields(cls, *, checksum: str, **fields: Any) -> "Manifest":
         if _digest(fields) != checksum:
             raise ValueError("it was changed after it was written")
+        if fields.get("game", FIRST_GAME) not in SIGNATURES:
+            raise StorageError(f"this folder is of the game {fields['game']}; upgrade Rackmill")
         assets = {role: AssetEntry(**entry) for role, entry in fields.pop("assets").items()}
         return cls(settings=fields.pop("recipe"), assets=assets, **fields)
 

@@ -38,6 +38,7 @@ def open_run(out: Location, request: RunRequest) -> Run:
         check_same_assets(request.datasets[0], request.sims, request.problem.asset_roles)
     elif "ranking_loss" in request.options:
         raise InputError("--ranking-loss needs --sims, the labels to learn from")
+    # A new record can be refused for reasons that do not apply to a run that resumes.
     run = Run.find(out) or Run.find_or_create(out, _new_record(request).to_fields())
     if differences := _differences(run.record, request):
         raise InputError(

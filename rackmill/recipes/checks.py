@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from engine.errors import InputError, explained
-from engine.options import MAX_SEED, Options, check_limits, from_fields
+from engine.errors import InputError, check_range, explained
+from engine.options import MAX_SEED, Options, from_fields
 from engine.scrabble.players import NetPlayer
 from engine.scrabble.sim import SimSettings
 from rackmill.options import GenOptions, MatchOptions, TrainOptions
@@ -28,7 +28,7 @@ _SUPPLIED = dict.fromkeys(("out", "dataset", "datasets", "source", "player", "op
 
 
 def check_recipe(settings: dict[str, Any]) -> None:
-    check_limits("seed", settings.get("seed", 0), 0, MAX_SEED)
+    check_range("seed", settings.get("seed", 0), 0, MAX_SEED)
     if settings.get("play_with", "onnx") not in ("onnx", "pt2"):
         raise InputError("play_with must be onnx or pt2")
     if not 0 < settings.get("selfplay", {}).get("share", 0.5) <= 1:

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
-from engine.errors import RackmillError
+from engine.errors import RackmillError, check_range
 from engine.extras import require_extra
 from engine.files import FilePath
-from engine.options import MAX_SEED, check_limits, check_positive, whole
+from engine.options import MAX_SEED, check_positive, whole
 from rackmill.options import Sources
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
@@ -57,7 +57,7 @@ class Stream(IterableDataset[Batch]):
         batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
         first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
         check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
-        check_limits("seed", seed, 0, MAX_SEED)
+        check_range("seed", seed, 0, MAX_SEED)
         if not (0 <= rank < ranks <= batch_size and first_step >= 0):
             raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")
         if follow and log is None:

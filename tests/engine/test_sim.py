@@ -195,7 +195,7 @@ def test_sim_players_games_repeat_and_keep_the_rules(toy_options, tmp_path):
     rackmill.generate(tmp_path / "d", 4, player=spec, opponent="hasty", local=True, **toy_options)
     checked = rackmill.verify(tmp_path / "d", sample=1, local=True)
     assert (checked.ok, checked.regenerated) == (True, 4)
-    with pytest.raises(rackmill.RackmillError, match="plies must be 1 to"):
+    with pytest.raises(rackmill.RackmillError, match="plies must be from 1 to"):
         rackmill.match("sim:plies=0", "hasty", 1, local=True)
 
 

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from engine.errors import InputError
-from engine.text import numbered_lines, text_chunks
+from engine.text import DamagedFileError, numbered_lines, text_chunks
 
 LINES = ["ÇA,2", "ŒUF €", "", "ÑU"]
 TEXT = "\n".join(LINES) + "\n"
@@ -24,7 +24,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("data", SAVED_AS.values(), ids=SAVED_AS)
 def test_text_as_people_save_it(data, tmp_path, monkeypatch):
     assert list(numbered_lines(data)) == list(enumerate(LINES, start=1))
-    monkeypatch.setattr("engine.text.CHUNK_CHARACTERS", 8)
+    monkeypatch.setattr("engine.text.CHUNK_BYTES", 12)
     for stored in (data, gzip.compress(data)):
         (tmp_path / "file").write_bytes(stored)
         sizes = []
@@ -33,6 +33,19 @@ def test_text_as_people_save_it(data, tmp_path, monkeypatch):
         assert len(chunks) > 1
         assert all(chunk.endswith(b"\n") for chunk in chunks)
         assert sum(sizes) == len(stored)
+
+
+def test_half_a_utf_16_character_is_not_read_as_a_letter():
+    assert list(numbered_lines("CAT\nHORSE".encode("utf-16")[:-1]))[-1] == (2, "HORS\ufffd")
+
+
+def test_a_cut_file_gives_every_line_of_its_whole_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.text.CHUNK_BYTES", 1000)
+    text, chunks = "".join(f"{number:03}\r\n" for number in range(150)), []
+    (tmp_path / "file").write_bytes(gzip.compress(text.encode("utf-16-le"))[:-20])
+    with pytest.raises(DamagedFileError, match="past line 100"):
+        chunks.extend(text_chunks(tmp_path / "file"))
+    assert b"".join(chunks).decode() == text[:500].replace("\r", "")
 
 
 def test_an_endless_line_is_refused_by_its_number(tmp_path):

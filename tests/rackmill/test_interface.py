@@ -69,6 +69,12 @@ def test_a_wrong_keyword_names_the_function():
         rackmill.generate("games", 10, sed=1)
 
 
+def test_none_stands_for_the_default(dataset):
+    assert rackmill.label(dataset, turns=None, local=True).name == "targets-one"
+    with pytest.raises(rackmill.RackmillError, match="games is needed"):
+        rackmill.generate(dataset, None)
+
+
 def test_help_loads_no_large_library():
     program = "import sys, rackmill.cli; print(*sys.modules)"
     loaded = run("-c", program, command=[sys.executable]).stdout.split()

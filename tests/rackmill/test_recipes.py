@@ -58,7 +58,7 @@ def test_the_shipped_recipes_are_sound():
         ("[gen]\nlexicon = 'x'", "above the first section"),
         ("[train]\nminutes = 'ten'", "train.minutes: expected a number"),
         ("[gen]\ngames = 0", "gen.games: '0' is not a count"),
-        ("[fine_tune]\noptimizer = 'sgd'", "optimizer must be one of"),
+        ("[fine_tune]\noptimizer = 'sgd'", "optimizer must be muon or adamw"),
         ("[match]\nendgame_plies = 9", r"\[match\]: endgame plies must be"),
         ("[selfplay]\ngames = 10", r"\[selfplay\] needs generations"),
         ("[gen]\ngames = 54M", "not TOML.*line 3"),

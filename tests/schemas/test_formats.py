@@ -103,5 +103,6 @@ def test_only_another_game_is_named_in_a_manifest(sample):
     other = replace(scrabble, game="go")
     assert other.identity != scrabble.identity
     (sample / "dataset.json").write_text(json.dumps(stored | other.to_fields()))
-    with pytest.raises(rackmill.RackmillError, match="is of go; upgrade Rackmill"):
-        rackmill.info(sample)
+    for job in (rackmill.info, rackmill.verify, rackmill.Analyzer.of_dataset):
+        with pytest.raises(rackmill.RackmillError, match="of the game go; upgrade Rackmill"):
+            job(sample)

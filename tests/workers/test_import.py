@@ -95,7 +95,7 @@ def test_an_import_is_an_ordinary_dataset(source, toy_options, tmp_path):
 
 
 def test_interleaved_pairs_and_joined_logs(source, imported, monkeypatch):
-    monkeypatch.setattr("engine.text.CHUNK_CHARACTERS", 1000)
+    monkeypatch.setattr("engine.text.CHUNK_BYTES", 1000)
     heading, *lines = (source / "log.csv").read_text().splitlines()
     games = [list(rows) for _, rows in itertools.groupby(lines, lambda line: line.split(",")[1])]
     games = [
