@@ -5,6 +5,7 @@
 
 #include "learn/examples.h"
 #include "learn/leave_fit.h"
+#include "learn/summary_rows.h"
 #include "movegen/plain_generator.h"
 #include "play/arena.h"
 #include "records/turn_log.h"
@@ -75,6 +76,24 @@ void build_every_row(const LookupTables& tables, const StoredGames& games) {
   build_rows(builder, choices, rows);
 }
 
+void summarize_every_game(Summarizer& summarizer, const StoredGames& games) {
+  SummaryRows rows;
+  for (size_t game = 0; game < games.games(); ++game) rows.add_game(summarizer, games, game);
+  require(std::ranges::all_of(rows.summaries, [](float value) { return std::isfinite(value); }),
+          "a summary is not finite");
+}
+
+void play_a_random_native_net(const LookupTables& tables, Random& random) {
+  std::vector<float> weights(summary_size(tables.tiles().letters()) * 2);
+  for (float& weight : weights) weight = float(random.fraction() - 0.5);
+  const NativeNet net({DenseLayer(weights, std::vector<float>(2))});
+  const NativeNetPlayer player(net, 6, 0);
+  const WinTable wins(std::vector(WinTable::kRows, 0.5f));
+  Arena arena({Side{player, tables}, Side{player, tables}}, wins, {}, {random.next()}, 0, 2, 1);
+  arena.advance();
+  require(arena.finish().games() == 2, "a native net left a game unfinished");
+}
+
 GameColumns<Owned> play_against_a_random_net(const LookupTables& tables, Random& random) {
   const OutsideNetPlayer net(4, 2);
   const SimPlayer sim({1 + random.below(3), 2, 2, true}, 0);
@@ -135,6 +154,7 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
   for (size_t game = 0; game < sound.games(); ++game)
     audit_game(tables.lexicon(), view_of(sound), game, false);
   import_damaged_logs(tables.lexicon(), view_of(sound), random);
+  Summarizer summarizer(tables);
   for (int attempt = 0; attempt < 100; ++attempt) {
     GameColumns<Owned> damaged = sound;
     damaged.for_each_array([&](const std::string&, auto& items) {
@@ -144,6 +164,7 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
       const StoredGames games = view_of(damaged);
       if (attempt % 3 == 0) turn_facts(tables.tiles(), games);
       if (attempt % 3 == 1) build_every_row(tables, games);
+      if (attempt % 6 == 2) summarize_every_game(summarizer, games);
       for (size_t game = 0; game < games.games(); ++game)
         audit_game(tables.lexicon(), games, game, attempt % 2);
     });
@@ -162,6 +183,7 @@ bool exercise(const TileSet& tiles, const File& kwg, const File& klv2, Random& r
   }
   const LookupTables tables(*lexicon, block);
   compare_generators(tables, random);
+  play_a_random_native_net(tables, random);
   replay_damaged_games(tables, random);
   if (random.below(8) == 0) fit_leaves(tables, random);
   return true;

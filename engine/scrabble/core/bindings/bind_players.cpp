@@ -26,6 +26,8 @@ void bind_players(nb::module_& module) {
   nb::class_<HastyPlayer, Player>(module, "HastyPlayer").def(nb::init<int>());
   nb::class_<SoftmaxPlayer, Player>(module, "SoftmaxPlayer").def(nb::init<double, int, int, int>());
   nb::class_<SimPlayer, Player>(module, "SimPlayer").def(nb::init<const SimSettings&, int>());
+  nb::class_<NativeNetPlayer, Player>(module, "NativeNetPlayer")
+      .def(nb::init<const NativeNet&, int, int>(), nb::keep_alive<1, 2>());
   nb::class_<OutsideNetPlayer, Player>(module, "OutsideNetPlayer").def(nb::init<int, int>());
 }
 

@@ -54,6 +54,7 @@ void bind_search(nb::module_& module);
 void bind_sim(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_examples(nb::module_& module);
+void bind_native_net(nb::module_& module);
 void bind_players(nb::module_& module);
 void bind_arena(nb::module_& module);
 void bind_import(nb::module_& module);

@@ -25,6 +25,7 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_sim(module);
   bind_features(module);
   bind_examples(module);
+  bind_native_net(module);
   bind_players(module);
   bind_arena(module);
   bind_import(module);

@@ -20,6 +20,8 @@ constexpr auto kStrides = [] {
 }();
 static_assert(kStrides.front() > kMaxTurns && kStrides.back() == 1699);
 
+}  // namespace
+
 void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
                    std::vector<int64_t>& turns) {
   const int first = games.turn_offsets[game], last = games.turn_offsets[game + 1] - 1;
@@ -32,8 +34,6 @@ void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
     bag -= tiles_placed(games, row);
   }
 }
-
-}  // namespace
 
 Picks eligible_turns(const TileSet& tiles, const StoredGames& games) {
   Picks picks;

@@ -13,6 +13,9 @@ struct Picks {
 // Lists the turns from the last sampled opening ply until the bag is empty, except a game's last.
 // Earlier turns are followed by deliberately random play, which would spoil their outcome.
 Picks eligible_turns(const TileSet& tiles, const StoredGames& games);
+// Appends those of one game.
+void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
+                   std::vector<int64_t>& turns);
 
 // Draws one eligible turn per game. Successive draws reach every turn before any comes twice.
 Picks draw_turns(const TileSet& tiles, const StoredGames& games, View<int64_t> game_ids,

@@ -9,9 +9,9 @@ constexpr int bucket_of(int bound) { return std::clamp((128 - bound) >> 1, 0, kB
 
 }  // namespace
 
-std::span<Move> Generator::unordered(const Position& position, size_t limit) {
+std::span<Move> Generator::unordered(const Position& position, size_t limit, Equity gap) {
   board_ = &position.board;
-  shortlist_.reset(limit);
+  shortlist_.reset(limit, gap);
   subsets_.update(position);
   spots_.update(position.board, position.rack().size());
   if (position.may_exchange()) offer_exchanges();

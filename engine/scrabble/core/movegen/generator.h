@@ -17,11 +17,15 @@ class Generator {
       : tables_(tables), spots_(tables), subsets_(tables) {}
 
   // Returns the best `limit` placements and exchanges, unsorted and valid until the next call.
-  std::span<Move> unordered(const Position& position, size_t limit);
+  std::span<Move> unordered(const Position& position, size_t limit, Equity gap = kAnyGap);
 
-  std::span<Move> top(const Position& position, size_t limit) {
-    const std::span<Move> moves = unordered(position, limit);
+  // Sorts them, and leaves out those that are more than `gap` behind the best.
+  std::span<Move> top(const Position& position, size_t limit, Equity gap = kAnyGap) {
+    std::span<Move> moves = unordered(position, limit, gap);
     std::ranges::sort(moves, ranks_above);
+    while (!moves.empty() && moves.back().equity < moves.front().equity - gap) {
+      moves = moves.first(moves.size() - 1);
+    }
     return moves;
   }
 

@@ -1,5 +1,5 @@
 // All the code that differs between the AVX2 build and the portable one.
-// Both compute the same integers, so both play the same games.
+// Both compute the same numbers, so both play the same games.
 #pragma once
 
 #include <cstring>
@@ -19,6 +19,8 @@ inline constexpr int kWidth = 16;
 inline constexpr int kWidth = 8;
 #endif
 using Shorts = int16_t __attribute__((vector_size(2 * kWidth)));
+using Floats = float __attribute__((vector_size(2 * kWidth)));
+inline constexpr int kFloatWidth = kWidth / 2;
 using EightShorts = int16_t __attribute__((vector_size(16)));
 
 inline Shorts load(const int16_t* values) {
@@ -27,12 +29,30 @@ inline Shorts load(const int16_t* values) {
   return result;
 }
 
+inline Floats load(const float* values) {
+  Floats result;
+  std::memcpy(&result, values, sizeof result);
+  return result;
+}
+
+template <class Item, class Vector>
+void store(Item* place, Vector values) {
+  std::memcpy(place, &values, sizeof values);
+}
+
 inline Shorts splat(int16_t value) { return Shorts{} + value; }
 
 template <class Vector>
 Vector max(Vector a, Vector b) {
   return a > b ? a : b;
 }
+
+template <class Vector>
+Vector min(Vector a, Vector b) {
+  return a < b ? a : b;
+}
+
+inline Floats within_0_and_1(Floats values) { return min(max(values, Floats{}), Floats{} + 1); }
 
 // Inserts `value` among numbers in descending order; the last of them falls off.
 inline EightShorts insert_descending(EightShorts sorted, int16_t value) {

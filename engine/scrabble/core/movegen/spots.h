@@ -62,6 +62,12 @@ class Spots {
   void update(const Board& board, int max_tiles);
   void copy(const Spots& other);
   const Lane& lane(int index) const { return lanes_[index]; }
+  // Builds the lane's spots if need be, for a caller that updates with no tiles and wants few
+  // lanes.
+  const Lane& complete_lane(int index) {
+    if (lanes_[index].built_for < kRackSize) build_spots(index, kRackSize);
+    return lanes_[index];
+  }
 
  private:
   void clear_line(const Board& board, int lane);

@@ -8,6 +8,14 @@ namespace {
 // Beyond this spread an endgame search almost never changes who wins.
 constexpr int kCloseEndgame = 60;
 
+// A move that is further behind in static equity is seldom the best, except late in the game, where
+// static equity means less.
+constexpr Equity kUsualGap = 8 * kPoint, kLateGap = 30 * kPoint;
+
+// A point adds about 0.004 to the chance of winning an even game. A twentieth of that hardly sways
+// a choice, until the game is decided and all the chances are the same.
+constexpr double kWinsPerPoint = 0.0002;
+
 }  // namespace
 
 Move Player::choose(const Turn& turn) const {
@@ -45,6 +53,30 @@ Move SimPlayer::choose_own_way(const Turn& turn) const {
   Position seen = turn.position;
   seen.racks[1 - seen.mover] = Rack();  // a player cannot see the opponent's rack
   return turn.workspace.simulator().run(seen, settings_, Random(turn.random.next()))[0].move;
+}
+
+Move NativeNetPlayer::choose_own_way(const Turn& turn) const {
+  const Position& position = turn.position;
+  Generator& generator = turn.workspace.generator;
+  if (position.bag == 0) return generator.best(position);
+  const Equity gap = position.bag > kLateBag ? kUsualGap : kLateGap;
+  const std::span<const Move> moves = generator.top(position, top_, gap);
+  if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
+
+  Summarizer& summarizer = turn.workspace.summarizer();
+  summarizer.start(position, turn.history.last_move);
+  const Move* chosen = &moves[0];
+  double best_worth = -HUGE_VAL;
+  for (const Move& move : moves) {
+    const Forecast forecast = net_.forecast(summarizer, move);
+    const double worth =
+        forecast.win_chance() + kWinsPerPoint * (move.score + forecast.later_spread);
+    if (worth > best_worth) {
+      best_worth = worth;
+      chosen = &move;
+    }
+  }
+  return *chosen;
 }
 
 // Once a game is decided, every value is about the same and says little. Among the moves that are

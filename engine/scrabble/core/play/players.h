@@ -1,6 +1,7 @@
 // The kinds of player, and how each chooses a move.
 #pragma once
 
+#include "net/native_net.h"
 #include "search/endgame.h"
 #include "search/sim.h"
 
@@ -13,8 +14,9 @@ class Workspace {
       : generator(tables), endgame(tables.tiles(), generator), tables_(tables), wins_(wins) {}
   Workspace(const Workspace&) = delete;
 
-  // The simulator is large and most players never use it, so it is made on first use.
+  // These are large and most players need neither, so they are made on first use.
   Simulator& simulator() { return simulator_ ? *simulator_ : simulator_.emplace(tables_, wins_); }
+  Summarizer& summarizer() { return summarizer_ ? *summarizer_ : summarizer_.emplace(tables_); }
 
   Generator generator;
   Endgame endgame;
@@ -23,6 +25,7 @@ class Workspace {
   const LookupTables& tables_;
   const WinTable& wins_;
   std::optional<Simulator> simulator_;
+  std::optional<Summarizer> summarizer_;
 };
 
 // What a player is given to choose a move with.
@@ -85,6 +88,20 @@ class SimPlayer : public Player {
   Move choose_own_way(const Turn& turn) const override;
 
   const SimSettings settings_;
+};
+
+// While the bag has tiles, lets the native net choose among those of its `top` moves that are near
+// the best in static equity. After that it plays as HastyBot does.
+class NativeNetPlayer : public Player {
+ public:
+  NativeNetPlayer(const NativeNet& net, int top, int endgame_plies)
+      : Player(endgame_plies), net_(net), top_(top) {}
+
+ private:
+  Move choose_own_way(const Turn& turn) const override;
+
+  const NativeNet& net_;
+  const int top_;
 };
 
 // Lets a net that runs outside the core, such as an ONNX model, choose among its `top` moves.

@@ -67,12 +67,15 @@ inline constexpr auto ranks_above = [](const Move& a, const Move& b) {
 
 inline constexpr size_t kAllMoves = std::numeric_limits<size_t>::max();
 
-// The best `capacity` moves offered so far.
+inline constexpr Equity kAnyGap = 10'000 * kPoint;
+
+// The best `capacity` moves offered so far. It need not keep those more than `gap` behind the best.
 class Shortlist {
  public:
-  void reset(size_t capacity) {
+  void reset(size_t capacity, Equity gap = kAnyGap) {
     moves_.clear();
     capacity_ = std::max<size_t>(capacity, 1);
+    gap_ = gap;
     threshold_ = kNoThreshold;
   }
 
@@ -81,6 +84,7 @@ class Shortlist {
   std::span<Move> moves() { return moves_; }
 
   void offer(const Move& move) {
+    threshold_ = std::max(threshold_, move.equity - gap_);
     if (moves_.size() < capacity_) {
       moves_.push_back(move);
       if (moves_.size() < capacity_) return;
@@ -90,7 +94,7 @@ class Shortlist {
       moves_.back() = move;
       std::ranges::push_heap(moves_, ranks_above);
     }
-    threshold_ = moves_.front().equity;
+    threshold_ = std::max(threshold_, moves_.front().equity);
   }
 
  private:
@@ -98,6 +102,7 @@ class Shortlist {
 
   std::vector<Move> moves_;  // once full, a heap with the worst move in front
   size_t capacity_ = 1;
+  Equity gap_ = kAnyGap;
   Equity threshold_ = kNoThreshold;
 };
 

@@ -1,0 +1,43 @@
+// What a whole board offers to a rack that is not known yet: its lanes' prospects, pooled.
+#pragma once
+
+#include "net/lane_survey.h"
+
+namespace rackmill {
+
+// LaneProspects explains the fields.
+struct BoardProspects {
+  BySizeAndBand plays{};
+  BySizeAndBand lanes{};      // how many lanes are likely to have such a play
+  BySizeAndBand best_lane{};  // the chance in the likeliest of them
+  ByLetter<int16_t> letter_score{};
+  ByLetter<int16_t> second_letter_score{};  // what is left if the best lane is taken
+  ByLetter<float> bingo_hooks{};
+  ByLetter<float> eights_through{};
+  float sevens = 0;
+};
+
+// Scratch space for one thread. A move changes few lanes, so it remembers those that it has seen
+// lately. Results depend on the board alone.
+class BoardSurveyor {
+ public:
+  BoardSurveyor(const TileSet& tiles, const WordOdds& odds) : lane_surveyor_(tiles, odds) {}
+
+  // `spots` must have been updated for this board.
+  BoardProspects survey(const Board& board, Spots& spots);
+
+ private:
+  static constexpr int kRememberedPerLane = 16;
+
+  struct Remembered {
+    LaneProspects prospects;
+    Key key = 0;
+  };
+
+  const LaneProspects& prospects_of(const Board& board, Spots& spots, int lane);
+
+  LaneSurveyor lane_surveyor_;
+  std::vector<Remembered> remembered_ = std::vector<Remembered>(kLanes * kRememberedPerLane);
+};
+
+}  // namespace rackmill

@@ -1,0 +1,58 @@
+#include "net/dense_layer.h"
+
+#include <cmath>
+
+namespace rackmill {
+
+DenseLayer::DenseLayer(std::span<const float> weights, std::span<const float> biases) {
+  const size_t rows = biases.empty() ? 0 : weights.size() / biases.size();
+  if (rows == 0 || std::max(rows, biases.size()) > kMaxWidth || weights.size() % biases.size()) {
+    throw InputError("a layer has the wrong size");
+  }
+  inputs_ = int(rows);
+  outputs_ = int(biases.size());
+  stride_ = (outputs_ + kBlock - 1) / kBlock * kBlock;
+  weights_.resize((rows + 1) * stride_);
+  for (size_t row = 0; row < rows; ++row) {
+    std::ranges::copy(weights.subspan(row * outputs_, outputs_), &weights_[row * stride_]);
+  }
+  std::ranges::copy(biases, &weights_[rows * stride_]);
+  // Under this limit no sum can overflow, so every output can be compared.
+  constexpr float kLargestWeight = 1000;
+  if (!std::ranges::all_of(weights_, [](float each) { return std::abs(each) <= kLargestWeight; })) {
+    throw InputError("a weight is too large, or is not a number");
+  }
+}
+
+void DenseLayer::apply(const float* input, float* output) const {
+  // Many inputs are zero, but too unpredictably for a branch, so the others are listed first.
+  std::array<int, kMaxWidth> active;
+  size_t count = 0;
+  for (int row = 0; row < inputs_; ++row) {
+    active[count] = row;
+    count += input[row] != 0;
+  }
+  constexpr int kVectors = kBlock / simd::kFloatWidth;
+  for (int first = 0; first < stride_; first += kBlock) {
+    const auto weights_at = [&](int row, int vector) {
+      return simd::load(&weights_[row * stride_ + first + vector * simd::kFloatWidth]);
+    };
+    simd::Floats sums[kVectors];
+    for (int at = 0; at < kVectors; ++at) sums[at] = weights_at(inputs_, at);
+    for (int row : std::span(active.data(), count)) {
+      for (int at = 0; at < kVectors; ++at) sums[at] += weights_at(row, at) * input[row];
+    }
+    for (int at = 0; at < kVectors; ++at)
+      simd::store(output + first + at * simd::kFloatWidth, sums[at]);
+  }
+}
+
+void DenseLayer::apply_plainly(const float* input, float* output) const {
+  for (int column = 0; column < outputs_; ++column) {
+    float sum = weights_[inputs_ * stride_ + column];
+    for (int row = 0; row < inputs_; ++row) sum += weights_[row * stride_ + column] * input[row];
+    output[column] = sum;
+  }
+}
+
+}  // namespace rackmill
