@@ -20,7 +20,7 @@ $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	touch $@
 
 demo: install
-	$(BIN)/rackmill run demo --out demo --local
+	$(BIN)/rackmill run quick --out quick --local
 
 build/triton: tests/support/install_triton.sh
 	tests/support/install_triton.sh $(PYTHON) $@

@@ -35,6 +35,13 @@ _TABLE = [
     ("plies / magpie plies", "rollout plies, against MAGPIE", 2, "2x", "4x"),
     ("label", "CPU-seconds for a 5-ply label of 50 candidates", 2, "4", "2"),
     ("candidates", "top 16 with features, positions/s", 0, "5,000", "10,000"),
+    (
+        "net / static",
+        "native net at top 16 against `hasty`, against static play",
+        2,
+        "0.17x",
+        "0.33x",
+    ),
     ("stream", "stream, rows/s", 0, "50,000", "100,000"),
     ("bytes", "bytes a game", 0, "220", "150"),
     ("training", "8 x 192 training on one GPU, rows/s", 0, "30,000", "45,000"),
@@ -43,6 +50,7 @@ _TABLE = [
     ("2 cores / gen", "2 cores against one", 2, "", ""),
     ("data wait", "training's wait for data, %", 1, "", ""),
     ("static", "static self-play, games/s", 0, "", ""),
+    ("net", "native net at top 16 against `hasty`, games/s", 0, "", ""),
     ("gen", "default `gen`, games/s", 0, "", ""),
     ("magpie", "MAGPIE's static play, games/s", 0, "", ""),
     ("plies", "rollout plies/s", 0, "", ""),
@@ -64,6 +72,7 @@ def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, round
     depth = _ROLLOUTS.plies, _ROLLOUTS.candidates, _ROLLOUTS.iterations
     contestants: dict[str, Callable[[], float] | None] = {
         "static": partial(rates.static_games, words, games),
+        "net": partial(rates.native_net_games, words, games // 2),
         "magpie": partial(peer.games_a_second, games // 2) if peer else None,
         "gen": gen_on(1),
         **{f"{cores} cores": gen_on(cores) for cores in (2, 16) if cores <= usable_cores()},

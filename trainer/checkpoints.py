@@ -44,6 +44,16 @@ class Checkpoint:
     def checksum(self) -> str:
         return _digest(self.net)
 
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Says where the net came from, for the files that it is exported to."""
+        return {
+            "assets": self.record.assets,
+            "datasets": self.record.datasets,
+            "checkpoint": self.checksum,
+            "step": self.step,
+        }
+
     def encode(self) -> bytes:
         notes = dict(vars(self))
         notes |= {"record": self.record.to_fields(), "format_version": CHECKPOINT_VERSION}

@@ -50,14 +50,7 @@ class _TakingPackedRows(nn.Module):
 
 
 def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
-    record = checkpoint.record
-    return {
-        "format_version": MODEL_VERSION,
-        "assets": record.assets,
-        "datasets": record.datasets,
-        "checkpoint": checkpoint.checksum,
-        "step": checkpoint.step,
-    }
+    return {"format_version": MODEL_VERSION, **checkpoint.origin}
 
 
 def onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:

@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 import torch
@@ -16,6 +16,7 @@ from trainer.learner import Learner, to_arrays
 from trainer.monitor import Interval, Monitor
 from trainer.objective import Evaluation
 from trainer.optimizers import learning_rate
+from trainer.problem import distiller_of
 from trainer.run import Run
 from trainer.stream.loader import Loader, rank_rows
 from trainer.stream.rows import Tensors
@@ -27,6 +28,7 @@ _EARLY_EVALUATIONS = (100, 250)
 _REPORT_STEPS = 20  # reading the losses makes the CPU wait for the GPU, so it is done seldom
 _HELD_OUT_BATCHES = 16
 _MAX_HELD_OUT_ROWS = 8192
+_MAX_STREAM_THREADS = 8  # more would only wait for the one thread that learns
 # CUDA, cuBLAS, the compiler and the CPU's allocator each raise an error of their own.
 _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
@@ -34,7 +36,8 @@ _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 def train_rank(task: Task, team: Team, report: Reporter) -> None:
     """Trains from the run's latest checkpoint to its end. Only rank 0 reports and writes."""
     try:
-        _Loop(task, team, report if team.is_rank_zero else lambda _: None).run()
+        with _stream_threads(task, team) as threads:
+            _Loop(task, team, report if team.is_rank_zero else lambda _: None, threads).run()
     except (MemoryError, RuntimeError) as error:
         if not isinstance(error, MemoryError) and not _OUT_OF_MEMORY.search(str(error)):
             raise
@@ -44,8 +47,22 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
         ) from None
 
 
+@contextmanager
+def _stream_threads(task: Task, team: Team) -> Iterator[int]:
+    """Where building batches is most of the work, the stream takes the rank's cores from torch."""
+    on_gpu, cores = team.device.type == "cuda", torch.get_num_threads()
+    if on_gpu or not task.problem.has_costly_rows:
+        yield 4 if on_gpu else 1
+        return
+    torch.set_num_threads(1)
+    try:
+        yield min(cores, _MAX_STREAM_THREADS)
+    finally:
+        torch.set_num_threads(cores)
+
+
 class _Loop:
-    def __init__(self, task: Task, team: Team, report: Reporter) -> None:
+    def __init__(self, task: Task, team: Team, report: Reporter, stream_threads: int) -> None:
         self._task, self._team, self._report = task, team, report
         self._plan = plan = task.record.plan
         if plan.batch_size < team.size:
@@ -70,8 +87,8 @@ class _Loop:
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()
         builder = task.problem.row_builder(mix.sources[0].dataset)
-        self._loader = Loader(builder, mix, plan.seed, rows, 4 if on_gpu else 1, pin=on_gpu)
-        self._side = task.problem.side_stream(plan, task.sims) if task.sims else None
+        self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)
+        self._side = distiller_of(task.problem).side_stream(plan, task.sims) if task.sims else None
         self._monitor = (
             Monitor(self._run.store, self._step, history, report) if team.is_rank_zero else None
         )

@@ -12,6 +12,7 @@ MAX_HEAD_WEIGHT = 10.0
 
 class Net(nn.Module, ABC):
     trunk: nn.Module  # the part that all heads share
+    trains_in_bfloat16 = True  # on a GPU; a net that does not is meant for CPUs
 
     @abstractmethod
     def block_matrices(self) -> list[nn.Parameter]:

@@ -5,6 +5,7 @@ import math
 import torch
 from torch import Tensor
 
+from trainer.float_muon import FloatMuon
 from trainer.objective import Net
 from trainer.record import TrainingPlan
 
@@ -35,7 +36,9 @@ class Optimizers:
             {"params": heads + blocks * (kind == "adamw"), "weight_decay": WEIGHT_DECAY},
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
-        if kind == "muon":
+        if kind == "muon" and not net.trains_in_bfloat16:
+            self.parts.append(FloatMuon(blocks))
+        elif kind == "muon":
             # Scaled like AdamW's steps, so that one learning rate serves both.
             self.parts.append(
                 torch.optim.Muon(blocks, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")

@@ -11,7 +11,7 @@ class RunOptions(Options):
     """The options that decide the weights, which a run stores. None means not given."""
 
     preset: str | None = option(
-        "base (default), large, small or tiny.", metavar="NAME", in_recipes=True
+        "base (default), large, small, tiny or native.", metavar="NAME", in_recipes=True
     )
     relative_bias: bool | None = option("Add 2-D relative position bias.", in_recipes=True)
     passes: float | None = option("The run's length, in passes. Default: 6.", in_recipes=True)

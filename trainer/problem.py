@@ -7,6 +7,7 @@ methods that train or export import torch when they are called.
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from engine.errors import InputError
 from schemas.dataset import Dataset
 from schemas.label_sets import LabelSet
 from schemas.model import NetInterface
@@ -25,6 +26,14 @@ class Preset(NamedTuple):
     learning_rates: dict[str, float]  # by optimizer
 
 
+class Distiller(Protocol):
+    """Feeds sim labels to a run, beside its games."""
+
+    def open_sims(self, location: Location) -> LabelSet: ...
+
+    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream": ...
+
+
 class Problem(Protocol):
     """One kind of net and how to train it. It is sent to each rank, so it must pickle."""
 
@@ -32,22 +41,26 @@ class Problem(Protocol):
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
     model_suffixes: Sequence[str]  # the kinds of file that `export` can write
-    interface: NetInterface
+    interface: NetInterface | None  # None for a net that only the core can run
+    distiller: Distiller | None  # None for a net that cannot learn from sim labels
+    has_costly_rows: bool  # whether building a batch takes longer than learning from it on a CPU
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
         """Fits a preset's or a parent's shape to the run's options and games."""
 
     def describe(self, shape: Shape) -> str: ...
 
-    def open_sims(self, location: Location) -> LabelSet: ...
-
     def row_builder(self, dataset: Dataset) -> "RowBuilder[Any, Any]":
         """Makes a row builder, which works for every dataset with the same assets as this one."""
-
-    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream": ...
 
     def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
         """Makes a new net, whose weights come from torch's current seed, and its losses."""
 
     def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
         """Returns the file, and the largest difference between its outputs and the net's."""
+
+
+def distiller_of(problem: Problem) -> Distiller:
+    if problem.distiller is None:
+        raise InputError(f"a {problem.name} net learns from games alone; leave out the sim labels")
+    return problem.distiller

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from engine.errors import check_range
-from engine.players import PlayerSpec
+from engine.players import PlayerSpec, parse_player
 from engine.scrabble.native import core
+from engine.scrabble.native_net import NativeNet
 from engine.scrabble.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
 _MAX_TOP = 1000
+# A native net is named by its file, as the built-in one, or in a manifest by its hash.
+NATIVE_SUFFIX, STARTER, NATIVE_HASH_PREFIX = ".rmnet", "starter", "native:"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,4 +119,34 @@ class NetPlayer(Player):
         return 8 * min(max(new_games // 128, 1), 64)
 
 
+@dataclass(frozen=True, kw_only=True)
+class NativeNetPlayer(NetPlayer):
+    """Users write it as any other net. It is told apart by the name of its model."""
+
+    REPEATS = True
+
+    net: NativeNet | None = None  # set once the model has been opened
+
+    def __str__(self) -> str:
+        return str(NetPlayer(model=self.model, top=self.top, endgame=self.endgame))
+
+    def native(self) -> core.Player:
+        assert self.net is not None
+        return core.NativeNetPlayer(self.net.native, self.moves, self.endgame or 0)
+
+    def usual_shard_games(self, new_games: int) -> int:
+        return Player.usual_shard_games(self, new_games)
+
+
 PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer)
+
+
+def is_native(model: str) -> bool:
+    return model == STARTER or model.endswith(NATIVE_SUFFIX) or model.startswith(NATIVE_HASH_PREFIX)
+
+
+def read_player(text: str) -> Player:
+    player = parse_player(text, PLAYERS)
+    if isinstance(player, NetPlayer) and is_native(player.model):
+        return NativeNetPlayer(**vars(player))
+    return player

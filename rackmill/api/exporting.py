@@ -28,8 +28,9 @@ class ExportedModel:
 
 @takes(ExportOptions)
 def export(options: ExportOptions) -> ExportedModel:
-    """Write a run's latest checkpoint, or a checkpoint file, as ONNX or as a torch program (.pt2).
+    """Write a run's latest checkpoint, or a checkpoint file, as a model that can play.
 
+    A transformer becomes ONNX or a torch program (.pt2), and a native net a .rmnet file.
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
     folder with the uint8 model under the name of `out`. Without torch here, a GPU node does it.
     """
@@ -39,15 +40,18 @@ def export(options: ExportOptions) -> ExportedModel:
     if path.suffix not in problem.model_suffixes:
         suffixes = " or ".join(problem.model_suffixes)
         raise InputError(f"the model's name must end in {suffixes}, unlike {path.name}")
+    interface = problem.interface
+    if interface is None and (options.uint8 or options.triton is not None):
+        raise InputError(f"a {problem.name} net runs in the core; leave out --uint8 and --triton")
     convert = partial(problem.export, checkpoint)
     data, difference = _where_torch_is(partial(convert, path.suffix, options.uint8), placement)
     folder, name = open_parent(options.out)
     folder.publish_new(name, data)
     served = None
-    if options.triton is not None:
+    if options.triton is not None and interface is not None:
         if not (options.uint8 and path.suffix == ".onnx"):
             data, _ = _where_torch_is(partial(convert, ".onnx", True), placement)
-        model = OnnxModel.from_bytes(f"{path.stem}.onnx", data, problem.interface)
+        model = OnnxModel.from_bytes(f"{path.stem}.onnx", data, interface)
         served = lay_out(model, options.triton)
     return ExportedModel(
         path=f"{folder.location}/{path.name}",

@@ -22,7 +22,7 @@ from schemas.stores.locations import open_store
 from trainer.checkpoints import Checkpoint, load_checkpoint
 from trainer.options import RunOptions, Tuning
 from trainer.planning import RunRequest, open_run
-from trainer.problem import Problem
+from trainer.problem import Problem, distiller_of
 from trainer.run import Run
 from trainer.stream.mix import DatasetUse
 from trainer.task import Task
@@ -93,7 +93,7 @@ def _prepare(options: TrainOptions, deadline: float, progress: bool) -> tuple[Ru
     init = None if options.init is None else open_store(options.init).location
     parent = load_checkpoint(init) if init else None
     problem = _choose_problem(game_of(datasets[0]), options, parent)
-    sims = None if options.sims is None else problem.open_sims(options.sims)
+    sims = None if options.sims is None else distiller_of(problem).open_sims(options.sims)
     asked = RunOptions.among(options).given() | given(weights=weights)
     run = open_run(options.out, RunRequest(problem, datasets, asked, parent, sims))
     return run, Task(

@@ -26,6 +26,7 @@ def export(
 
     \b
     NAME.onnx, NAME.pt2   a run's net, or a checkpoint's
+    NAME.rmnet            the same, for a native net
     NAME.csv[.gz|.zst]    a dataset's games, as Macondo's turn log
     NAME.jsonl[.gz|.zst]  sim labels
     """

@@ -44,7 +44,8 @@ def _change(text: str) -> tuple[str, object]:
 def run(changes: list[tuple[str, object]], **options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
-    The shipped recipes are demo, speedrun, macondo-tf, selfplay and sim-distill.
+    The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-selfplay and
+    starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and sim-distill.
     """
     result = rackmill.run(progress=True, changes=dict(changes), **options)
     lines = []

@@ -9,6 +9,7 @@ from engine.scrabble.sim import SimSettings
 from rackmill.options import GenOptions, MatchOptions, TrainOptions
 from rackmill.registry import DEFAULT_GAME, problem_with_preset
 from rackmill.scrabble.options import LabelOptions, SimOptions
+from trainer.problem import Problem, distiller_of
 from workers.scrabble.matchup import Matchup
 
 # The options classes that check each section's keys.
@@ -29,14 +30,26 @@ _SUPPLIED = dict.fromkeys(("out", "dataset", "datasets", "source", "player", "op
 
 def check_recipe(settings: dict[str, Any]) -> None:
     check_range("seed", settings.get("seed", 0), 0, MAX_SEED)
-    if settings.get("play_with", "onnx") not in ("onnx", "pt2"):
-        raise InputError("play_with must be onnx or pt2")
+    if settings.get("gate", "both") not in ("both", "parent"):
+        raise InputError("gate must be both or parent")
     if not 0 < settings.get("selfplay", {}).get("share", 0.5) <= 1:
         raise InputError("selfplay.share must be above 0, and at most 1")
     for name, jobs in _JOBS.items():
         if name in settings:
             with explained(f"[{name}]"):
                 _check_section(settings[name], jobs)
+    problem = problem_of(settings)
+    kinds = [suffix.removeprefix(".") for suffix in problem.model_suffixes]
+    if settings.get("play_with", kinds[0]) not in kinds:
+        raise InputError(f"play_with must be {' or '.join(kinds)}")
+    if "sim" in settings:
+        distiller_of(problem)
+
+
+def problem_of(settings: dict[str, Any]) -> Problem:
+    """Returns the kind of net that a recipe trains."""
+    preset = settings["train"].get("preset")
+    return DEFAULT_GAME.problems[0] if preset is None else problem_with_preset(DEFAULT_GAME, preset)
 
 
 def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:

@@ -20,7 +20,7 @@ def _keys_of(options: type, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
 
 # Maps each key to the type of its value, or each section to its own keys.
 KEYS: dict[str, Any] = {
-    **dict.fromkeys(("extends", *FILE_KEYS, "play_with"), str),
+    **dict.fromkeys(("extends", *FILE_KEYS, "play_with", "gate"), str),
     "seed": int,
     "gen": _keys_of(GenOptions) | {"head_start": COUNT},
     "label": _keys_of(LabelOptions),

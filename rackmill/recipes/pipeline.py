@@ -18,7 +18,7 @@ from rackmill.api.matches import MatchResult, match
 from rackmill.api.training import train
 from rackmill.options import LexiconOptions, RecipeOptions
 from rackmill.progress import say
-from rackmill.recipes.checks import check_recipe
+from rackmill.recipes.checks import check_recipe, problem_of
 from rackmill.recipes.files import read_recipe
 from rackmill.recipes.keys import FILE_KEYS
 from rackmill.recipes.overlap import in_background
@@ -44,21 +44,22 @@ class TrainedNet:
 
 @dataclass(frozen=True, kw_only=True)
 class RunResult:
-    model: str  # the last net to be promoted, as ONNX
+    model: str  # the last net to be promoted, as ONNX or as a native net
     report: str
     nets: list[TrainedNet]
+
+
+def clearly_wins(result: MatchResult) -> bool:
+    # A few pairs that all end alike have no scatter, and prove nothing.
+    return result.win_rate - max(result.ci95 or 0, 3 / result.pairs) > 0.5
 
 
 def deserves_promotion(
     against_parent: MatchResult, ours: MatchResult, parents: MatchResult
 ) -> bool:
-    """Says whether a net clearly beats its parent and is not clearly worse against HastyBot."""
+    """A net must clearly beat its parent, and not do clearly worse against HastyBot."""
     margin = math.hypot(ours.ci95 or 0, parents.ci95 or 0)
-    # A few pairs that all end alike have no scatter, and prove nothing.
-    beats_parent = (
-        against_parent.win_rate - max(against_parent.ci95 or 0, 3 / against_parent.pairs) > 0.5
-    )
-    return beats_parent and ours.win_rate >= parents.win_rate - margin
+    return clearly_wins(against_parent) and ours.win_rate >= parents.win_rate - margin
 
 
 @takes(RecipeOptions)
@@ -88,6 +89,9 @@ class _Pipeline:
         self._folder = PipelineFolder.find_or_create(out, {})
         self._store, self._nets = self._folder.store, list[TrainedNet]()
         self._lexicon: dict[str, Any] = {key: settings.get(key) for key in FILE_KEYS}
+        self._problem = problem_of(settings)
+        self._kept_as = self._problem.model_suffixes[0].removeprefix(".")
+        self._played_as = settings.get("play_with", self._kept_as)
 
     def run(self) -> RunResult:
         settings, games = self._settings, self._path(_FIRST, "games")
@@ -115,14 +119,18 @@ class _Pipeline:
             best = self._judge(name, best)
 
         page = report(self._store.location)
-        return RunResult(model=self._path(best.name, "net.onnx"), report=page, nets=self._nets)
+        return RunResult(
+            model=self._path(best.name, f"net.{self._kept_as}"), report=page, nets=self._nets
+        )
 
     def _grow(
         self, name: str, gen: dict[str, Any], datasets: Any, training: dict[str, Any]
     ) -> None:
         """Generates games, and starts to train on them as soon as `head_start` of them exist."""
         gen, folder = dict(gen), self._path(name, "games")
-        head_start = gen.pop("head_start", max(gen["games"] // 20, 1))
+        # Overlap gains nothing where training needs the same cores as the games do.
+        parts = 1 if self._problem.has_costly_rows else 20
+        head_start = gen.pop("head_start", max(gen["games"] // parts, 1))
         where, overlaps = self._where(), head_start < gen["games"]
         if overlaps and self.placement.local and not self.placement.workers:
             where["workers"] = max(3 * usable_cores() // 4, 1)  # the rest feed the trainer
@@ -153,14 +161,17 @@ class _Pipeline:
 
     def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
         """Exports and measures a net, and returns the better of it and its parent."""
-        for kind in dict.fromkeys(("onnx", self._settings.get("play_with", "onnx"))):
+        for kind in dict.fromkeys((self._kept_as, self._played_as)):
             if not self._store.exists(f"{name}/net.{kind}"):
                 where = {key: v for key, v in self._where().items() if key != "progress"}
                 export(self._path(name, "run"), self._path(name, f"net.{kind}"), **where)
         net = TrainedNet(name=name, parent=None, against_hasty=self._match(name, None))
         if parent:
             duel = self._match(name, parent.name)
-            promoted = deserves_promotion(duel, net.against_hasty, parent.against_hasty)
+            if self._settings.get("gate") == "parent":
+                promoted = clearly_wins(duel)
+            else:
+                promoted = deserves_promotion(duel, net.against_hasty, parent.against_hasty)
             net = replace(net, parent=parent.name, against_parent=duel, promoted=promoted)
             verdict = "replaces" if promoted else "does not replace"
             say(f"run: {name} {verdict} {parent.name}", self._progress)
@@ -181,7 +192,7 @@ class _Pipeline:
         return match(self._player(name, top), opponent, **options, **self._lexicon, **self._where())
 
     def _player(self, name: str, top: int | None) -> str:
-        model = self._path(name, f"net.{self._settings.get('play_with', 'onnx')}")
+        model = self._path(name, f"net.{self._played_as}")
         return f"net:{model}" + (f",top={top}" if top else "")
 
     def _path(self, name: str, part: str) -> str:

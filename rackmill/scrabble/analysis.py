@@ -8,7 +8,7 @@ from cluster.placement import usable_cores
 from engine.errors import RackmillError
 from engine.files import FilePath
 from engine.options import given
-from engine.scrabble.features import Judgement, candidate_features, net_choice
+from engine.scrabble.features import Judgement
 from engine.scrabble.notation.cgp import check_lexicon_name, parse_cgp
 from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Position, Situation
@@ -17,6 +17,7 @@ from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import load_lexicon
+from rackmill.scrabble.advisers import open_adviser
 from rackmill.scrabble.options import (
     AnalysisOptions,
     AnalysisSimOptions,
@@ -26,7 +27,6 @@ from rackmill.scrabble.options import (
 from rackmill.scrabble.stored_game import StoredGame
 from rackmill.signatures import method_takes
 from schemas.dataset import Dataset
-from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
 
@@ -82,9 +82,9 @@ class Analyzer:
 
     def _use(self, lexicon: Lexicon, model: FilePath | None, any_lexicon: bool) -> None:
         self._lexicon, self._searcher = lexicon, Searcher(lexicon)
-        self._judge = None
+        self._adviser = None
         if model is not None:
-            self._judge = open_net(os.fspath(model), lexicon, any_lexicon).evaluator()
+            self._adviser = open_adviser(os.fspath(model), lexicon, any_lexicon)
 
     def __str__(self) -> str:
         return self._lexicon.describe()
@@ -99,7 +99,7 @@ class Analyzer:
         """
         check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
         position = parse_cgp(options.cgp, self._lexicon.tiles)
-        if self._judge and position.bag:
+        if self._adviser and position.bag:
             warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
         return self._analyze(options.cgp, Situation(position), options)
 
@@ -114,15 +114,13 @@ class Analyzer:
     def _analyze(self, cgp: str, situation: Situation, options: AnalysisOptions) -> Analysis:
         top, solve, position = options.top, options.solve, situation.position
         if AnalysisSimOptions.among(options).given():
-            if self._judge or solve or options.sim_plies is None:
+            if self._adviser or solve or options.sim_plies is None:
                 raise RackmillError("a sim needs --sim-plies, and excludes --model and --solve")
             return Analysis(cgp=cgp, moves=self._simulate(position, options))
-        if self._judge and position.bag and not solve:
+        if self._adviser and position.bag and not solve:
             moves = self._searcher.moves(position, top and max(top, MATCH_TOP))
             if moves[0].text != "pass":
-                features = candidate_features(self._lexicon, [(situation, moves)])
-                judgement = Judgement(*self._judge(features))
-                ranked = _by_net(moves, judgement, chosen=net_choice(moves, judgement))
+                ranked = _by_net(moves, *self._adviser(situation, moves))
                 return Analysis(cgp=cgp, moves=ranked[:top])
         moves, value = self._searcher.moves(position, top), None
         if solve:

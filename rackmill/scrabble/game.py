@@ -26,10 +26,11 @@ from schemas.scrabble.games import GAMES
 from schemas.scrabble.results import RESULTS
 from schemas.scrabble.sims import SimFolder
 from trainer.problem import Problem
+from trainer.scrabble.native.problem import NativeProblem
 from trainer.scrabble.transformer import TransformerProblem
 from workers.scrabble.games import ShardPlayer, result_rows
 from workers.scrabble.importing import ScrabbleImporter
-from workers.scrabble.matchup import Matchup, choose_assets
+from workers.scrabble.matchup import Matchup, OpenedMatchup, choose_assets
 
 MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
 
@@ -40,7 +41,7 @@ class Scrabble:
     results_format = RESULTS
     side_tables: Sequence[SideTable] = tuple(map(TargetTable, TURN_CHOICES))
     label_set: type[LabelSet] = SimFolder
-    problems: Sequence[Problem] = (TransformerProblem(),)
+    problems: Sequence[Problem] = (TransformerProblem(), NativeProblem())
     player, results = staticmethod(ShardPlayer), staticmethod(result_rows)
 
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
@@ -61,13 +62,18 @@ class Scrabble:
         )
         if "player" in asked and matchup.opponent == matchup.player:
             asked.setdefault("opponent", options.player)
-        return _with_players(words, replace(matchup, **asked), GEN_TOP, options.any_lexicon)
+        matchup = replace(matchup, **asked)
+        return _with_players(
+            words, matchup.with_nets_opened(words, GEN_TOP, options.any_lexicon, existing)
+        )
 
     def set_up_match(self, options: MatchOptions) -> Setup:
         words = load_lexicon(options.lexicon, options.leaves, options.tiles)
         plies = options.opening_plies, options.endgame_plies
         matchup = Matchup(options.player, options.opponent, *plies, paired=True)
-        setup = _with_players(words, matchup, MATCH_TOP, options.any_lexicon)
+        setup = _with_players(
+            words, matchup.with_nets_opened(words, MATCH_TOP, options.any_lexicon, None)
+        )
         if options.opponent_leaves is None:
             return setup
         return _with_opponent_leaves(setup, read_leaves(options.opponent_leaves))
@@ -92,9 +98,17 @@ def _setup(words: Lexicon) -> Setup:
     return Setup(Scrabble.name, {}, words.assets, entries, words.describe())
 
 
-def _with_players(words: Lexicon, matchup: Matchup, net_top: int, any_lexicon: bool) -> Setup:
-    stored, models = matchup.with_nets_opened(words, net_top, any_lexicon)
-    return replace(_setup(words), settings=asdict(stored), models=models)
+def _with_players(words: Lexicon, matchup: OpenedMatchup) -> Setup:
+    setup, nets = _setup(words), matchup.native_nets
+    files = {role: opened.file for role, opened in nets.items()}
+    identities = {role: opened.net.identity for role, opened in nets.items()}
+    return replace(
+        setup,
+        settings=asdict(matchup.stored),
+        models=matchup.models,
+        assets={**setup.assets, **files},
+        entries=setup.entries | asset_entries(files, identities),
+    )
 
 
 def _with_opponent_leaves(setup: Setup, leaves: Asset) -> Setup:

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError
-from engine.players import parse_player
 from engine.scrabble.phases import PHASES
-from engine.scrabble.players import MATCH_TOP, PLAYERS, NetPlayer
+from engine.scrabble.players import MATCH_TOP, NativeNetPlayer, NetPlayer, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.jobs import run_units
 from rackmill.progress import Tally
@@ -21,6 +20,7 @@ from rackmill.signatures import takes
 from schemas.scrabble.sims import SimFolder
 from workers.nets.judges import Nets
 from workers.scrabble.grading import Grader, LabelBatch
+from workers.scrabble.native_nets import open_native_net
 from workers.scrabble.nets import open_net
 
 _BATCH_POSITIONS = 64
@@ -37,15 +37,20 @@ class Grade:
 def grade(options: GradeOptions) -> dict[str, Grade]:
     """Compare a player's moves with a sim's, for each phase that has labels and for "all"."""
     placement = Placement.among(options)
-    folder, player = SimFolder.named(options.labels), parse_player(options.player, PLAYERS)
+    folder, player = SimFolder.named(options.labels), read_player(options.player)
     lexicon = Lexicon(folder.read_assets())
     sizes = list(map(len, folder.tables()))
     if not sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
     model = None
     if isinstance(player, NetPlayer):
-        model = open_net(player.model, lexicon, options.any_lexicon)
         player = replace(player, top=player.top or MATCH_TOP)
+    if isinstance(player, NativeNetPlayer):
+        player = replace(
+            player, net=open_native_net(player.model, lexicon, options.any_lexicon).net
+        )
+    elif isinstance(player, NetPlayer):
+        model = open_net(player.model, lexicon, options.any_lexicon)
     nets, service = Nets.split([model])
     marks = []
 

@@ -1,4 +1,4 @@
-"""Where a folder keeps its copies of the lexicon and the win table."""
+"""Where a folder keeps its copies of the lexicon, the win table and native nets."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,6 +11,8 @@ _FILE_NAMES = {
     "leaves": "{}.klv2",
     "tiles": "{}.csv",
     "opponent_leaves": "opponent/{}.klv2",
+    "player_net": "nets/player.rmnet",
+    "opponent_net": "nets/opponent.rmnet",
     "win_table": "wins/{}.csv",
 }
 

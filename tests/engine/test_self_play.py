@@ -1,19 +1,26 @@
 import math
+import sys
 from collections import Counter
 
 import numpy as np
 import pytest
 
 from engine.native import SIGNATURES
+from engine.scrabble.arena import PlaySettings, play_games
+from engine.scrabble.players import STARTER, NativeNetPlayer
 from engine.scrabble.replay import find_faults, game_positions
 from engine.scrabble.search import Searcher
 from schemas.parquet import checksum
 from tests.support import naive
-from tests.support.helpers import play
+from tests.support.helpers import play, random_native_net, run
+from workers.scrabble.native_nets import open_native_net
 
 # A change here means that seeds give other games: raise the signature, or put the behaviour back.
 FINGERPRINTS = {
     1: {"builtin": "8fd2a420eebb93da", "toy": "05d93f3420db719e", "wide": "e5e104d3e9918b74"}
+}
+NATIVE_NET_FINGERPRINTS = {
+    1: {"builtin": "eeeae5b4b50a182a", "toy": "404b55b2f558203b", "wide": "e43121bd0c68e85f"}
 }
 
 
@@ -23,6 +30,23 @@ def test_fingerprint(request, name):
     assert (
         checksum(games.drop_columns("game_id"))[:16] == FINGERPRINTS[SIGNATURES["scrabble"]][name]
     )
+
+
+@pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
+def test_fingerprint_of_native_nets(request, name):
+    """A change here also means that stored nets see other inputs, so raise their format too."""
+    lexicon = request.getfixturevalue(name)
+    is_english = name == "builtin"
+    net = open_native_net(STARTER, lexicon, False).net if is_english else random_native_net(lexicon)
+    player = NativeNetPlayer(net=net)
+    games = play_games(lexicon, PlaySettings(2026, (player, player), opening_plies=2), 0, 100)
+    assert checksum(games)[:16] == NATIVE_NET_FINGERPRINTS[SIGNATURES["scrabble"]][name]
+
+
+def test_the_portable_build_gives_the_starters_fingerprint():
+    test = f"{__file__}::test_fingerprint_of_native_nets[builtin]"
+    job = "-m", "pytest", "-p", "no:cacheprovider", test
+    assert "1 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

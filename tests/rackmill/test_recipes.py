@@ -11,6 +11,7 @@ import pytest
 import rackmill
 from cluster.placement import Placement
 from engine.errors import InputError
+from rackmill.recipes import pipeline
 from rackmill.recipes.checks import check_recipe
 from rackmill.recipes.files import SHIPPED, read_recipe
 from rackmill.recipes.overlap import in_background
@@ -40,7 +41,8 @@ class Page(HTMLParser):
 
 
 def test_the_shipped_recipes_are_sound():
-    assert set(SHIPPED) == {"demo", "speedrun", "macondo-tf", "selfplay", "sim-distill"}
+    native = {"quick", "cpu", "cpu-selfplay", "starter"}
+    assert set(SHIPPED) == native | {"demo", "speedrun", "macondo-tf", "selfplay", "sim-distill"}
     for name in SHIPPED:
         check_recipe(read_recipe(name, {}))
     original = read_recipe("macondo-tf", {})
@@ -61,6 +63,9 @@ def test_the_shipped_recipes_are_sound():
         ("[fine_tune]\noptimizer = 'sgd'", "optimizer must be muon or adamw"),
         ("[match]\nendgame_plies = 9", r"\[match\]: endgame plies must be"),
         ("[selfplay]\ngames = 10", r"\[selfplay\] needs generations"),
+        ("gate = 'hasty'", "gate must be both or parent"),
+        ("play_with = 'pt2'\n[train]\npreset = 'native'", "play_with must be rmnet"),
+        ("[train]\npreset = 'native'\n[sim]\npositions = 1", "learns from games alone"),
         ("[gen]\ngames = 54M", "not TOML.*line 3"),
     ],
 )
@@ -72,7 +77,7 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    assert "one of the recipes demo" in refusal("run", "dem", "--out", tmp_path)
+    assert "one of the recipes cpu, cpu-selfplay, demo" in refusal("run", "dem", "--out", tmp_path)
     assert "did you mean 'steps'" in refusal(
         "run", "demo", "--set", "train.step=5", "--out", tmp_path
     )
@@ -89,6 +94,40 @@ def test_promotion_needs_both_matches(toy_options):
     assert decide(0.52, 0.56, 0.57)
     assert not decide(0.505, 0.60, 0.57)
     assert not decide(0.55, 0.55, 0.57)
+
+
+NATIVE_GENERATION = """
+[gen]
+games = 200
+[train]
+preset = "native"
+steps = 3
+batch_size = 16
+[fine_tune]
+steps = 3
+batch_size = 16
+[match]
+pairs = 50
+[selfplay]
+generations = 1
+games = 100
+"""
+
+
+@pytest.mark.parametrize(("gate", "winner"), [("both", "base"), ("parent", "generation-1")])
+def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypatch, gate, winner):
+    rates = iter([0.7, 0.5, 0.7])  # the parent and the child against HastyBot, then their duel
+
+    def with_set_result(*arguments, **options):
+        return replace(rackmill.match(*arguments, **options), win_rate=next(rates), ci95=0.01)
+
+    monkeypatch.setattr(pipeline, "match", with_set_result)
+    recipe, out = write_recipe(tmp_path, toy_options, NATIVE_GENERATION), tmp_path / "out"
+    result = rackmill.run(recipe, out, changes={"gate": gate}, local=True)
+    assert result.model == f"{out}/{winner}/net.rmnet"
+    assert rackmill.info(out / "generation-1/games").recipe["player"].startswith("net:native:")
+    for part in ("native 96 x 32", "Loss: win", "Calibration", "over 50 pairs"):
+        assert part in Page(out / "report.html").text
 
 
 def test_a_failure_on_either_side_of_an_overlap_ends_both():

@@ -12,6 +12,7 @@ from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.parquet import TableFormat, checksum
 from schemas.scrabble.games import GAMES
+from schemas.scrabble.native_nets import NativeNetFile
 from tests.support.helpers import REPOSITORY, rows_of
 from trainer.checkpoints import load_checkpoint
 
@@ -95,6 +96,21 @@ def test_a_version_1_run_ends_with_its_releases_weights(sample, tmp_path):
     # The last two steps moved each of these by more than 0.002.
     weights = load_checkpoint(folder).net["placement_heads.weight"][0, :4]
     assert weights == pytest.approx([0.010871, 0.071168, 0.349371, 0.300027], abs=1e-4)
+
+
+def test_a_version_1_native_net_still_plays_its_games():
+    checked = rackmill.verify(REPOSITORY / "tests/samples/native-dataset-v1", sample=1, local=True)
+    assert (checked.problems, checked.regenerated) == ({}, 20)
+
+
+def test_a_version_1_native_run_is_exported_as_its_release_exported_it(tmp_path):
+    samples = REPOSITORY / "tests/samples"
+    rackmill.export(samples / "native-run-v1", tmp_path / "net.rmnet")
+    expected = samples / "native-dataset-v1/assets/nets/player.rmnet"
+    ours, theirs = (
+        NativeNetFile.decode("net", x.read_bytes()) for x in (tmp_path / "net.rmnet", expected)
+    )
+    assert (ours.net.identity, ours.origin) == (theirs.net.identity, theirs.origin)
 
 
 def test_only_another_game_is_named_in_a_manifest(sample):

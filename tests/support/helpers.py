@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import math
 import os
 import random
 import socket
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +19,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engine.scrabble.features import Features, example_rows
+from engine.scrabble.native import core
+from engine.scrabble.native_net import Layer, NativeNet
 from engine.scrabble.replay import Picks, Turns, game_positions
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
 from schemas.layout import Shard
 from schemas.manifest import Manifest
 from schemas.scrabble.assets import asset_entries
+from schemas.scrabble.native_nets import NativeNetFile
 from schemas.stores.locations import open_store
 from workers.scrabble.games import game_rows
 from workers.scrabble.matchup import Matchup
@@ -58,6 +63,24 @@ def play(lexicon, games, seed=1, **matchup):
     entries = asset_entries(lexicon.assets, lexicon.identity)
     manifest = Manifest.new("scrabble", seed, asdict(Matchup(**matchup)), entries)
     return game_rows(lexicon, manifest, Shard(0, games - 1))
+
+
+def random_native_net(lexicon, seed=0, widths=(40, 7)):
+    """Its weights are exact in binary, so that it is the same net everywhere."""
+    rng, sizes = random.Random(seed), [core.summary_size(len(lexicon.tiles.kinds) - 1), *widths, 2]
+
+    def weights(*shape):
+        values = [rng.getrandbits(8) - 128 for _ in range(math.prod(shape))]
+        return np.array(values, np.float32).reshape(shape) / 1024
+
+    return NativeNet([Layer(weights(*size), weights(size[1])) for size in pairwise(sizes)])
+
+
+def write_native_net(path, lexicon, seed=0):
+    tiles = {"name": lexicon.assets["tiles"].name, "identity": lexicon.identity["tiles"]}
+    file = NativeNetFile(random_native_net(lexicon, seed), {"assets": {"tiles": tiles}})
+    path.write_bytes(file.encode())
+    return path
 
 
 def positions(lexicon, games, seed=1, **matchup):

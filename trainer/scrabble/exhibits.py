@@ -12,23 +12,7 @@ from schemas.scrabble.targets import SQUARE_TARGETS
 from trainer.scrabble.batch import Batch
 from trainer.scrabble.network import Outputs
 
-_CALIBRATION_BINS = 10
 _BOARDS = 4
-
-
-def calibration(outputs: Outputs, batch: Batch) -> list[dict[str, float]]:
-    """Bins rows by predicted result and compares it with the actual one. A draw counts 0.5."""
-    chances = outputs.wdl.softmax(dim=1)
-    predicted, actual = chances[:, 2] + chances[:, 1] / 2, batch.wdl / 2
-    bins = (predicted * _CALIBRATION_BINS).long().clamp(max=_CALIBRATION_BINS - 1)
-    return [
-        {
-            "predicted": float(predicted[bins == number].mean()),
-            "actual": float(actual[bins == number].mean()),
-            "rows": int((bins == number).sum()),
-        }
-        for number in bins.unique()
-    ]
 
 
 def sample_boards(tiles: TileSet, outputs: Outputs, batch: Batch) -> list[dict[str, Any]]:

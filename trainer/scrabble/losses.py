@@ -6,9 +6,10 @@ from torch.nn import functional
 
 from engine.scrabble.words.tiles import TileSet
 from schemas.scrabble.targets import SQUARE_TARGETS
+from trainer.calibration import calibration
 from trainer.objective import Evaluation, Objective
 from trainer.scrabble.batch import Batch, unpack_board
-from trainer.scrabble.exhibits import calibration, sample_boards
+from trainer.scrabble.exhibits import sample_boards
 from trainer.scrabble.network import Outputs, ValueNet
 from trainer.scrabble.ranking import Groups, ranking_losses
 
@@ -70,8 +71,9 @@ class TransformerObjective(Objective):
                 figures[RANKING_HEAD] = float(by_position.mean())
         if not outputs.wdl.isfinite().all():
             return Evaluation(losses, base_rates, {})
+        _, draw, win = outputs.wdl.softmax(dim=1).T
         exhibits = {
-            "calibration": calibration(outputs, batch),
+            "calibration": calibration(win + draw / 2, batch.wdl / 2),
             "boards": sample_boards(self._tiles, outputs, batch),
         }
         return Evaluation(losses, base_rates, exhibits)

@@ -9,11 +9,12 @@ from engine.scrabble.features import InputShape
 from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
 from engine.scrabble.words.tiles import TileSet
 from schemas.dataset import Dataset
+from schemas.model import NetInterface
 from schemas.scrabble.model import TRANSFORMER
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
-from trainer.problem import Preset
+from trainer.problem import Distiller, Preset
 from trainer.record import Shape, TrainingPlan
 from trainer.scrabble.shapes import PRESETS, NetShape
 
@@ -23,12 +24,25 @@ if TYPE_CHECKING:
     from trainer.stream.rows import SideStream
 
 
+class RankingDistiller:
+    def open_sims(self, location: Location) -> SimFolder:
+        return SimFolder.named(location)
+
+    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream":
+        from trainer.scrabble.groups import GroupStream
+
+        assert plan.sims is not None
+        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size)
+
+
 class TransformerProblem:
     name = "transformer"
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
-    interface = TRANSFORMER
+    interface: NetInterface | None = TRANSFORMER
+    distiller: Distiller | None = RankingDistiller()
+    has_costly_rows = False
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
         letters = InputShape.of_tiles(_tiles(dataset)).letters
@@ -38,19 +52,10 @@ class TransformerProblem:
     def describe(self, shape: Shape) -> str:
         return str(NetShape(**shape))
 
-    def open_sims(self, location: Location) -> SimFolder:
-        return SimFolder.named(location)
-
     def row_builder(self, dataset: Dataset) -> "TurnRowBuilder":
         from trainer.scrabble.rows import TurnRowBuilder
 
         return TurnRowBuilder(Lexicon(dataset.read_assets()))
-
-    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream":
-        from trainer.scrabble.groups import GroupStream
-
-        assert plan.sims is not None
-        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size)
 
     def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
         from trainer.scrabble.losses import TransformerObjective

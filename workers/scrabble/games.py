@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.scrabble.arena import Judge, play_games
+from engine.scrabble.native_net import NativeNet
 from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Turns
 from engine.scrabble.words.lexicon import Lexicon
@@ -14,7 +15,7 @@ from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.results import RESULTS
-from workers.scrabble.matchup import Matchup, opponent_lexicon
+from workers.scrabble.matchup import Matchup, native_nets_in, opponent_lexicon
 
 
 class ShardPlayer:
@@ -24,11 +25,14 @@ class ShardPlayer:
         manifest.check_engine("this job")
         self._manifest, self._judges = manifest, judges
         self._lexicon, self._second = Lexicon(assets), opponent_lexicon(assets)
+        self._nets = native_nets_in(assets)
         # Build the tables once now, so that the threads do not each build them.
         _ = self._lexicon.tables, (self._second or self._lexicon).tables
 
     def __call__(self, shard: Shard) -> pa.Table:
-        return game_rows(self._lexicon, self._manifest, shard, self._judges, self._second)
+        return game_rows(
+            self._lexicon, self._manifest, shard, self._judges, self._second, self._nets
+        )
 
 
 def game_rows(
@@ -37,8 +41,9 @@ def game_rows(
     shard: Shard,
     judges: Sequence[Judge | None] = (None, None),
     second_lexicon: Lexicon | None = None,
+    native_nets: Sequence[NativeNet | None] = (None, None),
 ) -> pa.Table:
-    settings = Matchup(**manifest.settings).play_settings(manifest.seed)
+    settings = Matchup(**manifest.settings).play_settings(manifest.seed, native_nets)
     played = play_games(lexicon, settings, shard.first, shard.games, judges, second_lexicon)
     starts = shard.numbers() % 2 == 0
     return GAMES.numbered(manifest, shard, played.append_column("player_starts", [starts]))

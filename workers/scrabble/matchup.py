@@ -1,21 +1,32 @@
 """Who plays a dataset's or a match's games, and how. A manifest keeps this as its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.files import Asset
-from engine.players import parse_player
 from engine.scrabble.arena import PlaySettings
-from engine.scrabble.players import PLAYERS, NetPlayer, Player
+from engine.scrabble.native_net import NativeNet
+from engine.scrabble.players import (
+    NATIVE_HASH_PREFIX,
+    NativeNetPlayer,
+    NetPlayer,
+    Player,
+    read_player,
+)
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import builtin_assets
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
+from schemas.scrabble.native_nets import NativeNetFile
 from workers.nets.model import Model
+from workers.scrabble.native_nets import OpenedNet, open_native_net
 from workers.scrabble.nets import open_net
 
-_IDENTITY_PREFIXES = ("sha256:", "triton:")
+_ROLES = ("player", "opponent")
+_HASH_PREFIXES = ("sha256:", "triton:", NATIVE_HASH_PREFIX)
 
 
 @dataclass(frozen=True)
@@ -33,31 +44,65 @@ class Matchup:
 
     @property
     def players(self) -> list[Player]:
-        return [parse_player(text, PLAYERS) for text in (self.player, self.opponent)]
+        return [read_player(text) for text in (self.player, self.opponent)]
 
-    def play_settings(self, seed: int) -> PlaySettings:
-        first, second = (each.with_default_endgame(self.endgame_plies) for each in self.players)
+    def play_settings(
+        self, seed: int, native_nets: Sequence[NativeNet | None] = (None, None)
+    ) -> PlaySettings:
+        players = (
+            replace(player, net=net) if isinstance(player, NativeNetPlayer) else player
+            for player, net in zip(self.players, native_nets, strict=True)
+        )
+        first, second = (each.with_default_endgame(self.endgame_plies) for each in players)
         return PlaySettings(seed, (first, second), self.opening_plies, self.paired)
 
     def with_nets_opened(
-        self, lexicon: Lexicon, net_top: int, any_lexicon: bool
-    ) -> tuple["Matchup", Sequence[Model | None]]:
-        """Returns the matchup as it is stored, with nets named by hash, and each player's model."""
-        opened: dict[str, Model] = {}
-        specs, models = {}, []
-        for role, player in zip(("player", "opponent"), self.players, strict=True):
+        self, lexicon: Lexicon, net_top: int, any_lexicon: bool, existing: ShardFolder | None
+    ) -> "OpenedMatchup":
+        """A native net that is named by its hash comes from the `existing` folder."""
+        open_once = cache(partial(open_net, lexicon=lexicon, any_lexicon=any_lexicon))
+        specs, models, native_nets = {}, [], {}
+        for role, player in zip(_ROLES, self.players, strict=True):
             model = None
             if isinstance(player, NetPlayer):
                 place = player.model
-                if place.startswith(_IDENTITY_PREFIXES) and "//" not in place:
+                kept = _kept_net(existing, place) if existing else None
+                if not kept and place.startswith(_HASH_PREFIXES) and "//" not in place:
                     raise InputError(
                         f"the {role} is a net, which is not stored; name it with --{role}"
                     )
-                model = opened[place] = opened.get(place) or open_net(place, lexicon, any_lexicon)
-                player = replace(player, model=model.identity, top=player.top or net_top)
+                if isinstance(player, NativeNetPlayer):
+                    opened = kept or open_native_net(place, lexicon, any_lexicon)
+                    native_nets[f"{role}_net"] = opened
+                    identity = NATIVE_HASH_PREFIX + opened.net.identity
+                else:
+                    model = open_once(place)
+                    identity = model.identity
+                player = replace(player, model=identity, top=player.top or net_top)
             specs[role] = str(player)
             models.append(model)
-        return replace(self, player=specs["player"], opponent=specs["opponent"]), models
+        stored = replace(self, player=specs["player"], opponent=specs["opponent"])
+        return OpenedMatchup(stored, models, native_nets)
+
+
+class OpenedMatchup(NamedTuple):
+    stored: Matchup  # with its nets named by hash
+    models: Sequence[Model | None]  # each player's, if it runs outside the core
+    native_nets: Mapping[str, OpenedNet]  # by the role of the asset that keeps each
+
+
+def _kept_net(folder: ShardFolder, model: str) -> OpenedNet | None:
+    for role, entry in folder.manifest.assets.items():
+        if NATIVE_HASH_PREFIX + entry.identity == model and folder.store.exists(entry.file):
+            file = folder.read_asset(role)
+            return OpenedNet(NativeNetFile.decode(*file).net, file)
+    return None
+
+
+def native_nets_in(assets: Assets) -> list[NativeNet | None]:
+    """Returns each player's native net, if it has one."""
+    files = (assets.get(f"{role}_net") for role in _ROLES)
+    return [NativeNetFile.decode(*file).net if file else None for file in files]
 
 
 def opponent_lexicon(assets: Assets) -> Lexicon | None:

@@ -30,7 +30,9 @@ from rackmill.scrabble.options import (
 @click.argument("file")
 @click.option("--all", "list_all", is_flag=True, help="List every move.")
 @click.option(
-    "--model", metavar="MODEL", help="Rank by this net: a file, or triton://HOST:PORT/NAME."
+    "--model",
+    metavar="MODEL",
+    help="Rank by this net: starter, a file, or triton://HOST:PORT/NAME.",
 )
 @click.option(
     "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."

@@ -1,0 +1,144 @@
+"""The native net's inputs, its forward pass and its choices."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from engine.scrabble.native import core
+from engine.scrabble.native_net import summarize_moves
+from engine.scrabble.notation.cgp import parse_cgp
+from engine.scrabble.position import RACK_SIZE, Move, Situation
+from engine.scrabble.replay import Turns
+from engine.scrabble.search import Searcher
+from engine.scrabble.wins import WinTable
+from tests.support import naive
+from tests.support.helpers import play, positions, random_native_net
+
+LEXICA = ["builtin", "toy", "wide"]
+# Where these lie in an English summary; docs/native-net.md has the order.
+SEVEN_LETTER_WORD, OWN_OUTPLAY = 129, 136
+
+
+def with_tiles_in_the_bag(lexicon, games):
+    searcher = Searcher(lexicon)
+    listed = ((p, searcher.moves(p, 8)) for p in positions(lexicon, games) if p.bag)
+    return [(Situation(position), moves) for position, moves in listed]
+
+
+def unseen_tiles(lexicon, position):
+    counts = Counter({code: kind.copies for code, kind in enumerate(lexicon.tiles.kinds)})
+    counts.subtract(position.racks[0])
+    counts.subtract(0 if tile & 0x80 else tile for tile in position.board if tile)
+    return list(counts.elements())
+
+
+def choice(lexicon, workspace, player, situation):
+    where = lexicon.tiles.native, situation.position, situation.native_history
+    return Move.from_native(player.choose(workspace, *where, 0))
+
+
+@pytest.mark.parametrize("name", LEXICA)
+def test_a_summary_does_not_depend_on_what_was_summarized_before(request, name):
+    lexicon = request.getfixturevalue(name)
+    cases, summarizer = with_tiles_in_the_bag(lexicon, 6), core.Summarizer(lexicon.tables)
+    in_order = [summarize_moves(summarizer, *case) for case in cases]
+    assert np.isfinite(np.concatenate(in_order)).all()
+    other = core.Summarizer(lexicon.tables)
+    for index in random.Random(1).sample(range(len(cases)), len(cases)):
+        situation, moves = cases[index]
+        assert np.array_equal(summarize_moves(other, situation, moves[::-1])[::-1], in_order[index])
+
+
+@pytest.mark.parametrize("name", LEXICA)
+def test_the_vector_forward_pass_gives_the_plain_ones_bits(request, name):
+    lexicon = request.getfixturevalue(name)
+    summarizer, net = core.Summarizer(lexicon.tables), random_native_net(lexicon)
+    cases = with_tiles_in_the_bag(lexicon, 3)
+    summaries = np.concatenate([summarize_moves(summarizer, *case) for case in cases])
+    forecasts = net.forecasts(summaries)
+    assert np.array_equal(forecasts, net.forecasts(summaries, plainly=True))
+    assert len(np.unique(forecasts[:, 1])) > len(cases)
+
+
+@pytest.mark.parametrize("name", LEXICA)
+def test_a_choice_does_not_depend_on_the_opponents_rack_or_the_bag(request, name):
+    """The opponent's rack is dealt anew from the unseen tiles, and the bag holds the rest."""
+    lexicon, rng = request.getfixturevalue(name), random.Random(2)
+    net, workspace = (
+        random_native_net(lexicon),
+        core.Workspace(lexicon.tables, WinTable.load().native),
+    )
+    player, departures = core.NativeNetPlayer(net.native, 16, 2), 0
+    for situation, moves in with_tiles_in_the_bag(lexicon, 20):
+        position, chosen = situation.position, choice(lexicon, workspace, player, situation)
+        departures += chosen != moves[0]
+        for size in (0, RACK_SIZE, RACK_SIZE):
+            rack = bytes(sorted(rng.sample(unseen_tiles(lexicon, position), size)))
+            dealt = Situation(position._replace(racks=(position.racks[0], rack)))
+            assert choice(lexicon, workspace, player, dealt) == chosen
+    assert departures > 10
+
+
+def test_a_summary_does_not_show_which_tiles_the_opponent_exchanged(builtin):
+    situation, moves = with_tiles_in_the_bag(builtin, 1)[3]
+    summarizer = core.Summarizer(builtin.tables)
+    vowels, consonants, fewer = (
+        summarize_moves(summarizer, situation._replace(last_move=Move(text, 0)), moves)
+        for text in ("exch IOU", "exch QVW", "exch Q")
+    )
+    assert np.array_equal(vowels, consonants)
+    assert not np.array_equal(vowels, fewer)
+
+
+def test_training_and_play_see_the_same_summaries(builtin):
+    games = play(builtin, 4, opening_plies=0)
+    turns, summarizer, rows = (
+        Turns(builtin.tiles, games),
+        core.Summarizer(builtin.tables),
+        core.SummaryRows(),
+    )
+    rows.add_games(summarizer, turns.shard, np.arange(len(games)))
+    trained, played = rows.take(), []
+    for row, game in enumerate(games.to_pylist()):
+        for turn, move in enumerate(map(Move, naive.moves_of(game), game["score"])):
+            if (situation := turns.situation(row, turn)).position.bag:
+                played.append(summarize_moves(summarizer, situation, [move]))
+    assert np.array_equal(trained["summaries"], np.concatenate(played).ravel())
+
+
+def test_the_chances_of_a_bingo_after_fishing_are_exact(builtin):
+    board = "15/15/15/15/15/15/15/7QUIZ4/15/15/15/15/15/15/15"
+    position = parse_cgp(f"{board} ADEINRV/ 0/44 0", builtin.tiles)
+    (summary,) = summarize_moves(
+        core.Summarizer(builtin.tables), Situation(position), [Move("exch V", 0)]
+    )
+    leave, searcher = bytes(builtin.tiles.read("ADEINR")), Searcher(builtin)
+    empty = position._replace(board=bytes(len(position.board)))
+
+    def chance_to_bingo(start):
+        unseen, bingos = unseen_tiles(builtin, position), 0
+        for tile, copies in Counter(unseen).items():
+            drawn = start._replace(racks=(bytes(sorted([*leave, tile])), b""))
+            words = (m.text.split()[1] for m in searcher.moves(drawn, None) if m.score)
+            bingos += copies * any(len(word.replace(".", "")) == RACK_SIZE for word in words)
+        return bingos / len(unseen)
+
+    assert 0 < chance_to_bingo(position) != chance_to_bingo(empty)
+    assert summary[SEVEN_LETTER_WORD] / 3 == pytest.approx(chance_to_bingo(empty))
+    assert summary[OWN_OUTPLAY] / 3 == pytest.approx(chance_to_bingo(position))
+
+
+def test_a_net_of_zeros_plays_by_static_equity(builtin):
+    net = random_native_net(builtin)
+    for array in net.layers[-1]:
+        array[:] = 0
+    workspace = core.Workspace(builtin.tables, WinTable.load().native)
+    player = core.NativeNetPlayer(net.native, 16, 0)
+    gaps = [
+        moves[0].equity - choice(builtin, workspace, player, situation).equity
+        for situation, moves in with_tiles_in_the_bag(builtin, 5)
+    ]
+    assert np.median(gaps) == 0
+    assert np.mean(gaps) < 1

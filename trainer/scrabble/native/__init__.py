@@ -1,0 +1,1 @@
+"""The native net, whose inputs and forward pass are in the core."""

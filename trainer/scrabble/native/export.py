@@ -1,0 +1,39 @@
+"""Writes a checkpoint as a native net's file, once the core is shown to give torch's outputs."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from engine.errors import RackmillError, explained
+from engine.scrabble.native import core
+from engine.scrabble.native_net import Layer, NativeNet
+from schemas.scrabble.native_nets import NativeNetFile
+from trainer.checkpoints import Checkpoint
+from trainer.learner import to_tensors
+from trainer.scrabble.native.network import SummaryNet
+
+_PARITY_ROWS, _PARITY_TOLERANCE = 256, 1e-3
+
+
+def to_native(net: SummaryNet) -> NativeNet:
+    """Keeps the two heads that play reads."""
+    linear: list[tuple[Tensor, Tensor]] = [
+        (x.weight, x.bias) for x in net.trunk.children() if isinstance(x, nn.Linear)
+    ]
+    linear.append((net.heads.weight[:2], net.heads.bias[:2]))
+    return NativeNet([Layer(w.T.numpy(force=True).copy(), b.numpy(force=True)) for w, b in linear])
+
+
+def native_net_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
+    """Returns the file, and the largest difference between its outputs and torch's."""
+    net = SummaryNet(**checkpoint.record.plan.shape).requires_grad_(False)
+    net.load_state_dict(to_tensors(checkpoint.net))
+    native = to_native(net)
+    with explained("the net cannot be exported", "train it with a lower --learning-rate"):
+        inputs = native.native.inputs()
+    summaries = torch.rand(_PARITY_ROWS, inputs, generator=torch.Generator().manual_seed(0))
+    errors = native.forecasts(summaries.numpy()) - np.stack(net(summaries)[:2], axis=1)
+    difference = float(np.abs(errors / [1, core.LATER_SPREAD_UNIT]).max())
+    if not difference <= _PARITY_TOLERANCE:
+        raise RackmillError(f"the core's outputs differ from torch's by {difference:.2g}")
+    return NativeNetFile(native, checkpoint.origin).encode(), difference

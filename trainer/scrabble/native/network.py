@@ -1,0 +1,47 @@
+"""The native net in torch. `core/net/native_net.h` is the same net, without `next_scores`."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from engine.scrabble.native import core
+from trainer.objective import Net
+
+# Small heads leave a new net close to static equity. They cannot be zero, since the heads are
+# balanced by their gradients on the trunk.
+_HEAD_SPREAD = 0.01
+_USUAL_SCORE, _SCORE_SPREAD = 35, 30
+
+
+class Outputs(NamedTuple):
+    win_logit: Tensor
+    later_spread: Tensor  # in points
+    next_scores: Tensor  # [rows, 2]: the opponent's, then the mover's
+
+
+class SummaryNet(Net):
+    trains_in_bfloat16 = False
+
+    def __init__(self, widths: Sequence[int], letters: int) -> None:
+        super().__init__()
+        sizes = pairwise([core.summary_size(letters), *widths])
+        self.trunk = nn.Sequential(*(part for n in sizes for part in (nn.Linear(*n), nn.ReLU())))
+        self.heads = nn.Linear(widths[-1], 4)
+        nn.init.normal_(self.heads.weight, std=_HEAD_SPREAD)
+        nn.init.zeros_(self.heads.bias)
+
+    def forward(self, summaries: Tensor) -> Outputs:
+        heads = self.heads(self.trunk(summaries))
+        return Outputs(
+            win_logit=summaries[:, 0] + heads[:, 0],
+            later_spread=heads[:, 1] * core.LATER_SPREAD_UNIT,
+            next_scores=_USUAL_SCORE + _SCORE_SPREAD * heads[:, 2:],
+        )
+
+    def block_matrices(self) -> list[nn.Parameter]:
+        return [parameter for parameter in self.trunk.parameters() if parameter.ndim == 2]
+
+    def head_matrices(self) -> list[nn.Parameter]:
+        return [parameter for parameter in self.heads.parameters() if parameter.ndim == 2]
