@@ -27,7 +27,7 @@ class BoardSurveyor {
   BoardProspects survey(const Board& board, Spots& spots);
 
  private:
-  static constexpr int kRememberedPerLane = 16;
+  static constexpr int kRememberedPerLane = 32;
 
   struct Remembered {
     LaneProspects prospects;

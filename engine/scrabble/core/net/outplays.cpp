@@ -16,7 +16,9 @@ Tile commonest_letter(const TileSet& tiles) {
 WholeRack::WholeRack(const LookupTables& tables, std::span<const Tile> tiles)
     : size(int(tiles.size())) {
   for (Tile tile : tiles) {
-    letters += kLetterKeys[tile == kBlank && has_blank ? commonest_letter(tables.tiles()) : tile];
+    const Tile letter = tile == kBlank && has_blank ? commonest_letter(tables.tiles()) : tile;
+    letters += kLetterKeys[letter];
+    kinds |= letter == kBlank ? 0 : letter_bit(letter);
     points += tables.tiles().score(tile);
     has_blank |= tile == kBlank;
   }
@@ -42,13 +44,19 @@ int OutplayFinder::best_score(const WholeRack& rack) const {
   int best = 0;
   for (const Spot* spot : by_size_[rack.size]) {
     if (!(through >> spot->through & 1)) continue;
+    // A square that takes none of the rack's letters needs the blank.
+    const LetterSet* allowed = spots_->lane(spot->lane).allowed.data();
+    const unsigned for_blank = spot->squares & ~(simd::overlapping(allowed, rack.kinds) |
+                                                 simd::overlapping(allowed + 8, rack.kinds) << 8);
+    if (std::popcount(for_blank) > rack.has_blank) continue;
     int weights = 0;
     for (int nth = 0; nth < kRackSize; ++nth) weights += spot->weights[nth];
     const int score = std::max(spot->base + weights * rack.points / rack.size, 1);
     if (score <= best) continue;
     const Key letters = rack.letters + spot->through_key;
     bool found = !rack.has_blank && fits(*spot, letters);
-    for (int bit : Bits(rack.has_blank ? tables_.completions(letters) : 0)) {
+    const LetterSet blank_letters = for_blank ? allowed[std::countr_zero(for_blank)] : kAnyLetter;
+    for (int bit : Bits(rack.has_blank ? tables_.completions(letters) & blank_letters : 0)) {
       found = found || fits(*spot, letters + kLetterKeys[bit + 1]);
     }
     if (found) best = score;

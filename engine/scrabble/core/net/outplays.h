@@ -13,6 +13,7 @@ struct WholeRack {
   bool makes_words() const { return through != 0; }
 
   Key letters = 0;
+  LetterSet kinds = 0;
   uint64_t through = 0;  // a bit for each Through, short of several letters, that makes a word
   int size = 0;
   int points = 0;
