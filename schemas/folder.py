@@ -96,7 +96,8 @@ class ShardFolder(JobFolder):
         data = self.store.read(entry.file)
         if hashlib.sha256(data).hexdigest() != entry.sha256:
             raise StorageError(
-                f"{self.location}/{entry.file} is damaged; replace it with a copy of {entry.name}"
+                f"{self.location}/{entry.file} is damaged; replace it with a copy of {entry.name}, "
+                "or delete it and repeat the command that made this folder"
             )
         return Asset(entry.name, data)
 

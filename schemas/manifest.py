@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -17,6 +18,7 @@ from schemas.layout import Shard
 
 IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
 FIRST_GAME = "scrabble"  # the game of a manifest that names none
+_LONG_HASH = re.compile("([0-9a-f]{8})[0-9a-f]{56}")
 
 # Maps each role, such as "lexicon", to a file's original name and its bytes.
 Assets = Mapping[str, tuple[str, bytes]]
@@ -104,7 +106,7 @@ class Manifest:
                 had, given = (entry.name if entry else "unset" for entry in (ours, theirs))
                 given = "this file of the same name" if given == had else given
                 found.append(f"{role.replace('_', '-')} {had}, not {given}")
-        return found
+        return [_LONG_HASH.sub(r"\1...", difference) for difference in found]
 
 
 def fresh_seed() -> int:

@@ -142,6 +142,7 @@ PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetP
 
 
 def is_native(model: str) -> bool:
+    model = model.lower()
     return model == STARTER or model.endswith(NATIVE_SUFFIX) or model.startswith(NATIVE_HASH_PREFIX)
 
 

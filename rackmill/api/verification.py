@@ -82,7 +82,7 @@ def _why_not_repeatable(dataset: Dataset) -> str | None:
     if not dataset.manifest.is_of_this_engine:
         return "another engine version made these games"
     if not game_of(dataset).has_repeatable_players(dataset.manifest):
-        return "a net played these games"
+        return "a transformer played these games"
     return None
 
 
@@ -128,6 +128,9 @@ def _repair(
 def _asset_problems(dataset: Dataset) -> Problems:
     problems = {}
     for role, entry in dataset.manifest.assets.items():
+        if not dataset.store.exists(entry.file):
+            problems[entry.file] = "is missing; repeat the command that made this dataset"
+            continue
         try:
             dataset.read_asset(role)
         except StorageError as error:

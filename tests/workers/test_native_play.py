@@ -50,7 +50,7 @@ sys.modules.update(torch=None, onnxruntime=None, onnx=None, tritonclient=None)
 import rackmill.cli
 rackmill.cli.main()
 """
-    job = "match", "net:starter", "hasty", "--pairs", 5, "--local", "--json"
+    job = "match", "net:Starter", "hasty", "--pairs", 5, "--local", "--json"
     result = json.loads(run("-c", program, *job, command=[sys.executable]).stdout)
     assert result["pairs"] == 5
     assert result["players"][0].startswith("net:native:")
@@ -80,7 +80,7 @@ def test_a_dataset_keeps_its_nets_and_so_resumes_verifies_and_repairs(
     rackmill.generate(whole, 60, **options, **toy_options)
     assert len(list(whole.glob("games/*"))) == 1
     rackmill.generate(out, 40, shard_games=20, **options, **toy_options)
-    with pytest.raises(rackmill.RackmillError, match="was made with player net:native:"):
+    with pytest.raises(rackmill.RackmillError, match=r"native:\w{8}\.\.\.,.*toy\.rmnet, not rival"):
         rackmill.generate(out, 60, player=f"net:{rival}", local=True)
     toy_net.unlink()
     rival.unlink()
@@ -92,6 +92,11 @@ def test_a_dataset_keeps_its_nets_and_so_resumes_verifies_and_repairs(
 
     (out / "assets/nets/player.rmnet").write_bytes(b"ruined")
     assert list(rackmill.verify(out, local=True).problems) == ["assets/nets/player.rmnet"]
+    (out / "assets/nets/player.rmnet").unlink()
+    assert "repeat the command" in str(rackmill.verify(out, local=True).problems)
+    write_native_net(toy_net, toy)
+    rackmill.generate(out, 60, player=f"net:{toy_net}", local=True)
+    assert rackmill.verify(out, local=True).ok
 
 
 def test_analyze_and_grade_make_the_players_choice(toy_options, toy_net, tmp_path):

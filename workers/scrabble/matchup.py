@@ -69,7 +69,7 @@ class Matchup:
                 kept = _kept_net(existing, place) if existing else None
                 if not kept and place.startswith(_HASH_PREFIXES) and "//" not in place:
                     raise InputError(
-                        f"the {role} is a net, which is not stored; name it with --{role}"
+                        f"the {role} is a net of which no copy is kept; name it with --{role}"
                     )
                 if isinstance(player, NativeNetPlayer):
                     opened = kept or open_native_net(place, lexicon, any_lexicon)

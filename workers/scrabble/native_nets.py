@@ -11,6 +11,8 @@ from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from schemas.scrabble.native_nets import NativeNetFile
 from schemas.stores.locations import is_remote, open_parent
 
+_STARTER_FILE = BUILTIN_FOLDER / f"{STARTER}{NATIVE_SUFFIX}"
+
 
 class OpenedNet(NamedTuple):
     net: NativeNet
@@ -19,17 +21,16 @@ class OpenedNet(NamedTuple):
 
 def open_native_net(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
     """The net's inputs are read from the lexicon in play, so its words and leaves may be any."""
-    path = BUILTIN_FOLDER / f"{STARTER}{NATIVE_SUFFIX}" if place == STARTER else Path(place)
+    path = _STARTER_FILE if place.lower() == STARTER else Path(place)
     data = (
         open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path.expanduser())
     )
     file = NativeNetFile.decode(path.name, data)
     (name, identity), ours = file.tiles, lexicon.assets["tiles"].name
     mismatch = f"{path.name} was trained with the tiles {name}, not this {ours}"
+    cure = "train one with rackmill run quick --lexicon LEXICON --tiles TILES --out FOLDER"
     if not file.net.takes(len(lexicon.tiles.kinds) - 1):
-        raise InputError(
-            f"{mismatch}, which has another alphabet; rackmill run quick trains a net for it"
-        )
+        raise InputError(f"{mismatch}, which has another alphabet; {cure}")
     if identity != lexicon.identity["tiles"] and not any_lexicon:
-        raise InputError(f"{mismatch}; train a net with rackmill run quick, or add --any-lexicon")
+        raise InputError(f"{mismatch}; add --any-lexicon, or {cure}")
     return OpenedNet(file.net, Asset(path.name, data))
