@@ -16,7 +16,7 @@ import click
 import rackmill
 from benchmarks import gpu, rates
 from benchmarks.magpie import Magpie
-from benchmarks.sim_quality import drawn_positions, seconds_a_label
+from benchmarks.sim_quality import drawn_situations, seconds_a_label
 from cluster.placement import usable_cores
 from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.sim import SimSettings
@@ -60,7 +60,8 @@ _TABLE = [
 
 def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, rounds: int) -> Figures:
     words, made = load_lexicon(lexicon), rackmill.info(dataset)
-    early = list(islice((p for p in drawn_positions(words, seed=3) if p.bag > 42), 8))
+    drawn = (situation.position for situation in drawn_situations(words, seed=3))
+    early = list(islice((position for position in drawn if position.bag > 42), 8))
     peer = Magpie(magpie, words.name) if magpie else None
 
     def gen_on(cores: int) -> Callable[[], float]:

@@ -7,8 +7,9 @@ from pathlib import Path
 import rackmill
 from engine.scrabble.features import Features
 from engine.scrabble.words.lexicon import Lexicon
+from schemas.scrabble.model import TRANSFORMER
 from trainer.checkpoints import load_checkpoint
-from workers.scrabble.nets import open_net
+from workers.nets.opening import open_model
 
 
 def gpu_name() -> str | None:
@@ -31,7 +32,7 @@ def training_rows(dataset: Path, run: Path, preset: str, steps: int) -> tuple[fl
 
 def inference_rows(lexicon: Lexicon, dataset: Path, run: Path, batches: int) -> float:
     """Returns rows per second, timed from packed rows in memory to values in memory."""
-    judge = open_net(rackmill.export(run, run / "net.pt2").path, lexicon, False).evaluator()
+    judge = open_model(rackmill.export(run, run / "net.pt2").path, TRANSFORMER).evaluator()
     batch = next(iter(rackmill.Stream(dataset, batch_size=2048)))
     features = Features(batch.planes.numpy(), batch.scalars.numpy())
     judge(features)  # compiles

@@ -13,12 +13,12 @@ import numpy as np
 import rackmill
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.features import Features, Judgement
-from engine.scrabble.players import GEN_TOP, STARTER, HastyPlayer, NativeNetPlayer, NetPlayer
+from engine.scrabble.players import GEN_TOP, STARTER, HastyPlayer, NetPlayer
 from engine.scrabble.position import Position
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
-from workers.scrabble.native_nets import open_native_net
+from workers.scrabble.nets import open_net
 
 
 def static_games(lexicon: Lexicon, games: int) -> float:
@@ -29,7 +29,7 @@ def static_games(lexicon: Lexicon, games: int) -> float:
 
 def native_net_games(lexicon: Lexicon, games: int) -> float:
     """Returns games per second of the starter net at top 16 against HastyBot."""
-    net = NativeNetPlayer(top=GEN_TOP, net=open_native_net(STARTER, lexicon, any_lexicon=True).net)
+    net = NetPlayer(top=GEN_TOP, net=open_net(STARTER, lexicon, any_lexicon=True).native)
     started = time.perf_counter()
     play_games(lexicon, PlaySettings(1, (net, HastyPlayer()), opening_plies=0), 0, games)
     return games / (time.perf_counter() - started)

@@ -18,7 +18,7 @@ import click
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.phases import PHASES
-from engine.scrabble.position import RACK_SIZE, Position
+from engine.scrabble.position import RACK_SIZE, Situation
 from engine.scrabble.replay import Turns, draw_turns
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
@@ -34,22 +34,22 @@ def phase_of(unseen: int) -> str:
     return next(name for name, counts in PHASES.items() if unseen in counts)
 
 
-def drawn_positions(lexicon: Lexicon, seed: int) -> Iterator[Position]:
+def drawn_situations(lexicon: Lexicon, seed: int) -> Iterator[Situation]:
     """Yields one eligible turn from each default game, drawn uniformly as `rackmill sim` does."""
     for first in count(0, 100):
         games = play_games(lexicon, PlaySettings.hasty(seed), first, 100)
         games = games.append_column("game_id", [range(first, first + 100)])
         turns = Turns(lexicon.tiles, games)
         for game, turn in zip(*draw_turns(turns, games["game_id"]), strict=True):
-            yield turns.situation(game, turn).position
+            yield turns.situation(game, turn)
 
 
 def seconds_a_label(lexicon: Lexicon, positions: int) -> float:
     simulator = Simulator(lexicon, WinTable.load())
-    chosen = list(islice(drawn_positions(lexicon, seed=1), positions))
+    chosen = list(islice(drawn_situations(lexicon, seed=1), positions))
     started = time.process_time()
-    for seed, position in enumerate(chosen):
-        simulator.run(position, SimSettings(), seed)
+    for seed, situation in enumerate(chosen):
+        simulator.run(situation.position, SimSettings(), seed)
     return (time.process_time() - started) / positions
 
 
@@ -62,12 +62,12 @@ def long_runs(lexicon: Lexicon, simulator: Simulator, file: Path) -> list[dict[s
     lines = file.read_text().splitlines() if file.exists() else []
     kept, runs = {run["cgp"]: run for run in map(json.loads, lines)}, []
     wanted = Counter(dict.fromkeys(PHASES.keys() - {"endgame"}, _POSITIONS_A_PHASE))
-    glance, positions = (
+    glance, situations = (
         SimSettings(plies=2, candidates=3, iterations=100),
-        drawn_positions(lexicon, seed=2),
+        drawn_situations(lexicon, seed=2),
     )
     while wanted.total():
-        position = next(positions)
+        position = next(situations).position
         phase = phase_of(position.bag + RACK_SIZE)
         if not (wanted[phase] and 0.25 <= simulator.run(position, glance, 0)[0].win <= 0.75):
             continue

@@ -2,49 +2,65 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar
 
+from engine.counts import parse_count
 from engine.errors import InputError, explained
 from engine.options import declared
 
 Kind = TypeVar("Kind", bound="PlayerSpec")
 
+ANY_MODEL = "MODEL"  # the default of a `model` that has to be given
+
 
 @dataclass(frozen=True, kw_only=True)
 class PlayerSpec:
-    """Each kind of player is a dataclass, whose fields are its options.
+    """Each kind of player is a dataclass, whose fields are its options unless they have no repr.
 
-    A field named `model` is written first and without its key. The others are numbers.
+    A field named `model` is written first and without its key. One named `then` is another player,
+    and is written last. The others are numbers.
     """
 
     NAME: ClassVar[str]
 
     def __str__(self) -> str:
         """Spells out every default, so that a stored player outlasts a change of defaults."""
-        values = ((each.name, getattr(self, each.name)) for each in declared(type(self)))
-        details = ",".join(
-            value if name == "model" else f"{name}={value:.15g}"
-            for name, value in values
-            if value is not None
-        )
+        values = {name: getattr(self, name) for name in _option_types(type(self))}
+        model, then = values.pop("model", None), values.pop("then", None)
+        numbers = [f"{name}={value:.15g}" for name, value in values.items() if value is not None]
+        details = ",".join(filter(None, [model, *numbers, then and f"then={then}"]))
         return f"{self.NAME}:{details}" if details else self.NAME
 
 
+def _option_types(kind: type[PlayerSpec]) -> dict[str, type]:
+    written = {each.name for each in fields(kind) if each.repr}
+    return {each.name: each.kind for each in declared(kind) if each.name in written}
+
+
 def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
-    name, _, rest = text.partition(":")
+    own, *following = re.split(r"[:,]\s*then\s*=", text, maxsplit=1)
+    values: dict[str, Any] = {"then": parse_player(following[0], kinds)} if following else {}
+    name, _, rest = own.partition(":")
     with explained(f"player '{text}'"):
         kind = next((kind for kind in kinds if name.strip().lower() == kind.NAME), None)
-        types = {each.name: each.kind for each in declared(kind)} if kind else {}
-        values: dict[str, Any] = {}
+        types = _option_types(kind) if kind else {}
         if types.pop("model", None):
+            usual = getattr(kind, "model", None)
+            if usual != ANY_MODEL and re.match(r"\s*\w+\s*=", rest):
+                rest = f",{rest}"
             # A model's path may hold commas, so it ends only where an option begins.
-            values["model"], *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
-            rest = "".join(listed)
-        if kind is None or values.get("model") == "":
-            forms = (re.sub(r":\w+=.*", r"[\g<0>]", str(kind())) for kind in kinds)
-            raise InputError(f"expected {' or '.join(forms)}")
+            model, *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
+            values["model"], rest = model or usual, "".join(listed)
+        if kind is None or values.get("model") == ANY_MODEL:
+            raise InputError(f"expected {' or '.join(map(_form, kinds))}")
         return kind(**values, **_parse_options(rest, types))
+
+
+def _form(kind: type[PlayerSpec]) -> str:
+    """Shows how a kind is written, with what may be left out in brackets."""
+    text = str(kind())
+    return text if ANY_MODEL in text else re.sub(r":.*", r"[\g<0>]", text)
 
 
 def _parse_options(text: str, types: Mapping[str, type]) -> dict[str, float]:
@@ -54,7 +70,8 @@ def _parse_options(text: str, types: Mapping[str, type]) -> dict[str, float]:
         if key not in types:
             raise InputError(f"there is no option '{key}'; choose from {', '.join(types)}")
         try:
-            options[key] = types[key](value)
+            is_count = types[key] is int and value[-1:].isalpha()
+            options[key] = parse_count(value) if is_count else types[key](value)
         except ValueError:
             wanted = "a whole number" if types[key] is int else "a number"
             raise InputError(f"{key} must be {wanted}, not '{value}'") from None

@@ -55,7 +55,7 @@ class NetOptions(ForeignNetOptions):
 @dataclass(frozen=True, kw_only=True)
 class PlayOptions(LexiconOptions, ForeignNetOptions):
     player: str | None = option(
-        "hasty (default), softmax, sim, net:starter or net:MODEL.", metavar="SPEC", in_recipes=True
+        "hasty (default), softmax, sim, best or net:MODEL.", metavar="SPEC", in_recipes=True
     )
     opponent: str | None = option(
         "Default: the same as the player.", metavar="SPEC", in_recipes=True

@@ -95,10 +95,10 @@ class Manifest:
         """Names each setting or asset that differs, as in "seed 1, not 2"."""
         made, asked = ({"game": m.game, "seed": m.seed, **m.settings} for m in (self, wanted))
         found = [
-            f"{key.replace('_', '-')} {'unset' if made[key] is None else made[key]}, "
+            f"{key.replace('_', '-')} {'unset' if made.get(key) is None else made[key]}, "
             f"not {asked[key]}"
-            for key in made
-            if key in asked and made[key] != asked[key]
+            for key in asked
+            if made.get(key) != asked[key]
         ]
         for role in dict.fromkeys([*self.assets, *wanted.assets]):
             ours, theirs = self.assets.get(role), wanted.assets.get(role)

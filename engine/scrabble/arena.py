@@ -53,15 +53,19 @@ def play_games(
 ) -> pa.Table:
     """Plays `count` games, numbered from `first`.
 
-    `judges` has a judge for each player with a net, and they are called on other threads.
+    `judges` has an entry for each stage of each player. They are called on other threads.
     If `second_lexicon` is given, the second player uses its leave values.
     """
     own_tables = lexicon.tables, (second_lexicon or lexicon).tables
-    first_side, second_side = map(core.Side, (p.native() for p in settings.players), own_tables)
+    stages = [
+        core.Stage(stage.native(), side, stage.until or -1)
+        for side, player in enumerate(settings.players)
+        for stage in player.stages
+    ]
     deals = core.DealSettings(settings.seed, settings.opening_plies, settings.paired)
     parts = min(_ARENAS if any(judges) else 1, count)
     bounds = [first + count * part // parts for part in range(parts + 1)]
-    setup = first_side, second_side, WinTable.load().native, power_tiles(lexicon.tiles), deals
+    setup = stages, *own_tables, WinTable.load().native, power_tiles(lexicon.tiles), deals
     arenas = [
         core.Arena(*setup, low, high - low, _GAMES_IN_FLIGHT) for low, high in pairwise(bounds)
     ]
@@ -74,15 +78,13 @@ def _play_out(arenas: list[core.Arena], shape: InputShape, judges: Sequence[Judg
     with ThreadPoolExecutor(_ARENAS) as pool:
         while turns:
             arena, asked = turns.popleft()
-            for player, answer in asked.items():
-                arena.answer(
-                    player, *(np.ascontiguousarray(x, np.float32) for x in answer.result())
-                )
+            for stage, answer in asked.items():
+                arena.answer(stage, *(np.ascontiguousarray(x, np.float32) for x in answer.result()))
             asked = {}
-            for player, (planes, scalars) in enumerate(arena.advance()):
+            for stage, (planes, scalars) in enumerate(arena.advance()):
                 if len(scalars):
-                    judge = judges[player]
+                    judge = judges[stage]
                     assert judge is not None
-                    asked[player] = pool.submit(judge, Features.from_flat(shape, planes, scalars))
+                    asked[stage] = pool.submit(judge, Features.from_flat(shape, planes, scalars))
             if asked:
                 turns.append((arena, asked))

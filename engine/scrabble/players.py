@@ -1,32 +1,53 @@
 """The kinds of Scrabble player. `core/play/players.h` says how each chooses its moves."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from engine.errors import check_range
-from engine.players import PlayerSpec, parse_player
+from engine.errors import InputError, check_range
+from engine.players import ANY_MODEL, PlayerSpec, parse_player
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
-_MAX_TOP = 1000
+_MAX_TOP, _MAX_TILES, _MAX_NODES = 1000, 200, 10**9
 # A native net is named by its file, as the built-in one, or in a manifest by its hash.
 NATIVE_SUFFIX, STARTER, NATIVE_HASH_PREFIX = ".rmnet", "starter", "native:"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Player(PlayerSpec, ABC):
-    REPEATS: ClassVar[bool] = True  # whether a seed always gives the same moves
-
     endgame: int | None = None  # the depth of its endgame search; None uses the job's default
+    until: int | None = None  # with this many unseen tiles or fewer, `then` plays in its place
+    then: "Player | None" = None
 
     def __post_init__(self) -> None:
         check_range("endgame plies", self.endgame or 0, 0, core.MAX_QUICK_PLIES)
+        if (self.until is None) != (self.then is None):
+            raise InputError("a handover needs both until=TILES and, last, then=PLAYER")
+        if self.until is not None and self.then:
+            check_range("until", self.until, 1, _MAX_TILES)
+            if (self.then.until or 0) >= self.until:
+                raise InputError("each until must be lower than the one before")
 
     @abstractmethod
     def native(self) -> core.Player: ...
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a seed always gives the same moves."""
+        return True
+
+    @property
+    def stages(self) -> list["Player"]:
+        """This player, and each one that takes over after it."""
+        return [self, *(self.then.stages if self.then else [])]
+
+    def with_each_stage(self, change: Callable[["Player"], "Player"]) -> "Player":
+        changed = change(self)
+        return replace(changed, then=self.then and self.then.with_each_stage(change))
 
     def with_default_endgame(self, plies: int) -> Self:
         return replace(self, endgame=plies) if self.endgame is None else self
@@ -59,7 +80,7 @@ class SoftmaxPlayer(Player):
         super().__post_init__()
         check_range("temperature", self.temperature, 0, 1000)
         check_range("top", self.top, 1, _MAX_TOP)
-        check_range("bag", self.bag, 0, 200)
+        check_range("bag", self.bag, 0, _MAX_TILES)
 
     def native(self) -> core.Player:
         return core.SoftmaxPlayer(self.temperature, self.top, self.bag, self.endgame or 0)
@@ -93,11 +114,18 @@ class SimPlayer(Player):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetPlayer(Player):
-    NAME = "net"
-    REPEATS = False  # a net's outputs can vary with batching
+class ModelPlayer(Player, ABC):
+    model: str = ANY_MODEL  # the net's location, or its hash when stored in a manifest
+    net: NativeNet | None = field(default=None, repr=False)  # a native model, once it is opened
 
-    model: str = "MODEL"  # the net's location, or its hash when stored in a manifest
+    def with_model(self, identity: str, net: NativeNet | None, usual_top: int) -> Self:
+        return replace(self, model=identity, net=net)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetPlayer(ModelPlayer):
+    NAME = "net"
+
     top: int | None = None
 
     def __post_init__(self) -> None:
@@ -108,37 +136,61 @@ class NetPlayer(Player):
     def moves(self) -> int:
         return GEN_TOP if self.top is None else self.top
 
+    @property
+    def repeats(self) -> bool:
+        """A transformer's outputs can vary with batching."""
+        return is_native(self.model)
+
     def native(self) -> core.Player:
+        if self.net:
+            return core.NativeNetPlayer(self.net.native, self.moves, self.endgame or 0)
         return core.OutsideNetPlayer(self.moves, self.endgame or 0)
+
+    def with_model(self, identity: str, net: NativeNet | None, usual_top: int) -> Self:
+        return replace(self, model=identity, net=net, top=self.top or usual_top)
 
     def looking_at_most(self, moves: int) -> Self:
         return replace(self, top=min(self.moves, moves))
 
     def usual_shard_games(self, new_games: int) -> int:
-        """A game costs as much as 1,000 static ones, so a shard need only fill a net's batches."""
+        """A transformer's game costs 1,000 static ones, so a shard need only fill its batches."""
+        if is_native(self.model):
+            return super().usual_shard_games(new_games)
         return 8 * min(max(new_games // 128, 1), 64)
 
 
 @dataclass(frozen=True, kw_only=True)
-class NativeNetPlayer(NetPlayer):
-    """Users write it as any other net. It is told apart by the name of its model."""
+class BestPlayer(ModelPlayer):
+    NAME = "best"
 
-    REPEATS = True
+    model: str = STARTER
+    nodes: int = 5000
+    top: int = field(default=300, repr=False)
 
-    net: NativeNet | None = None  # set once the model has been opened
-
-    def __str__(self) -> str:
-        return str(NetPlayer(model=self.model, top=self.top, endgame=self.endgame))
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("nodes", self.nodes, 1, _MAX_NODES)
+        if not is_native(self.model):
+            raise InputError("best needs a native net, since a transformer is too slow to search")
+        if self.endgame is not None:
+            raise InputError("best searches endgames as its nodes allow; leave out endgame")
 
     def native(self) -> core.Player:
         assert self.net is not None
-        return core.NativeNetPlayer(self.net.native, self.moves, self.endgame or 0)
+        return core.BestPlayer(self.net.native, self.nodes, self.top)
+
+    def with_default_endgame(self, plies: int) -> Self:
+        return self
+
+    def looking_at_most(self, moves: int) -> Self:
+        return replace(self, top=min(self.top, moves))
 
     def usual_shard_games(self, new_games: int) -> int:
-        return Player.usual_shard_games(self, new_games)
+        """A shard takes up to about ten seconds."""
+        return 2 * max(min(new_games // 200, 150_000 // self.nodes, 250), 1)
 
 
-PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer)
+PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer, BestPlayer)
 
 
 def is_native(model: str) -> bool:
@@ -147,7 +199,6 @@ def is_native(model: str) -> bool:
 
 
 def read_player(text: str) -> Player:
-    player = parse_player(text, PLAYERS)
-    if isinstance(player, NetPlayer) and is_native(player.model):
-        return NativeNetPlayer(**vars(player))
-    return player
+    if ":" not in text and is_native(text.strip()):
+        raise InputError(f"{text} is a net and not a player; write net:{text} or best:{text}")
+    return parse_player(text, PLAYERS)

@@ -1,4 +1,4 @@
-"""Move lists and endgame searches for single positions."""
+"""Move lists, endgames and pre-endgames of single positions."""
 
 import sys
 from typing import NamedTuple
@@ -11,6 +11,13 @@ from engine.scrabble.words.lexicon import Lexicon
 class Endgame(NamedTuple):
     move: Move
     value: int  # the mover's change in spread from here to the end
+    cut_short: bool  # it ran out of nodes
+
+
+class DealResult(NamedTuple):
+    bag: bytes  # the mover draws from its start
+    result: float  # 1, 0.5 or 0
+    proved: bool
 
 
 class Searcher:
@@ -28,8 +35,20 @@ class Searcher:
         """Lists the same moves as `moves`, with the slow generator that checks the tuned one."""
         return [Move.from_native(fields) for fields in self._native.all_moves_plainly(position)]
 
-    def solve(self, position: Position) -> Endgame:
-        return self._search(position, core.EndgameLimits())
+    def solve(self, position: Position, nodes: int | None = None) -> Endgame:
+        """The answer is exact unless it is cut short."""
+        return _endgame(*self._native.solve_endgame(position, nodes or sys.maxsize))
+
+    def pre_endgame(
+        self, position: Position, move: Move, nodes: int | None, samples: int, seed: int
+    ) -> list[DealResult]:
+        """Returns the move's result in each of some equally likely deals.
+
+        These are all the deals if the bag is small, and otherwise `samples` of them.
+        """
+        limits = nodes or sys.maxsize, samples, seed
+        found = self._native.search_pre_endgame(position, move.native, *limits)
+        return [DealResult(*fields) for fields in found]
 
     def quick_endgame(self, position: Position, plies: int) -> Endgame:
         """Runs the search used in games. A winning value is only a lower bound."""
@@ -40,5 +59,8 @@ class Searcher:
         return self._search(position, core.EndgameLimits.outcome(plies))
 
     def _search(self, position: Position, limits: core.EndgameLimits) -> Endgame:
-        fields, value = self._native.search_endgame(position, limits)
-        return Endgame(Move.from_native(fields), value)
+        return _endgame(*self._native.search_endgame(position, limits))
+
+
+def _endgame(move: tuple[str, str, int, float], value: int, cut_short: bool) -> Endgame:
+    return Endgame(Move.from_native(move), value, cut_short)

@@ -1,11 +1,12 @@
 """Monte Carlo simulation of single positions. `docs/sims.md` has the rules."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from engine.errors import InputError, check_range
 from engine.scrabble.native import core
+from engine.scrabble.native_net import NativeNet
 from engine.scrabble.notation.cgp import parse_cgp
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
 from engine.scrabble.wins import WinTable
@@ -15,6 +16,7 @@ from engine.scrabble.words.tiles import TileSet
 MAX_PLIES = 200
 MAX_CANDIDATES = 1000
 MAX_ITERATIONS = 100_000
+_ROLLOUT_TOP = 4  # how many moves a net chooses among when it plays in a rollout
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class SimSettings:
     iterations: int = 2000  # the most rollouts that a candidate gets
     drops_moves: bool = True
     opponent_racks: str = "uniform"
+    model_use: str | None = None  # "candidates", "judge" or "play"; each includes those before it
 
     def __post_init__(self) -> None:
         check_range("plies", self.plies, 1, MAX_PLIES)
@@ -31,17 +34,29 @@ class SimSettings:
         check_range("iterations", self.iterations, 2, MAX_ITERATIONS)
 
     def __str__(self) -> str:
-        return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks"
+        net = f", a net for {self.model_use}" if self.model_use else ""
+        return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks{net}"
 
-    def native(self, effort: int = 1) -> core.SimSettings:
-        return core.SimSettings(
-            self.plies, self.candidates, self.iterations, self.drops_moves, effort
-        )
+    def with_net(self, is_native: bool) -> "SimSettings":
+        """Settles the net's use, where none was asked for."""
+        use = self.model_use or ("judge" if is_native else "candidates")
+        if use != "candidates" and not is_native:
+            raise InputError(
+                "only a native net is quick enough for rollouts; use --model-use candidates"
+            )
+        return replace(self, model_use=use)
+
+    def native(self, effort: int = 1, net: NativeNet | None = None) -> core.SimSettings:
+        rules = core.RolloutRules(self.plies)
+        if net and self.model_use in ("judge", "play"):
+            top = _ROLLOUT_TOP if self.model_use == "play" else 1
+            rules = core.RolloutRules(self.plies, net.native, top)
+        return core.SimSettings(rules, self.candidates, self.iterations, self.drops_moves, effort)
 
     def as_seen(self, position: Position) -> Position:
         """Returns the position with only as much of the opponent's rack as the sim may know."""
         if position.bag and len(position.racks[0]) < RACK_SIZE:
-            raise InputError("a sim needs all seven of the mover's tiles")
+            raise InputError("a search needs all seven of the mover's tiles")
         hidden = self.opponent_racks == "uniform"
         return position._replace(racks=(position.racks[0], b"")) if hidden else position
 
@@ -59,16 +74,26 @@ class SimmedMove(NamedTuple):
 class Simulator:
     """Holds a sim's scratch space, so only one caller may use it at a time."""
 
-    def __init__(self, lexicon: Lexicon, wins: WinTable, threads: int = 1) -> None:
-        self._tiles = lexicon.tiles.native
+    def __init__(
+        self, lexicon: Lexicon, wins: WinTable, threads: int = 1, net: NativeNet | None = None
+    ) -> None:
+        self._tiles, self._net = lexicon.tiles.native, net
         self._native = core.Simulator(lexicon.tables, wins.native, threads)
 
     def run(
-        self, position: Position, settings: SimSettings, seed: int, effort: int = 1
+        self,
+        position: Position,
+        settings: SimSettings,
+        seed: int,
+        effort: int = 1,
+        candidates: Sequence[Move] = (),
     ) -> list[SimmedMove]:
-        """Returns the candidates, best first. `effort` multiplies every candidate's deals."""
-        native = settings.native(effort)
-        found = self._native.run(self._tiles, settings.as_seen(position), native, seed)
+        """Returns the candidates, best first. `effort` multiplies every candidate's deals.
+
+        If no candidates are given, they are the best moves by static equity.
+        """
+        native, listed = settings.native(effort, self._net), [move.native for move in candidates]
+        found = self._native.run(self._tiles, settings.as_seen(position), native, seed, listed)
         return [SimmedMove(Move.from_native(move), *figures) for move, *figures in found]  # type: ignore[arg-type]
 
     @property

@@ -11,10 +11,12 @@ import pyarrow as pa
 
 from engine.errors import StorageError
 from engine.files import Asset
+from engine.scrabble.advisers import Adviser
+from engine.scrabble.arena import Judge
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.position import RACK_SIZE, Move, Situation
 from engine.scrabble.replay import Turns
-from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.sim import SimmedMove, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
@@ -23,6 +25,7 @@ from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import Assets
 from schemas.scrabble.games import GAMES
+from schemas.scrabble.native_nets import native_nets_in
 from schemas.scrabble.sims import CANDIDATE_COLUMNS, SIMS, Block, SimFolder, merged
 
 # With units of about ten seconds, a kill costs each core well under a minute.
@@ -52,21 +55,33 @@ class SimUnit:
 class SimLabeller:
     """A job's worker that labels one unit per call. It needs no storage."""
 
-    def __init__(self, assets: Assets, settings: SimSettings, seed: int) -> None:
+    def __init__(
+        self, assets: Assets, settings: SimSettings, seed: int, judge: Judge | None = None
+    ) -> None:
+        """The sim's net, if it has one, is among the assets or is run by `judge`."""
         self._lexicon, self._wins = Lexicon(assets), WinTable(Asset(*assets["win_table"]))
-        self._settings, self._seed = settings, seed
+        self._settings, self._seed, self._judge = settings, seed, judge
+        self._native_net = next(iter(native_nets_in(assets).values()), None)
         self._scratch = threading.local()
         _ = self._lexicon.tables
 
     def __call__(self, unit: SimUnit) -> pa.Table:
         return pa.Table.from_pylist(list(map(self._label, unit.inputs)), SIMS.schema)
 
+    def _simulate(self, situation: Situation, seed: int) -> list[SimmedMove]:
+        scratch, net = self._scratch, self._native_net or self._judge
+        if not hasattr(scratch, "simulator"):
+            scratch.adviser = Adviser(self._lexicon, net) if net else None
+            scratch.simulator = Simulator(self._lexicon, self._wins, net=self._native_net)
+        advice = scratch.adviser.candidates(situation, self._settings.candidates) if net else []
+        simulator: Simulator = scratch.simulator
+        moves = [each.move for each in advice]
+        return simulator.run(situation.position, self._settings, seed, candidates=moves)
+
     def _label(self, sim_input: SimInput) -> dict[str, Any]:
-        if not hasattr(self._scratch, "simulator"):
-            self._scratch.simulator = Simulator(self._lexicon, self._wins)
         position, last_move, turns_since_bingo = sim_input.situation
-        seed, tiles = mixed_key(self._seed, sim_input.position), self._lexicon.tiles
-        simmed = self._scratch.simulator.run(position, self._settings, seed)
+        tiles = self._lexicon.tiles
+        simmed = self._simulate(sim_input.situation, mixed_key(self._seed, sim_input.position))
         candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
         last = last_move or Move("", 0)
         return sim_input._asdict() | {

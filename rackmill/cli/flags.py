@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import click
 
+from engine.counts import parse_count
 from engine.options import REQUIRED, Declared, Usage, declared
-from rackmill.counts import parse_count
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = tuple[object, str]

@@ -4,7 +4,7 @@ from typing import Any
 
 from engine.errors import InputError, check_range, explained
 from engine.options import MAX_SEED, Options, from_fields
-from engine.scrabble.players import NetPlayer
+from engine.scrabble.players import BestPlayer, NetPlayer
 from engine.scrabble.sim import SimSettings
 from rackmill.options import GenOptions, MatchOptions, TrainOptions
 from rackmill.registry import DEFAULT_GAME, problem_with_preset
@@ -44,6 +44,9 @@ def check_recipe(settings: dict[str, Any]) -> None:
         raise InputError(f"play_with must be {' or '.join(kinds)}")
     if "sim" in settings:
         distiller_of(problem)
+    if nodes := settings.get("selfplay", {}).get("nodes"):
+        with explained("[selfplay] nodes"):
+            BestPlayer(model=f"net.{kinds[0]}", nodes=nodes)
 
 
 def problem_of(settings: dict[str, Any]) -> Problem:

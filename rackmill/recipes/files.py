@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from engine.counts import parse_count
 from engine.errors import InputError, explained
 from engine.files import FilePath, read_file
 from engine.text import numbered_lines
-from rackmill.counts import parse_count
 from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS
 
 FOLDER = Path(__file__).parent

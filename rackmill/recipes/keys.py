@@ -28,7 +28,7 @@ KEYS: dict[str, Any] = {
     "match": _keys_of(MatchOptions) | {"top": COUNT},
     "sim": _keys_of(SimOptions) | {"ranking_loss": str},
     "selfplay": _keys_of(GenOptions, without=("player", "opponent", "shard_games"))
-    | {"generations": COUNT, "top": COUNT, "pairs": COUNT, "share": float},
+    | {"generations": COUNT, "top": COUNT, "nodes": COUNT, "pairs": COUNT, "share": float},
     "fine_tune": _keys_of(TrainOptions, without=("preset", "relative_bias")),
 }
 NEEDED_KEYS = {

@@ -110,11 +110,13 @@ class _Pipeline:
 
         play = dict(settings.get("selfplay", {"generations": 0}))
         share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
+        nodes = play.pop("nodes", None)
         for number in range(1, play.pop("generations") + 1):
             name = f"generation-{number}"
             mix = {games: 1 - share, self._path(name, "games"): share}
+            player = self._searcher(best.name, nodes) if nodes else self._player(best.name, top)
             # Self-play needs the GPUs itself, so it ends before the fine-tune begins.
-            playing = play | {"player": self._player(best.name, top), "head_start": play["games"]}
+            playing = play | {"player": player, "head_start": play["games"]}
             self._grow(name, playing, {k: w for k, w in mix.items() if w}, self._fine_tuning(best))
             best = self._judge(name, best)
 
@@ -194,6 +196,9 @@ class _Pipeline:
     def _player(self, name: str, top: int | None) -> str:
         model = self._path(name, f"net.{self._played_as}")
         return f"net:{model}" + (f",top={top}" if top else "")
+
+    def _searcher(self, name: str, nodes: int) -> str:
+        return f"best:{self._path(name, f'net.{self._played_as}')},nodes={nodes}"
 
     def _path(self, name: str, part: str) -> str:
         return f"{self._store.location}/{name}/{part}"

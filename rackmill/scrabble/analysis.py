@@ -1,34 +1,38 @@
 """`rackmill analyze`."""
 
 import os
+import statistics
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cluster.placement import usable_cores
 from engine.errors import RackmillError
 from engine.files import FilePath
 from engine.options import given
-from engine.scrabble.features import Judgement
+from engine.scrabble.advisers import Advice, Adviser
+from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import check_lexicon_name, parse_cgp
 from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Position, Situation
-from engine.scrabble.search import Searcher
+from engine.scrabble.search import DealResult, Searcher
 from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import load_lexicon
-from rackmill.scrabble.advisers import open_adviser
+from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.options import (
     AnalysisOptions,
-    AnalysisSimOptions,
     PositionAnalysis,
     TurnAnalysis,
 )
 from rackmill.scrabble.stored_game import StoredGame
 from rackmill.signatures import method_takes
 from schemas.dataset import Dataset
+from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
+_PRE_ENDGAME_NODES, _PRE_ENDGAME_DEALS = 2000, 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,12 @@ class AnalyzedMove:
     sim_equity: float | None = None
     sim_equity_se: float | None = None
     iterations: int | None = None
+    # With a pre-endgame search: `win`, and `win_se` and `iterations` if the deals were sampled.
+    # Otherwise it lists what the bag may hold, by the result.
+    winning_draws: list[str] | None = None
+    tying_draws: list[str] | None = None
+    losing_draws: list[str] | None = None
+    proved: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +63,7 @@ class Analysis:
     cgp: str
     moves: list[AnalyzedMove]  # best first
     value: int | None = None  # the mover's change in spread, if the endgame was solved
+    proved: bool | None = None  # whether the solver finished within its nodes
 
 
 class Analyzer:
@@ -82,9 +93,11 @@ class Analyzer:
 
     def _use(self, lexicon: Lexicon, model: FilePath | None, any_lexicon: bool) -> None:
         self._lexicon, self._searcher = lexicon, Searcher(lexicon)
-        self._adviser = None
+        self._adviser, self._native_net = None, None
         if model is not None:
-            self._adviser = open_adviser(os.fspath(model), lexicon, any_lexicon)
+            net = open_net(os.fspath(model), lexicon, any_lexicon)
+            self._native_net = net.native
+            self._adviser = Adviser(lexicon, net.for_one_process())
 
     def __str__(self) -> str:
         return self._lexicon.describe()
@@ -95,7 +108,7 @@ class Analyzer:
 
         With `solve`, the bag must be empty, and a move that reaches `value` comes first.
         With a model, the move that it would play comes first, and the rest follow by its value.
-        With `sim_plies`, those moves are simulated, and come in the sim's order.
+        With `sim_plies` or `pre_endgame`, those moves are searched, and come in that order.
         """
         check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
         position = parse_cgp(options.cgp, self._lexicon.tiles)
@@ -112,23 +125,35 @@ class Analyzer:
         return self._analyze(stored.cgp(options.turn), stored.situation(options.turn), options)
 
     def _analyze(self, cgp: str, situation: Situation, options: AnalysisOptions) -> Analysis:
-        top, solve, position = options.top, options.solve, situation.position
-        if AnalysisSimOptions.among(options).given():
-            if self._adviser or solve or options.sim_plies is None:
-                raise RackmillError("a sim needs --sim-plies, and excludes --model and --solve")
-            return Analysis(cgp=cgp, moves=self._simulate(position, options))
-        if self._adviser and position.bag and not solve:
-            moves = self._searcher.moves(position, top and max(top, MATCH_TOP))
-            if moves[0].text != "pass":
-                ranked = _by_net(moves, *self._adviser(situation, moves))
-                return Analysis(cgp=cgp, moves=ranked[:top])
-        moves, value = self._searcher.moves(position, top), None
-        if solve:
-            best, value = self._searcher.solve(position)
-            moves = [best, *(move for move in moves if move != best)][:top]
-        return Analysis(cgp=cgp, moves=[_public(move) for move in moves], value=value)
+        top, position = options.top, situation.position
+        if options.solve:
+            return self._solve(cgp, position, options)
+        advice = []
+        if self._adviser and (options.sim_plies or options.pre_endgame):
+            advice = self._adviser.candidates(situation, top)
+        elif self._adviser:
+            advice = self._adviser.rank(situation, top and max(top, MATCH_TOP))[:top]
+        listed = {each.move: _with_advice(each) for each in advice} or {
+            move: _public(move) for move in self._searcher.moves(position, top)
+        }
+        if options.sim_plies:
+            return Analysis(cgp=cgp, moves=self._simulate(position, listed, options))
+        if options.pre_endgame:
+            return Analysis(cgp=cgp, moves=self._search_pre_endgame(position, listed, options))
+        return Analysis(cgp=cgp, moves=list(listed.values()))
 
-    def _simulate(self, position: Position, options: AnalysisOptions) -> list[AnalyzedMove]:
+    def _solve(self, cgp: str, position: Position, options: AnalysisOptions) -> Analysis:
+        if position.bag:
+            cure = "--pre-endgame" if position.bag <= core.MAX_PRE_ENDGAME_BAG else "--sim-plies"
+            raise RackmillError(f"only a position with an empty bag can be solved; use {cure}")
+        best, value, cut_short = self._searcher.solve(position, options.nodes)
+        others = (move for move in self._searcher.moves(position, options.top) if move != best)
+        moves = [_public(move) for move in [best, *others][: options.top]]
+        return Analysis(cgp=cgp, moves=moves, value=value, proved=not cut_short)
+
+    def _simulate(
+        self, position: Position, listed: Mapping[Move, AnalyzedMove], options: AnalysisOptions
+    ) -> list[AnalyzedMove]:
         settings = SimSettings(
             candidates=options.top or MAX_CANDIDATES,
             drops_moves=options.iterations is None,
@@ -136,32 +161,77 @@ class Analyzer:
                 plies=options.sim_plies,
                 iterations=options.iterations,
                 opponent_racks=options.opponent_racks,
+                model_use=options.model_use,
             ),
         )
+        if self._adviser:
+            settings = settings.with_net(is_native=self._native_net is not None)
+        elif options.model_use:
+            raise RackmillError("--model-use needs --model")
         threads = min(options.workers or usable_cores(), _MAX_SIM_THREADS)
         wins = WinTable.load(options.win_table, self._lexicon.tiles)
-        simulator = Simulator(self._lexicon, wins, threads)
+        simulator = Simulator(self._lexicon, wins, threads, self._native_net)
+        candidates = list(listed)[: settings.candidates]
         return [
             replace(
-                _public(each.move),
+                listed[each.move],
                 win=each.win,
                 win_se=each.win_se,
                 sim_equity=each.equity,
                 sim_equity_se=each.equity_se,
                 iterations=each.iterations,
             )
-            for each in simulator.run(position, settings, options.seed or 0)
+            for each in simulator.run(position, settings, options.seed or 0, candidates=candidates)
         ]
+
+    def _search_pre_endgame(
+        self, position: Position, listed: Mapping[Move, AnalyzedMove], options: AnalysisOptions
+    ) -> list[AnalyzedMove]:
+        if not 0 < position.bag <= core.MAX_PRE_ENDGAME_BAG:
+            raise RackmillError(
+                f"a pre-endgame has 1 to {core.MAX_PRE_ENDGAME_BAG} tiles in the bag, not "
+                f"{position.bag}; use {'--sim-plies' if position.bag else '--solve'}"
+            )
+        deals = SimSettings(
+            iterations=options.iterations or _PRE_ENDGAME_DEALS,
+            **given(opponent_racks=options.opponent_racks),
+        )
+        seen, tiles = deals.as_seen(position), self._lexicon.tiles
+        limits = options.nodes or _PRE_ENDGAME_NODES, deals.iterations, options.seed or 0
+        searched = (
+            _with_results(public, move, self._searcher.pre_endgame(seen, move, *limits), tiles)
+            for move, public in listed.items()
+        )
+        return sorted(searched, key=lambda each: -(each.win or 0))
 
 
 def _public(move: Move) -> AnalyzedMove:
     return AnalyzedMove(move=move.text, score=move.score, equity=move.equity)
 
 
-def _by_net(moves: list[Move], judgement: Judgement, chosen: int) -> list[AnalyzedMove]:
-    values, spreads = (outputs.tolist() for outputs in judgement)
-    order = sorted(range(len(moves)), key=lambda index: (index != chosen, -values[index]))
-    return [
-        replace(_public(moves[i]), net_value=values[i], net_spread=spreads[i], static_rank=i + 1)
-        for i in order
-    ]
+def _with_advice(advice: Advice) -> AnalyzedMove:
+    move, value, spread, rank = advice
+    return replace(_public(move), net_value=value, net_spread=spread, static_rank=rank)
+
+
+def _with_results(
+    public: AnalyzedMove, move: Move, deals: Sequence[DealResult], tiles: TileSet
+) -> AnalyzedMove:
+    results = [deal.result for deal in deals]
+    public = replace(public, win=statistics.fmean(results))
+    if len(deals[0].bag) > core.MAX_ENUMERATED_BAG:
+        error = statistics.stdev(results) / len(results) ** 0.5
+        return replace(public, win_se=error, iterations=len(results), proved=False)
+    drawn = len(tiles.read(move.native[1].replace(".", "")))
+
+    def draws(result: float) -> list[str]:
+        bags = sorted({deal.bag for deal in deals if deal.result == result})
+        return [f"{tiles.spell(b[:drawn])}/{tiles.spell(b[drawn:])}".rstrip("/") for b in bags]
+
+    return replace(
+        public,
+        winning_draws=draws(1),
+        tying_draws=draws(0.5),
+        losing_draws=draws(0),
+        proved=all(deal.proved for deal in deals),
+    )

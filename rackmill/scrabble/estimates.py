@@ -6,29 +6,27 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.scrabble.replay import Turns
-from engine.scrabble.sim import SimSettings
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
 from labelers.scrabble.sims import SimInput, SimLabeller, SimUnit
 from rackmill.pilots import Estimate, estimate
-from rackmill.scrabble.options import PlanSimOptions, RolloutOptions
+from rackmill.scrabble.options import PlanSimOptions
+from rackmill.scrabble.simulation import settings_and_net
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import fresh_seed
 from schemas.scrabble.games import GAMES
-from schemas.scrabble.sims import SIMS
+from schemas.scrabble.sims import NET_ROLE, SIMS
 
 
 @takes(PlanSimOptions)
 def plan_sim(options: PlanSimOptions) -> Estimate:
     """Price `sim` on `cores` like this machine's, which together cost `price` an hour."""
-    opened, settings = (
-        Dataset(options.dataset),
-        SimSettings(**RolloutOptions.among(options).given()),
-    )
-    words, random = Lexicon(opened.read_assets()), np.random.default_rng()
+    opened, random = Dataset(options.dataset), np.random.default_rng()
+    words = Lexicon(opened.read_assets())
+    settings, net = settings_and_net(options.given(), words)
     inputs = []
     for shard in opened.shards():
         games = opened.read_games(GAMES, shard).rows
@@ -42,6 +40,8 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
     else:
         raise InputError(f"{opened.location} has no position that passes the filters")
     assets = words.assets | {"win_table": WinTable.load().file}
-    label = SimLabeller(assets, settings, fresh_seed())
+    assets |= {NET_ROLE: net.file} if net and net.file else {}
+    judge = net.model.evaluator() if net and net.model else None
+    label = SimLabeller(assets, settings, fresh_seed(), judge)
     units = (SimUnit(Shard(0, 0), [sim_input]) for sim_input in itertools.cycle(inputs))
     return estimate(label, units, SIMS, BLOCK_POSITIONS, options.positions, options)

@@ -31,6 +31,7 @@ from trainer.scrabble.transformer import TransformerProblem
 from workers.scrabble.games import ShardPlayer, result_rows
 from workers.scrabble.importing import ScrabbleImporter
 from workers.scrabble.matchup import Matchup, OpenedMatchup, choose_assets
+from workers.scrabble.nets import net_assets
 
 MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
 
@@ -83,11 +84,11 @@ class Scrabble:
         return _setup(words), ScrabbleImporter(words, options.lexicon is not None, shard_games)
 
     def usual_shard_games(self, manifest: Manifest, new_games: int) -> int:
-        players = Matchup(**manifest.settings).players
-        return min(player.usual_shard_games(new_games) for player in players)
+        stages = Matchup(**manifest.settings).stages
+        return min(stage.usual_shard_games(new_games) for stage in stages)
 
     def has_repeatable_players(self, manifest: Manifest) -> bool:
-        return all(player.REPEATS for player in Matchup(**manifest.settings).players)
+        return all(stage.repeats for stage in Matchup(**manifest.settings).stages)
 
     def referee(self, manifest: Manifest, assets: Assets) -> Callable[[pa.Table], dict[int, str]]:
         return partial(find_faults, Lexicon(assets), partial_racks=manifest.is_imported)
@@ -99,15 +100,13 @@ def _setup(words: Lexicon) -> Setup:
 
 
 def _with_players(words: Lexicon, matchup: OpenedMatchup) -> Setup:
-    setup, nets = _setup(words), matchup.native_nets
-    files = {role: opened.file for role, opened in nets.items()}
-    identities = {role: opened.net.identity for role, opened in nets.items()}
+    setup, (files, entries) = _setup(words), net_assets(matchup.native_nets)
     return replace(
         setup,
         settings=asdict(matchup.stored),
         models=matchup.models,
         assets={**setup.assets, **files},
-        entries=setup.entries | asset_entries(files, identities),
+        entries=setup.entries | entries,
     )
 
 

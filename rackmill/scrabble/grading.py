@@ -1,7 +1,7 @@
 """`rackmill grade`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError
 from engine.scrabble.phases import PHASES
-from engine.scrabble.players import MATCH_TOP, NativeNetPlayer, NetPlayer, read_player
+from engine.scrabble.players import MATCH_TOP, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.jobs import run_units
 from rackmill.progress import Tally
@@ -20,7 +20,7 @@ from rackmill.signatures import takes
 from schemas.scrabble.sims import SimFolder
 from workers.nets.judges import Nets
 from workers.scrabble.grading import Grader, LabelBatch
-from workers.scrabble.native_nets import open_native_net
+from workers.scrabble.matchup import open_player
 from workers.scrabble.nets import open_net
 
 _BATCH_POSITIONS = 64
@@ -42,16 +42,9 @@ def grade(options: GradeOptions) -> dict[str, Grade]:
     sizes = list(map(len, folder.tables()))
     if not sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
-    model = None
-    if isinstance(player, NetPlayer):
-        player = replace(player, top=player.top or MATCH_TOP)
-    if isinstance(player, NativeNetPlayer):
-        player = replace(
-            player, net=open_native_net(player.model, lexicon, options.any_lexicon).net
-        )
-    elif isinstance(player, NetPlayer):
-        model = open_net(player.model, lexicon, options.any_lexicon)
-    nets, service = Nets.split([model])
+    opener = partial(open_net, lexicon=lexicon, any_lexicon=options.any_lexicon, folder=folder)
+    player, opened = open_player(player, opener, MATCH_TOP)
+    nets, service = Nets.split([net.model if net else None for net in opened])
     marks = []
 
     def batches() -> Iterator[LabelBatch]:

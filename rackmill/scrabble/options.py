@@ -4,13 +4,27 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from cluster.placement import Where
+from engine.errors import InputError
 from engine.files import FilePath
-from engine.options import REQUIRED, Options, argument, count, option, seed_option
+from engine.options import REQUIRED, Options, argument, count, flag_of, option, seed_option
 from labelers.scrabble.filters import Filters
-from rackmill.options import LexiconOptions, NetOptions, PriceOptions, TileOptions, Verbosity
+from rackmill.options import (
+    ForeignNetOptions,
+    LexiconOptions,
+    NetOptions,
+    PriceOptions,
+    TileOptions,
+    Verbosity,
+)
 
 MAX_POSITIONS = 100_000_000
 TURN_CHOICES = ("one", "all")
+# The searches of `analyze`, and the options that only they take.
+_SEARCHES = {
+    "sim_plies": ("iterations", "seed", "opponent_racks", "win_table", "workers", "model_use"),
+    "pre_endgame": ("iterations", "seed", "opponent_racks", "nodes"),
+    "solve": ("nodes",),
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +51,27 @@ class RackOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class RolloutOptions(RackOptions):
     plies: int | None = count("Played after the candidate. Default: 5.", in_recipes=True)
-    candidates: int | None = count("The best moves by static equity. Default: 50.", in_recipes=True)
+    candidates: int | None = count(
+        "The best moves, by static equity or the net. Default: 50.", in_recipes=True
+    )
     iterations: int | None = count(
         "The most that a candidate gets. Default: 2000.", in_recipes=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelUseOptions(Options):
+    model_use: str | None = option(
+        "The net picks the candidates; also judges where rollouts stop (a native net's default); "
+        "or also plays in them.",
+        choices=("candidates", "judge", "play"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimModelOptions(ModelUseOptions, ForeignNetOptions):
+    model: FilePath | None = option(
+        "Search with this net: starter, a file, or triton://HOST:PORT/NAME.", metavar="MODEL"
     )
 
 
@@ -51,7 +83,16 @@ class WinTableOptions(Options):
 
 
 @dataclass(frozen=True)
-class SimOptions(RolloutOptions, Filters, WinTableOptions, LexiconOptions, Where, Verbosity):
+class SimOptions(
+    RolloutOptions,
+    SimModelOptions,
+    NetOptions,
+    Filters,
+    WinTableOptions,
+    LexiconOptions,
+    Where,
+    Verbosity,
+):
     source: FilePath = argument("DATASET|CGP_FILE")
     positions: int | None = count(
         "How many labels there should be. For a file, default: all.",
@@ -65,7 +106,7 @@ class SimOptions(RolloutOptions, Filters, WinTableOptions, LexiconOptions, Where
 
 
 @dataclass(frozen=True)
-class PlanSimOptions(RolloutOptions, Filters, PriceOptions):
+class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions):
     dataset: FilePath = argument()
     positions: int = count("How many labels to price.", REQUIRED)
     _: KW_ONLY
@@ -88,19 +129,29 @@ class FitOptions(TileOptions, Where, Verbosity):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisSimOptions(RackOptions, WinTableOptions):
-    sim_plies: int | None = count("Simulate the listed moves to this depth, and rank by that.")
-    iterations: int | None = count(
-        "For every move. Default: up to 2000, while it is in the running."
-    )
-    seed: int | None = seed_option("For the sim. Default: 0.")
-    workers: int | None = count("Threads for the sim. Default: all.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(AnalysisSimOptions):
+class AnalysisOptions(RackOptions, WinTableOptions, ModelUseOptions):
     top: int | None = count("How many moves to list. Default: 10.", 10)
     solve: bool = option("Solve endgames exactly, and list a best move first.", False)
+    pre_endgame: bool = option("With 1 to 7 in the bag, rank by the endgames that follow.", False)
+    nodes: int | None = count(
+        "The most effort for one endgame. Default: no limit, or 2000 in a pre-endgame.", most=10**15
+    )
+    sim_plies: int | None = count("Simulate the listed moves to this depth, and rank by that.")
+    iterations: int | None = count(
+        "Deals for every move. Default: in a sim up to 2000, in a pre-endgame 100."
+    )
+    seed: int | None = seed_option("For the deals. Default: 0.")
+    workers: int | None = count("Threads for the sim. Default: all.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        asked = [name for name, value in self.given().items() if value is not False]
+        if len(searches := [name for name in _SEARCHES if name in asked]) > 1:
+            raise InputError(f"{' and '.join(map(flag_of, searches))} exclude each other; give one")
+        for name in asked:
+            takers = [search for search, taken in _SEARCHES.items() if name in taken]
+            if takers and not set(takers) & set(searches):
+                raise InputError(f"{flag_of(name)} needs {' or '.join(map(flag_of, takers))}")
 
 
 @dataclass(frozen=True)

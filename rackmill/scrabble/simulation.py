@@ -1,6 +1,8 @@
 """`rackmill sim`."""
 
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,7 @@ from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError, explained
 from engine.files import Asset, FilePath, read_file
-from engine.options import from_fields
+from engine.options import from_fields, given
 from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
 from engine.scrabble.sim import SimSettings
 from engine.scrabble.wins import WinTable
@@ -27,10 +29,12 @@ from rackmill.scrabble.options import MAX_POSITIONS, SimOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
 from schemas.folder import choose_seed
-from schemas.manifest import Manifest
+from schemas.manifest import Assets, Manifest
 from schemas.scrabble.assets import asset_entries
-from schemas.scrabble.sims import DEFAULT_NAME, SimFolder
+from schemas.scrabble.sims import DEFAULT_NAME, NET_ROLE, SimFolder
+from workers.nets.judges import Nets, Service
 from workers.scrabble.matchup import choose_assets
+from workers.scrabble.nets import OpenedNet, net_assets, open_net
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +61,7 @@ def sim(options: SimOptions) -> SimLabels:
     words = Lexicon(dataset.read_assets() if dataset else choose_assets(existing, named))
     wins = _choose_win_table(existing, options.win_table, words)
     asked = (existing.manifest.settings if existing else {}) | options.given()
-    settings, filters = from_fields(SimSettings, asked), Filters.among(asked)
+    (settings, net), filters = settings_and_net(asked, words, existing), Filters.among(asked)
     seed = choose_seed(options.seed, existing)
 
     if dataset:
@@ -69,10 +73,13 @@ def sim(options: SimOptions) -> SimLabels:
         raise RackmillError(f"{source} has no position{' that passes the filters' * bool(dataset)}")
 
     assets = words.assets | {"win_table": wins.file}
-    stored = {key: value for key, value in asdict(settings).items() if key != "drops_moves"}
+    entries = asset_entries(assets, words.identity | {"win_table": wins.identity})
+    stored = given(**asdict(settings) | {"drops_moves": None})
     stored |= asdict(filters) | {"held_out": filters.held_out or False}
     stored["dataset"] = dataset.manifest.identity if dataset else None
-    entries = asset_entries(assets, words.identity | {"win_table": wins.identity})
+    if net:
+        net_files, net_entries = net_assets({NET_ROLE: net})
+        assets, entries, stored["model"] = assets | net_files, entries | net_entries, net.identity
     manifest = Manifest.new(Scrabble.name, seed, stored, entries)
     folder = SimFolder.open_for(location, manifest, assets, "--name" if dataset else "--out")
     say(f"sim: {words.describe()}, {settings}, seed {seed}", progress)
@@ -81,7 +88,8 @@ def sim(options: SimOptions) -> SimLabels:
     if (planned := extend_plan(folder, choices, wanted)) < (options.positions or 0):
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
     work = SimWork(folder, dataset, words.tiles, wanted)
-    job = Job("sim", partial(SimLabeller, assets, settings, seed))
+    nets, service = Nets.split([net.model if net else None])
+    job = Job("sim", partial(_labeller, assets, settings, seed, nets), service)
     tally = Tally("positions", work.total, work.total - work.left)
     try:
         run_units(job, work.units(settings), tally, placement, progress, work.record)
@@ -89,6 +97,24 @@ def sim(options: SimOptions) -> SimLabels:
         work.save()
     labelled = sum(span.games for span in folder.shards())
     return SimLabels(path=folder.location, positions=labelled, seed=seed, settings=stored)
+
+
+def settings_and_net(
+    asked: Mapping[str, Any], words: Lexicon, existing: SimFolder | None = None
+) -> tuple[SimSettings, OpenedNet | None]:
+    settings: SimSettings = from_fields(SimSettings, asked)
+    if "model" not in asked:
+        if settings.model_use:
+            raise RackmillError("--model-use needs --model")
+        return settings, None
+    net = open_net(os.fspath(asked["model"]), words, asked["any_lexicon"], existing)
+    return settings.with_net(is_native=net.native is not None), net
+
+
+def _labeller(
+    assets: Assets, settings: SimSettings, seed: int, nets: Nets, service: Service | None = None
+) -> SimLabeller:
+    return SimLabeller(assets, settings, seed, *nets.judges(service))
 
 
 def _labels_location(dataset: Dataset | None, options: SimOptions, named: dict[str, Asset]) -> str:

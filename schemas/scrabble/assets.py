@@ -6,13 +6,12 @@ from pathlib import PurePath
 
 from schemas.manifest import AssetEntry, Assets
 
+NET_ROLE_SUFFIX = "_net"
 _FILE_NAMES = {
     "lexicon": "{}.kwg",
     "leaves": "{}.klv2",
     "tiles": "{}.csv",
     "opponent_leaves": "opponent/{}.klv2",
-    "player_net": "nets/player.rmnet",
-    "opponent_net": "nets/opponent.rmnet",
     "win_table": "wins/{}.csv",
 }
 
@@ -21,9 +20,15 @@ def asset_entries(assets: Assets, identities: Mapping[str, str]) -> dict[str, As
     return {
         role: AssetEntry(
             name=name,
-            file=f"assets/{_FILE_NAMES[role].format(PurePath(name).stem)}",
+            file=f"assets/{_file_name(role, name)}",
             sha256=hashlib.sha256(data).hexdigest(),
             identity=identities[role],
         )
         for role, (name, data) in assets.items()
     }
+
+
+def _file_name(role: str, name: str) -> str:
+    if role.endswith(NET_ROLE_SUFFIX):
+        return f"nets/{role.removesuffix(NET_ROLE_SUFFIX)}.rmnet"
+    return _FILE_NAMES[role].format(PurePath(name).stem)

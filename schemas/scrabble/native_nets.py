@@ -11,8 +11,11 @@ import safetensors.numpy
 
 from engine.errors import InputError
 from engine.scrabble.native_net import Layer, NativeNet
+from engine.scrabble.players import NATIVE_HASH_PREFIX
 from schemas.documents import check_version
+from schemas.manifest import Assets
 from schemas.model import METADATA_KEY
+from schemas.scrabble.assets import NET_ROLE_SUFFIX
 
 # It covers the meaning of the net's inputs too.
 NATIVE_NET_VERSION = 1
@@ -65,3 +68,10 @@ class NativeNetFile(NamedTuple):
 
     def _checksum(self) -> str:
         return hashlib.sha256(json.dumps([self.net.identity, self.origin]).encode()).hexdigest()
+
+
+def native_nets_in(assets: Assets) -> dict[str, NativeNet]:
+    """Returns the native nets among a folder's assets, by their names in its manifest."""
+    files = (file for role, file in assets.items() if role.endswith(NET_ROLE_SUFFIX))
+    nets = (NativeNetFile.decode(*file).net for file in files)
+    return {NATIVE_HASH_PREFIX + net.identity: net for net in nets}

@@ -23,6 +23,7 @@ from schemas.stores.locations import Location, open_store
 from schemas.stores.store import Entry
 
 DEFAULT_NAME = "sim"
+NET_ROLE = "sim_net"  # the asset that keeps a native net that the sim used
 NO_GAME = -1  # the game_id and turn of a position that came as a CGP
 
 _KEYS = {"position": pa.int64(), "game_id": pa.int64(), "turn": pa.int16(), "cgp": pa.string()}

@@ -2,11 +2,13 @@ import math
 
 import pytest
 
+import rackmill
 from benchmarks.endgame_accuracy import measure
+from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.position import Position
 from engine.scrabble.search import Searcher
 from tests.support import naive
-from tests.support.helpers import positions
+from tests.support.helpers import positions, refusal, run
 
 
 class Minimax:
@@ -15,23 +17,23 @@ class Minimax:
     def __init__(self, lexicon):
         self.tiles, self.searcher = lexicon.tiles, Searcher(lexicon)
 
-    def value(self, position, plies=math.inf):
+    def value(self, position, plies=math.inf, passed=False):
         moves = [(move.text, move.score) for move in self.searcher.moves(position)]
         tried = {*moves, ("pass", 0)} if plies > 0 else moves[:1]
-        return max(self.value_of(position, text, score, plies) for text, score in tried)
+        return max(self.value_of(position, text, score, plies, passed) for text, score in tried)
 
-    def value_of(self, position, text, score, plies=math.inf):
+    def value_of(self, position, text, score, plies=math.inf, passed=False):
         board, (rack, opponent) = bytearray(position.board), position.racks
         placed = naive.placed_by(text)
-        if not placed and position.scoreless:
+        if not placed and passed:
             return self.tiles.score(opponent) - self.tiles.score(rack)
         for (row, column), tile in placed.items():
             board[15 * row + column] = self.tiles.read(tile)[0]
             rack = rack.replace(self.tiles.read(naive.on_rack(tile)), b"", 1)
         if not rack:
             return score + 2 * self.tiles.score(opponent)
-        after = Position(bytes(board), (opponent, rack), (0, 0), int(not placed), 0)
-        return score - self.value(after, plies - 1)
+        after = Position(bytes(board), (opponent, rack), (0, 0), 0, 0)
+        return score - self.value(after, plies - 1, passed=not placed)
 
 
 def small_endgames(lexicon, games, most_tiles):
@@ -49,8 +51,40 @@ def test_the_solver_agrees_with_minimax(request, name, games, tiles):
     endgames = [p for p in small_endgames(lexicon, games, tiles) if 0 not in b"".join(p.racks)][:25]
     assert len(endgames) >= 10
     for position in endgames:
-        move, value = searcher.solve(position)
+        move, value, cut_short = searcher.solve(position)
+        assert not cut_short
         assert value == minimax.value(position) == minimax.value_of(position, move.text, move.score)
+
+
+def test_only_the_sixth_scoreless_turn_makes_a_pass_final(builtin):
+    minimax, searcher, final = Minimax(builtin), Searcher(builtin), 0
+    for position in (p for p in small_endgames(builtin, 80, 4) if 0 not in b"".join(p.racks)):
+        values = [searcher.solve(position._replace(scoreless=n)).value for n in (0, 1, 4, 5)]
+        assert values == [minimax.value(position)] * 3 + [minimax.value(position, passed=True)]
+        final += values[0] != values[3]
+    assert final > 0
+
+
+def test_a_limited_solver_says_whether_it_proved_its_answer(builtin):
+    analyzer, minimax, proofs = rackmill.Analyzer(), Minimax(builtin), []
+    endgames = [p for p in small_endgames(builtin, 80, 4) if 0 not in b"".join(p.racks)]
+    for position in endgames:
+        cgp, exact = format_cgp(position, builtin.tiles), minimax.value(position)
+        for nodes in (1, 6, 12, 60, 10**6):
+            limited = analyzer.analyze(cgp, solve=True, nodes=nodes)
+            assert limited.value == exact or not limited.proved
+            proofs.append(limited.proved)
+        assert limited.proved
+    assert proofs.count(False) > 5
+
+
+def test_the_command_says_when_an_endgame_is_not_proved(builtin):
+    position = max(small_endgames(builtin, 20, 14), key=lambda p: len(b"".join(p.racks)))
+    cgp = format_cgp(position, builtin.tiles)
+    assert "Not proved" in run("analyze", "-", "--solve", "--nodes", 20, input=cgp).stdout
+    assert "--nodes needs --pre-endgame or --solve" in refusal(
+        "analyze", "-", "--nodes", 20, input=cgp
+    )
 
 
 def test_a_search_goes_no_deeper_than_it_is_told(builtin):

@@ -14,7 +14,7 @@ from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
 from engine.scrabble.wins import WinTable
 from tests.support import naive
-from tests.support.helpers import play, positions, random_native_net
+from tests.support.helpers import choice, play, positions, random_native_net, unseen_tiles
 
 LEXICA = ["builtin", "toy", "wide"]
 # Where these lie in an English summary; docs/native-net.md has the order.
@@ -25,18 +25,6 @@ def with_tiles_in_the_bag(lexicon, games):
     searcher = Searcher(lexicon)
     listed = ((p, searcher.moves(p, 8)) for p in positions(lexicon, games) if p.bag)
     return [(Situation(position), moves) for position, moves in listed]
-
-
-def unseen_tiles(lexicon, position):
-    counts = Counter({code: kind.copies for code, kind in enumerate(lexicon.tiles.kinds)})
-    counts.subtract(position.racks[0])
-    counts.subtract(0 if tile & 0x80 else tile for tile in position.board if tile)
-    return list(counts.elements())
-
-
-def choice(lexicon, workspace, player, situation):
-    where = lexicon.tiles.native, situation.position, situation.native_history
-    return Move.from_native(player.choose(workspace, *where, 0))
 
 
 @pytest.mark.parametrize("name", LEXICA)
@@ -60,25 +48,6 @@ def test_the_vector_forward_pass_gives_the_plain_ones_bits(request, name):
     forecasts = net.forecasts(summaries)
     assert np.array_equal(forecasts, net.forecasts(summaries, plainly=True))
     assert len(np.unique(forecasts[:, 1])) > len(cases)
-
-
-@pytest.mark.parametrize("name", LEXICA)
-def test_a_choice_does_not_depend_on_the_opponents_rack_or_the_bag(request, name):
-    """The opponent's rack is dealt anew from the unseen tiles, and the bag holds the rest."""
-    lexicon, rng = request.getfixturevalue(name), random.Random(2)
-    net, workspace = (
-        random_native_net(lexicon),
-        core.Workspace(lexicon.tables, WinTable.load().native),
-    )
-    player, departures = core.NativeNetPlayer(net.native, 16, 2), 0
-    for situation, moves in with_tiles_in_the_bag(lexicon, 20):
-        position, chosen = situation.position, choice(lexicon, workspace, player, situation)
-        departures += chosen != moves[0]
-        for size in (0, RACK_SIZE, RACK_SIZE):
-            rack = bytes(sorted(rng.sample(unseen_tiles(lexicon, position), size)))
-            dealt = Situation(position._replace(racks=(position.racks[0], rack)))
-            assert choice(lexicon, workspace, player, dealt) == chosen
-    assert departures > 10
 
 
 def test_a_summary_does_not_show_which_tiles_the_opponent_exchanged(builtin):

@@ -7,13 +7,13 @@ import pytest
 
 from engine.native import SIGNATURES
 from engine.scrabble.arena import PlaySettings, play_games
-from engine.scrabble.players import STARTER, NativeNetPlayer
+from engine.scrabble.players import STARTER, BestPlayer, NetPlayer
 from engine.scrabble.replay import find_faults, game_positions
 from engine.scrabble.search import Searcher
 from schemas.parquet import checksum
 from tests.support import naive
 from tests.support.helpers import play, random_native_net, run
-from workers.scrabble.native_nets import open_native_net
+from workers.scrabble.nets import open_net
 
 # A change here means that seeds give other games: raise the signature, or put the behaviour back.
 FINGERPRINTS = {
@@ -22,6 +22,7 @@ FINGERPRINTS = {
 NATIVE_NET_FINGERPRINTS = {
     1: {"builtin": "eeeae5b4b50a182a", "toy": "404b55b2f558203b", "wide": "e43121bd0c68e85f"}
 }
+BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
@@ -37,16 +38,23 @@ def test_fingerprint_of_native_nets(request, name):
     """A change here also means that stored nets see other inputs, so raise their format too."""
     lexicon = request.getfixturevalue(name)
     is_english = name == "builtin"
-    net = open_native_net(STARTER, lexicon, False).net if is_english else random_native_net(lexicon)
-    player = NativeNetPlayer(net=net)
+    net = open_net(STARTER, lexicon).native if is_english else random_native_net(lexicon)
+    player = NetPlayer(net=net)
     games = play_games(lexicon, PlaySettings(2026, (player, player), opening_plies=2), 0, 100)
     assert checksum(games)[:16] == NATIVE_NET_FINGERPRINTS[SIGNATURES["scrabble"]][name]
 
 
-def test_the_portable_build_gives_the_starters_fingerprint():
-    test = f"{__file__}::test_fingerprint_of_native_nets[builtin]"
-    job = "-m", "pytest", "-p", "no:cacheprovider", test
-    assert "1 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
+def test_fingerprint_of_best(builtin):
+    player = BestPlayer(nodes=400, net=open_net(STARTER, builtin).native)
+    games = play_games(builtin, PlaySettings(2026, (player, player), opening_plies=0), 0, 12)
+    assert find_faults(builtin, games) == {}
+    assert checksum(games)[:16] == BEST_FINGERPRINTS[SIGNATURES["scrabble"]]
+
+
+def test_the_portable_build_gives_the_starters_fingerprints():
+    tests = (f"{__file__}::test_fingerprint_of_{name}" for name in ("native_nets[builtin]", "best"))
+    job = "-m", "pytest", "-p", "no:cacheprovider", *tests
+    assert "2 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

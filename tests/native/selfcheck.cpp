@@ -9,6 +9,7 @@
 #include "movegen/plain_generator.h"
 #include "play/arena.h"
 #include "records/turn_log.h"
+#include "search/pre_endgame.h"
 #include "support.h"
 #include "words/graph_builder.h"
 
@@ -57,7 +58,10 @@ void compare_generators(const LookupTables& tables, Random& random) {
   Game game(tables.tiles(), random.fork(random.next()));
   for (const Position& position = game.position(); !position.is_over();) {
     if (position.bag == 0 && position.rack().size() + position.opponent_rack().size() <= 4) {
-      endgame.search(position, false, EndgameLimits());
+      endgame.search(position, EndgameLimits());
+    } else if (position.bag > 0 && position.bag <= 3) {
+      const PreEndgame deals(tables.tiles(), position.without_opponent_rack(), 2, random);
+      deals.search(endgame, generator, generator.best(position), 2);
     }
     game.play(generator.best(position));
   }
@@ -89,16 +93,18 @@ void play_a_random_native_net(const LookupTables& tables, Random& random) {
   const NativeNet net({DenseLayer(weights, std::vector<float>(2))});
   const NativeNetPlayer player(net, 6, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
-  Arena arena({Side{player, tables}, Side{player, tables}}, wins, {}, {random.next()}, 0, 2, 1);
+  const BestPlayer best(net, 100, 6);
+  Arena arena({{player, 0}, {player, 1, 20}, {best, 1}}, {&tables, &tables}, wins, {},
+              {random.next()}, 0, 2, 1);
   arena.advance();
   require(arena.finish().games() == 2, "a native net left a game unfinished");
 }
 
 GameColumns<Owned> play_against_a_random_net(const LookupTables& tables, Random& random) {
   const OutsideNetPlayer net(4, 2);
-  const SimPlayer sim({1 + random.below(3), 2, 2, true}, 0);
+  const SimPlayer sim({{1 + random.below(3)}, 2, 2, true}, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
-  Arena arena({Side{net, tables}, Side{sim, tables}}, wins, {}, {random.next(), 2}, 0, 3, 2);
+  Arena arena({{net, 0}, {sim, 1}}, {&tables, &tables}, wins, {}, {random.next(), 2}, 0, 3, 2);
   while (const size_t scalars = arena.advance()[0].scalars.size()) {
     std::vector<float> answers(scalars);
     for (float& answer : answers) answer = float(random.fraction() + 0.2);

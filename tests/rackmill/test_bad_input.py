@@ -9,11 +9,11 @@ import struct
 import pytest
 
 import rackmill
+from engine.counts import parse_count
 from engine.errors import InputError
 from engine.files import Asset
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.scrabble.words.tiles import TileSet
-from rackmill.counts import parse_count
 from tests.support.helpers import refusal, rows_of, run, snapshot
 
 KWG, KLV2 = BUILTIN_FOLDER / "builtin.kwg", BUILTIN_FOLDER / "builtin.klv2"

@@ -41,7 +41,7 @@ class Page(HTMLParser):
 
 
 def test_the_shipped_recipes_are_sound():
-    native = {"quick", "cpu", "cpu-selfplay", "starter"}
+    native = {"quick", "cpu", "cpu-search", "cpu-selfplay", "starter"}
     assert set(SHIPPED) == native | {"demo", "speedrun", "macondo-tf", "selfplay", "sim-distill"}
     for name in SHIPPED:
         check_recipe(read_recipe(name, {}))
@@ -63,6 +63,7 @@ def test_the_shipped_recipes_are_sound():
         ("[fine_tune]\noptimizer = 'sgd'", "optimizer must be muon or adamw"),
         ("[match]\nendgame_plies = 9", r"\[match\]: endgame plies must be"),
         ("[selfplay]\ngames = 10", r"\[selfplay\] needs generations"),
+        ("[selfplay]\ngames = 1\ngenerations = 1\nnodes = 9", "best needs a native net"),
         ("gate = 'hasty'", "gate must be both or parent"),
         ("play_with = 'pt2'\n[train]\npreset = 'native'", "play_with must be rmnet"),
         ("[train]\npreset = 'native'\n[sim]\npositions = 1", "learns from games alone"),
@@ -77,7 +78,9 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    assert "one of the recipes cpu, cpu-selfplay, demo" in refusal("run", "dem", "--out", tmp_path)
+    assert "one of the recipes cpu, cpu-search, cpu-selfplay, demo" in refusal(
+        "run", "dem", "--out", tmp_path
+    )
     assert "did you mean 'steps'" in refusal(
         "run", "demo", "--set", "train.step=5", "--out", tmp_path
     )
@@ -128,6 +131,15 @@ def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypat
     assert rackmill.info(out / "generation-1/games").recipe["player"].startswith("net:native:")
     for part in ("native 96 x 32", "Loss: win", "Calibration", "over 50 pairs"):
         assert part in Page(out / "report.html").text
+
+
+def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_path):
+    recipe, out = write_recipe(tmp_path, toy_options, NATIVE_GENERATION), tmp_path / "out"
+    changes = {"selfplay.nodes": 50, "selfplay.games": 30}
+    base, child = rackmill.run(recipe, out, changes=changes, local=True).nets
+    net = base.against_hasty.players[0].removeprefix("net:").partition(",")[0]
+    assert rackmill.info(out / "generation-1/games").recipe["player"] == f"best:{net},nodes=50"
+    assert (child.parent, child.against_parent.pairs) == ("base", 50)
 
 
 def test_a_failure_on_either_side_of_an_overlap_ends_both():

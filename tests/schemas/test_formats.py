@@ -122,3 +122,11 @@ def test_only_another_game_is_named_in_a_manifest(sample):
     for job in (rackmill.info, rackmill.verify, rackmill.Analyzer.of_dataset):
         with pytest.raises(rackmill.RackmillError, match="of the game go; upgrade Rackmill"):
             job(sample)
+
+
+def test_version_1_labels_of_a_sim_with_a_net_go_on_with_the_net_that_they_keep(sample):
+    labels = shutil.copytree(REPOSITORY / "tests/samples/net-sim-v1", sample / "labels/sim")
+    before = rows_of(sample, "labels/sim")
+    (labels / "0000000000-0000000002.parquet").unlink()
+    assert rackmill.sim(sample, 5, local=True).settings["model_use"] == "judge"
+    assert rows_of(sample, "labels/sim")[:3] == before

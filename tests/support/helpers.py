@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ import pyarrow.parquet as pq
 from engine.scrabble.features import Features, example_rows
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
+from engine.scrabble.position import Move
 from engine.scrabble.replay import Picks, Turns, game_positions
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
@@ -87,6 +89,26 @@ def positions(lexicon, games, seed=1, **matchup):
     """Every position of some seeded games, in the order played."""
     rows = play(lexicon, games, seed, **matchup)
     return [p for row in range(games) for p in game_positions(lexicon.tiles, rows, row)[:-1]]
+
+
+def situations(lexicon, games, seed=1, **matchup):
+    """Those positions, each with the move that led to it."""
+    turns = Turns(lexicon.tiles, play(lexicon, games, seed, **matchup))
+    return [
+        turns.situation(game, turn) for game, turn in zip(*turns.games_and_plies(), strict=True)
+    ]
+
+
+def unseen_tiles(lexicon, position):
+    counts = Counter({code: kind.copies for code, kind in enumerate(lexicon.tiles.kinds)})
+    counts.subtract(position.racks[0])
+    counts.subtract(0 if tile & 0x80 else tile for tile in position.board if tile)
+    return list(counts.elements())
+
+
+def choice(lexicon, workspace, player, situation):
+    where = lexicon.tiles.native, situation.position, situation.native_history
+    return Move.from_native(player.choose(workspace, *where, 0))
 
 
 def rows_of(dataset, folder="games"):

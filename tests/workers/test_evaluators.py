@@ -82,7 +82,7 @@ def features(pristine_dataset):
 
 def test_the_evaluators_agree(exported, features, builtin, serve):
     places = exported / "net.onnx", exported / "net.pt2", serve(exported / "net.onnx").url
-    models = [open_net(str(place), builtin, False) for place in places]
+    models = [open_net(str(place), builtin).model for place in places]
     expected, *others = (model.evaluator()(features) for model in models)
     assert expected[0].std() > 1e-4
     for found in others:
@@ -93,7 +93,7 @@ def test_the_evaluators_agree(exported, features, builtin, serve):
 
 @pytest.mark.slow
 def test_torch_agrees_when_compiled_in_half_precision(exported, features, builtin):
-    model = open_net(str(exported / "net.pt2"), builtin, False)
+    model = open_net(str(exported / "net.pt2"), builtin).model
     fast = model.runner("cpu", fast=True)
     for rows in (features, [array[:1] for array in features]):
         np.testing.assert_allclose(fast(rows), model.evaluator()(rows), atol=5e-3)
@@ -118,14 +118,14 @@ def test_a_restart_of_the_server_costs_no_game(tmp_path, serve):
 def test_a_job_never_changes_its_model(tmp_path, serve, builtin, features, monkeypatch):
     monkeypatch.setattr(triton_model, "JOB_PATIENCE_SECONDS", 1)
     server = serve(sensible_net(tmp_path / "net.onnx"))
-    evaluate = open_net(server.url, builtin, False).evaluator()
+    evaluate = open_net(server.url, builtin).model.evaluator()
     evaluate(features)
     assert "nobody" in refusal("match", f"net:{server.url[:-3]}nobody", "hasty", "--pairs", 1)
 
     server.kill()
     shutil.copytree(server.repository / "net/1", server.repository / "net/2")
     server.start()
-    assert open_net(server.url, builtin, False).identity == f"triton:127.0.0.1:{server.port}/net/2"
+    assert open_net(server.url, builtin).model.identity == f"triton:127.0.0.1:{server.port}/net/2"
     with pytest.raises(rackmill.RackmillError, match="cannot use triton://"):
         evaluate(features)
 

@@ -199,4 +199,4 @@ def test_a_net_of_another_lexicon_needs_a_flag(tmp_path):
 
 def test_a_gpu_that_cannot_be_used_is_an_error(net, builtin):
     with pytest.raises(rackmill.RackmillError, match="cannot use the GPU"):
-        open_net(str(net), builtin, False).evaluator(on_gpu=True)
+        open_net(str(net), builtin).model.evaluator(on_gpu=True)

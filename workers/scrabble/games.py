@@ -1,6 +1,6 @@
 """Plays shards of Scrabble games, and summarizes games as a match's results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +14,9 @@ from engine.scrabble.words.tiles import TileSet
 from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
 from schemas.scrabble.games import GAMES
+from schemas.scrabble.native_nets import native_nets_in
 from schemas.scrabble.results import RESULTS
-from workers.scrabble.matchup import Matchup, native_nets_in, opponent_lexicon
+from workers.scrabble.matchup import Matchup, opponent_lexicon
 
 
 class ShardPlayer:
@@ -41,9 +42,9 @@ def game_rows(
     shard: Shard,
     judges: Sequence[Judge | None] = (None, None),
     second_lexicon: Lexicon | None = None,
-    native_nets: Sequence[NativeNet | None] = (None, None),
+    native_nets: Mapping[str, NativeNet] | None = None,
 ) -> pa.Table:
-    settings = Matchup(**manifest.settings).play_settings(manifest.seed, native_nets)
+    settings = Matchup(**manifest.settings).play_settings(manifest.seed, native_nets or {})
     played = play_games(lexicon, settings, shard.first, shard.games, judges, second_lexicon)
     starts = shard.numbers() % 2 == 0
     return GAMES.numbered(manifest, shard, played.append_column("player_starts", [starts]))

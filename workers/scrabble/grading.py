@@ -15,6 +15,7 @@ from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.manifest import Assets
 from workers.nets.judges import Nets, Service
+from workers.nets.model import Judge
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Grader:
         self, assets: Assets, player: Player, nets: Nets, service: Service | None = None
     ) -> None:
         self._lexicon, self._player = Lexicon(assets), player
-        self._judge = nets.judges(service)[0]
+        self._judges = nets.judges(service)
         _ = self._lexicon.tables
 
     def __call__(self, batch: LabelBatch) -> NDArray[np.int64]:
@@ -43,12 +44,13 @@ class Grader:
         ranks = []
         for label in batch.labels.to_pylist():
             situation, moves = labelled_moves(self._lexicon.tiles, label)
+            player, judge = self._stage_at(label["unseen"])
             # It may look at no more moves than the sim did, or its choice could have no label.
-            player = self._player.looking_at_most(len(moves))
-            if self._judge and isinstance(player, NetPlayer) and situation.position.bag:
+            player = player.looking_at_most(len(moves))
+            if judge and isinstance(player, NetPlayer) and situation.position.bag:
                 seen = sorted(moves, key=lambda move: (-move.equity, -move.score))[: player.moves]
                 features = candidate_features(self._lexicon, [(situation, seen)])
-                chosen = seen[net_choice(seen, Judgement(*self._judge(features)))]
+                chosen = seen[net_choice(seen, Judgement(*judge(features)))]
             else:
                 where = self._lexicon.tiles.native, situation.position, situation.native_history
                 chosen = Move.from_native(
@@ -57,3 +59,7 @@ class Grader:
             texts = label["move"]
             ranks.append(texts.index(chosen.text) if chosen.text in texts else len(texts) - 1)
         return np.array(ranks)
+
+    def _stage_at(self, unseen: int) -> tuple[Player, Judge | None]:
+        stages = zip(self._player.stages, self._judges, strict=True)
+        return next((stage, judge) for stage, judge in stages if unseen > (stage.until or -1))

@@ -1,6 +1,6 @@
 """Who plays a dataset's or a match's games, and how. A manifest keeps this as its settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -9,24 +9,16 @@ from engine.errors import InputError
 from engine.files import Asset
 from engine.scrabble.arena import PlaySettings
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.players import (
-    NATIVE_HASH_PREFIX,
-    NativeNetPlayer,
-    NetPlayer,
-    Player,
-    read_player,
-)
+from engine.scrabble.players import ModelPlayer, Player, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import builtin_assets
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
-from schemas.scrabble.native_nets import NativeNetFile
+from schemas.scrabble.assets import NET_ROLE_SUFFIX
 from workers.nets.model import Model
-from workers.scrabble.native_nets import OpenedNet, open_native_net
-from workers.scrabble.nets import open_net
+from workers.scrabble.nets import OpenedNet, open_net
 
 _ROLES = ("player", "opponent")
-_HASH_PREFIXES = ("sha256:", "triton:", NATIVE_HASH_PREFIX)
 
 
 @dataclass(frozen=True)
@@ -40,69 +32,67 @@ class Matchup:
     def __post_init__(self) -> None:
         # A manifest's identity is a hash of its JSON, in which 2 and 2.0 differ.
         object.__setattr__(self, "opening_plies", float(self.opening_plies))
-        self.play_settings(seed=0)  # refuses bad values before anything is stored
+        self.play_settings(0, {})  # refuses bad values before anything is stored
 
     @property
     def players(self) -> list[Player]:
         return [read_player(text) for text in (self.player, self.opponent)]
 
-    def play_settings(
-        self, seed: int, native_nets: Sequence[NativeNet | None] = (None, None)
-    ) -> PlaySettings:
-        players = (
-            replace(player, net=net) if isinstance(player, NativeNetPlayer) else player
-            for player, net in zip(self.players, native_nets, strict=True)
-        )
-        first, second = (each.with_default_endgame(self.endgame_plies) for each in players)
+    @property
+    def stages(self) -> list[Player]:
+        return [stage for player in self.players for stage in player.stages]
+
+    def play_settings(self, seed: int, native_nets: Mapping[str, NativeNet]) -> PlaySettings:
+        def ready(stage: Player) -> Player:
+            if isinstance(stage, ModelPlayer):
+                stage = replace(stage, net=native_nets.get(stage.model))
+            return stage.with_default_endgame(self.endgame_plies)
+
+        first, second = (player.with_each_stage(ready) for player in self.players)
         return PlaySettings(seed, (first, second), self.opening_plies, self.paired)
 
     def with_nets_opened(
         self, lexicon: Lexicon, net_top: int, any_lexicon: bool, existing: ShardFolder | None
     ) -> "OpenedMatchup":
-        """A native net that is named by its hash comes from the `existing` folder."""
-        open_once = cache(partial(open_net, lexicon=lexicon, any_lexicon=any_lexicon))
-        specs, models, native_nets = {}, [], {}
+        specs, models, native_nets = {}, list[Model | None](), {}
         for role, player in zip(_ROLES, self.players, strict=True):
-            model = None
-            if isinstance(player, NetPlayer):
-                place = player.model
-                kept = _kept_net(existing, place) if existing else None
-                if not kept and place.startswith(_HASH_PREFIXES) and "//" not in place:
-                    raise InputError(
-                        f"the {role} is a net of which no copy is kept; name it with --{role}"
-                    )
-                if isinstance(player, NativeNetPlayer):
-                    opened = kept or open_native_net(place, lexicon, any_lexicon)
-                    native_nets[f"{role}_net"] = opened
-                    identity = NATIVE_HASH_PREFIX + opened.net.identity
-                else:
-                    model = open_once(place)
-                    identity = model.identity
-                player = replace(player, model=identity, top=player.top or net_top)
-            specs[role] = str(player)
-            models.append(model)
+            opener = partial(
+                open_net,
+                lexicon=lexicon,
+                any_lexicon=any_lexicon,
+                folder=existing,
+                flag=f"--{role}",
+            )
+            opened, nets = open_player(player, opener, net_top)
+            specs[role] = str(opened)
+            models += [net.model if net else None for net in nets]
+            kept = {net.identity: net for net in nets if net and net.native}
+            for number, net in enumerate(kept.values(), start=1):
+                native_nets[f"{role}{number if number > 1 else ''}{NET_ROLE_SUFFIX}"] = net
         stored = replace(self, player=specs["player"], opponent=specs["opponent"])
         return OpenedMatchup(stored, models, native_nets)
 
 
 class OpenedMatchup(NamedTuple):
     stored: Matchup  # with its nets named by hash
-    models: Sequence[Model | None]  # each player's, if it runs outside the core
+    models: Sequence[Model | None]  # each stage's, if it runs outside the core
     native_nets: Mapping[str, OpenedNet]  # by the role of the asset that keeps each
 
 
-def _kept_net(folder: ShardFolder, model: str) -> OpenedNet | None:
-    for role, entry in folder.manifest.assets.items():
-        if NATIVE_HASH_PREFIX + entry.identity == model and folder.store.exists(entry.file):
-            file = folder.read_asset(role)
-            return OpenedNet(NativeNetFile.decode(*file).net, file)
-    return None
+def open_player(
+    player: Player, opener: Callable[[str], OpenedNet], usual_top: int
+) -> tuple[Player, list[OpenedNet | None]]:
+    """Returns the player with its nets opened and named by hash, and each stage's net."""
+    open_once, nets = cache(opener), list[OpenedNet | None]()
 
+    def opened(stage: Player) -> Player:
+        if not isinstance(stage, ModelPlayer):
+            nets.append(None)
+            return stage
+        nets.append(net := open_once(stage.model))
+        return stage.with_model(net.identity, net.native, usual_top)
 
-def native_nets_in(assets: Assets) -> list[NativeNet | None]:
-    """Returns each player's native net, if it has one."""
-    files = (assets.get(f"{role}_net") for role in _ROLES)
-    return [NativeNetFile.decode(*file).net if file else None for file in files]
+    return player.with_each_stage(opened), nets
 
 
 def opponent_lexicon(assets: Assets) -> Lexicon | None:

@@ -1,15 +1,94 @@
-"""Opens a net for play, and checks that it suits the lexicon."""
+"""Opens a net of any kind for play, and checks that it suits the lexicon."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
 
 from engine.errors import InputError
+from engine.files import Asset, read_file
 from engine.scrabble.features import InputShape
+from engine.scrabble.native_net import NativeNet
+from engine.scrabble.players import NATIVE_HASH_PREFIX, NATIVE_SUFFIX, STARTER, is_native
 from engine.scrabble.position import BOARD_SIZE
-from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
+from schemas.folder import ShardFolder
+from schemas.manifest import AssetEntry
+from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.model import TRANSFORMER
-from workers.nets.model import Model
+from schemas.scrabble.native_nets import NativeNetFile
+from schemas.stores.locations import is_remote, open_parent
+from workers.nets.model import Judge, Model
 from workers.nets.opening import open_model
 
+_STARTER_FILE = BUILTIN_FOLDER / f"{STARTER}{NATIVE_SUFFIX}"
+_HASH_PREFIXES = ("sha256:", "triton:", NATIVE_HASH_PREFIX)
 
-def open_net(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
+
+class OpenedNet(NamedTuple):
+    """Either a native net with its file, or a model that runs outside the core."""
+
+    identity: str  # how a manifest names it
+    native: NativeNet | None = None
+    file: Asset | None = None
+    model: Model | None = None
+
+    def for_one_process(self) -> NativeNet | Judge:
+        if self.native:
+            return self.native
+        assert self.model is not None
+        return self.model.evaluator()
+
+
+def open_net(
+    place: str,
+    lexicon: Lexicon,
+    any_lexicon: bool = False,
+    folder: ShardFolder | None = None,
+    flag: str = "--model",
+) -> OpenedNet:
+    """A native net that is named by its hash comes from the `folder` that keeps it."""
+    if place.startswith(_HASH_PREFIXES) and "//" not in place:
+        if folder and (file := _kept_file(folder, place)):
+            return OpenedNet(place, NativeNetFile.decode(*file).net, file)
+        raise InputError(f"no copy of the net {place[:15]}... is kept; name it with {flag}")
+    if is_native(place):
+        return _open_native(place, lexicon, any_lexicon)
+    model = _open_transformer(place, lexicon, any_lexicon)
+    return OpenedNet(model.identity, model=model)
+
+
+def net_assets(nets: Mapping[str, OpenedNet]) -> tuple[dict[str, Asset], dict[str, AssetEntry]]:
+    """Returns the files that a folder keeps of these nets, and its manifest's entries, by role."""
+    files = {role: net.file for role, net in nets.items() if net.file}
+    identities = {role: net.native.identity for role, net in nets.items() if net.native}
+    return files, asset_entries(files, identities)
+
+
+def _kept_file(folder: ShardFolder, identity: str) -> Asset | None:
+    for role, entry in folder.manifest.assets.items():
+        if NATIVE_HASH_PREFIX + entry.identity == identity and folder.store.exists(entry.file):
+            return folder.read_asset(role)
+    return None
+
+
+def _open_native(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
+    """The net's inputs are read from the lexicon in play, so its words and leaves may be any."""
+    path = _STARTER_FILE if place.lower() == STARTER else Path(place)
+    data = (
+        open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path.expanduser())
+    )
+    file = NativeNetFile.decode(path.name, data)
+    (name, identity), ours = file.tiles, lexicon.assets["tiles"].name
+    mismatch = f"{path.name} was trained with the tiles {name}, not this {ours}"
+    cure = "train one with rackmill run quick --lexicon LEXICON --tiles TILES --out FOLDER"
+    if not file.net.takes(len(lexicon.tiles.kinds) - 1):
+        raise InputError(f"{mismatch}, which has another alphabet; {cure}")
+    if identity != lexicon.identity["tiles"] and not any_lexicon:
+        raise InputError(f"{mismatch}; add --any-lexicon, or {cure}")
+    return OpenedNet(NATIVE_HASH_PREFIX + file.net.identity, file.net, Asset(path.name, data))
+
+
+def _open_transformer(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
     model, shape = open_model(place, TRANSFORMER), InputShape.of_tiles(lexicon.tiles)
     needed = {"board": [shape.planes, BOARD_SIZE, BOARD_SIZE], "scalars": [shape.scalars]}
     for name, axes in needed.items():

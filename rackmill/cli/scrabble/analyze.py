@@ -1,10 +1,10 @@
 """The `analyze` subcommand."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 from click.core import ParameterSource
@@ -26,13 +26,34 @@ from rackmill.scrabble.options import (
 )
 
 
+class _Column(NamedTuple):
+    field: str
+    heading: str
+    width: int
+    text: Callable[[Any], str]
+
+
+_COLUMNS = (
+    _Column("score", "score", 6, str),
+    _Column("equity", "equity", 10, "{:.3f}".format),
+    _Column("net_value", "net value", 11, "{:.4f}".format),
+    _Column("static_rank", "static rank", 13, str),
+    _Column("win", "win %", 8, lambda win: f"{100 * win:.2f}"),
+    _Column("win_se", "SE", 6, lambda error: f"{100 * error:.2f}"),
+    _Column("sim_equity", "sim equity", 12, "{:.2f}".format),
+    _Column("sim_equity_se", "SE", 6, "{:.2f}".format),
+    _Column("iterations", "iterations", 12, "{:,}".format),
+    _Column("proved", "proved", 8, lambda proved: "yes" if proved else "no"),
+)
+
+
 @click.command()
 @click.argument("file")
 @click.option("--all", "list_all", is_flag=True, help="List every move.")
 @click.option(
     "--model",
     metavar="MODEL",
-    help="Rank by this net: starter, a file, or triton://HOST:PORT/NAME.",
+    help="Rank or search with this net: starter, a file, or triton://HOST:PORT/NAME.",
 )
 @click.option(
     "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."
@@ -100,18 +121,19 @@ def _without_nones(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _echo_table(analysis: "rackmill.Analysis") -> None:
     click.echo(analysis.cgp)
-    if analysis.value is not None:
-        click.echo(f"With best play the mover's spread changes by {analysis.value:+d}.")
-    first = analysis.moves[0]
-    more = f"{'net value':>11}{'static rank':>13}" * bool(first.static_rank)
-    more += f"{'win %':>8}{'SE':>6}{'sim equity':>12}{'SE':>6}{'iterations':>12}" * bool(
-        first.iterations
-    )
-    click.echo(f"{'':>5}  {'move':<24}{'score':>6}{'equity':>10}{more}")
+    if analysis.proved:
+        click.echo(f"Proved: with best play the mover's spread changes by {analysis.value:+d}.")
+    elif analysis.value is not None:
+        click.echo(
+            f"Not proved within --nodes: the mover's spread changes by about {analysis.value:+d}."
+        )
+    columns = [each for each in _COLUMNS if getattr(analysis.moves[0], each.field) is not None]
+    click.echo(f"{'':>5}  {'move':<24}" + "".join(f"{c.heading:>{c.width}}" for c in columns))
     for rank, move in enumerate(analysis.moves, start=1):
-        more = f"{move.net_value:>11.4f}{move.static_rank:>13}" if move.static_rank else ""
-        if move.win is not None and move.win_se is not None:
-            more = f"{100 * move.win:>8.2f}{100 * move.win_se:>6.2f}"
-            more += f"{move.sim_equity:>12.2f}{move.sim_equity_se:>6.2f}{move.iterations:>12,}"
-        click.echo(f"{rank:>5}  {move.move:<24}{move.score:>6}{move.equity:>10.3f}{more}")
+        cells = (f"{c.text(getattr(move, c.field)):>{c.width}}" for c in columns)
+        click.echo(f"{rank:>5}  {move.move:<24}{''.join(cells)}")
+        draws = {"wins": move.winning_draws, "ties": move.tying_draws, "loses": move.losing_draws}
+        for result, tiles in draws.items():
+            if tiles:
+                click.echo(f"{'':>9}{result} with {' '.join(tiles)}")
     click.echo()

@@ -5,32 +5,38 @@
 namespace rackmill {
 namespace {
 
-void make_arena(Arena* self, const Side& side, const Side& other_side, const WinTable& wins,
+void make_arena(Arena* self, const std::vector<const Stage*>& listed_stages,
+                const LookupTables& tables, const LookupTables& other_tables, const WinTable& wins,
                 const std::vector<Tile>& power_tiles, const DealSettings& settings, uint64_t first,
                 int count, int in_flight) {
-  new (self) Arena({side, other_side}, wins, power_tiles, settings, first, count, in_flight);
+  std::vector<Stage> stages;
+  for (const Stage* stage : listed_stages) stages.push_back(*stage);
+  new (self) Arena(std::move(stages), {&tables, &other_tables}, wins, power_tiles, settings, first,
+                   count, in_flight);
 }
 
 }  // namespace
 
 void bind_arena(nb::module_& module) {
-  nb::class_<Side>(module, "Side")
-      .def(nb::init<const Player&, const LookupTables&>(), nb::keep_alive<1, 2>(),
-           nb::keep_alive<1, 3>());
+  nb::class_<Stage>(module, "Stage")
+      .def(nb::init<const Player&, int, int>(), nb::keep_alive<1, 2>());
   nb::class_<DealSettings>(module, "DealSettings").def(nb::init<uint64_t, double, bool>());
 
   nb::class_<Arena>(module, "Arena")
       .def("__init__", make_arena, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(),
-           nb::keep_alive<1, 4>())
+           nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>())
       .def("advance",
            [](Arena& arena) {
-             auto [first, second] = without_gil([&] { return arena.advance(); });
-             return std::pair(to_arrays(std::move(first)), to_arrays(std::move(second)));
+             std::vector<decltype(to_arrays(FeatureRows()))> arrays;
+             for (FeatureRows& rows : without_gil([&] { return arena.advance(); })) {
+               arrays.push_back(to_arrays(std::move(rows)));
+             }
+             return arrays;
            })
       .def("answer",
-           [](Arena& arena, int side, const InputArray<float>& values,
+           [](Arena& arena, size_t stage, const InputArray<float>& values,
               const InputArray<float>& spreads) {
-             without_gil([&] { arena.answer(side, as_span(values), as_span(spreads)); });
+             without_gil([&] { arena.answer(stage, as_span(values), as_span(spreads)); });
            })
       .def("finish", [](Arena& arena) { return to_dict(arena.finish()); });
 }

@@ -25,9 +25,12 @@ void bind_players(nb::module_& module) {
   nb::class_<Player>(module, "Player").def("choose", chosen_move);
   nb::class_<HastyPlayer, Player>(module, "HastyPlayer").def(nb::init<int>());
   nb::class_<SoftmaxPlayer, Player>(module, "SoftmaxPlayer").def(nb::init<double, int, int, int>());
-  nb::class_<SimPlayer, Player>(module, "SimPlayer").def(nb::init<const SimSettings&, int>());
+  nb::class_<SimPlayer, Player>(module, "SimPlayer")
+      .def(nb::init<const SimSettings&, int>(), nb::keep_alive<1, 2>());
   nb::class_<NativeNetPlayer, Player>(module, "NativeNetPlayer")
       .def(nb::init<const NativeNet&, int, int>(), nb::keep_alive<1, 2>());
+  nb::class_<BestPlayer, Player>(module, "BestPlayer")
+      .def(nb::init<const NativeNet&, int64_t, int>(), nb::keep_alive<1, 2>());
   nb::class_<OutsideNetPlayer, Player>(module, "OutsideNetPlayer").def(nb::init<int, int>());
 }
 

@@ -1,10 +1,15 @@
-// Move lists and endgame searches of single positions.
+// Move lists, endgames and pre-endgames of single positions.
 #include "bindings/positions.h"
 #include "movegen/plain_generator.h"
-#include "search/endgame.h"
+#include "search/pre_endgame.h"
 
 namespace rackmill {
 namespace {
+
+// The move, its value, and whether the search ran out of nodes.
+using EndgameFields = std::tuple<MoveFields, int, bool>;
+// The bag, the result, and whether that is proved.
+using DealFields = std::tuple<nb::bytes, double, bool>;
 
 // Holds the searches' scratch space, so each thread needs its own.
 class Searcher {
@@ -23,17 +28,40 @@ class Searcher {
                     without_gil([&] { return plain_moves(tables_.lexicon(), position); }));
   }
 
-  std::pair<MoveFields, int> search_endgame(const PositionFields& fields,
-                                            const EndgameLimits& limits) {
-    const Position position = from_fields(tables_.tiles(), fields);
-    if (position.bag > 0) throw InputError("only a position with an empty bag can be solved");
-    auto [move, value] =
-        without_gil([&] { return endgame_.search(position, position.scoreless > 0, limits); });
-    move.equity = static_equity(tables_.lexicon(), position, move);
-    return {to_fields(tables_.tiles(), move), value};
+  EndgameFields search_endgame(const PositionFields& fields, const EndgameLimits& limits) {
+    return in_endgame(fields,
+                      [&](const Position& position) { return endgame_.search(position, limits); });
+  }
+
+  EndgameFields solve_endgame(const PositionFields& fields, int64_t nodes) {
+    return in_endgame(fields, [&](const Position& position) {
+      return solve(endgame_, position, {.nodes = nodes});
+    });
+  }
+
+  std::vector<DealFields> search_pre_endgame(const PositionFields& fields,
+                                             const MoveFields& move_fields, int64_t nodes,
+                                             int samples, uint64_t seed) {
+    const TileSet& tiles = tables_.tiles();
+    const PreEndgame deals(tiles, from_fields(tiles, fields), samples, Random(seed));
+    const Move move = from_fields(tiles, move_fields);
+    std::vector<DealFields> described;
+    for (const auto& [bag, result, proved] :
+         without_gil([&] { return deals.search(endgame_, generator_, move, nodes); })) {
+      described.emplace_back(nb::bytes(bag.data(), bag.size()), result, proved);
+    }
+    return described;
   }
 
  private:
+  EndgameFields in_endgame(const PositionFields& fields, auto&& search) {
+    const Position position = from_fields(tables_.tiles(), fields);
+    if (position.bag > 0) throw InputError("only a position with an empty bag can be solved");
+    auto [move, value, cut_short] = without_gil([&] { return search(position); });
+    move.equity = static_equity(tables_.lexicon(), position, move);
+    return {to_fields(tables_.tiles(), move), value, cut_short};
+  }
+
   // Converts moves for Python. An empty list becomes a single pass.
   std::vector<MoveFields> describe(const Position& position, std::span<const Move> moves) const {
     std::vector<MoveFields> described;
@@ -54,6 +82,8 @@ class Searcher {
 
 void bind_search(nb::module_& module) {
   module.attr("MAX_QUICK_PLIES") = kMaxQuickPlies;
+  module.attr("MAX_PRE_ENDGAME_BAG") = kMaxPreEndgameBag;
+  module.attr("MAX_ENUMERATED_BAG") = kMaxEnumeratedBag;
   module.def("count_disagreements", count_disagreements, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<EndgameLimits>(module, "EndgameLimits")
@@ -65,7 +95,9 @@ void bind_search(nb::module_& module) {
       .def(nb::init<const LookupTables&>(), nb::keep_alive<1, 2>())
       .def("top_moves", &Searcher::top_moves)
       .def("all_moves_plainly", &Searcher::all_moves_plainly)
-      .def("search_endgame", &Searcher::search_endgame);
+      .def("search_endgame", &Searcher::search_endgame)
+      .def("solve_endgame", &Searcher::solve_endgame)
+      .def("search_pre_endgame", &Searcher::search_pre_endgame);
 }
 
 }  // namespace rackmill

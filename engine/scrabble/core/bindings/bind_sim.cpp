@@ -10,11 +10,13 @@ using SimmedFields = std::tuple<MoveFields, double, double, double, double, int,
 
 std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
                                    const PositionFields& fields, const SimSettings& settings,
-                                   uint64_t seed) {
+                                   uint64_t seed, const std::vector<MoveFields>& listed_moves) {
   const Position position = from_fields(tiles, fields);
+  std::vector<Move> candidates;
+  for (const MoveFields& move : listed_moves) candidates.push_back(from_fields(tiles, move));
   std::vector<SimmedFields> described;
   for (const auto& [move, win, equity, iterations, dropped] :
-       without_gil([&] { return simulator.run(position, settings, Random(seed)); })) {
+       without_gil([&] { return simulator.run(position, settings, Random(seed), candidates); })) {
     described.emplace_back(to_fields(tiles, move), win.mean, win.error, equity.mean, equity.error,
                            iterations, dropped);
   }
@@ -28,7 +30,11 @@ void bind_sim(nb::module_& module) {
       .def("__init__", [](WinTable* self, const InputArray<float>& chances) {
         new (self) WinTable(as_span(chances));
       });
-  nb::class_<SimSettings>(module, "SimSettings").def(nb::init<int, int, int, bool, int>());
+  nb::class_<RolloutRules>(module, "RolloutRules")
+      .def(nb::init<int>())
+      .def(nb::init<int, const NativeNet*, int>(), nb::keep_alive<1, 3>());
+  nb::class_<SimSettings>(module, "SimSettings")
+      .def(nb::init<RolloutRules, int, int, bool, int>(), nb::keep_alive<1, 2>());
 
   nb::class_<Simulator>(module, "Simulator")
       .def(

@@ -1,6 +1,8 @@
 // Positions and moves as they cross to and from Python, where the mover always comes first.
 #pragma once
 
+#include <cmath>
+
 #include "bindings/bindings.h"
 #include "learn/feature_builder.h"
 #include "records/notation.h"
@@ -59,6 +61,7 @@ inline Move from_fields(const TileSet& tiles, const MoveFields& fields) {
   const auto& [place, word, score, equity] = fields;
   Move move = read_move(tiles, place, word);
   move.score = static_cast<int16_t>(score);
+  move.equity = static_cast<Equity>(std::lround(equity * kPoint));
   return move;
 }
 

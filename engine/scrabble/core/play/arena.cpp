@@ -8,18 +8,18 @@ constexpr int kMaxOpeningPlies = 100;
 
 }  // namespace
 
-Arena::Arena(std::array<Side, 2> sides, const WinTable& wins, const std::vector<Tile>& power_tiles,
+Arena::Arena(std::vector<Stage> stages, std::array<const LookupTables*, 2> tables,
+             const WinTable& wins, const std::vector<Tile>& power_tiles,
              const DealSettings& settings, uint64_t first, int count, int in_flight)
-    : tiles_(sides[0].tables.tiles()),
-      sides_(sides),
+    : tiles_(tables[0]->tiles()),
+      stages_(std::move(stages)),
       settings_(settings),
       end_(first + count),
       in_flight_(in_flight),
       next_number_(first),
       recorder_(tiles_) {
-  scratch_.emplace_back(sides[0].tables, wins, power_tiles);
-  if (&sides[1].tables != &sides[0].tables)
-    scratch_.emplace_back(sides[1].tables, wins, power_tiles);
+  scratch_.emplace_back(*tables[0], wins, power_tiles);
+  if (tables[1] != tables[0]) scratch_.emplace_back(*tables[1], wins, power_tiles);
 }
 
 void Arena::LiveGame::play(const Move& move) {
@@ -36,11 +36,18 @@ Arena::LiveGame Arena::deal(uint64_t number) const {
   return {Game(tiles_, streams.fork(0)), choices, opening_plies};
 }
 
-std::array<FeatureRows, 2> Arena::advance() {
-  std::array<FeatureRows, 2> rows;
-  for (int side : {0, 1}) {
-    const size_t moves = std::min(sides_[side].player.moves_for_outside_net(), 100);
-    scratch_of(side).features.reserve(rows[side], in_flight_ * moves);
+size_t Arena::stage_to_move(uint64_t number, const LiveGame& live) const {
+  const int side = int((number + live.turns.size()) % 2);
+  const int unseen = live.game.position().unseen_count();
+  const auto plays = [&](const Stage& stage) { return stage.side == side && unseen > stage.until; };
+  return std::ranges::find_if(stages_, plays) - stages_.begin();
+}
+
+std::vector<FeatureRows> Arena::advance() {
+  std::vector<FeatureRows> rows(stages_.size());
+  for (size_t stage = 0; stage < stages_.size(); ++stage) {
+    const size_t moves = std::min(stages_[stage].player.moves_for_outside_net(), 100);
+    scratch_of(stages_[stage].side).features.reserve(rows[stage], in_flight_ * moves);
   }
   int waiting = 0;
   for (auto& [number, live] : unrecorded_) waiting += play_until_asking(number, live, rows);
@@ -54,18 +61,18 @@ std::array<FeatureRows, 2> Arena::advance() {
 }
 
 // Returns false if the game ends before a net is needed.
-bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::array<FeatureRows, 2>& rows) {
+bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows) {
   const Position& position = live.game.position();
   while (!position.is_over()) {
-    const int side = side_to_move(number, live);
+    const size_t stage = stage_to_move(number, live);
     const bool sampled = std::ssize(live.turns) < live.opening_plies;
-    const Player& player = sampled ? kOpeningPlayer : sides_[side].player;
-    auto& [workspace, features] = scratch_of(side);
+    const Player& player = sampled ? kOpeningPlayer : stages_.at(stage).player;
+    auto& [workspace, features] = scratch_of(stages_[stage].side);
     if (const int top = player.moves_for_outside_net(); top > 0 && position.bag > 0) {
       const std::span<const Move> moves = workspace.generator.top(position, top);
       if (moves.size() > 1) {
         live.candidates.assign(moves.begin(), moves.end());
-        features.add_candidates(position, live.history, moves, rows[side]);
+        features.add_candidates(position, live.history, moves, rows[stage]);
         return true;
       }
     }
@@ -74,10 +81,10 @@ bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::array<Featur
   return false;
 }
 
-void Arena::answer(int side, View<float> values, View<float> spreads) {
+void Arena::answer(size_t stage, View<float> values, View<float> spreads) {
   size_t row = 0;
   for (auto& [number, live] : unrecorded_) {
-    if (live.candidates.empty() || side_to_move(number, live) != side) continue;
+    if (live.candidates.empty() || stage_to_move(number, live) != stage) continue;
     const std::vector<Move> candidates = std::exchange(live.candidates, {});
     if (row + candidates.size() > std::min(values.size(), spreads.size())) {
       throw std::length_error("the net gave too few answers");

@@ -12,10 +12,12 @@
 
 namespace rackmill {
 
-// One side of the games. The two sides' tables may differ in their leave values.
-struct Side {
+// A player on one side of the games, until no more than `until` tiles are unseen. The side's next
+// stage then takes over.
+struct Stage {
   const Player& player;
-  const LookupTables& tables;
+  int side;
+  int until = -1;
 };
 
 struct DealSettings {
@@ -27,17 +29,18 @@ struct DealSettings {
 // Game n depends on the settings, n and the nets' answers alone.
 class Arena {
  public:
-  // Side 0 starts the even-numbered games.
-  Arena(std::array<Side, 2> sides, const WinTable& wins, const std::vector<Tile>& power_tiles,
-        const DealSettings& settings, uint64_t first, int count, int in_flight);
+  // Side 0 starts the even-numbered games. The sides' tables may differ in their leave values.
+  Arena(std::vector<Stage> stages, std::array<const LookupTables*, 2> tables, const WinTable& wins,
+        const std::vector<Tile>& power_tiles, const DealSettings& settings, uint64_t first,
+        int count, int in_flight);
   Arena(const Arena&) = delete;
 
-  // Plays until every game is over or waits for a net, and returns each side's candidates as
+  // Plays until every game is over or waits for a net, and returns each stage's candidates as
   // rows. When there are none, all games are over.
-  std::array<FeatureRows, 2> advance();
+  std::vector<FeatureRows> advance();
 
-  // Plays the side's waiting games, given its net's outputs for the rows of the last advance().
-  void answer(int side, View<float> values, View<float> spreads);
+  // Plays the stage's waiting games, given its net's outputs for the rows of the last advance().
+  void answer(size_t stage, View<float> values, View<float> spreads);
 
   GameColumns<Owned> finish() { return recorder_.finish(); }
 
@@ -63,14 +66,12 @@ class Arena {
 
   Scratch& scratch_of(int side) { return side == 0 ? scratch_.front() : scratch_.back(); }
   LiveGame deal(uint64_t number) const;
-  int side_to_move(uint64_t number, const LiveGame& live) const {
-    return int((number + live.turns.size()) % 2);
-  }
-  bool play_until_asking(uint64_t number, LiveGame& live, std::array<FeatureRows, 2>& rows);
+  size_t stage_to_move(uint64_t number, const LiveGame& live) const;
+  bool play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows);
   void record_finished();
 
   const TileSet& tiles_;
-  const std::array<Side, 2> sides_;
+  const std::vector<Stage> stages_;
   const DealSettings settings_;
   const uint64_t end_;
   const int in_flight_;

@@ -2,31 +2,13 @@
 
 #include <cmath>
 
+#include "search/deepening.h"
+
 namespace rackmill {
-namespace {
-
-// Beyond this spread an endgame search almost never changes who wins.
-constexpr int kCloseEndgame = 60;
-
-// A move that is further behind in static equity is seldom the best, except late in the game, where
-// static equity means less.
-constexpr Equity kUsualGap = 8 * kPoint, kLateGap = 30 * kPoint;
-
-// A point adds about 0.004 to the chance of winning an even game. A twentieth of that hardly sways
-// a choice, until the game is decided and all the chances are the same.
-constexpr double kWinsPerPoint = 0.0002;
-
-}  // namespace
 
 Move Player::choose(const Turn& turn) const {
-  const Position& position = turn.position;
-  if (position.bag > 0 || endgame_plies_ == 0 || std::abs(position.spread()) > kCloseEndgame) {
-    return choose_own_way(turn);
-  }
-  // A real game goes on after two passes, so only the sixth may be counted on to end it.
-  const bool pass_ends_game = position.scoreless == kScorelessLimit - 1;
-  const EndgameLimits limits = EndgameLimits::quick(endgame_plies_);
-  return turn.workspace.endgame.search(position, pass_ends_game, limits).move;
+  if (endgame_plies_ == 0 || !is_close_endgame(turn.position)) return choose_own_way(turn);
+  return turn.workspace.endgame.search(turn.position, EndgameLimits::quick(endgame_plies_)).move;
 }
 
 Move HastyPlayer::choose_own_way(const Turn& turn) const {
@@ -50,33 +32,32 @@ Move SoftmaxPlayer::choose_own_way(const Turn& turn) const {
 }
 
 Move SimPlayer::choose_own_way(const Turn& turn) const {
-  Position seen = turn.position;
-  seen.racks[1 - seen.mover] = Rack();  // a player cannot see the opponent's rack
+  const Position seen = turn.position.without_opponent_rack();
   return turn.workspace.simulator().run(seen, settings_, Random(turn.random.next()))[0].move;
 }
 
 Move NativeNetPlayer::choose_own_way(const Turn& turn) const {
-  const Position& position = turn.position;
-  Generator& generator = turn.workspace.generator;
-  if (position.bag == 0) return generator.best(position);
-  const Equity gap = position.bag > kLateBag ? kUsualGap : kLateGap;
-  const std::span<const Move> moves = generator.top(position, top_, gap);
-  if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
+  NetEvaluator evaluator(net_, turn.workspace.summarizer());
+  return choose_move(evaluator, turn.workspace.generator, turn.position, {turn.history.last_move},
+                     top_);
+}
 
-  Summarizer& summarizer = turn.workspace.summarizer();
-  summarizer.start(position, turn.history.last_move);
-  const Move* chosen = &moves[0];
-  double best_worth = -HUGE_VAL;
-  for (const Move& move : moves) {
-    const Forecast forecast = net_.forecast(summarizer, move);
-    const double worth =
-        forecast.win_chance() + kWinsPerPoint * (move.score + forecast.later_spread);
-    if (worth > best_worth) {
-      best_worth = worth;
-      chosen = &move;
-    }
+Move BestPlayer::choose_own_way(const Turn& turn) const {
+  // An endgame gives up its wins for far fewer nodes than rollouts do.
+  constexpr int kEndgameThrift = 8;
+  constexpr Equity kUsualGap = 14 * kPoint, kLateGap = 70 * kPoint;
+  Workspace& workspace = turn.workspace;
+  if (turn.position.bag == 0) {
+    return endgame_move(workspace.endgame, turn.position, nodes_ / kEndgameThrift);
   }
-  return *chosen;
+  const Position seen = turn.position.without_opponent_rack();
+  const auto moves =
+      workspace.generator.top(seen, top_, seen.bag > kLateBag ? kUsualGap : kLateGap);
+  if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
+  NetEvaluator evaluator(net_, workspace.summarizer());
+  const std::optional<Move>& last_move = turn.history.last_move;
+  return workspace.race().run(seen, last_move, rank_moves(evaluator, seen, {last_move}, moves),
+                              net_, nodes_, Random(turn.random.next()));
 }
 
 // Once a game is decided, every value is about the same and says little. Among the moves that are

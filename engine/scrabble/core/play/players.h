@@ -1,32 +1,9 @@
 // The kinds of player, and how each chooses a move.
 #pragma once
 
-#include "net/native_net.h"
-#include "search/endgame.h"
-#include "search/sim.h"
+#include "play/workspace.h"
 
 namespace rackmill {
-
-// The searches that players use, with their scratch space. Each thread needs its own.
-class Workspace {
- public:
-  Workspace(const LookupTables& tables, const WinTable& wins)
-      : generator(tables), endgame(tables.tiles(), generator), tables_(tables), wins_(wins) {}
-  Workspace(const Workspace&) = delete;
-
-  // These are large and most players need neither, so they are made on first use.
-  Simulator& simulator() { return simulator_ ? *simulator_ : simulator_.emplace(tables_, wins_); }
-  Summarizer& summarizer() { return summarizer_ ? *summarizer_ : summarizer_.emplace(tables_); }
-
-  Generator generator;
-  Endgame endgame;
-
- private:
-  const LookupTables& tables_;
-  const WinTable& wins_;
-  std::optional<Simulator> simulator_;
-  std::optional<Summarizer> summarizer_;
-};
 
 // What a player is given to choose a move with.
 struct Turn {
@@ -101,6 +78,21 @@ class NativeNetPlayer : public Player {
   Move choose_own_way(const Turn& turn) const override;
 
   const NativeNet& net_;
+  const int top_;
+};
+
+// The native net with every search: rollouts while the bag has tiles, and then the endgame.
+// It spends at most about `nodes` on a move, and looks at no more than its `top` moves.
+class BestPlayer : public Player {
+ public:
+  BestPlayer(const NativeNet& net, int64_t nodes, int top)
+      : Player(/*endgame_plies=*/0), net_(net), nodes_(nodes), top_(top) {}
+
+ private:
+  Move choose_own_way(const Turn& turn) const override;
+
+  const NativeNet& net_;
+  const int64_t nodes_;
   const int top_;
 };
 

@@ -76,10 +76,21 @@ class Board {
     for (int square : Bits(move.squares)) put(move.lane, square, *tile++);
   }
 
+  void take_back(const Move& move) {
+    for (int square : Bits(move.squares)) {
+      clear(move.lane, square);
+      clear(crossing_lane(move.lane, square), crossing_square(move.lane));
+    }
+  }
+
  private:
   void set(int lane, int square, Tile tile) {
     lines_[lane][square] = tile;
     occupied_[lane] |= SquareSet(1 << square);
+  }
+  void clear(int lane, int square) {
+    lines_[lane][square] = 0;
+    occupied_[lane] &= SquareSet(~(1 << square));
   }
 
   std::array<Line, kLanes> lines_{};  // must come first, as tiles_from relies on that

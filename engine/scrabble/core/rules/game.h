@@ -31,7 +31,15 @@ class Game {
     position_.bag = back_ - front_;
   }
 
+  // Continues from a position with both racks dealt. The mover will draw `bag` from its first tile.
+  Game(const Position& position, std::span<const Tile> bag, Random random)
+      : position_(position), back_(int(bag.size())), random_(random) {
+    std::ranges::copy(bag, bag_.begin());
+    if (position.mover == 1) std::reverse(bag_.begin(), bag_.begin() + back_);
+  }
+
   const Position& position() const { return position_; }
+  std::span<const Tile> bag() const { return {bag_.data() + front_, bag_.data() + back_}; }
 
   void play(const Move& move) {
     const int seat = position_.mover;

@@ -11,6 +11,15 @@ namespace rackmill {
 
 using TileCounts = std::array<int, kMaxLetters + 1>;
 
+// Returns each tile as often as it is counted, in ascending order.
+inline std::vector<Tile> listed(const TileCounts& counts) {
+  std::vector<Tile> tiles;
+  for (size_t tile = 0; tile < counts.size(); ++tile) {
+    tiles.insert(tiles.end(), std::max(counts[tile], 0), Tile(tile));
+  }
+  return tiles;
+}
+
 struct Position {
   Board board;
   std::array<Rack, 2> racks;  // by seat; seat 0 moves first
@@ -23,6 +32,13 @@ struct Position {
   const Rack& opponent_rack() const { return racks[1 - mover]; }
   int spread() const { return scores[mover] - scores[1 - mover]; }
   bool may_exchange() const { return bag >= kRackSize; }
+  int unseen_count() const { return bag + opponent_rack().size(); }
+
+  Position without_opponent_rack() const {
+    Position seen = *this;
+    seen.racks[1 - mover] = Rack();
+    return seen;
+  }
 
   // Counts the tiles that the mover cannot see: those in the bag and on the opponent's rack.
   TileCounts unseen(const TileSet& tiles) const {
@@ -54,6 +70,11 @@ struct Position {
     return drawn;
   }
 
+  bool is_ended_by(const Move& move) const {
+    if (move.kind != MoveKind::kPlace) return scoreless + 1 >= kScorelessLimit;
+    return bag == 0 && move.count == rack().size();
+  }
+
   // Call this only after the last mover has drawn, since an empty rack means that they went out.
   bool is_over() const { return opponent_rack().empty() || scoreless >= kScorelessLimit; }
 
@@ -67,7 +88,17 @@ struct Position {
     }
     return result;
   }
+
+  int final_spread(const TileSet& tiles, int seat) const {
+    const std::array<int, 2> result = final_scores(tiles);
+    return result[seat] - result[1 - seat];
+  }
 };
+
+// A win is worth 1 and a draw a half.
+constexpr double result_of(int final_spread) {
+  return final_spread > 0 ? 1 : final_spread == 0 ? 0.5 : 0;
+}
 
 // The facts about earlier turns that a net takes as input, and that a Position does not hold.
 struct History {

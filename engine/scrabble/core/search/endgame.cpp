@@ -4,8 +4,7 @@ namespace rackmill {
 namespace {
 
 constexpr int kInfinity = EndgameMove::kUnbounded;
-constexpr size_t kKnownPositions = 1 << 21;
-constexpr int kNodesBetweenPolls = 4096;
+constexpr int64_t kKnownPositions = 1 << 21;
 
 uint64_t position_key(const Position& position, bool opponent_passed) {
   uint64_t key = opponent_passed;
@@ -22,19 +21,38 @@ uint64_t position_key(const Position& position, bool opponent_passed) {
 
 }  // namespace
 
-EndgameResult Endgame::search(const Position& position, bool opponent_passed,
-                              const EndgameLimits& limits) {
+// Plays HastyBot's move, and asks `value_after` for the opponent's value if the game goes on.
+int Endgame::play_greedily(Position position, bool opponent_passed, auto&& value_after) {
+  ++nodes_;
+  const Move move = generator_.best(position);
+  const bool passes = move.kind == MoveKind::kPass;
+  if (passes && opponent_passed) return both_stuck_value(position);
+  position.play(move);
+  if (position.opponent_rack().empty()) return move.score + 2 * tiles_.score(position.rack());
+  return move.score - value_after(position, passes, move.score);
+}
+
+EndgameResult Endgame::search(const Position& position, const EndgameLimits& limits) {
+  // A real game goes on after two passes, so only the sixth may be counted on to end it.
+  const bool pass_ends_game = position.is_ended_by(Move());
   limits_ = limits;
-  nodes_ = 0;
-  next_poll_ = kNodesBetweenPolls;
-  known_.assign(limits.plies == EndgameLimits::kNone ? kKnownPositions : 0, {});
-  const int value = search_moves(position, opponent_passed, 0, limits.worst - position.spread(),
+  first_node_ = nodes_;
+  cut_short_ = false;
+  const bool is_solving = limits.plies == EndgameLimits::kNone;
+  known_.assign(is_solving ? std::min(limits.nodes, kKnownPositions) : 0, {});
+  const int value = search_moves(position, pass_ends_game, 0, limits.worst - position.spread(),
                                  limits.best - position.spread());
-  return {best_move_, value};
+  return {best_move_, value, cut_short_};
 }
 
 int Endgame::negamax(const Position& position, bool opponent_passed, int ply, int alpha, int beta) {
   if (ply == limits_.plies) return playout(position, opponent_passed);
+  if (limits_.greedy_replies && ply % 2 == 1) {
+    return play_greedily(position, opponent_passed,
+                         [&](const Position& next, bool passed, int score) {
+                           return negamax(next, passed, ply + 1, score - beta, score - alpha);
+                         });
+  }
   if (known_.empty()) return search_moves(position, opponent_passed, ply, alpha, beta);
 
   const uint64_t key = position_key(position, opponent_passed);
@@ -53,8 +71,12 @@ int Endgame::search_moves(const Position& position, bool opponent_passed, int pl
                           int beta) {
   int best = -kInfinity;
   // A ceiling assumes that the opponent goes out, which a playout might not choose to do.
-  const bool reply_is_searched = ply + 1 < limits_.plies;
-  const auto out_of_nodes = [&] { return best > -kInfinity && nodes_ >= limits_.nodes; };
+  const bool reply_is_searched = ply + 1 < limits_.plies && !limits_.greedy_replies;
+  const auto out_of_nodes = [&] {
+    const bool is_out = best > -kInfinity && nodes_ - first_node_ >= limits_.nodes;
+    cut_short_ |= is_out;
+    return is_out;
+  };
   for (const auto& [move, estimate, ceiling] : moves_to_try(position, ply)) {
     const bool passes = move.kind == MoveKind::kPass;
     const bool goes_out = move.count == position.rack().size();
@@ -81,10 +103,10 @@ int Endgame::search_moves(const Position& position, bool opponent_passed, int pl
 
 std::span<const EndgameMove> Endgame::moves_to_try(const Position& position, int ply) {
   if (nodes_ >= next_poll_) {
-    next_poll_ += kNodesBetweenPolls;
+    next_poll_ = nodes_ + kNodesBetweenPolls;
     poll_();
   }
-  if (moves_by_ply_.size() <= size_t(ply)) moves_by_ply_.emplace_back();
+  if (moves_by_ply_.size() <= size_t(ply)) moves_by_ply_.resize(ply + 1);
   std::vector<EndgameMove>& moves = moves_by_ply_[ply];
   order_.list_moves(generator_, position, limits_.moves, moves);
   nodes_ += EndgameOrder::kGeneratorCalls;
@@ -95,14 +117,10 @@ std::span<const EndgameMove> Endgame::moves_to_try(const Position& position, int
   return {moves.data(), width};
 }
 
-int Endgame::playout(Position position, bool opponent_passed) {
-  ++nodes_;
-  const Move move = generator_.best(position);
-  const bool passes = move.kind == MoveKind::kPass;
-  if (passes && opponent_passed) return both_stuck_value(position);
-  position.play(move);
-  if (position.opponent_rack().empty()) return move.score + 2 * tiles_.score(position.rack());
-  return move.score - playout(position, passes);
+int Endgame::playout(const Position& position, bool opponent_passed) {
+  return play_greedily(position, opponent_passed, [&](const Position& next, bool passed, int) {
+    return playout(next, passed);
+  });
 }
 
 int Endgame::both_stuck_value(const Position& position) const {

@@ -2,32 +2,42 @@
 
 namespace rackmill {
 
-Sample RolloutRunner::roll(Game game, const Move& candidate, int plies) {
+Sample RolloutRunner::roll(const Game& game, const Move& candidate, const RolloutRules& rules) {
+  if (!rules.net) return play_out(game, candidate, rules, table_);
+  NetEvaluator net(*rules.net, summarizer_ ? *summarizer_ : summarizer_.emplace(tables_));
+  return play_out(game, candidate, rules, net);
+}
+
+Sample RolloutRunner::play_out(Game game, Move move, const RolloutRules& rules,
+                               Evaluator& evaluator) {
   const Position& position = game.position();
   const int seat = position.mover, spread_before = position.spread();
-  Equity leftover = 0;  // the leaves' net value, for the player to move
-  for (int ply = 0; ply <= plies && !position.is_over(); ++ply) {
-    if (ply == 2) later_.start_from(first_reply_);
-    const Move move = ply == 0 ? candidate : (ply == 1 ? first_reply_ : later_).best(position);
-    plies_played_ += ply > 0;
-    // A leave has its value only if the player can still draw.
-    if (ply >= plies - 1 && position.bag > 0) {
-      leftover += tables_.leave_value(leave_after(position.rack(), move));
+  const auto ending_at = [&](int spread) {
+    return Sample{float(result_of(spread)), float(spread - spread_before)};
+  };
+  LastTurn last;
+  for (int ply = 0;; ++ply) {
+    if (ply >= rules.plies && evaluator.can_judge(position) && !position.is_ended_by(move)) {
+      net_judgements_ += rules.net != nullptr;
+      evaluator.start(position, last);
+      const auto [win, gain] = evaluator.judge(move);
+      const double spread = position.spread() + gain;
+      return position.mover == seat ? Sample{float(win), float(spread - spread_before)}
+                                    : Sample{float(1 - win), float(-spread - spread_before)};
     }
-    leftover = -leftover;
+    last = {move};
+    if (ply + 1 == rules.plies) last.leave_value = kept_value(tables_, position, move);
     game.play(move);
-  }
+    if (position.is_over()) return ending_at(position.final_spread(tables_.tiles(), seat));
 
-  if (position.is_over()) {
-    const std::array<int, 2> scores = position.final_scores(tables_.tiles());
-    const int spread = scores[seat] - scores[1 - seat];
-    return {spread > 0 ? 1.f : spread == 0 ? 0.5f : 0.f, float(spread - spread_before)};
+    if (ply == 1) later_.start_from(first_reply_);
+    if (rules.endgame && position.mover == seat && is_close_endgame(position)) {
+      return ending_at(position.spread() + endgame_.search(position, *rules.endgame).value);
+    }
+    ++plies_played_;
+    move =
+        choose_move(evaluator, ply == 0 ? first_reply_ : later_, position, {last.move}, rules.top);
   }
-  const Equity lead = position.spread() * kPoint + leftover;
-  const float chance = wins_.chance(lead, position.bag + position.opponent_rack().size());
-  const bool to_move = position.mover == seat;
-  return {to_move ? chance : 1 - chance,
-          float((to_move ? lead : -lead) - spread_before * kPoint) / kPoint};
 }
 
 }  // namespace rackmill

@@ -1,35 +1,60 @@
-// Plays a candidate and a few plies of HastyBot after it, and values the resulting position.
+// Plays a candidate and a few plies after it, and values the resulting position.
 #pragma once
 
-#include "movegen/generator.h"
 #include "rules/game.h"
-#include "search/win_table.h"
+#include "search/endgame.h"
+#include "search/evaluator.h"
 
 namespace rackmill {
+
+struct RolloutRules {
+  int plies;  // played after the candidate
+
+  // Judges the last move, in place of the win table. It cannot judge an endgame, so a rollout that
+  // reaches one goes on to the end.
+  const NativeNet* net = nullptr;
+  int top = 1;  // each ply is the judge's choice among this many moves; 1 plays as HastyBot does
+
+  // If set, a close endgame is searched once the candidate's player is to move in it.
+  std::optional<EndgameLimits> endgame{};
+};
 
 // One rollout's result, for the player who made the candidate move.
 struct Sample {
   float win;
-  float equity;  // the change in spread, plus the difference between the last two leaves
+  float equity;  // the change in spread, plus what the judge expects on top of it
+
+  double worth() const { return Outlook{win, equity}.worth(); }
 };
 
 // Holds scratch space, so each thread needs its own.
 class RolloutRunner {
  public:
   RolloutRunner(const LookupTables& tables, const WinTable& wins)
-      : tables_(tables), wins_(wins), first_reply_(tables), later_(tables) {}
+      : tables_(tables),
+        table_(tables, wins),
+        first_reply_(tables),
+        later_(tables),
+        endgame_(tables.tiles(), later_) {}
+  RolloutRunner(const RolloutRunner&) = delete;
 
   // Plays one rollout. It is quickest when many deals of one candidate come in a row.
-  Sample roll(Game game, const Move& candidate, int plies);
+  Sample roll(const Game& game, const Move& candidate, const RolloutRules& rules);
 
   int64_t plies_played() const { return plies_played_; }
+  // The plies, the net's judgements and the endgames' nodes, which cost about the same.
+  int64_t nodes() const { return plies_played_ + net_judgements_ + endgame_.nodes(); }
 
  private:
+  Sample play_out(Game game, Move move, const RolloutRules& rules, Evaluator& evaluator);
+
   const LookupTables& tables_;
-  const WinTable& wins_;
+  TableEvaluator table_;
+  std::optional<Summarizer> summarizer_;  // made when a net first needs it
   Generator first_reply_;  // its board is the same in every deal, so it never rebuilds a spot
   Generator later_;
-  int64_t plies_played_ = 0;
+  Endgame endgame_;
+  int64_t plies_played_ = 0, net_judgements_ = 0;
 };
 
 }  // namespace rackmill

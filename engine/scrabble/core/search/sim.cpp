@@ -3,6 +3,8 @@
 #include <cmath>
 #include <thread>
 
+#include "search/moments.h"
+
 namespace rackmill {
 namespace {
 
@@ -15,26 +17,9 @@ constexpr double kWinTolerance = 0.001;
 
 // Within this distance of 0 or 1, win chances barely differ, so points count too.
 constexpr double kDecided = 0.005;
-constexpr double kWinPerPoint = 1e-4;
+constexpr double kDecidedWinsPerPoint = 1e-4;
 
-struct Moments {
-  double mean = 0;
-  double variance = 0;
-};
-
-Moments moments(size_t count, auto&& value_at) {
-  double sum = 0, squares = 0;
-  const double first = value_at(0);  // subtracted, so that equal values have exactly zero variance
-  for (size_t index = 1; index < count; ++index) {
-    const double value = value_at(index) - first;
-    sum += value;
-    squares += value * value;
-  }
-  const double n = double(count), scatter = std::max(squares - sum * sum / n, 0.0);
-  return {first + sum / n, count > 1 ? scatter / (n - 1) : 0};
-}
-
-Moments moments(const std::vector<Sample>& samples, float Sample::* field) {
+Moments moments_of(const std::vector<Sample>& samples, float Sample::* field) {
   return moments(samples.size(), [&](size_t deal) { return samples[deal].*field; });
 }
 
@@ -42,12 +27,12 @@ Moments moments(const std::vector<Sample>& samples, float Sample::* field) {
 // The best one saw them all, so the estimate is the best's mean plus their paired difference.
 Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& best,
                   float Sample::* field) {
-  const Moments alone = moments(own, field);
+  const Moments alone = moments_of(own, field);
   const double few = double(own.size()), all = double(best.size());
   if (few == all) return {alone.mean, std::sqrt(alone.variance / all)};
   const Moments gap = moments(
       own.size(), [&](size_t deal) { return double{own[deal].*field} - best[deal].*field; });
-  return {moments(best, field).mean + gap.mean,
+  return {moments_of(best, field).mean + gap.mean,
           std::sqrt(gap.variance * (1 / few - 1 / all) + alone.variance / all)};
 }
 
@@ -66,11 +51,12 @@ int64_t Simulator::plies_played() const {
 }
 
 std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettings& settings,
-                                       Random deals) {
+                                       Random deals, std::span<const Move> candidates) {
   // A position that cannot be dealt throws here, and not on another thread.
   [[maybe_unused]] const Game dealt(tables_.tiles(), position, deals);
   entries_.clear();
-  for (const Move& move : generator_.top(position, settings.candidates)) entries_.push_back({move});
+  if (candidates.empty()) candidates = generator_.top(position, settings.candidates);
+  for (const Move& move : candidates) entries_.push_back({move});
   if (entries_.empty()) {
     entries_.push_back({Move{.equity = static_equity(tables_.lexicon(), position, Move())}});
   }
@@ -82,7 +68,7 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
   for (int done = 0; done < limit;) {
     poll_();
     done = std::min(done + std::clamp(done / 4, kFirstRound, kLongestRound), limit);
-    play_round(position, settings.plies, deals, done * settings.effort);
+    play_round(position, settings.rollout, deals, done * settings.effort);
     if (!settings.drops_moves) continue;
     rank();
     if (done < limit) drop_laggards(settings.effort);
@@ -99,7 +85,8 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
 }
 
 // Each thread takes a range of the deals and writes only their samples, so no lock is needed.
-void Simulator::play_round(const Position& position, int plies, Random deals, int iterations) {
+void Simulator::play_round(const Position& position, const RolloutRules& rules, Random deals,
+                           int iterations) {
   const std::span live(entries_.data(), live_);
   const size_t first = live[0].samples.size(), count = iterations - first;
   for (Entry& entry : live) entry.samples.resize(iterations);
@@ -112,7 +99,7 @@ void Simulator::play_round(const Position& position, int plies, Random deals, in
     }
     for (Entry& entry : live) {
       for (size_t deal = start; deal < end; ++deal) {
-        entry.samples[deal] = runners_[thread].roll(games[deal - start], entry.move, plies);
+        entry.samples[deal] = runners_[thread].roll(games[deal - start], entry.move, rules);
       }
     }
   };
@@ -129,13 +116,14 @@ void Simulator::rank() {
   };
   std::vector<Standing> standings;
   for (Entry& entry : std::span(entries_.data(), live_)) {
-    standings.push_back({moments(entry.samples, &Sample::win).mean,
-                         moments(entry.samples, &Sample::equity).mean, std::move(entry)});
+    standings.push_back({moments_of(entry.samples, &Sample::win).mean,
+                         moments_of(entry.samples, &Sample::equity).mean, std::move(entry)});
   }
   const double best = std::ranges::max_element(standings, {}, &Standing::win)->win;
   decided_ = std::min(best, 1 - best) <= kDecided;
   std::ranges::stable_sort(standings, std::greater(), [&](const Standing& standing) {
-    return std::pair(standing.win + decided_ * kWinPerPoint * standing.equity, standing.equity);
+    return std::pair(standing.win + decided_ * kDecidedWinsPerPoint * standing.equity,
+                     standing.equity);
   });
   for (size_t index = 0; index < live_; ++index)
     entries_[index] = std::move(standings[index].entry);
@@ -144,9 +132,9 @@ void Simulator::rank() {
 void Simulator::drop_laggards(int effort) {
   const std::vector<Sample>& leader = entries_[0].samples;
   const double deals = double(leader.size()) / effort;
-  const double chance = moments(leader, &Sample::win).mean;
-  const double per_point = decided_ * kWinPerPoint;
-  const double tolerance = decided_ ? kWinPerPoint : kWinTolerance;
+  const double chance = moments_of(leader, &Sample::win).mean;
+  const double per_point = decided_ * kDecidedWinsPerPoint;
+  const double tolerance = decided_ ? kDecidedWinsPerPoint : kWinTolerance;
   // Late in a game a few deals can all agree by luck, so one more is assumed to differ.
   const double unseen_variance = decided_ ? 0 : chance * (1 - chance) / deals;
   for (Entry& entry : std::span(entries_.data() + 1, live_ - 1)) {

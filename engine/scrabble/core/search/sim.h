@@ -10,7 +10,7 @@
 namespace rackmill {
 
 struct SimSettings {
-  int plies;
+  RolloutRules rollout;
   int candidates;
   int iterations;    // the most rollouts that a candidate gets
   bool drops_moves;  // if false, every candidate gets all the iterations
@@ -36,9 +36,12 @@ class Simulator {
   Simulator(
       const LookupTables& tables, const WinTable& wins, int threads = 1,
       std::function<void()> poll = [] {});
+  Simulator(const Simulator&) = delete;
 
   // Returns the candidates, best first. The opponent keeps any tiles given, and draws the rest.
-  std::vector<SimmedMove> run(const Position& position, const SimSettings& settings, Random deals);
+  // If no candidates are given, they are the best moves by static equity.
+  std::vector<SimmedMove> run(const Position& position, const SimSettings& settings, Random deals,
+                              std::span<const Move> candidates = {});
 
   int64_t plies_played() const;
 
@@ -49,7 +52,8 @@ class Simulator {
     bool dropped = false;
   };
 
-  void play_round(const Position& position, int plies, Random deals, int iterations);
+  void play_round(const Position& position, const RolloutRules& rules, Random deals,
+                  int iterations);
   void rank();
   void drop_laggards(int effort);
   SimmedMove describe(const Entry& entry) const;

@@ -1,0 +1,60 @@
+#include "search/evaluator.h"
+
+namespace rackmill {
+
+void TableEvaluator::start(const Position& position, const LastTurn& last) {
+  position_ = &position;
+  opponent_leave_ = last.leave_value.value_or(0);
+}
+
+Outlook TableEvaluator::judge(const Move& move) {
+  const Position& position = *position_;
+  const Equity gain = move.score * kPoint + kept_value(tables_, position, move) - opponent_leave_;
+  // The table is for the player to move, who is now the opponent.
+  const int placed = move.kind == MoveKind::kPlace ? move.count : 0;
+  const int unseen = position.bag + position.rack().size() - placed;
+  return {1.0 - wins_.chance(-(position.spread() * kPoint + gain), unseen), double(gain) / kPoint};
+}
+
+// The net expects the opponent to have kept usual tiles. If it were not told of better ones, a
+// rollout would overrate a block that only puts their bingo off.
+void NetEvaluator::start(const Position& position, const LastTurn& last) {
+  handicap_ = 0;
+  if (last.move && last.leave_value) {
+    const int kept = kRackSize - last.move->count;
+    const Equity usual = 430 * kept * kept;  // a fit to HastyBot's leaves
+    handicap_ = (*last.leave_value - usual) / kPoint;
+  }
+  Position shown = position;
+  shown.scores[1 - position.mover] += handicap_;
+  summarizer_.start(shown, last.move);
+}
+
+Outlook NetEvaluator::judge(const Move& move) {
+  const Forecast forecast = net_.forecast(summarizer_, move);
+  return {forecast.win_chance(), float(move.score - handicap_) + forecast.later_spread};
+}
+
+std::vector<JudgedMove> rank_moves(Evaluator& evaluator, const Position& position,
+                                   const LastTurn& last, std::span<const Move> moves) {
+  evaluator.start(position, last);
+  std::vector<JudgedMove> judged;
+  judged.reserve(moves.size());
+  for (const Move& move : moves) judged.push_back({move, evaluator.judge(move)});
+  std::ranges::stable_sort(judged, std::greater(),
+                           [](const JudgedMove& each) { return each.outlook.worth(); });
+  return judged;
+}
+
+Move choose_move(Evaluator& evaluator, Generator& generator, const Position& position,
+                 const LastTurn& last, int top) {
+  // A move that is further behind in static equity is seldom the best, except late in the game,
+  // where static equity means less.
+  constexpr Equity kUsualGap = 8 * kPoint, kLateGap = 30 * kPoint;
+  if (top == 1 || !evaluator.can_judge(position)) return generator.best(position);
+  const auto moves = generator.top(position, top, position.bag > kLateBag ? kUsualGap : kLateGap);
+  if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
+  return rank_moves(evaluator, position, last, moves)[0].move;
+}
+
+}  // namespace rackmill
