@@ -10,6 +10,8 @@ from threading import Event
 from engine.errors import InputError, RackmillError, TimeLimitError
 from engine.options import Options, count, option
 
+MAX_WORKERS = 100_000
+
 # A thread stores an Event here, which another thread can set to cancel its jobs.
 cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 
@@ -18,7 +20,9 @@ cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None
 class Where(Options):
     """The options that every job on the cluster takes."""
 
-    workers: int | None = count("Cores to use. Default: all that the cluster can get.")
+    workers: int | None = count(
+        "Cores to use. Default: all that the cluster can get.", most=MAX_WORKERS
+    )
     address: str | None = option("The Ray cluster to run on.", metavar="HOST:PORT")
     local: bool = option("Run on this machine, without Ray.", False)
     max_hours: float | None = option("Then stop, keep the work, and exit with 3.")

@@ -20,8 +20,16 @@ class InputError(RackmillError):
     """Something that the user supplied is wrong. The C++ core raises this too."""
 
 
+class PositionError(InputError):
+    """The fault is in one position, and not in the options that it came with."""
+
+
 class StorageError(RackmillError):
     """Stored data cannot be read or written."""
+
+
+class DamageError(StorageError):
+    """A stored file was read, and is not as it was written."""
 
 
 class StoreAccessError(StorageError):

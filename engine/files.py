@@ -5,14 +5,12 @@ import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.errors import InputError
-
-# Far above any real word graph or leave file, and small enough to refuse a wrong file at once.
-MAX_FILE_BYTES = 256 << 20
+from engine.errors import InputError, explained
+from engine.input_limits import Limit
 
 FilePath = str | PathLike[str]
 
@@ -24,20 +22,26 @@ class Asset(NamedTuple):
     data: bytes
 
     @classmethod
-    def read(cls, path: FilePath) -> "Asset":
-        return cls(Path(path).name.removesuffix(".gz"), read_file(Path(path)))
+    def read(cls, path: FilePath, limit: Limit) -> "Asset":
+        name = printable(Path(path).name.removesuffix(".gz"))
+        return cls(name, read_file(Path(path), limit))
 
 
-def read_file(path: Path) -> bytes:
+def printable(name: str) -> str:
+    """A file's name need not be UTF-8, but whatever stores or shows it must be."""
+    return fsencode(name).decode(errors="replace")
+
+
+def read_file(path: Path, limit: Limit) -> bytes:
     """Reads a whole file, and decompresses it if its name ends in .gz."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit.size + 1)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {cause}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+    with explained(str(path)):
+        limit.check_size(len(data))
     return data
 
 

@@ -7,15 +7,34 @@ Modules that declare options import nothing heavy, so that `--help` is quick.
 import inspect
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
-from types import NoneType
-from typing import Any, NamedTuple, Self, SupportsIndex, get_args, overload
+from os import PathLike
+from types import NoneType, UnionType
+from typing import (
+    Any,
+    NamedTuple,
+    Self,
+    SupportsFloat,
+    SupportsIndex,
+    get_args,
+    get_origin,
+    overload,
+)
 
 from engine.errors import InputError, check_range
 
 REQUIRED: Any = MISSING
 MAX_SEED = 2**64 - 1
+_DUCKS: dict[type, type] = {int: SupportsIndex, float: SupportsFloat}  # numpy's numbers serve too
+_KIND_NAMES = {
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    PathLike: "a path",
+    Sequence: "a list of paths",
+    Mapping: "a dict",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,9 +63,9 @@ def seed_option(help: str, default: int | None = None) -> Any:
     return option(help, default, metavar="N", limits=(0, MAX_SEED))
 
 
-def argument(metavar: str | None = None) -> Any:
+def argument(metavar: str | None = None, default: object = REQUIRED) -> Any:
     """Declares a positional argument. A metavar that ends in three dots takes several values."""
-    return option("", REQUIRED, metavar=metavar, is_argument=True)
+    return option("", default, metavar=metavar, is_argument=True)
 
 
 class Declared(NamedTuple):
@@ -55,6 +74,7 @@ class Declared(NamedTuple):
     default: Any
     allows_none: bool
     usage: Usage | None  # None for an option that only the Python API has
+    annotation: Any
 
     @property
     def flag(self) -> str:
@@ -72,9 +92,8 @@ def declared(options: Any) -> list[Declared]:
     for each in sorted(fields(options), key=lambda each: names.index(each.name)):
         types = get_args(each.type) or [each.type]
         kind = types[0] if types[0] in (bool, int, float) else str
-        found.append(
-            Declared(each.name, kind, each.default, NoneType in types, each.metadata.get(Usage))
-        )
+        usage = each.metadata.get(Usage)
+        found.append(Declared(each.name, kind, each.default, NoneType in types, usage, each.type))
     return found
 
 
@@ -88,9 +107,9 @@ class Options:
                 if each.default is REQUIRED:
                     raise InputError(f"{each.name} is needed, and cannot be None")
                 value = each.default
-            object.__setattr__(
-                self, each.name, whole(value, each.name) if each.kind is int else value
-            )
+            value = whole(value, each.name) if each.kind is int else value
+            object.__setattr__(self, each.name, value)
+            check_type(each.name, value, each.annotation)
             if value is None or each.usage is None:
                 continue
             if each.usage.limits:
@@ -105,6 +124,32 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         return given(**vars(self))
+
+
+def check_type(name: str, value: object, annotation: Any) -> None:
+    if not _fits(value, annotation):
+        kinds = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
+        wanted = (_KIND_NAMES.get(get_origin(kind) or kind) for kind in kinds)
+        raise InputError(f"{name} must be {' or '.join(filter(None, wanted))}, not {value!r:.60}")
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    kind, parts = get_origin(annotation) or annotation, get_args(annotation)
+    if kind is UnionType:
+        return any(_fits(value, part) for part in parts)
+    if kind is Mapping:
+        return isinstance(value, Mapping) and all(
+            _fits(key, parts[0]) and _fits(item, parts[1]) for key, item in value.items()
+        )
+    if kind is Sequence:
+        # An iterator would be used up by a look at its items.
+        items = value if isinstance(value, Collection) else ()
+        return isinstance(value, Iterable) and all(_fits(item, parts[0]) for item in items)
+    return (
+        kind in (bool, Any)
+        or not isinstance(kind, type)
+        or isinstance(value, _DUCKS.get(kind, kind))
+    )
 
 
 def check_positive(**values: float | None) -> None:

@@ -1,6 +1,7 @@
 """Players as users write them: `hasty`, `softmax:temperature=1` or `net:model.onnx,top=16`."""
 
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar
@@ -53,7 +54,10 @@ def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
             model, *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
             values["model"], rest = model or usual, "".join(listed)
         if kind is None or values.get("model") == ANY_MODEL:
-            raise InputError(f"expected {' or '.join(map(_form, kinds))}")
+            raise InputError(
+                f"expected {' or '.join(map(_form, kinds))}; a handover is written "
+                "NAME:until=TILES,then=PLAYER"
+            )
         return kind(**values, **_parse_options(rest, types))
 
 
@@ -64,11 +68,13 @@ def _form(kind: type[PlayerSpec]) -> str:
 
 
 def _parse_options(text: str, types: Mapping[str, type]) -> dict[str, float]:
-    options = {}
+    options: dict[str, float] = {}
     for option in filter(str.strip, text.split(",")):
         key, _, value = (part.strip() for part in option.partition("="))
         if key not in types:
             raise InputError(f"there is no option '{key}'; choose from {', '.join(types)}")
+        if key in options:
+            warnings.warn(f"a player's {key} is given twice, and the last one counts", stacklevel=2)
         try:
             is_count = types[key] is int and value[-1:].isalpha()
             options[key] = parse_count(value) if is_count else types[key](value)

@@ -4,6 +4,8 @@ import codecs
 import csv
 import io
 import json
+import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -13,8 +15,9 @@ from typing import Any
 import pyarrow as pa
 
 from engine.errors import InputError
+from engine.input_limits import LONGEST_LINE, LONGEST_LOG_LINE, Limit
 
-CHUNK_BYTES = 4 << 20  # also the longest line
+CHUNK_BYTES = 64 << 10
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -43,13 +46,32 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    return enumerate(map(str.strip, io.StringIO(_plain("".join(_decoded(iter([data])))))), start=1)
+def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
+    """Decodes blocks as they are needed, so that junk is met before much of it is read."""
+    pending, lines = "", 0
+    for block in _decoded(blocks):
+        text = pending + block
+        if len(text) > longest and not re.search("[\r\n]", text[: longest + 1]):
+            raise InputError(f"line {lines + 1:,} is longer than the limit of {longest >> 10:,} KB")
+        end = (text.rfind("\n") + 1) or (text.rfind("\r", 0, -1) + 1)
+        pending = text[end:]
+        if end:
+            yield (chunk := _plain(text[:end]))
+            lines += chunk.count("\n")
+    if pending:
+        yield _plain(pending)
 
 
-def content_lines(data: bytes) -> Iterator[tuple[int, str]]:
+def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
+    limit.check_text(data)
+    blocks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
+    lines = chain.from_iterable(map(io.StringIO, _whole_lines(blocks, LONGEST_LINE)))
+    return enumerate(map(str.strip, lines), start=1)
+
+
+def content_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
     """Yields each line with its number, skipping blank lines and `#` comments."""
-    lines = numbered_lines(data)
+    lines = numbered_lines(data, limit)
     return ((number, line) for number, line in lines if line and not line.startswith("#"))
 
 
@@ -62,34 +84,38 @@ def split_fields(line: str) -> list[str]:
         return [line]
 
 
+def _unpacked_blocks(path: Path, on_read: Callable[[int], None]) -> Iterator[bytes]:
+    with pa.OSFile(os.fsencode(path)) as file:
+        start, bytes_read = file.read(4), 0
+        file.seek(0)
+        packing = next((n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None)
+        stream = pa.input_stream(file, compression=packing)
+        while block := stream.read(CHUNK_BYTES):
+            yield block
+            on_read(file.tell() - bytes_read)
+            bytes_read = file.tell()
+
+
+def text_head(path: Path) -> str:
+    """Returns the start of a file, plain or compressed, or nothing if that cannot be read."""
+    try:
+        return _plain(next(_decoded(_unpacked_blocks(path, lambda _: None)), ""))
+    except (OSError, pa.ArrowException):
+        return ""
+
+
 def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> Iterator[bytes]:
     """Streams a file of any size, plain or compressed, as whole lines of UTF-8.
 
     `on_read` is told how many more of the file's own bytes have been read.
     """
-    pending, lines, bytes_read = "", 0, 0
+    lines = 0
     try:
-        with pa.OSFile(str(path)) as file:
-            start = file.read(4)
-            file.seek(0)
-            packing = next(
-                (n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None
-            )
-            stream = pa.input_stream(file, compression=packing)
-            for block in _decoded(iter(lambda: stream.read(CHUNK_BYTES), b"")):
-                text = pending + block
-                end = (text.rfind("\n") + 1) or (text.rfind("\r", 0, -1) + 1)
-                if len(pending := text[end:]) >= CHUNK_BYTES:
-                    raise InputError(f"{path}, line {lines + 1:,} is over {CHUNK_BYTES >> 20} MB")
-                if end:
-                    yield (chunk := _plain(text[:end]).encode())
-                    lines += chunk.count(b"\n")
-                on_read(file.tell() - bytes_read)
-                bytes_read = file.tell()
-    except (OSError, pa.ArrowException) as error:
+        for chunk in _whole_lines(_unpacked_blocks(path, on_read), LONGEST_LOG_LINE):
+            yield chunk.encode()
+            lines += chunk.count("\n")
+    except (OSError, pa.ArrowException, InputError) as error:
         cause = str(error).rpartition("] ")[2]
         raise DamagedFileError(
             f"cannot read {path}{f' past line {lines:,}' * bool(lines)}: {cause}"
         ) from None
-    if pending:
-        yield _plain(pending).encode()

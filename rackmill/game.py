@@ -3,7 +3,6 @@
 It deals in whole shards and not in moves, so that each game's play stays in native code.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,10 @@ from schemas.dataset import Dataset, GameFormat
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
 from schemas.manifest import AssetEntry, Assets, Manifest
+from schemas.matches import MatchFolder
 from schemas.parquet import TableFormat
 from trainer.problem import Problem
+from workers.import_tally import ImportTally
 from workers.nets.model import Judge, Model
 
 
@@ -38,9 +39,11 @@ class Setup:
 
 
 class Importer(Protocol):
-    folder_suffix: str  # in a folder, only the files that have this in their name are read
-    counts: Counter[str]  # the games left out so far, by cause
-    examples: dict[str, list[str]]  # the first few of each cause, with file and line
+    skipped: ImportTally  # the games left out so far
+    mended: ImportTally  # those kept in spite of a slip in their record
+
+    def recognizes(self, path: Path) -> bool:
+        """Says whether a file that was found in a folder seems to hold games."""
 
     def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
         """Yields full shards, and then the remainder. `on_read` is given counts of bytes read."""
@@ -59,9 +62,11 @@ class Game(Protocol):
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
         """An option that was not given takes its value from the existing dataset."""
 
-    def set_up_match(self, options: MatchOptions) -> Setup: ...
+    def set_up_match(self, options: MatchOptions, existing: MatchFolder | None) -> Setup: ...
 
-    def set_up_import(self, options: ImportOptions, shard_games: int) -> tuple[Setup, Importer]: ...
+    def set_up_import(
+        self, options: ImportOptions, shard_games: int, existing: Dataset | None
+    ) -> tuple[Setup, Importer]: ...
 
     def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
 

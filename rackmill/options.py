@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
 
-from cluster.placement import Where
+from cluster.placement import MAX_WORKERS, Where
 from engine.errors import InputError
 from engine.files import FilePath
 from engine.options import REQUIRED, Options, argument, count, option, seed_option
 from schemas.limits import MAX_GAMES, MAX_SHARD_GAMES
 from trainer.options import RunOptions, Tuning
 
-_MAX_SHARDS = 1_000_000
+_MAX_SHARDS, _MAX_RANKS = 1_000_000, 4096
 
 # One dataset, several in proportion to their sizes, or several with weights.
 Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
@@ -33,9 +33,13 @@ class TileOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class LexiconOptions(TileOptions):
     lexicon: FilePath | None = option(
-        "A fetched name, a KWG or a word list. Default: builtin.", metavar="NAME|FILE"
+        "A fetched name, a KWG, a word list or a dataset. Default: that of --out or of the net, "
+        "or else builtin.",
+        metavar="NAME|FILE",
     )
-    leaves: FilePath | None = option("KLV2 leave values. Default: the lexicon's.", metavar="FILE")
+    leaves: FilePath | None = option(
+        "Leave values, as KLV2 or CSV. Default: the lexicon's.", metavar="FILE"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +52,8 @@ class ForeignNetOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class NetOptions(ForeignNetOptions):
     evaluators: int | None = option(
-        "Actors that run the nets for all workers. Default: one on each GPU.", limits=(0, math.inf)
+        "Actors that run the nets for all workers. Default: one on each GPU.",
+        limits=(0, _MAX_RANKS),
     )
 
 
@@ -86,18 +91,22 @@ class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
 
 @dataclass(frozen=True)
 class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
-    player: str = argument()
-    opponent: str = argument()
-    pairs: int = count("Game pairs to play.", REQUIRED, most=MAX_GAMES // 2, in_recipes=True)
+    player: str | None = argument(default=None)
+    opponent: str | None = argument(default=None)
+    pairs: int | None = count("Game pairs to play.", most=MAX_GAMES // 2, in_recipes=True)
     _: KW_ONLY
-    out: FilePath | None = option("Keep the results here, so that it can resume.", metavar="FOLDER")
+    out: FilePath | None = option(
+        "Keep the results here. Given alone, it resumes that match.", metavar="FOLDER"
+    )
     keep_games: bool = option("Keep the games too, in FOLDER/dataset.", False)
     sprt: float | None = option(
         "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE"
     )
     seed: int | None = seed_option("Default: a fresh one.")
-    opening_plies: float = option("Sampled plies. Default: 0.", 0, metavar="MEAN", in_recipes=True)
-    endgame_plies: int = option("Search depth. Default: 0.", 0, in_recipes=True)
+    opening_plies: float | None = option(
+        "Sampled plies. Default: 0.", metavar="MEAN", in_recipes=True
+    )
+    endgame_plies: int | None = option("Search depth. Default: 0.", in_recipes=True)
     opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
 
     def __post_init__(self) -> None:
@@ -116,11 +125,14 @@ class ImportOptions(LexiconOptions, Verbosity):
     out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
     _: KW_ONLY
     shard_games: int = count("Games in each file. Default: 10k.", 10_000)
+    for_analysis: bool = option(
+        "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
+    )
 
 
 @dataclass(frozen=True)
 class VerifyOptions(Where, Verbosity):
-    dataset: FilePath = argument()
+    dataset: FilePath = argument("DATASET|MATCH|LABELS")
     _: KW_ONLY
     sample: float = option(
         "The share of games to play again from the seed. Default: 0.01.",
@@ -140,8 +152,10 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
     sims: FilePath | None = option(
         "Also learn to rank moves from these sim labels.", metavar="LABELS"
     )
-    gpus: int | None = count("GPUs to train on. Default: all.", in_recipes=True)
-    workers: int | None = count("CPU processes to train on, in place of GPUs.", in_recipes=True)
+    gpus: int | None = count("GPUs to train on. Default: all.", most=_MAX_RANKS, in_recipes=True)
+    workers: int | None = count(
+        "CPU processes to train on, in place of GPUs.", most=_MAX_RANKS, in_recipes=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -162,10 +176,12 @@ class ExportOptions(Where):
 
 @dataclass(frozen=True, kw_only=True)
 class PriceOptions(Verbosity):
-    cores: int | None = count("The cores that the job will have. Default: this machine's.")
+    cores: int | None = count(
+        "The cores that the job will have. Default: this machine's.", most=MAX_WORKERS
+    )
     price: float | None = option("Of all those cores, for an hour.")
     pilot_seconds: float = option("Default: 15.", 15)
-    workers: int | None = count("Cores for the pilot. Default: all.")
+    workers: int | None = count("Cores for the pilot. Default: all.", most=MAX_WORKERS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -175,7 +191,7 @@ class PriceOptions(Verbosity):
 
 @dataclass(frozen=True)
 class PlanGenOptions(PlayOptions, PriceOptions):
-    games: int = count("How many games to price.", REQUIRED)
+    games: int = count("How many games to price.", REQUIRED, most=MAX_GAMES)
 
 
 @dataclass(frozen=True)

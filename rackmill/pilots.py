@@ -16,7 +16,9 @@ from rackmill.options import PriceOptions
 from rackmill.progress import say
 from schemas.parquet import TableFormat
 
-_FEWEST_UNITS = 4
+_FEWEST_UNITS, _FEWEST_SECONDS = 2, 1.0
+_UNIT_SHARE = 1 / 4  # of the pilot's time
+_MOST_GROWTH = 8  # from one unit's size to the next, since a few rows say little about the rate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,33 +34,48 @@ class Estimate:
 
 def estimate(
     work: Callable[[Any], pa.Table],
-    units: Iterator[Any],
+    unit_of: Callable[[int, int], Any],
     table_format: TableFormat,
     file_rows: int,
     total: int,
     options: PriceOptions,
 ) -> Estimate:
-    """Times a pilot and scales it up. It uses every core, since cores slow each other down."""
+    """Times a pilot and scales it up. It uses every core, since cores slow each other down.
+
+    `unit_of` makes a unit of work from its first row's number and its size.
+    """
     placement = Placement(workers=options.workers, local=True)
-    threads, timings, tables = options.workers or usable_cores(), [], []
-    say(f"plan: a pilot of {options.pilot_seconds:g} s on {threads} cores", options.progress)
+    threads, done = options.workers or usable_cores(), list[tuple[pa.Table, float]]()
+    pilot_seconds = max(options.pilot_seconds, _FEWEST_SECONDS)
+    say(f"plan: a pilot of {pilot_seconds:g} s on {threads} cores", options.progress)
 
     def timed(unit: Any) -> None:
         started = time.perf_counter()
         table_format.encode(rows := work(unit), {})
         # Noted here, so that the slow units still running at the end count too.
-        timings.append(time.perf_counter() - started)
-        tables.append(rows)
+        done.append((rows, time.perf_counter() - started))
+
+    def seconds_left() -> float:
+        return placement.started + pilot_seconds - time.time()
+
+    def units() -> Iterator[Any]:
+        """A row may take a millisecond or a minute, so units start at one and grow to fit."""
+        first = 0
+        while True:
+            rows, seconds = done[-1] if done else ((), 1.0)
+            fitting = len(rows) / seconds * min(_UNIT_SHARE * pilot_seconds, seconds_left())
+            size = max(min(int(fitting), _MOST_GROWTH * len(rows), file_rows), 1)
+            yield unit_of(first, size)
+            first += size
 
     def is_over(*_: object) -> bool:
-        return (
-            time.time() - placement.started >= options.pilot_seconds
-            and len(tables) >= _FEWEST_UNITS
-        )
+        return seconds_left() <= 0 and len(done) >= _FEWEST_UNITS
 
-    run_job(Job("plan", lambda: timed), units, 2**62, placement, is_over)
-    rows, cores = pa.concat_tables(tables), options.cores or threads
-    rate = len(rows) / sum(timings)
+    run_job(Job("plan", lambda: timed), units(), 2**62, placement, is_over)
+    rows, cores = pa.concat_tables(table for table, _ in done), options.cores or threads
+    sizes, timings = np.array([(len(table), seconds) for table, seconds in done]).T
+    rate = float(sizes.sum() / timings.sum())
+    scatter = np.std(timings - sizes / rate, ddof=1) / timings.mean()
     hours = total / rate / cores / 3600
 
     # Separate each file's fixed overhead from the size per row, or few rows would overstate it.
@@ -73,5 +90,5 @@ def estimate(
         cores=cores,
         rate_a_core=rate,
         pilot=len(rows),
-        uncertainty=float(1.96 * np.std(timings, ddof=1) / np.mean(timings) / len(timings) ** 0.5),
+        uncertainty=float(1.96 * scatter / len(timings) ** 0.5),
     )

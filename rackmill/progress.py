@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Callable
 from datetime import timedelta
 from typing import NamedTuple, Self
 
@@ -66,6 +67,7 @@ class Tally(NamedTuple):
     noun: str
     total: int
     done: int = 0
+    note: Callable[[], str] = str  # gives any more that there is to say
 
 
 class Meter:
@@ -73,6 +75,7 @@ class Meter:
 
     def __init__(self, line: StatusLine, tally: Tally) -> None:
         self._line, self._noun, self._total = line, tally.noun, tally.total
+        self._note = tally.note
         self._done = self._done_at_start = tally.done
         self._started = time.monotonic()
 
@@ -89,6 +92,7 @@ class Meter:
             left = (self._total - self._done) / rate
             timing = f"ETA {_clock(left)}" if left else f"took {_clock(elapsed)}"
             text += f", {rate:,.{0 if rate >= 10 else 2}f} {self._noun}/s, {timing}"
+        text += f", {note}" if (note := self._note()) else ""
         self._line.update(text, self._done / self._total, is_news=self._done == self._total)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from engine.options import declared
+from engine.options import check_type, declared
 
 Fields = ParamSpec("Fields")
 Given = TypeVar("Given")
@@ -26,6 +26,29 @@ def method_takes(
     return lambda method: _spread(options, method)
 
 
+def checks_types(function: Callable[Fields, Result]) -> Callable[Fields, Result]:
+    """For a public function whose few arguments need no dataclass."""
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def checked(*arguments: Fields.args, **keywords: Fields.kwargs) -> Result:
+        for name, value in _bound(function, signature, arguments, keywords).items():
+            if name in function.__annotations__:
+                check_type(name, value, function.__annotations__[name])
+        return function(*arguments, **keywords)
+
+    return checked
+
+
+def _bound(
+    function: Callable[..., Any], signature: inspect.Signature, arguments: Any, keywords: Any
+) -> dict[str, Any]:
+    try:
+        return signature.bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        raise TypeError(f"{function.__qualname__}() {error}") from None
+
+
 def _spread(options: Any, function: Callable[..., Result]) -> Callable[..., Result]:
     own, fields = inspect.signature(function), inspect.signature(options).parameters
     *leading, _ = own.parameters.values()  # `self`, if it is a method
@@ -33,10 +56,7 @@ def _spread(options: Any, function: Callable[..., Result]) -> Callable[..., Resu
 
     @wraps(function)
     def spread(*arguments: Any, **keywords: Any) -> Result:
-        try:
-            given = signature.bind(*arguments, **keywords).arguments
-        except TypeError as error:
-            raise TypeError(f"{function.__qualname__}() {error}") from None
+        given = _bound(function, signature, arguments, keywords)
         return function(*(given.pop(each.name) for each in leading), options(**given))
 
     spread.__signature__ = signature  # type: ignore[attr-defined]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from engine.errors import RackmillError
+from engine.errors import RackmillError, check_range
 from engine.files import FilePath
 from engine.options import check_positive
 from rackmill.options import Sources
@@ -18,4 +18,5 @@ def split_sources(sources: Sources) -> tuple[list[FilePath], list[float] | None]
         return list(sources), None
     for weight in sources.values():
         check_positive(weight=weight)
+        check_range("a weight", weight, 0, 10**12)
     return list(sources), list(map(float, sources.values()))

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from engine.errors import StorageError
+from engine.errors import InputError, StorageError
 from schemas.folder import ShardFolder
 from schemas.layout import Shard
-from schemas.manifest import Manifest
+from schemas.manifest import FOR_ANALYSIS, Manifest
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
 
 GAMES_FOLDER = "games"
@@ -33,6 +33,13 @@ class GameFormat(TableFormat):
 class Dataset(ShardFolder):
     KIND, FILE, VERSION, SHARDS = "dataset", "dataset.json", 1, GAMES_FOLDER
 
+    def check_has_results(self) -> None:
+        if self.manifest.settings.get(FOR_ANALYSIS):
+            raise InputError(
+                f"{self.location} was imported for analysis, so its results mean nothing; "
+                "import it again into another --out, without --for-analysis"
+            )
+
     def label_names(self) -> list[str]:
         return self.store.folders(LABELS_FOLDER)
 
@@ -42,14 +49,14 @@ class Dataset(ShardFolder):
 
     def read_games(self, game_format: GameFormat, shard: Shard) -> StoredTable:
         name = games_file(shard)
-        games = game_format.decode(self.store.read(name), f"{self.location}/{name}")
+        games = game_format.decode(self.store.read(name), f"{self.location}/{name}", self.cure)
         self._check_shard_notes(shard, games.notes)
         return games
 
     def read_notes(self, game_format: GameFormat, shard: Shard) -> dict[str, Any]:
         """Reads only the shard's footer."""
         footer = self.store.read_end(name := games_file(shard), FOOTER_BYTES)
-        notes = game_format.decode_notes(footer, f"{self.location}/{name}")
+        notes = game_format.decode_notes(footer, f"{self.location}/{name}", self.cure)
         self._check_shard_notes(shard, notes)
         return notes
 
@@ -63,7 +70,7 @@ class Dataset(ShardFolder):
         self, name: str, shard: Shard, table_format: TableFormat, games: StoredTable
     ) -> pa.Table:
         file = f"{labels_folder(name)}/{shard.file_name}"
-        labels = table_format.decode(self.store.read(file), f"{self.location}/{file}")
+        labels = table_format.decode(self.store.read(file), f"{self.location}/{file}", self.cure)
         if not _games_note(games).items() <= labels.notes.items():
             raise StorageError(f"{self.location}/{file} describes other games")
         return labels.rows

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from engine.errors import StorageError
+from engine.errors import DamageError, StorageError
 from schemas.stores.store import Store
 
 Document = TypeVar("Document")
@@ -20,7 +20,7 @@ def check_version(found: int, supported: int, what: str) -> None:
 
 def encode_document(version: int, fields: Mapping[str, Any]) -> bytes:
     text = json.dumps({"format_version": version, **fields}, indent=2, ensure_ascii=False)
-    return f"{text}\n".encode()
+    return f"{text}\n".encode(errors="backslashreplace")  # JSON's own escape for a stray byte
 
 
 def publish_document(store: Store, name: str, version: int, fields: Mapping[str, Any]) -> bool:
@@ -28,7 +28,11 @@ def publish_document(store: Store, name: str, version: int, fields: Mapping[str,
 
 
 def read_document(
-    store: Store, name: str, version: int, build: Callable[..., Document]
+    store: Store,
+    name: str,
+    version: int,
+    build: Callable[..., Document],
+    cure: str = "restore it from a copy",
 ) -> Document:
     """Pass the file's fields to `build`, which raises TypeError or ValueError if they are wrong."""
     path = f"{store.location}/{name}"
@@ -37,4 +41,4 @@ def read_document(
         check_version(fields.pop("format_version"), version, path)
         return build(**fields)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise StorageError(f"{path} is damaged ({error}); restore it from a copy") from None
+        raise DamageError(f"{path} is damaged ({error}); {cure}") from None

@@ -1,6 +1,7 @@
 """A job's folder, which is known by one JSON file that says what the job is."""
 
 import hashlib
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
@@ -11,19 +12,27 @@ from schemas.documents import publish_document, read_document
 from schemas.layout import Layout, Shard
 from schemas.manifest import IMPORTED, Assets, Manifest, fresh_seed
 from schemas.stores.locations import Location, open_store
-from schemas.stores.store import Entry
+from schemas.stores.store import SET_ASIDE, Entry
+
+REPAIR = "run rackmill verify {folder} --repair"
+
+
+def repair_advice(folder: str) -> str:
+    return REPAIR.format(folder=shlex.quote(folder))
 
 
 class JobFolder(ABC):
     KIND: ClassVar[str]  # what messages call it
     FILE: ClassVar[str]
     VERSION: ClassVar[int]
+    FILE_CURE: ClassVar[str] = "restore it from a copy, or choose another --out"
 
     def __init__(self, location: Location) -> None:
         self.store = open_store(location)
         if not self.store.exists(self.FILE):
             raise StorageError(f"{self.location} is not a {self.KIND}: it has no {self.FILE}")
-        read_document(self.store, self.FILE, self.VERSION, self._take_fields)
+        cure = self.FILE_CURE.format(folder=shlex.quote(self.location))
+        read_document(self.store, self.FILE, self.VERSION, self._take_fields, cure)
 
     @classmethod
     def find(cls, location: Location) -> Self | None:
@@ -36,6 +45,8 @@ class JobFolder(ABC):
         if not store.exists(cls.FILE):
             # A lost+found shows only that the folder is a disk of its own.
             others = store.entries().keys() - {"lost+found"}
+            if SET_ASIDE in others:  # a repair may have left only empty folders beside it
+                others = {file for file in store.files_under("") if not file.startswith(SET_ASIDE)}
             if others and cls.FILE not in others:
                 raise StorageError(
                     f"{store.location} holds other files and is not a {cls.KIND}; "
@@ -65,10 +76,17 @@ class ShardFolder(JobFolder):
         """Makes the folder, or checks that the one there was made in the same way."""
         folder = cls.find_or_create(location, manifest.to_fields())
         folder.check_same(manifest, option)
-        for role, entry in folder.manifest.assets.items():
-            if not folder.store.exists(entry.file):
-                folder.store.publish(entry.file, assets[role][1])
+        folder.keep(assets)
         return folder
+
+    def keep(self, assets: Assets) -> None:
+        for role, entry in self.manifest.assets.items():
+            if not self.store.exists(entry.file):
+                self.store.publish(entry.file, assets[role][1])
+
+    @property
+    def cure(self) -> str:
+        return repair_advice(self.location)
 
     def check_same(self, wanted: Manifest, option: str = "--out") -> None:
         """Raises unless the folder matches `wanted`. `option` is the flag that picks another."""
@@ -84,7 +102,7 @@ class ShardFolder(JobFolder):
             )
 
     def layout(self) -> Layout:
-        return Layout(self.store)
+        return Layout(self.store, self.cure)
 
     def shards(self, folder: str | None = None) -> dict[Shard, Entry]:
         """Lists the shards that are present, in order."""

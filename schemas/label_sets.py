@@ -1,24 +1,38 @@
 """Labels of chosen positions, such as a sim's, which keep a folder and a manifest of their own."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from typing import Self
 
-from engine.errors import StorageError
+from engine.errors import DamageError, StorageError
 from schemas.dataset import Dataset, labels_folder
-from schemas.folder import ShardFolder
+from schemas.folder import REPAIR, ShardFolder
 from schemas.layout import Shard
-from schemas.stores.store import Entry
+from schemas.stores.store import Entry, Store
 
 
 class LabelSet(ShardFolder):
     """Its shards are ranges of positions, which are numbered across the shards of games."""
 
+    FILE_CURE = REPAIR
+
+    @classmethod
+    def locations_in(cls, dataset: Dataset) -> dict[str, str]:
+        folders = {name: labels_folder(name) for name in dataset.label_names()}
+        kept = {n: at for n, at in folders.items() if dataset.store.exists(f"{at}/{cls.FILE}")}
+        return {name: f"{dataset.location}/{at}" for name, at in kept.items()}
+
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> dict[str, Self]:
-        names = dataset.label_names()
-        found = {name: cls.find(f"{dataset.location}/{labels_folder(name)}") for name in names}
-        return {name: folder for name, folder in found.items() if folder}
+        """Leaves out, with a warning, any that cannot be opened."""
+        found = {}
+        for name, location in cls.locations_in(dataset).items():
+            try:
+                found[name] = cls(location)
+            except DamageError as error:
+                warnings.warn(str(error), stacklevel=2)
+        return found
 
     @classmethod
     def label_files(cls, dataset: Dataset, shards: Collection[Shard]) -> dict[Shard, list[str]]:
@@ -53,3 +67,8 @@ class LabelSet(ShardFolder):
     @abstractmethod
     def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
         """Checks each file. `checksums` are those of the dataset's sound shards, by file name."""
+
+    @classmethod
+    @abstractmethod
+    def repair(cls, store: Store, bad_files: Collection[str]) -> dict[str, str]:
+        """Sets bad files aside, rebuilds those that it can, and says what it did with each."""

@@ -5,13 +5,15 @@ publish each number, so all runs agree on where shards begin and end, with no lo
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.errors import DamageError
 from schemas.documents import publish_document, read_document
 from schemas.limits import MAX_GAMES
 from schemas.stores.store import Store
@@ -56,8 +58,8 @@ class Request:
 
 
 class Layout:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, cure: str = "") -> None:
+        self._store, self._cure = store, cure
         self._requests: list[Request] = []
         self._catch_up()
 
@@ -95,4 +97,32 @@ class Layout:
 
     def _catch_up(self) -> None:
         while self._store.exists(name := self._next_name()):
-            self._requests.append(read_document(self._store, name, REQUEST_VERSION, Request))
+            self._requests.append(
+                read_document(self._store, name, REQUEST_VERSION, Request, self._cure)
+            )
+
+
+def rebuild_layout(store: Store, shards: Sequence[Shard]) -> None:
+    """Sets the requests aside, and writes ones that lay out these shards."""
+    old, goal = store.files_under("requests"), 0
+    for name in old:
+        with suppress(DamageError):
+            goal = read_document(store, name, REQUEST_VERSION, Request).games
+    size = max((shard.games for shard in shards), default=0)
+    requests: list[Request] = []
+    for shard in shards:
+        settled = requests[-1].games if requests else 0
+        if shard.first > settled:
+            requests.append(
+                Request(shard.first, requests[-1].shard_games if requests else shard.games)
+            )
+        if shard.first >= settled:
+            if requests and requests[-1].shard_games == shard.games and shard.first == settled:
+                requests.pop()
+            requests.append(Request(shard.last + 1, shard.games))
+    if requests and goal > requests[-1].games:
+        requests.append(Request(goal, size))
+    store.set_aside(old)
+    layout = Layout(store)
+    for request in requests:
+        layout.ask_for(request)

@@ -17,6 +17,7 @@ from engine.native import SIGNATURES
 from schemas.layout import Shard
 
 IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
+FOR_ANALYSIS = "for_analysis"  # marks an import that took games whose results mean nothing
 FIRST_GAME = "scrabble"  # the game of a manifest that names none
 _LONG_HASH = re.compile("([0-9a-f]{8})[0-9a-f]{56}")
 
@@ -95,10 +96,9 @@ class Manifest:
         """Names each setting or asset that differs, as in "seed 1, not 2"."""
         made, asked = ({"game": m.game, "seed": m.seed, **m.settings} for m in (self, wanted))
         found = [
-            f"{key.replace('_', '-')} {'unset' if made.get(key) is None else made[key]}, "
-            f"not {asked[key]}"
-            for key in asked
-            if made.get(key) != asked[key]
+            f"{key.replace('_', '-')} {_shown(made.get(key))}, not {_shown(asked.get(key))}"
+            for key in made | asked
+            if made.get(key) != asked.get(key)
         ]
         for role in dict.fromkeys([*self.assets, *wanted.assets]):
             ours, theirs = self.assets.get(role), wanted.assets.get(role)
@@ -107,6 +107,10 @@ class Manifest:
                 given = "this file of the same name" if given == had else given
                 found.append(f"{role.replace('_', '-')} {had}, not {given}")
         return [_LONG_HASH.sub(r"\1...", difference) for difference in found]
+
+
+def _shown(setting: object) -> object:
+    return "unset" if setting is None else setting
 
 
 def fresh_seed() -> int:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from engine.errors import StorageError
+from engine.errors import DamageError
 from schemas.documents import check_version
 
 _METADATA_KEY = b"rackmill"
@@ -73,9 +73,9 @@ class TableFormat:
             writer.add_key_value_metadata({_METADATA_KEY: json.dumps(notes)})
         return bytes(sink.getvalue())
 
-    def decode(self, data: bytes, path: str) -> StoredTable:
+    def decode(self, data: bytes, path: str, cure: str) -> StoredTable:
         """Reads every column to verify the checksum, since Parquet's CRCs skip page headers."""
-        with _naming_damage(path):
+        with _naming_damage(path, cure):
             file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
             notes = self._notes(file.metadata, path)
             rows = file.read(use_threads=False).replace_schema_metadata()
@@ -83,9 +83,9 @@ class TableFormat:
                 raise ValueError("its rows do not match their checksum")
         return StoredTable(rows, notes)
 
-    def decode_notes(self, footer: bytes, path: str) -> dict[str, Any]:
+    def decode_notes(self, footer: bytes, path: str, cure: str) -> dict[str, Any]:
         """Reads the notes from a whole file, or from its last FOOTER_BYTES."""
-        with _naming_damage(path):
+        with _naming_damage(path, cure):
             return self._notes(pq.read_metadata(pa.BufferReader(footer)), path)
 
     def _notes(self, metadata: pq.FileMetaData, path: str) -> dict[str, Any]:
@@ -97,15 +97,13 @@ class TableFormat:
 
 
 @contextmanager
-def _naming_damage(path: str) -> Iterator[None]:
+def _naming_damage(path: str, cure: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, pa.ArrowException, OSError, ValueError) as error:
         lacks_notes = isinstance(error, KeyError | TypeError)
         cause = "it lacks Rackmill's notes" if lacks_notes else " ".join(str(error).split())
-        raise StorageError(
-            f"{path} is damaged ({cause}); run rackmill verify --repair, or delete and remake it"
-        ) from None
+        raise DamageError(f"{path} is damaged ({cause}); {cure}") from None
 
 
 def checksum(rows: pa.Table) -> str:

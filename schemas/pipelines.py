@@ -10,6 +10,7 @@ _RESULTS_FILE = "results.json"
 
 class PipelineFolder(JobFolder):
     KIND, FILE, VERSION = "recipe's folder", "pipeline.json", 1
+    FILE_CURE = 'replace its text with {{"format_version": 1}}'
 
     def write_results(self, results: dict[str, Any]) -> None:
         self.store.replace(_RESULTS_FILE, encode_document(self.VERSION, results))
@@ -18,7 +19,7 @@ class PipelineFolder(JobFolder):
         """`nets` is empty until the first match has been played."""
         if not self.store.exists(_RESULTS_FILE):
             return {"recipe": {}, "nets": []}
-        return read_document(self.store, _RESULTS_FILE, self.VERSION, dict)
+        return read_document(self.store, _RESULTS_FILE, self.VERSION, dict, "run the recipe again")
 
     def _take_fields(self, **fields: Any) -> None:
         """Does nothing, since pipeline.json holds only the version."""

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from engine.errors import InputError
 from engine.options import Options, check_positive, count, option, seed_option
+from schemas.limits import MAX_STEPS
+
+MAX_BATCH_SIZE = 1 << 17
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,13 +17,17 @@ class RunOptions(Options):
         "base (default), large, small, tiny or native.", metavar="NAME", in_recipes=True
     )
     relative_bias: bool | None = option("Add 2-D relative position bias.", in_recipes=True)
-    passes: float | None = option("The run's length, in passes. Default: 6.", in_recipes=True)
-    steps: int | None = count("The run's length, in steps.", in_recipes=True)
-    minutes: float | None = option("The run's length, in minutes of training.", in_recipes=True)
+    passes: float | None = option(
+        "The run's length, in passes. Default: 6.", limits=(0, 1_000_000), in_recipes=True
+    )
+    steps: int | None = count("The run's length, in steps.", most=MAX_STEPS, in_recipes=True)
+    minutes: float | None = option(
+        "The run's length, in minutes of training.", limits=(0, 1_000_000), in_recipes=True
+    )
     optimizer: str | None = option("Default: muon.", choices=("muon", "adamw"), in_recipes=True)
     learning_rate: float | None = option("The peak. Default: the preset's.", in_recipes=True)
     batch_size: int | None = count(
-        "Rows a step, over all ranks. Default: the preset's.", in_recipes=True
+        "Rows a step, over all ranks. Default: the preset's.", most=MAX_BATCH_SIZE, in_recipes=True
     )
     follow: bool | None = option("Take in shards as gen writes them.")
     seed: int | None = seed_option("Default: a fresh one, which the run records.")
@@ -39,7 +46,9 @@ class RunOptions(Options):
 class Tuning(Options):
     """The options for how a run uses its machines, which may change when it resumes."""
 
-    accumulate: int = count("Split each step in N, to save memory.", 1, in_recipes=True)
+    accumulate: int = count(
+        "Split each step in N, to save memory.", 1, most=MAX_BATCH_SIZE, in_recipes=True
+    )
     compile: bool | None = option(
         "torch.compile. Default: on GPUs.", has_negation=True, in_recipes=True
     )

@@ -9,6 +9,7 @@ from engine.errors import InputError
 from labelers.holdout import ONE_IN
 from schemas.dataset import Dataset
 from schemas.label_sets import LabelSet
+from schemas.limits import MAX_STEPS
 from schemas.manifest import fresh_seed
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
@@ -83,6 +84,8 @@ def _new_record(request: RunRequest) -> RunRecord:
     steps, sims = chosen.get("steps"), None
     if "passes" in chosen:
         steps = math.ceil(chosen["passes"] * sum(rows) / chosen["batch_size"])
+        if steps > MAX_STEPS:
+            raise InputError(f"that is more than {MAX_STEPS:,} steps; lower --passes")
     if request.sims:
         sims = _distillation(request.sims, chosen.setdefault("ranking_loss", "listwise"))
     plan = TrainingPlan(

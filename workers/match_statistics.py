@@ -8,9 +8,27 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+_PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
 SPRT_ERROR_RATE = 0.05
 _SPRT_MIN_PAIRS = 100  # before this, the variance is too poorly known
 _MIN_VARIANCE = 1e-3  # a floor, since identical players split every pair and have no variance
+
+
+class Score(NamedTuple):
+    pairs: int
+    win_rate: float
+    ci95: float | None
+
+    @classmethod
+    def of_tally(cls, counts: NDArray[np.int64]) -> "Score":
+        pairs, scores = int(counts.sum()), np.linspace(0, 1, len(counts))
+        mean = float(counts @ scores) / pairs
+        variance = float(counts @ (scores - mean) ** 2) / max(pairs - 1, 1)
+        return cls(pairs, mean, 1.96 * math.sqrt(variance / pairs) if pairs > 1 else None)
+
+    def __str__(self) -> str:
+        has_interval = self.ci95 is not None and self.pairs >= _PAIRS_FOR_AN_INTERVAL
+        return f"{self.win_rate:.2%}" + f" +/- {100 * (self.ci95 or 0):.2f} (95%)" * has_interval
 
 
 class Stop(NamedTuple):
@@ -21,6 +39,11 @@ class Stop(NamedTuple):
 def pair_scores(spreads: NDArray[np.integer]) -> Floats:
     """Scores each pair from the first player's spreads, as the mean of its games' 1, 0.5 or 0."""
     return np.asarray(((np.sign(spreads) + 1) / 2).reshape(-1, 2).mean(axis=1), np.float64)
+
+
+def tally_of(scores: Floats) -> NDArray[np.int64]:
+    """Counts the pairs that scored 0, 1/4, 1/2, 3/4 and 1."""
+    return np.bincount((4 * scores).astype(int), minlength=5)
 
 
 def ci95(scores: Floats) -> float | None:

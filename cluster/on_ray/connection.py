@@ -108,7 +108,7 @@ def _join(address: str, scratch: Path) -> None:
         if known := internals.address_of_this_nodes_cluster() if address == "auto" else address:
             _knock(known)
         _init(scratch, address=address)
-    except (OSError, ValueError, ray.exceptions.RayError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise RackmillError(
             f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}; "
             "check --address, or use --local"
@@ -124,14 +124,20 @@ def _start_embedded(scratch: Path, cores: int | None) -> Mapping[str, str]:
         **internals.LOOPBACK_ONLY,
         "PYTHONUSERBASE": site.getuserbase(),  # packages installed with --user stay in reach
     }
-    with _environment(private), internals.this_process_on_loopback():
-        _init(
-            scratch,
-            address="local",
-            num_cpus=cores and int(cores),
-            include_dashboard=False,
-            object_store_memory=_OBJECT_STORE_BYTES_A_CORE * (cores or usable_cores()),
-        )
+    try:
+        with _environment(private), internals.this_process_on_loopback():
+            _init(
+                scratch,
+                address="local",
+                num_cpus=cores and int(cores),
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES_A_CORE * (cores or usable_cores()),
+            )
+    except Exception as error:  # Ray raises a bare Exception when its start times out
+        cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise RackmillError(
+            f"Ray did not start: {cause}; if this machine is busy, try again, or else add --local"
+        ) from error
     return {"HOME": str(Path.home())}
 
 

@@ -1,5 +1,6 @@
 """The kinds of Scrabble player. `core/play/players.h` says how each chooses its moves."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -166,14 +167,16 @@ class BestPlayer(ModelPlayer):
     model: str = STARTER
     nodes: int = 5000
     top: int = field(default=300, repr=False)
+    endgame: None = field(default=None, repr=False)  # it searches as its nodes allow
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range("nodes", self.nodes, 1, _MAX_NODES)
         if not is_native(self.model):
-            raise InputError("best needs a native net, since a transformer is too slow to search")
-        if self.endgame is not None:
-            raise InputError("best searches endgames as its nodes allow; leave out endgame")
+            raise InputError(
+                f"best needs a native net, starter or FILE{NATIVE_SUFFIX}, not {self.model}; "
+                "its effort is written nodes=N"
+            )
 
     def native(self) -> core.Player:
         assert self.net is not None
@@ -199,6 +202,7 @@ def is_native(model: str) -> bool:
 
 
 def read_player(text: str) -> Player:
-    if ":" not in text and is_native(text.strip()):
-        raise InputError(f"{text} is a net and not a player; write net:{text} or best:{text}")
+    for part in re.split(r"then\s*=", text):
+        if ":" not in part and is_native(net := part.strip()):
+            raise InputError(f"{net} is a net and not a player; write net:{net} or best:{net}")
     return parse_player(text, PLAYERS)

@@ -81,9 +81,11 @@ def game_positions(tiles: TileSet, games: pa.Table, row: int) -> list[Position]:
     ]
 
 
-def find_faults(lexicon: Lexicon, games: pa.Table, partial_racks: bool = False) -> dict[int, str]:
+def find_faults(
+    lexicon: Lexicon, games: pa.Table, leniency: core.Leniency = core.Leniency.NONE
+) -> dict[int, str]:
     """Maps the row of each faulty game to its first broken rule or wrong score."""
-    faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), partial_racks)
+    faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), leniency)
     found = {row: fault.decode(errors="replace") for row, fault in faults}
     kinds, *texts = (games[name].combine_chunks() for name in ("kind", "place", "tiles"))
     for row in (

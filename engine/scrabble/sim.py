@@ -1,10 +1,11 @@
 """Monte Carlo simulation of single positions. `docs/sims.md` has the rules."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from engine.errors import InputError, check_range
+from engine.errors import InputError, PositionError, check_range
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.notation.cgp import parse_cgp
@@ -34,7 +35,7 @@ class SimSettings:
         check_range("iterations", self.iterations, 2, MAX_ITERATIONS)
 
     def __str__(self) -> str:
-        net = f", a net for {self.model_use}" if self.model_use else ""
+        net = f", model-use {self.model_use}" if self.model_use else ""
         return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks{net}"
 
     def with_net(self, is_native: bool) -> "SimSettings":
@@ -56,9 +57,18 @@ class SimSettings:
     def as_seen(self, position: Position) -> Position:
         """Returns the position with only as much of the opponent's rack as the sim may know."""
         if position.bag and len(position.racks[0]) < RACK_SIZE:
-            raise InputError("a search needs all seven of the mover's tiles")
+            raise PositionError("a search needs all seven of the mover's tiles")
         hidden = self.opponent_racks == "uniform"
         return position._replace(racks=(position.racks[0], b"")) if hidden else position
+
+
+def warn_if_clairvoyant(given: Position, opponent_racks: str | None) -> None:
+    if opponent_racks == "leave" and given.bag and len(given.racks[1]) == RACK_SIZE:
+        warnings.warn(
+            "a CGP gives the opponent's whole rack, so with --opponent-racks leave the search "
+            "knows what they drew; give only the tiles that they kept",
+            stacklevel=2,
+        )
 
 
 class SimmedMove(NamedTuple):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from engine.errors import InputError, explained
 from engine.files import Asset, FilePath
+from engine.input_limits import WIN_TABLE
 from engine.scrabble.native import core
 from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Turns
@@ -39,7 +40,7 @@ class WinTable:
         """Reads a table, or the built-in one. Refuses a file with too few columns for `tiles`."""
         if path is None:
             return _default()
-        table = cls(Asset.read(path))
+        table = cls(Asset.read(path, WIN_TABLE))
         if (
             tiles
             and (most := table.chances.shape[1] - 1) < tiles.total - RACK_SIZE - _COLUMNS_SHORT
@@ -54,13 +55,13 @@ class WinTable:
 
 @cache
 def _default() -> WinTable:
-    return WinTable(Asset.read(BUILTIN_FOLDER / "wins.csv.gz"))
+    return WinTable(Asset.read(BUILTIN_FOLDER / "wins.csv.gz", WIN_TABLE))
 
 
 def _parse(data: bytes) -> NDArray[np.float32]:
     rows: dict[int, NDArray[np.float32]] = {}
     counts: list[str] = []
-    for number, line in content_lines(data):
+    for number, line in content_lines(data, WIN_TABLE):
         first, *fields = split_fields(line.rstrip(",;") or ",")
         if not counts:
             fields = [first, *fields] if first == "0" else fields

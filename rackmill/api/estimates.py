@@ -1,7 +1,5 @@
 """`rackmill plan gen`."""
 
-import itertools
-
 from rackmill.options import GenOptions, PlanGenOptions
 from rackmill.pilots import Estimate, estimate
 from rackmill.registry import DEFAULT_GAME
@@ -20,6 +18,8 @@ def plan_gen(options: PlanGenOptions) -> Estimate:
     manifest, (nets, service) = setup.manifest(fresh_seed()), Nets.split(setup.models)
     play = game.player(manifest, setup.assets, nets.judges(service(None) if service else None))
     shard_games = game.usual_shard_games(manifest, options.games)
-    size = min(shard_games, 32 if any(setup.models) else 250)
-    shards = (Shard(first, first + size - 1) for first in itertools.count(0, size))
-    return estimate(play, shards, game.format, shard_games, options.games, options)
+    return estimate(play, _shard, game.format, shard_games, options.games, options)
+
+
+def _shard(first: int, games: int) -> Shard:
+    return Shard(first, first + games - 1)

@@ -49,7 +49,7 @@ def _check_no_orphan_labels(game: Game, dataset: Dataset, missing: set[Shard]) -
     for shard, files in game.label_set.label_files(dataset, missing).items():
         raise InputError(
             f"{dataset.location}/{files[0]} labels {games_file(shard)}, which is gone, and "
-            "a net would not play the same games again; run rackmill verify --repair first"
+            f"a net would not play the same games again; {dataset.cure} first"
         )
 
 
@@ -60,7 +60,7 @@ def _plan_shards(
     if strays := present.difference(layout.shards(layout.extent)):
         raise InputError(
             f"{dataset.location}/{games_file(min(strays))} is not one of the shards that "
-            "requests/ lays out; restore that folder, or move the file away"
+            f"requests/ lays out; {dataset.cure}"
         )
     goal = max(options.games, max(present).last + 1 if present else 0)
     if goal < layout.goal:

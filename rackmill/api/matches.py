@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from cluster.placement import Placement
 from cluster.pool import Job
+from engine.errors import InputError
 from rackmill.game import Game
 from rackmill.jobs import run_on_shards
 from rackmill.options import MatchOptions
@@ -24,7 +25,7 @@ from schemas.layout import Request, Shard
 from schemas.manifest import Assets
 from schemas.matches import MatchFolder
 from workers.games import match_player
-from workers.match_statistics import SequentialTest, Stop, ci95, pair_scores
+from workers.match_statistics import Score, SequentialTest, Stop, ci95, pair_scores, tally_of
 from workers.nets.judges import Nets
 
 
@@ -47,16 +48,23 @@ class MatchResult:
 
 @takes(MatchOptions)
 def match(options: MatchOptions) -> MatchResult:
-    """Play game pairs between two player specs. The options are those of `rackmill match`."""
+    """Play game pairs between two player specs. The options are those of `rackmill match`.
+
+    If `out` holds a match, an option left as None takes its value.
+    """
     placement = Placement.among(options)
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         out = scratch if options.out is None else options.out
         existing = MatchFolder.find(out)
         game, seed = game_of(existing), choose_seed(options.seed, existing)
-        setup = game.set_up_match(options)
-        folder = MatchFolder.open_match(out, setup.manifest(seed), options.keep_games)
+        pairs, sprt = _length(options, existing)
+        setup = game.set_up_match(options, existing)
+        named = [options.player or "", options.opponent or ""]
+        folder = MatchFolder.open_match(out, setup.manifest(seed), options.keep_games, named, sprt)
+        if options.out is not None:
+            folder.keep(setup.assets)
         say(f"match: {setup.description}, seed {seed}", options.progress)
-        board = _Scoreboard(game, folder, setup.assets, 2 * options.pairs, options.sprt)
+        board = _Scoreboard(game, folder, setup.assets, 2 * pairs, sprt)
         if not board.is_decided():
             nets, service = Nets.split(setup.models)
             summarize = None if folder.keeps_games else game.results
@@ -71,9 +79,36 @@ def match(options: MatchOptions) -> MatchResult:
                 options.progress,
                 finished=done,
                 on_result=board.record,
+                note=board.standing,
             )
         board.settle()
         return board.result()
+
+
+def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, float | None]:
+    """Returns the number of pairs, and the win rate of any test that may stop them early."""
+    if not existing and not (options.player and options.opponent):
+        raise InputError("name two players, or with --out the folder of a match to resume")
+    if options.pairs:
+        return options.pairs, options.sprt
+    if not (existing and (games := existing.layout().goal)):
+        raise InputError("say how many pairs to play, with --pairs")
+    return games // 2, options.sprt or existing.sprt
+
+
+def stored_score(folder: MatchFolder) -> Score | None:
+    """Returns the first player's score in the pairs that have been played, if any have."""
+    goal, results_format = folder.layout().goal, game_of(folder).results_format
+    tables = [
+        folder.read_results(results_format, shard)[: goal - shard.first]
+        for shard in folder.shards()
+        if shard.first < goal
+    ]
+    return (
+        Score.of_tally(tally_of(pair_scores(_spreads(pa.concat_tables(tables)))))
+        if tables
+        else None
+    )
 
 
 class _Scoreboard:
@@ -93,6 +128,7 @@ class _Scoreboard:
         self.shards: Sequence[Shard] = list(layout.shards(games))
         self._uncounted, self._stored = deque(self.shards), set(folder.shards())
         self._counted: list[pa.Table] = []
+        self._tally = tally_of(np.zeros(0))
         self._test = None if sprt is None else SequentialTest(sprt)
         self._stop: Stop | None = None
 
@@ -113,9 +149,14 @@ class _Scoreboard:
             rows = self._folder.read_results(self._game.results_format, shard)
             rows = rows.slice(0, self._games - shard.first)
             self._counted.append(rows)
+            scores = pair_scores(_spreads(rows))
+            self._tally += tally_of(scores)
             if self._test:
-                self._stop = self._test.add(pair_scores(_spreads(rows)))
+                self._stop = self._test.add(scores)
         return bool(self._stop) or not self._uncounted
+
+    def standing(self) -> str:
+        return f"win rate {Score.of_tally(self._tally)}" if self._tally.any() else ""
 
     def settle(self) -> None:
         """After an early stop, lowers the goal to the games counted, so none seem missing."""

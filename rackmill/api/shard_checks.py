@@ -22,10 +22,10 @@ class Findings(NamedTuple):
     checksum: str | None = None  # the shard's checksum, if it is valid
 
 
-def reason(dataset: Dataset, file: str, error: StorageError) -> str:
+def reason(folder: str, file: str, error: StorageError) -> str:
     if isinstance(error, StoreAccessError):
         raise error
-    return str(error).removeprefix(f"{dataset.location}/{file} ")
+    return str(error).removeprefix(f"{folder}/{file} ")
 
 
 class ShardChecker:
@@ -35,7 +35,7 @@ class ShardChecker:
         self._game, self._dataset, self._sample = game, Dataset(location), sample
         manifest, self._assets = self._dataset.manifest, self._dataset.read_assets()
         self._find_faults = game.referee(manifest, self._assets)
-        self._play = game.player(manifest, self._assets, [None, None]) if sample else None
+        self._play = game.player(manifest, self._assets, []) if sample else None
 
     def __call__(self, shard: Shard) -> Findings:
         file = games_file(shard)
@@ -44,7 +44,7 @@ class ShardChecker:
             games = self._dataset.read_games(self._game.format, shard)
             problem = self._replay(shard, games.rows) or self._regenerate(shard, games.rows, sample)
         except StorageError as error:
-            problem = reason(self._dataset, file, error)
+            problem = reason(self._dataset.location, file, error)
         except InputError as error:
             problem = f"is damaged: {error}"
         if problem:
@@ -79,7 +79,7 @@ class ShardChecker:
             try:
                 stored = self._dataset.read_labels(table.name, shard, table.format, games)
             except StorageError as error:
-                problems[file] = reason(self._dataset, file, error)
+                problems[file] = reason(self._dataset.location, file, error)
                 continue
             if not table.agree(stored, table.rows(self._assets, games.rows)):
                 problems[file] = "holds targets that do not follow from its games"

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from engine.files import FilePath
+from rackmill.api.matches import stored_score
 from rackmill.registry import GAMES, game_of
+from rackmill.signatures import checks_types
 from schemas.dataset import Dataset, labels_folder
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
@@ -32,6 +34,9 @@ class JobProgress:
     rate: float | None  # per second, over the five minutes before the last file
     seconds_left: float | None
     idle_seconds: float | None  # since the last file
+    # For a match: the first player's score so far, and half its 95% interval.
+    win_rate: float | None = None
+    ci95: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +58,7 @@ class DatasetInfo:
     engine_signature: int
 
 
+@checks_types
 def info(dataset: FilePath) -> DatasetInfo:
     """Describe a dataset from its files alone. It may still be growing."""
     opened = Dataset(dataset)
@@ -64,12 +70,13 @@ def info(dataset: FilePath) -> DatasetInfo:
     points, ties = (sum(each.get(name, 0) for each in notes) for name in ("points", "ties"))
     sampled = sum(shard.games for shard in sample)
 
-    sims = game.label_set.of_dataset(opened)
+    sims, sim_names = game.label_set.of_dataset(opened), game.label_set.locations_in(opened)
     labels = {
         name: _sim_progress(sims[name])
         if name in sims
         else _shard_progress(opened.shards(labels_folder(name)), games)
         for name in opened.label_names()
+        if name in sims or name not in sim_names
     }
     labels = {name: job for name, job in labels.items() if job.done or name in sims}
     jobs = {"gen": _shard_progress(shards, goal)} | labels
@@ -98,7 +105,8 @@ def job_progress(location: FilePath) -> JobProgress | None:
         if labels := game.label_set.find(location):
             return _sim_progress(labels)
     if match := MatchFolder.find(location):
-        return _shard_progress(match.shards(), match.layout().goal)
+        progress, score = _shard_progress(match.shards(), match.layout().goal), stored_score(match)
+        return replace(progress, win_rate=score.win_rate, ci95=score.ci95) if score else progress
     if not (run := Run.find(location)):
         return None
     saved = run.store.entries("checkpoints").values()

@@ -1,5 +1,6 @@
 """`rackmill verify`."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -8,14 +9,18 @@ from cluster.pool import Job, WorkerFactory
 from cluster.runner import staying_connected
 from engine.errors import StorageError
 from labelers.side_tables import SideTableWriter
+from rackmill.api.folder_checks import Checked, check_label_set, check_match, check_requests
 from rackmill.api.shard_checks import Findings, Problems, ShardChecker, reason
 from rackmill.jobs import run_on_shards
 from rackmill.options import VerifyOptions
 from rackmill.progress import say
-from rackmill.registry import game_of
+from rackmill.registry import GAMES, game_of
 from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.layout import Shard
+from schemas.matches import MatchFolder
+from schemas.stores.locations import open_store
+from schemas.stores.store import Store
 from workers.games import game_writer
 from workers.nets.judges import Nets
 
@@ -37,11 +42,15 @@ def verify(options: VerifyOptions) -> Verification:
     """Check every file, replay every game, and regenerate a `sample` of each shard.
 
     With `repair`, bad files are set aside, and those that the seed fixes are made again.
+    The folder of a match or of sim labels can be checked too.
     """
     placement, progress = Placement.among(options), options.progress
+    if checked := _check_other_folder(open_store(options.dataset), options.repair):
+        return Verification(games=0, regenerated=0, **checked._asdict())
     opened = Dataset(options.dataset)
-    if problems := _asset_problems(opened):
-        return Verification(games=0, regenerated=0, problems=problems)
+    problems, repairs = check_requests(opened, options.repair)
+    if problems := problems | _asset_problems(opened):
+        return Verification(games=0, regenerated=0, problems=problems, repairs=repairs)
     if why_not := _why_not_repeatable(opened):
         say(f"verify: {why_not}, so none is regenerated", progress)
     sample = 0 if why_not else options.sample
@@ -53,7 +62,7 @@ def verify(options: VerifyOptions) -> Verification:
         run_on_shards(
             checker, shards, placement, progress, finished=findings, on_result=findings.__setitem__
         )
-        problems = _layout_problems(opened, set(shards)) | _label_set_problems(opened, findings)
+        problems = _layout_problems(opened, set(shards))
         for found in findings.values():
             problems |= found.problems
         return Verification(
@@ -62,17 +71,25 @@ def verify(options: VerifyOptions) -> Verification:
             problems=dict(sorted(problems.items())),
         )
 
-    if not options.repair:
-        return check()
-    with staying_connected(placement):
-        repairs: dict[str, str] = {}
+    with staying_connected(placement) if options.repair else nullcontext():
         # Twice, since a damaged shard's labels can be checked only once it is mended.
-        for _ in range(2):
+        for _ in range(2 * options.repair):
             done = _repair(opened, check().problems, not why_not, placement, progress)
             for file in done:
                 findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]
             repairs |= done
-        return replace(check(), repairs=repairs)
+        found = check()
+    labels = _check_label_sets(opened, findings, options.repair)
+    return replace(
+        found, problems=found.problems | labels.problems, repairs=repairs | labels.repairs
+    )
+
+
+def _check_other_folder(store: Store, repair: bool) -> Checked | None:
+    if match := MatchFolder.find(store.location):
+        return check_match(match, repair)
+    kinds = (game.label_set for game in GAMES.values() if store.exists(game.label_set.FILE))
+    return next((check_label_set(kind, store.location, {}, repair) for kind in kinds), None)
 
 
 def _why_not_repeatable(dataset: Dataset) -> str | None:
@@ -98,7 +115,7 @@ def _repair(
         return sorted(shard for shard in laid_out if f"{folder}/{shard.file_name}" in problems)
 
     games = bad_shards(GAMES_FOLDER)
-    doomed = [f for f in problems if f.endswith((".parquet", ".part")) and dataset.store.exists(f)]
+    doomed = [f for f in problems if f.endswith(".parquet") and dataset.store.exists(f)]
     if not repeatable:
         # Labels go first, so that a kill cannot leave them without their games.
         labels = game.label_set.label_files(dataset, games)
@@ -134,7 +151,7 @@ def _asset_problems(dataset: Dataset) -> Problems:
         try:
             dataset.read_asset(role)
         except StorageError as error:
-            problems[entry.file] = reason(dataset, entry.file, error)
+            problems[entry.file] = reason(dataset.location, entry.file, error)
     return problems
 
 
@@ -142,10 +159,7 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     layout = dataset.layout()
     maker = "import" if dataset.manifest.is_imported else "gen"
     if present and not layout.extent:
-        cure = (
-            "run the import again to finish it" if maker == "import" else "restore it from a copy"
-        )
-        return {"requests": f"is missing; {cure}"}
+        return {"requests": "is missing; run the import again to finish it"}
     problems = {
         f"{GAMES_FOLDER}/{shard.file_name}": f"is missing; rackmill {maker} will make it"
         for shard in layout.shards(layout.goal)
@@ -163,11 +177,12 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     return problems
 
 
-def _label_set_problems(dataset: Dataset, findings: dict[Shard, Findings]) -> Problems:
+def _check_label_sets(dataset: Dataset, findings: dict[Shard, Findings], repair: bool) -> Checked:
     checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
-    problems = {}
-    for name, folder in game_of(dataset).label_set.of_dataset(dataset).items():
-        for file, fault in folder.faults(checksums):
-            file = f"{labels_folder(name)}/{file}"
-            problems[file] = reason(dataset, file, fault)
-    return problems
+    kind, all_sets = game_of(dataset).label_set, Checked({}, {})
+    for name, location in kind.locations_in(dataset).items():
+        for gathered, found in zip(
+            all_sets, check_label_set(kind, location, checksums, repair), strict=True
+        ):
+            gathered.update({f"{labels_folder(name)}/{file}": text for file, text in found.items()})
+    return all_sets

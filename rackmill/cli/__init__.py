@@ -1,6 +1,7 @@
 """The `rackmill` command. Subcommands import what they need as they run, so that help is quick."""
 
 import errno
+import io
 import os
 import shlex
 import signal
@@ -41,6 +42,8 @@ def command() -> None:
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8
     received = signal.SIGINT
 
     def on_terminate(*_: object) -> None:

@@ -78,6 +78,10 @@ def info(
 
 def _progress_text(job: "rackmill.JobProgress") -> str:
     parts = [f"{job.done:,}{f' of {job.total:,}' if job.total else ''} {job.noun}"]
+    if job.win_rate is not None:
+        from workers.match_statistics import Score
+
+        parts += [f"win rate {Score(job.done // 2, job.win_rate, job.ci95)}"]
     if job.rate and job.seconds_left:
         left = timedelta(seconds=round(job.seconds_left))
         parts += [f"{job.rate:,.1f} a second", f"{left} to go"]
@@ -98,5 +102,6 @@ def verify(as_json: bool, **options: Any) -> int:
         for file, problem in [*result.repairs.items(), *result.problems.items()]:
             click.echo(f"{file} {problem}")
         verdict = "ok" if result.ok else f"bad files: {len(result.problems):,}"
-        click.echo(f"{result.games:,} games checked, {result.regenerated:,} regenerated; {verdict}")
+        checked = f"{result.games:,} games checked, {result.regenerated:,} regenerated; "
+        click.echo(checked * bool(result.games) + verdict)
     return 0 if result.ok else 1

@@ -1,9 +1,11 @@
 """Makes a subcommand's flags from the dataclass that declares its options."""
 
 import json
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -30,9 +32,8 @@ def flags(options: type, *only: str) -> Callable[[Command], Command]:
 def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
     if usage.is_argument:
         several = (usage.metavar or "").endswith("...")
-        return click.argument(
-            option.name, metavar=usage.metavar, nargs=-1 if several else 1, required=True
-        )
+        nargs, is_needed = -1 if several else 1, option.default is REQUIRED
+        return click.argument(option.name, metavar=usage.metavar, nargs=nargs, required=is_needed)
     settings: dict[str, Any] = {"help": usage.help}
     settings |= {"required": True} if option.default is REQUIRED else {"default": option.default}
     if option.kind is bool:
@@ -42,11 +43,30 @@ def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
         return count_option(option.flag, **settings)
     # The dataclass checks the choices, so that the command and the API say the same.
     usual = f"[{'|'.join(usage.choices)}]" if usage.choices else "N" if option.kind is int else None
-    return click.option(option.flag, type=option.kind, metavar=usage.metavar or usual, **settings)
+    return single_option(option.flag, type=option.kind, metavar=usage.metavar or usual, **settings)
+
+
+def single_option(
+    flag: str, default: object = None, **settings: Any
+) -> Callable[[Command], Command]:
+    """Left to itself, click keeps the last of a repeated option without a word."""
+
+    def only(_: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
+        if len(set(values)) > 1:
+            # A later number is a usual way to override one, but a second name is meant as one more.
+            if isinstance(values[0], str | Path):
+                raise click.UsageError(f"{flag} takes one value, and was given {len(values)}")
+            warnings.warn(
+                f"{flag} is given more than once, and only {values[-1]} counts", stacklevel=1
+            )
+        return values[-1] if values else None
+
+    settings |= {} if default is None else {"default": [default]}
+    return click.option(flag, multiple=True, callback=only, **settings)
 
 
 def count_option(name: str, **settings: Any) -> Callable[[Command], Command]:
-    return click.option(name, type=lambda text: parse_count(str(text)), metavar="N", **settings)
+    return single_option(name, type=lambda text: parse_count(str(text)), metavar="N", **settings)
 
 
 def json_option(command: Command) -> Command:

@@ -11,30 +11,31 @@ import click
 import rackmill
 from engine.errors import RackmillError
 from engine.files import read_file
+from engine.input_limits import NET
 from rackmill.cli.flags import (
     Result,
     count_option,
     flags,
     prints_result,
+    single_option,
 )
 from rackmill.options import (
     MatchOptions,
 )
 from schemas.limits import TRITON_MAX_BATCH
 
-_PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
-
 
 @click.command()
 @flags(MatchOptions)
 @prints_result
 def match(**options: Any) -> Result:
-    """Play game pairs between two players: hasty, softmax, sim or net:MODEL."""
+    """Play game pairs between two players: hasty, softmax, sim, best or net:MODEL."""
+    from workers.match_statistics import Score
+
     result = rackmill.match(progress=True, **options)
-    has_interval = result.pairs >= _PAIRS_FOR_AN_INTERVAL
-    interval = f" +/- {100 * (result.ci95 or 0):.2f} (95%)" if has_interval else ""
+    names = options["player"] or result.players[0], options["opponent"] or result.players[1]
     lines = {
-        "win rate": f"{result.win_rate:.2%}{interval}",
+        "win rate": str(Score(result.pairs, result.win_rate, result.ci95)),
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
         "spread": f"{result.spread:+.1f}",
         "mean score": "{:.1f} to {:.1f}".format(*result.mean_scores),
@@ -42,19 +43,19 @@ def match(**options: Any) -> Result:
         "verdict": result.verdict,
     }
     rows = (f"{name:<12}{text}" for name, text in lines.items() if text)
-    return result, "\n".join([f"{options['player']} against {options['opponent']}", *rows])
+    return result, "\n".join([" against ".join(names), *rows])
 
 
 @click.command()
 @click.argument("model", type=Path)
 @click.argument("server_options", nargs=-1, metavar="[-- TRITON OPTIONS]")
-@click.option("--out", type=Path, required=True, metavar="FOLDER", help="The model repository.")
-@click.option(
+@single_option("--out", type=Path, required=True, metavar="FOLDER", help="The model repository.")
+@single_option(
     "--backend", type=click.Choice(["onnxruntime", "tensorrt", "python"]), default="onnxruntime"
 )
 @count_option("--max-batch", default=str(TRITON_MAX_BATCH), help=f"Default: {TRITON_MAX_BATCH}.")
-@click.option("--host", default="127.0.0.1", help="The address to listen on. Default: loopback.")
-@click.option("--port", type=click.IntRange(1, 65535), default=8001, help="Default: 8001.")
+@single_option("--host", default="127.0.0.1", help="The address to listen on. Default: loopback.")
+@single_option("--port", type=click.IntRange(1, 65535), default=8001, help="Default: 8001.")
 def serve(
     model: Path,
     server_options: tuple[str, ...],
@@ -69,7 +70,7 @@ def serve(
     from schemas.scrabble.model import TRANSFORMER
     from workers.nets.onnx_model import OnnxModel
 
-    opened = OnnxModel.from_bytes(model.name, read_file(model), TRANSFORMER)
+    opened = OnnxModel.from_bytes(model.name, read_file(model, NET), TRANSFORMER)
     repository = lay_out(opened, out, backend, max_batch)
     click.echo(f"serve: the player is net:triton://{host}:{port}/{repository.name}", err=True)
     if not shutil.which("tritonserver"):

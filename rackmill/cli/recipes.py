@@ -1,6 +1,7 @@
 """The subcommands that run a recipe, report on a job and estimate its cost."""
 
 import tomllib
+import warnings
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from rackmill.cli.flags import (
     Result,
     flags,
     prints_result,
+    single_option,
 )
 from rackmill.options import (
     PlanGenOptions,
@@ -44,14 +46,21 @@ def _change(text: str) -> tuple[str, object]:
 def run(changes: list[tuple[str, object]], **options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
-    The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-selfplay and
-    starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and sim-distill.
+    The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-search,
+    cpu-selfplay and starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and
+    sim-distill.
     """
+    for key, value in changes:
+        if dict(changes)[key] != value:
+            warnings.warn(
+                f"--set {key} is given more than once, and only the last counts", stacklevel=1
+            )
     result = rackmill.run(progress=True, changes=dict(changes), **options)
     lines = []
     for net in result.nets:
         played = net.against_hasty
         verdict = f"; {'replaces' if net.promoted else 'does not replace'} {net.parent}"
+        verdict += f", since {net.reason}" * bool(net.reason)
         lines.append(
             f"{net.name}: {played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against "
             f"HastyBot over {played.pairs:,} pairs{verdict * bool(net.parent)}"
@@ -60,10 +69,10 @@ def run(changes: list[tuple[str, object]], **options: Any) -> Result:
 
 
 @click.command()
-@click.argument("source", metavar="DATASET|RUN|FOLDER")
-@click.option("--out", metavar="NAME.html", help="Default: report.html in that folder.")
+@click.argument("source", metavar="DATASET|RUN|MATCH|FOLDER")
+@single_option("--out", metavar="NAME.html", help="Default: report.html in that folder.")
 def report(source: str, out: str | None) -> None:
-    """Write one HTML page on a dataset, a training run or a recipe's folder."""
+    """Write one HTML page on a dataset, a training run, a match or a recipe's folder."""
     click.echo(rackmill.report(source, out))
 
 

@@ -1,5 +1,6 @@
 """Runs each stage's own checks on a recipe's values, so that no late stage fails on one."""
 
+import warnings
 from typing import Any
 
 from engine.errors import InputError, check_range, explained
@@ -47,6 +48,8 @@ def check_recipe(settings: dict[str, Any]) -> None:
     if nodes := settings.get("selfplay", {}).get("nodes"):
         with explained("[selfplay] nodes"):
             BestPlayer(model=f"net.{kinds[0]}", nodes=nodes)
+            if unused := settings["selfplay"].keys() & {"top", "endgame_plies"}:
+                warnings.warn(f"best plays by nodes, and not by {min(unused)}", stacklevel=2)
 
 
 def problem_of(settings: dict[str, Any]) -> Problem:

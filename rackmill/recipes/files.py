@@ -9,6 +9,7 @@ from typing import Any
 from engine.counts import parse_count
 from engine.errors import InputError, explained
 from engine.files import FilePath, read_file
+from engine.input_limits import RECIPE
 from engine.text import numbered_lines
 from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS
 
@@ -47,11 +48,12 @@ def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> d
     path = FOLDER / f"{name}.toml" if name in SHIPPED else folder / name
     if not path.is_file():
         raise InputError(f"{name} is neither a file nor one of the recipes {', '.join(SHIPPED)}")
-    lines = numbered_lines(read_file(path))
+    data = read_file(path, RECIPE)
     with explained(name):
+        lines = numbered_lines(data, RECIPE)
         try:
             settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
-        except tomllib.TOMLDecodeError as error:
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"it is not TOML: {error}") from None
         for key in settings.keys() & set(FILE_KEYS):
             if (beside := path.parent / settings[key]).is_file():

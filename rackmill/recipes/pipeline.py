@@ -2,15 +2,17 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from cluster.placement import Placement, Where, usable_cores
 from cluster.ranks import Ranks, check_local_gpus
 from cluster.runner import is_on_cluster, staying_connected
-from engine.errors import explained
+from engine.errors import InputError, explained
 from engine.extras import require_extra
 from engine.files import FilePath
+from engine.scrabble.words.lexicon import BUILTIN
 from labelers.hashing import mixed_key
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
@@ -27,8 +29,11 @@ from rackmill.scrabble.labelling import label
 from rackmill.scrabble.simulation import sim
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
+from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
+from schemas.stores.locations import open_store
 from trainer.run import Run
+from workers.scrabble.nets import identity_of
 
 _FIRST = "base"
 
@@ -40,6 +45,7 @@ class TrainedNet:
     against_hasty: MatchResult
     against_parent: MatchResult | None = None
     promoted: bool = True
+    reason: str | None = None  # why it was not promoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,17 +55,18 @@ class RunResult:
     nets: list[TrainedNet]
 
 
-def clearly_wins(result: MatchResult) -> bool:
+def why_refused(
+    against_parent: MatchResult, ours: MatchResult, parents: MatchResult | None
+) -> str | None:
+    """A net must clearly beat its parent, and not trail it clearly against HastyBot."""
     # A few pairs that all end alike have no scatter, and prove nothing.
-    return result.win_rate - max(result.ci95 or 0, 3 / result.pairs) > 0.5
-
-
-def deserves_promotion(
-    against_parent: MatchResult, ours: MatchResult, parents: MatchResult
-) -> bool:
-    """A net must clearly beat its parent, and not do clearly worse against HastyBot."""
-    margin = math.hypot(ours.ci95 or 0, parents.ci95 or 0)
-    return clearly_wins(against_parent) and ours.win_rate >= parents.win_rate - margin
+    margin = max(against_parent.ci95 or 0, 3 / against_parent.pairs)
+    if against_parent.win_rate - margin <= 0.5:
+        won = f"{against_parent.win_rate:.2%} +/- {100 * margin:.2f}"
+        return f"it won {won} against its parent, which is not clearly above 50%"
+    if parents and ours.win_rate < parents.win_rate - math.hypot(ours.ci95 or 0, parents.ci95 or 0):
+        return f"against HastyBot it won {ours.win_rate:.2%}, and its parent {parents.win_rate:.2%}"
+    return None
 
 
 @takes(RecipeOptions)
@@ -72,6 +79,10 @@ def run(options: RecipeOptions) -> RunResult:
     if options.lexicon is not None:
         settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
     named = LexiconOptions.among(options).given()
+    if not named and settings.get("lexicon", BUILTIN) == BUILTIN:
+        begun = Dataset.find(f"{open_store(options.out).location}/{_FIRST}/games")
+        if begun and begun.manifest.assets["lexicon"].name != f"{BUILTIN}.kwg":
+            named = {"lexicon": begun.location}
     settings |= {key: str(value) for key, value in named.items()}
     with explained(str(options.recipe)):
         check_recipe(settings)
@@ -163,6 +174,7 @@ class _Pipeline:
 
     def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
         """Exports and measures a net, and returns the better of it and its parent."""
+        self._set_aside_if_damaged(name)
         for kind in dict.fromkeys((self._kept_as, self._played_as)):
             if not self._store.exists(f"{name}/net.{kind}"):
                 where = {key: v for key, v in self._where().items() if key != "progress"}
@@ -170,18 +182,40 @@ class _Pipeline:
         net = TrainedNet(name=name, parent=None, against_hasty=self._match(name, None))
         if parent:
             duel = self._match(name, parent.name)
-            if self._settings.get("gate") == "parent":
-                promoted = clearly_wins(duel)
-            else:
-                promoted = deserves_promotion(duel, net.against_hasty, parent.against_hasty)
-            net = replace(net, parent=parent.name, against_parent=duel, promoted=promoted)
-            verdict = "replaces" if promoted else "does not replace"
-            say(f"run: {name} {verdict} {parent.name}", self._progress)
+            by_parent_alone = self._settings.get("gate") == "parent"
+            reason = why_refused(
+                duel, net.against_hasty, None if by_parent_alone else parent.against_hasty
+            )
+            net = replace(
+                net, parent=parent.name, against_parent=duel, promoted=not reason, reason=reason
+            )
+            verdict = (
+                f"does not replace {parent.name}, since {reason}"
+                if reason
+                else f"replaces {parent.name}"
+            )
+            say(f"run: {name} {verdict}", self._progress)
         self._nets.append(net)
         self._folder.write_results(
             {"recipe": self._settings, "nets": list(map(asdict, self._nets))}
         )
         return parent if parent and not net.promoted else net
+
+    def _set_aside_if_damaged(self, name: str) -> None:
+        """The run has the weights, so the file can be exported again."""
+        file = f"{name}/net.{self._played_as}"
+        if not self._store.exists(file):
+            return
+        played = MatchFolder.find(self._path(name, "against-hasty"))
+        with suppress(InputError):
+            identity = identity_of(f"{self._store.location}/{file}")
+            if not played or identity in played.manifest.settings["player"]:
+                return
+        moved = self._store.set_aside([file])
+        say(
+            f"run: {file} is damaged, so it is exported again; the old one is {moved[file]}",
+            self._progress,
+        )
 
     def _match(self, name: str, rival: str | None) -> MatchResult:
         options = dict(self._settings["match"])

@@ -7,12 +7,14 @@ from xml.etree.ElementTree import Element
 
 import pyarrow as pa
 
+from rackmill.api.matches import stored_score
 from rackmill.api.summary import info
 from rackmill.registry import GAMES, game_of, problem_named
 from rackmill.reports import scrabble
 from rackmill.reports.charts import lines
 from rackmill.reports.markup import card, facts, section, table
 from schemas.dataset import Dataset
+from schemas.matches import MatchFolder
 from trainer.checkpoints import Checkpoint
 
 _SAMPLED_SHARDS = 20
@@ -104,6 +106,20 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
     yield from _BY_GAME[game.name].exhibit_sections(title, history)
 
 
+def match_section(title: str, match: MatchFolder) -> Element:
+    score, manifest = stored_score(match), match.manifest
+    result = {
+        "win rate": score,
+        "pairs": f"{score.pairs if score else 0:,} of {match.layout().goal // 2:,}",
+    }
+    setup = manifest.settings | {role: entry.name for role, entry in manifest.assets.items()}
+    players = dict(zip(("player", "opponent"), match.named, strict=False))
+    return section(
+        title,
+        [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})],
+    )
+
+
 def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
     def result(match: Mapping[str, Any] | None) -> str:
         if not match:
@@ -112,13 +128,16 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
         more = f"over {match['pairs']:,} pairs, spread {match['spread']:+.1f}"
         return f"{match['win_rate']:.2%}{interval} {more}"
 
+    def refusal(net: Mapping[str, Any]) -> str:
+        return f"refused, since {net['reason']}" if net.get("reason") else "refused"
+
     rows = (
         [
             net["name"],
             net["parent"] or "",
             result(net["against_hasty"]),
             result(net["against_parent"]),
-            "" if not net["parent"] else "promoted" if net["promoted"] else "refused",
+            "" if not net["parent"] else "promoted" if net["promoted"] else refusal(net),
         ]
         for net in nets
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cluster.placement import usable_cores
-from engine.errors import RackmillError
+from engine.errors import InputError, PositionError, RackmillError
 from engine.files import FilePath
 from engine.options import given
 from engine.scrabble.advisers import Advice, Adviser
@@ -16,19 +16,19 @@ from engine.scrabble.notation.cgp import check_lexicon_name, parse_cgp
 from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Position, Situation
 from engine.scrabble.search import DealResult, Searcher
-from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator
+from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Lexicon
-from engine.scrabble.words.lexicon_files import load_lexicon
+from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.options import (
     AnalysisOptions,
     PositionAnalysis,
     TurnAnalysis,
 )
-from rackmill.scrabble.stored_game import StoredGame
-from rackmill.signatures import method_takes
+from rackmill.scrabble.stored_game import GameFinder
+from rackmill.signatures import checks_types, method_takes
 from schemas.dataset import Dataset
+from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
@@ -69,6 +69,7 @@ class Analysis:
 class Analyzer:
     """Ranks the moves of positions in one lexicon. Use one on each thread."""
 
+    @checks_types
     def __init__(
         self,
         *,
@@ -78,10 +79,12 @@ class Analyzer:
         model: FilePath | None = None,
         any_lexicon: bool = False,
     ) -> None:
-        self._use(load_lexicon(lexicon, leaves, tiles), model, any_lexicon)
-        self._lexicon_was_named = lexicon is not None
+        nets = [] if model is None or any_lexicon else [os.fspath(model)]
+        self._use(choose_lexicon(lexicon, leaves, tiles, nets=nets), model, any_lexicon)
+        self._lexicon_was_named = lexicon is not None or self._lexicon.name != BUILTIN
 
     @classmethod
+    @checks_types
     def of_dataset(
         cls, dataset: FilePath, *, model: FilePath | None = None, any_lexicon: bool = False
     ) -> "Analyzer":
@@ -94,6 +97,7 @@ class Analyzer:
     def _use(self, lexicon: Lexicon, model: FilePath | None, any_lexicon: bool) -> None:
         self._lexicon, self._searcher = lexicon, Searcher(lexicon)
         self._adviser, self._native_net = None, None
+        self._games: GameFinder | None = None
         if model is not None:
             net = open_net(os.fspath(model), lexicon, any_lexicon)
             self._native_net = net.native
@@ -110,8 +114,12 @@ class Analyzer:
         With a model, the move that it would play comes first, and the rest follow by its value.
         With `sim_plies` or `pre_endgame`, those moves are searched, and come in that order.
         """
-        check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
-        position = parse_cgp(options.cgp, self._lexicon.tiles)
+        try:
+            check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
+            position = parse_cgp(options.cgp, self._lexicon.tiles)
+        except InputError as error:
+            raise PositionError(str(error)) from None
+        warn_if_clairvoyant(position, options.opponent_racks)
         if self._adviser and position.bag:
             warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
         return self._analyze(options.cgp, Situation(position), options)
@@ -119,8 +127,11 @@ class Analyzer:
     @method_takes(TurnAnalysis)
     def analyze_turn(self, options: TurnAnalysis) -> Analysis:
         """Analyze a turn of a stored game, where a net also sees the moves that came before."""
-        stored = StoredGame(options.dataset, options.game)
-        if stored.lexicon.identity != self._lexicon.identity:
+        dataset = Dataset(options.dataset)
+        if not (self._games and self._games.dataset.manifest == dataset.manifest):
+            self._games = GameFinder(dataset)
+        stored, entries = self._games.game(options.game), dataset.manifest.assets
+        if any(entries[role].identity != ours for role, ours in self._lexicon.identity.items()):
             raise RackmillError(f"{options.dataset} has another lexicon; use Analyzer.of_dataset")
         return self._analyze(stored.cgp(options.turn), stored.situation(options.turn), options)
 
@@ -145,7 +156,7 @@ class Analyzer:
     def _solve(self, cgp: str, position: Position, options: AnalysisOptions) -> Analysis:
         if position.bag:
             cure = "--pre-endgame" if position.bag <= core.MAX_PRE_ENDGAME_BAG else "--sim-plies"
-            raise RackmillError(f"only a position with an empty bag can be solved; use {cure}")
+            raise PositionError(f"only a position with an empty bag can be solved; use {cure}")
         best, value, cut_short = self._searcher.solve(position, options.nodes)
         others = (move for move in self._searcher.moves(position, options.top) if move != best)
         moves = [_public(move) for move in [best, *others][: options.top]]
@@ -188,12 +199,12 @@ class Analyzer:
         self, position: Position, listed: Mapping[Move, AnalyzedMove], options: AnalysisOptions
     ) -> list[AnalyzedMove]:
         if not 0 < position.bag <= core.MAX_PRE_ENDGAME_BAG:
-            raise RackmillError(
+            raise PositionError(
                 f"a pre-endgame has 1 to {core.MAX_PRE_ENDGAME_BAG} tiles in the bag, not "
                 f"{position.bag}; use {'--sim-plies' if position.bag else '--solve'}"
             )
         deals = SimSettings(
-            iterations=options.iterations or _PRE_ENDGAME_DEALS,
+            iterations=max(options.iterations or _PRE_ENDGAME_DEALS, 2),
             **given(opponent_racks=options.opponent_racks),
         )
         seen, tiles = deals.as_seen(position), self._lexicon.tiles

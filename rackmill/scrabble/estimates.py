@@ -1,7 +1,5 @@
 """`rackmill plan sim`."""
 
-import itertools
-
 import numpy as np
 
 from engine.errors import InputError
@@ -43,5 +41,8 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
     assets |= {NET_ROLE: net.file} if net and net.file else {}
     judge = net.model.evaluator() if net and net.model else None
     label = SimLabeller(assets, settings, fresh_seed(), judge)
-    units = (SimUnit(Shard(0, 0), [sim_input]) for sim_input in itertools.cycle(inputs))
-    return estimate(label, units, SIMS, BLOCK_POSITIONS, options.positions, options)
+
+    def unit_of(first: int, size: int) -> SimUnit:
+        return SimUnit(Shard(0, 0), [inputs[n % len(inputs)] for n in range(first, first + size)])
+
+    return estimate(label, unit_of, SIMS, BLOCK_POSITIONS, options.positions, options)

@@ -16,15 +16,18 @@ from engine.scrabble.notation.gcg import format_gcg
 from engine.scrabble.records import from_arrow
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.scrabble.stored_game import players_by_seat
+from rackmill.signatures import checks_types
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import CANDIDATE_COLUMNS, NO_GAME, SimFolder
 from schemas.stores.locations import open_store
 
 LOG_SUFFIXES = (".csv", ".csv.gz", ".csv.zst")
+_PACKING = {".gz": "gzip", ".zst": "zstd"}
 JSON_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 
 
+@checks_types
 def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
     """Write a dataset as a turn log, or as a folder of GCG files. Returns the number of games."""
     opened = Dataset(dataset)
@@ -45,6 +48,7 @@ def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
     return sum(shard.games for shard in shards)
 
 
+@checks_types
 def export_sims(labels: FilePath, out: FilePath) -> int:
     """Write sim labels as JSON Lines, a position a line. Returns the number of positions."""
     folder, count = SimFolder.named(labels), 0
@@ -75,7 +79,11 @@ def _new_file(out: FilePath, suffixes: tuple[str, ...]) -> Iterator[Any]:
     if "://" in os.fspath(out) or not path.name.endswith(suffixes) or path.exists():
         raise RackmillError(f"--out must be a new local file that ends in {', '.join(suffixes)}")
     try:
-        with written_whole(path) as partial, pa.output_stream(str(partial)) as file:
+        with (
+            written_whole(path) as partial,
+            partial.open("wb") as plain,
+            pa.output_stream(plain, compression=_PACKING.get(path.suffix)) as file,
+        ):
             yield file
     except OSError as error:
         raise RackmillError(f"cannot write {path}: {error.strerror or error}") from None

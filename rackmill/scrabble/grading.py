@@ -60,7 +60,9 @@ def grade(options: GradeOptions) -> dict[str, Grade]:
         lost = [max(win[0] - win[rank], 0) for win, rank in zip(wins, ranks, strict=True)]
         marks.append(np.stack([batch.labels["unseen"].to_numpy(), ranks == 0, lost], axis=1))
 
-    job = Job("grade", partial(Grader, lexicon.assets, player, nets), service)
+    has_static_candidates = "model" not in folder.manifest.settings
+    grader = partial(Grader, lexicon.assets, has_static_candidates, player, nets)
+    job = Job("grade", grader, service)
     count = sum(-(-size // _BATCH_POSITIONS) for size in sizes)
     run_units(
         job, (batches(), count), Tally("positions", sum(sizes)), placement, options.progress, record

@@ -26,6 +26,7 @@ class Labels:
 def label(options: LabelOptions) -> Labels:
     """Write the training targets of the shards that lack them."""
     placement, dataset = Placement.among(options), Dataset(options.dataset)
+    dataset.check_has_results()
     if not (shards := dataset.shards()):
         raise RackmillError(f"{dataset.location} has no games yet; run rackmill gen first")
     table = TargetTable(options.turns)

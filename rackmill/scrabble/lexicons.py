@@ -14,11 +14,12 @@ from engine.scrabble.words.writers import Klv2Writer
 from rackmill.jobs import run_units
 from rackmill.progress import Tally, say
 from rackmill.scrabble.options import FitOptions
-from rackmill.signatures import takes
+from rackmill.signatures import checks_types, takes
 from schemas.stores.locations import open_parent
 from workers.scrabble.leave_fitting import LeaveFit, RackTrier
 
 
+@checks_types
 def build_lexicon(words: FilePath, out: FilePath, *, tiles: FilePath | None = None) -> int:
     """Write a word list as a KWG, and return its number of words."""
     store, name = open_parent(out)
@@ -30,6 +31,7 @@ def build_lexicon(words: FilePath, out: FilePath, *, tiles: FilePath | None = No
     return count
 
 
+@checks_types
 def list_words(lexicon: FilePath, *, tiles: FilePath | None = None) -> list[str]:
     """List a lexicon's words in the tile set's order, with multi-letter tiles in brackets."""
     assets = read_words(lexicon, tiles)
@@ -39,6 +41,7 @@ def list_words(lexicon: FilePath, *, tiles: FilePath | None = None) -> list[str]
     return codes.decode("latin-1").translate(["\n", *(k.name for k in kinds[1:])]).splitlines()
 
 
+@checks_types
 def fetch_lexicon(name: str, *, source: str | None = None) -> str:
     """Download a lexicon and its leaves into the cache, and return the word graph's path."""
     return str(downloads.fetch_lexicon(name, source))

@@ -108,7 +108,7 @@ class SimOptions(
 @dataclass(frozen=True)
 class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions):
     dataset: FilePath = argument()
-    positions: int = count("How many labels to price.", REQUIRED)
+    positions: int = count("How many labels to price.", REQUIRED, most=MAX_POSITIONS)
     _: KW_ONLY
     pilot_seconds: float = option("Default: 60.", 60)
 
@@ -124,7 +124,7 @@ class FitOptions(TileOptions, Where, Verbosity):
     lexicon: FilePath = option("Its own leaves are not used.", REQUIRED, metavar="NAME|FILE")
     out: FilePath = option("The file to write.", REQUIRED, metavar="NAME.klv2")
     _: KW_ONLY
-    rounds: int = count("Each tries every rack. Default: 8.", 8)
+    rounds: int = count("Each tries every rack. Default: 8.", 8, most=1000)
     seed: int = seed_option("Default: 0.", 0)
 
 

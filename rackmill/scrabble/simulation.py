@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -11,13 +12,13 @@ from typing import Any
 from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError, explained
-from engine.files import Asset, FilePath, read_file
+from engine.files import FilePath, read_file
+from engine.input_limits import POSITIONS
 from engine.options import from_fields, given
 from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
-from engine.scrabble.sim import SimSettings
+from engine.scrabble.sim import SimSettings, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import Lexicon
-from engine.scrabble.words.lexicon_files import read_assets
+from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.text import content_lines
 from labelers.scrabble.filters import Filters
 from labelers.scrabble.sim_plan import cgp_choices, extend_plan, stored_choices
@@ -33,7 +34,7 @@ from schemas.manifest import Assets, Manifest
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.sims import DEFAULT_NAME, NET_ROLE, SimFolder
 from workers.nets.judges import Nets, Service
-from workers.scrabble.matchup import choose_assets
+from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import OpenedNet, net_assets, open_net
 
 
@@ -55,19 +56,22 @@ def sim(options: SimOptions) -> SimLabels:
     placement, source, progress = Placement.among(options), options.source, options.progress
     is_cgp_file = Path(source).is_file() or (options.out and not Dataset.find(source))
     dataset = None if is_cgp_file else Dataset(source)
-    named = read_assets(options.lexicon, options.leaves, options.tiles)
-    location = _labels_location(dataset, options, named)
+    named = options.lexicon, options.leaves, options.tiles
+    location = _labels_location(dataset, options, any(named))
     existing = SimFolder.find(location)
-    words = Lexicon(dataset.read_assets() if dataset else choose_assets(existing, named))
+    nets = [os.fspath(options.model)] if options.model and not options.any_lexicon else []
+    words = choose_lexicon(*named, dataset or existing, nets)
     wins = _choose_win_table(existing, options.win_table, words)
     asked = (existing.manifest.settings if existing else {}) | options.given()
     (settings, net), filters = settings_and_net(asked, words, existing), Filters.among(asked)
     seed = choose_seed(options.seed, existing)
 
+    if net and not dataset:
+        warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
     if dataset:
         choices = partial(stored_choices, dataset, filters, seed)
     else:
-        was_named = options.lexicon is not None or existing is not None
+        was_named = options.lexicon is not None or existing is not None or words.name != BUILTIN
         choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
     if not existing and not next(choices(), None):
         raise RackmillError(f"{source} has no position{' that passes the filters' * bool(dataset)}")
@@ -88,8 +92,8 @@ def sim(options: SimOptions) -> SimLabels:
     if (planned := extend_plan(folder, choices, wanted)) < (options.positions or 0):
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
     work = SimWork(folder, dataset, words.tiles, wanted)
-    nets, service = Nets.split([net.model if net else None])
-    job = Job("sim", partial(_labeller, assets, settings, seed, nets), service)
+    judged_by, service = Nets.split([net.model if net else None])
+    job = Job("sim", partial(_labeller, assets, settings, seed, judged_by), service)
     tally = Tally("positions", work.total, work.total - work.left)
     try:
         run_units(job, work.units(settings), tally, placement, progress, work.record)
@@ -117,7 +121,7 @@ def _labeller(
     return SimLabeller(assets, settings, seed, *nets.judges(service))
 
 
-def _labels_location(dataset: Dataset | None, options: SimOptions, named: dict[str, Asset]) -> str:
+def _labels_location(dataset: Dataset | None, options: SimOptions, names_files: bool) -> str:
     out, name = options.out, options.name
     if dataset is None:
         has_filters = any(value is not False for value in Filters.among(options).given().values())
@@ -126,7 +130,7 @@ def _labels_location(dataset: Dataset | None, options: SimOptions, named: dict[s
         return str(out)
     if options.positions is None:
         raise RackmillError("say how many of the dataset's positions to label, with --positions")
-    if out is not None or named:
+    if out is not None or names_files:
         raise RackmillError("a dataset brings its lexicon, and keeps its labels under --name")
     name = DEFAULT_NAME if name is None else name
     if not re.fullmatch(r"(?!targets-)\w[\w.-]{0,63}", name):
@@ -145,11 +149,13 @@ def _choose_win_table(
 
 def _read_cgps(file: Path, lexicon: Lexicon, settings: SimSettings, was_named: bool) -> list[str]:
     """Reads and normalizes every CGP, so that a bad one is refused before any work starts."""
-    data, cgps = read_file(file), []
+    data, cgps = read_file(file, POSITIONS), []
     with explained(str(file)):
-        lines = list(content_lines(data))
+        lines = content_lines(data, POSITIONS)
     for number, line in lines:
         with explained(f"{file}, line {number}"):
             check_lexicon_name(line, lexicon.name, was_named)
-            cgps.append(format_cgp(settings.as_seen(parse_cgp(line, lexicon.tiles)), lexicon.tiles))
+            position = parse_cgp(line, lexicon.tiles)
+            warn_if_clairvoyant(position, settings.opponent_racks)
+            cgps.append(format_cgp(settings.as_seen(position), lexicon.tiles))
     return cgps

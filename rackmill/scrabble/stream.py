@@ -8,9 +8,11 @@ from engine.extras import require_extra
 from engine.files import FilePath
 from engine.options import MAX_SEED, check_positive, whole
 from rackmill.options import Sources
+from rackmill.signatures import checks_types
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
+from trainer.options import MAX_BATCH_SIZE
 from trainer.scrabble.transformer import TransformerProblem
 from trainer.stream.mix import DatasetUse, Mix, check_compatible
 
@@ -35,6 +37,7 @@ class Stream(IterableDataset[Batch]):
     exactly. `docs/python.md` has the options.
     """
 
+    @checks_types
     def __init__(
         self,
         datasets: Sources,
@@ -57,6 +60,8 @@ class Stream(IterableDataset[Batch]):
         batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
         first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
         check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
+        check_range("batch_size", batch_size, 1, MAX_BATCH_SIZE)
+        check_range("threads", threads, 1, 1000)
         check_range("seed", seed, 0, MAX_SEED)
         if not (0 <= rank < ranks <= batch_size and first_step >= 0):
             raise RackmillError("expected 0 <= rank < ranks <= batch_size, and first_step >= 0")

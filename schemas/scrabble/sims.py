@@ -6,21 +6,23 @@ parts, which one file replaces once the block is whole.
 
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from engine.errors import StorageError
+from engine.errors import DamageError, StorageError
 from schemas.dataset import labels_folder
+from schemas.documents import publish_document
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
 from schemas.parquet import StoredTable, TableFormat, list_of
 from schemas.stores.locations import Location, open_store
-from schemas.stores.store import Entry
+from schemas.stores.store import SET_ASIDE, Entry, Store, moved_aside
 
 DEFAULT_NAME = "sim"
 NET_ROLE = "sim_net"  # the asset that keeps a native net that the sim used
@@ -59,6 +61,7 @@ SIMS = TableFormat(
     levels={"cgp": 9},
 )
 
+_PLAN_NAME = re.compile(r"positions/\d{6}\.plan")
 _PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")
 
 
@@ -94,7 +97,7 @@ class SimFolder(LabelSet):
 
     def add_block(self, number: int, plan: pa.Table, games: Mapping[str, str]) -> bool:
         """Publishes a block's plan, and returns False if another run has already done so."""
-        data = PLAN.encode(plan, self._notes(games=games))
+        data = PLAN.encode(plan, self._notes(games=games, manifest=self.manifest.to_fields()))
         return self.store.publish(f"positions/{number:06d}.plan", data)
 
     def source_shards(self) -> set[str]:
@@ -160,9 +163,51 @@ class SimFolder(LabelSet):
             except StorageError as error:
                 yield name, error
 
+    @classmethod
+    def repair(cls, store: Store, bad_files: Collection[str]) -> dict[str, str]:
+        if cls.FILE in bad_files:
+            return cls._rebuild_manifest(store)
+        folder, repairs = cls(store.location), moved_aside(store, bad_files)
+        first = 0
+        for name in sorted({*folder._plan_names(), *filter(_PLAN_NAME.fullmatch, bad_files)}):
+            if name in bad_files:
+                span = next((each for each in folder.shards() if each.first == first), None)
+                if span is None:
+                    return repairs | moved_aside(store, folder._files_after(name, first))
+                folder._rebuild_plan(name, span)
+                repairs[name] = f"was made again; the old one {repairs[name]}"
+            first += len(folder._read(PLAN, name).rows)
+        return repairs
+
+    @classmethod
+    def _rebuild_manifest(cls, store: Store) -> dict[str, str]:
+        """Each plan has a copy, unless it is an older one. Labels are of no use without it."""
+        for name in store.files_under("positions"):
+            with suppress(DamageError, KeyError):
+                fields = PLAN.decode(store.read(name), name, "").notes["manifest"]
+                (old,) = moved_aside(store, [cls.FILE]).values()
+                publish_document(store, cls.FILE, cls.VERSION, fields)
+                return {cls.FILE: f"was made again; the old one {old}"}
+        files = [file for file in store.files_under("") if not file.startswith(SET_ASIDE)]
+        return moved_aside(store, sorted(files, key=cls.FILE.__eq__))
+
+    def _rebuild_plan(self, name: str, span: Shard) -> None:
+        labels = self._read(SIMS, span.file_name)
+        plan = {key: labels.rows[key] for key in _KEYS}
+        if self.manifest.settings["dataset"]:
+            plan["cgp"] = [""] * span.games
+        self.add_block(int(PurePath(name).stem), PLAN.table(plan), labels.notes["games"])
+
+    def _files_after(self, plan_name: str, first: int) -> list[str]:
+        """Lists what depends on a plan that is lost: the later plans, and all their labels."""
+        return [
+            *(name for name, (block, *_) in self.parts().items() if block >= first),
+            *(span.file_name for span in self.shards() if span.first >= first),
+            *(name for name in reversed(self._plan_names()) if name > plan_name),
+        ]
+
     def _plan_names(self) -> list[str]:
-        names = self.store.entries("positions")
-        return [f"positions/{name}" for name in names if re.fullmatch(r"\d{6}\.plan", name)]
+        return list(filter(_PLAN_NAME.fullmatch, self.store.files_under("positions")))
 
     def _part_names(self, first: int) -> list[str]:
         return [name for name, (block, *_) in self.parts().items() if block == first]
@@ -172,9 +217,9 @@ class SimFolder(LabelSet):
 
     def _read(self, table_format: TableFormat, name: str) -> StoredTable:
         path = f"{self.location}/{name}"
-        table = table_format.decode(self.store.read(name), path)
+        table = table_format.decode(self.store.read(name), path, self.cure)
         if table.notes.get("sim") != self.manifest.identity:
-            raise StorageError(f"{path} belongs to other labels; move it away")
+            raise StorageError(f"{path} belongs to other labels; {self.cure}")
         return table
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from engine.errors import StorageError
 
+SET_ASIDE = "set-aside"
+
 
 class Entry(NamedTuple):
     size: int
@@ -45,13 +47,13 @@ class Store(ABC):
     def files_under(self, folder: str) -> list[str]:
         files = []
         for name, entry in self.entries(folder).items():
-            path = f"{folder}/{name}"
+            path = f"{folder}/{name}".removeprefix("/")
             files += self.files_under(path) if entry.is_folder else [path]
         return files
 
     def set_aside(self, files: Iterable[str]) -> dict[str, str]:
         """Moves files out of the way, and returns their new names. A kill loses none of them."""
-        batch = f"set-aside/{secrets.token_hex(4)}"
+        batch = f"{SET_ASIDE}/{secrets.token_hex(4)}"
         moved = {file: f"{batch}/{file}" for file in files}
         for file, new_name in moved.items():
             self.publish(new_name, self.read(file))
@@ -71,3 +73,8 @@ class Store(ABC):
         """Overwrites a file. A kill may leave none, so use it only for files that can be remade."""
         self.delete(name)
         self.publish(name, data)
+
+
+def moved_aside(store: Store, files: Iterable[str]) -> dict[str, str]:
+    """Sets files aside, and says so of each in the words of a repair."""
+    return {file: f"was moved to {name}" for file, name in store.set_aside(files).items()}

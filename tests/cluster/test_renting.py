@@ -3,12 +3,16 @@
 import os
 import shutil
 import signal
+import time
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 import rackmill
+from rackmill import pilots
 from tests.support.helpers import REPOSITORY, rows_of, run, start, wait_until
+from workers.scrabble.games import ShardPlayer
 
 SHARD = "0000000100-0000000199.parquet"
 
@@ -70,6 +74,23 @@ def test_a_plan_scales_with_the_job_and_foresees_its_bytes(toy_options, tmp_path
     assert plan.bytes == pytest.approx(made.bytes, rel=0.05)
     sims = rackmill.plan_sim(tmp_path / "d", 1000, plies=1, iterations=2, pilot_seconds=0.1)
     assert (sims.cost, sims.pilot >= 4, sims.bytes > 0) == (None, True, True)
+
+
+def test_a_pilot_of_slow_games_plays_few_more_than_fit(monkeypatch):
+    """The clock moves only when games are played, and each takes a second."""
+    clock = SimpleNamespace(now=time.time())
+    fake = SimpleNamespace(time=lambda: clock.now, perf_counter=lambda: clock.now)
+    monkeypatch.setattr(pilots, "time", fake)
+    play = ShardPlayer.__call__
+
+    def slowly(player, shard):
+        clock.now += shard.games
+        return play(player, shard)
+
+    monkeypatch.setattr(ShardPlayer, "__call__", slowly)
+    plan = rackmill.plan_gen(10**6, player="net:starter", pilot_seconds=20, workers=1)
+    assert 20 <= plan.pilot <= 26
+    assert plan.rate_a_core == pytest.approx(1)
 
 
 def test_max_hours_stops_a_job_and_info_shows_how_far_it_came(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from engine.errors import InputError
 from engine.files import Asset
+from engine.input_limits import LEXICON
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.tiles import TileSet
@@ -22,7 +23,7 @@ SPREADS = range(300, -301, -1)
 
 
 def fields_of(data):
-    lines = (re.split("[,;\t]", line) for _, line in content_lines(data))
+    lines = (re.split("[,;\t]", line) for _, line in content_lines(data, LEXICON))
     return [[field.strip().strip('"') for field in fields] for fields in lines]
 
 
@@ -33,7 +34,7 @@ def check_words(data):
     said = " ".join(str(each.message) for each in caught)
     listed = [
         re.split(r'[\s,;:|"#]', re.sub(r'^[\s"]+', "", line))[0].rstrip("+*$").upper()
-        for number, line in content_lines(data)
+        for number, line in content_lines(data, LEXICON)
         if f"line {number} is taken for a title" not in said
     ]
     playable = [word for word in listed if 2 <= len(word.replace("NY", "Y")) <= 15]
@@ -60,7 +61,7 @@ def check_position(data):
         tiles = [sorted(naive.split(rack)) for rack in racks.split("/")]
         return squares, tiles, list(map(int, scores.split("/"))), scoreless
 
-    text = " ".join(line for _, line in content_lines(data))
+    text = " ".join(line for _, line in content_lines(data, LEXICON))
     assert meaning(format_cgp(parse_cgp(text, TILES), TILES)) == meaning(text)
 
 

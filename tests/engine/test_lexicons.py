@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import rackmill
-from engine import files
 from engine.errors import InputError
 from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import parse_cgp
@@ -21,6 +20,7 @@ from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon_files import TILE_SETS, load_lexicon, parse_tiles, read_tiles
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.word_lists import read_word_list
+from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
 from tests.support.helpers import TOY_TILES, refusal, rows_of, run
 
 WORDS = ["ANYA", "AS", "ÇA", "ET", "NET", "SET", "TAS", "TEN", "TENTS", "TEST"]
@@ -106,13 +106,6 @@ def test_an_english_heading_is_never_taken_for_a_word_in_silence():
 def test_a_doubtful_list_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
-
-
-def test_an_oversized_file_is_refused_even_when_packed(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1 << 20)
-    (tmp_path / "words.txt.gz").write_bytes(gzip.compress(b"AA\n" * 1_000_000))
-    with pytest.raises(rackmill.RackmillError, match="larger than the limit"):
-        rackmill.build_lexicon(tmp_path / "words.txt.gz", tmp_path / "x.kwg")
 
 
 def test_nwl18_listed_and_rebuilt_gives_the_same_moves(nwl18, reference, tmp_path):
@@ -273,3 +266,59 @@ def test_french_and_catalan_go_from_games_to_a_match(reference, tmp_path, name):
         rackmill.info(tmp_path / "r/base/games").tiles
         == {"FRA20": "french.csv", "DISC2": "catalan.csv"}[name]
     )
+
+
+def test_only_a_1_marks_a_vowel():
+    tiles = TileSet.parse("?,2,0,0\nA,12,1,1\nC,3,2,0\nÇ,1,10,10\n".encode())
+    assert [kind.vowel for kind in tiles.kinds] == [False, True, False, False]
+
+
+def test_a_tile_set_with_a_dotted_capital_i_reads_lower_case_as_turkish(tmp_path):
+    dotless = "\N{LATIN SMALL LETTER DOTLESS I}"
+    (tmp_path / "t.csv").write_text("?,2,0,0\nI,4,2,1\nİ,7,1,1\nK,7,1,0\nS,6,1,0\n")
+    (tmp_path / "w.txt").write_text(f"ik\n{dotless}s\nis\nsik\n")
+    assert rackmill.list_words(tmp_path / "w.txt", tiles=tmp_path / "t.csv") == [
+        "IS",
+        "İK",
+        "İS",
+        "SİK",
+    ]
+
+
+@pytest.mark.parametrize(("name", "letters"), [("norwegian", 32), ("slovene", 29)])
+def test_a_built_in_tile_set_has_a_hundred_tiles(name, letters):
+    tiles = parse_tiles(read_tiles(name))
+    assert (len(tiles.kinds) - 1, tiles.total) == (letters, 100)
+
+
+@pytest.mark.parametrize("name", ["sorted.kad", "sorted.kwg"])
+def test_a_graph_of_sorted_letters_is_refused(builtin, tmp_path, name):
+    (tmp_path / name).write_bytes(kwg_bytes(builtin.tiles, ["AEINRST", "ACT", "EHORS", "AA"]))
+    with pytest.raises(rackmill.RackmillError, match="letters in sorted order"):
+        rackmill.Analyzer(lexicon=tmp_path / name, leaves="builtin")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text,
+        lambda text: "My leaves\nleave,value\n\n" + text.lower().replace("\n", "\r\n"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+    ],
+)
+def test_a_table_of_leaves_gives_the_values_that_it_lists(toy, toy_options, tmp_path, save):
+    leaves = toy.tiles.native.leaves()
+    values = [index % 80 / 8 - 5 for index in range(len(leaves))]
+    rows = [
+        f"{toy.tiles.spell(leave[::-1])},{x}\n" for leave, x in zip(leaves, values, strict=True)
+    ]
+    (tmp_path / "mine.csv").write_text(save("".join(rows[::-1])))
+    read = load_lexicon(**toy_options, leaves=tmp_path / "mine.csv")
+    assert read.assets["leaves"] == ("mine.klv2", Klv2Writer(toy.tiles).write(values))
+    for text, cause in [
+        ("".join(rows[1:]), r"lacks 1 of .* such as \?"),
+        (rows[0] + "A,x", "line 2"),
+    ]:
+        (tmp_path / "mine.csv").write_text(text)
+        with pytest.raises(rackmill.RackmillError, match=cause):
+            load_lexicon(**toy_options, leaves=tmp_path / "mine.csv")

@@ -59,7 +59,10 @@ def test_a_spec_is_stored_in_a_form_that_reads_back(written, stored):
     [
         ("best:net.onnx", "needs a native net"),
         ("best:nodes=0", "nodes must be from 1"),
-        ("best:endgame=2", "leave out endgame"),
+        ("best:endgame=2", "no option 'endgame'; choose from nodes, until, then"),
+        ("best:5000", "its effort is written nodes=N"),
+        ("hasty:until=7,then=starter", "write net:starter"),
+        ("hasty:then=best,until=7", "a handover is written NAME:until=TILES,then=PLAYER"),
         ("best:top=3", "no option 'top'"),
         ("net", r"expected .* net:MODEL or best\[:starter"),
         ("starter", "write net:starter or best:starter"),

@@ -6,6 +6,7 @@ import unicodedata
 import pytest
 
 from engine.errors import InputError
+from engine.input_limits import TILES
 from engine.text import DamagedFileError, numbered_lines, text_chunks
 
 LINES = ["ÇA,2", "ŒUF €", "", "ÑU"]
@@ -23,7 +24,7 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("data", SAVED_AS.values(), ids=SAVED_AS)
 def test_text_as_people_save_it(data, tmp_path, monkeypatch):
-    assert list(numbered_lines(data)) == list(enumerate(LINES, start=1))
+    assert list(numbered_lines(data, TILES)) == list(enumerate(LINES, start=1))
     monkeypatch.setattr("engine.text.CHUNK_BYTES", 12)
     for stored in (data, gzip.compress(data)):
         (tmp_path / "file").write_bytes(stored)
@@ -36,7 +37,7 @@ def test_text_as_people_save_it(data, tmp_path, monkeypatch):
 
 
 def test_half_a_utf_16_character_is_not_read_as_a_letter():
-    assert list(numbered_lines("CAT\nHORSE".encode("utf-16")[:-1]))[-1] == (2, "HORS\ufffd")
+    assert list(numbered_lines("CAT\nHORSE".encode("utf-16")[:-1], TILES))[-1] == (2, "HORS\ufffd")
 
 
 def test_a_cut_file_gives_every_line_of_its_whole_blocks(tmp_path, monkeypatch):
@@ -50,5 +51,5 @@ def test_a_cut_file_gives_every_line_of_its_whole_blocks(tmp_path, monkeypatch):
 
 def test_an_endless_line_is_refused_by_its_number(tmp_path):
     (tmp_path / "file").write_text("a\nb\n" + "c" * (9 << 20))
-    with pytest.raises(InputError, match="line 3 is over 4 MB"):
+    with pytest.raises(InputError, match="line 3 is longer than the limit of 4,096 KB"):
         list(text_chunks(tmp_path / "file"))

@@ -93,7 +93,7 @@ def test_labels_record_their_net_and_go_on_with_no_other(dataset, builtin, tmp_p
         ("sim", {"model": STARTER}, "made with model native:"),
         ("sim", {"model_use": "play"}, "model-use judge, not play"),
         ("plain", {"model": transformer}, "model unset, not sha256:"),
-        ("outside", {}, "name it with --model"),
+        ("outside", {}, "name it again, as --model"),
         ("new", {"model_use": "judge"}, "--model-use needs --model"),
         ("new", {"model": transformer, "model_use": "judge"}, "use --model-use candidates"),
     ]:

@@ -130,7 +130,8 @@ int64_t import_log(const Lexicon& lexicon, std::string_view text) {
   filler.close_shard();
   while (std::optional<ImportedShard> shard = filler.take_shard()) {
     const StoredGames games = view_of(shard->games);
-    for (size_t game = 0; game < games.games(); ++game) audit_game(lexicon, games, game, true);
+    for (size_t game = 0; game < games.games(); ++game)
+      audit_game(lexicon, games, game, Leniency::kUnknownTiles);
   }
   return filler.games();
 }
@@ -158,7 +159,7 @@ void fit_leaves(const LookupTables& tables, Random& random) {
 void replay_damaged_games(const LookupTables& tables, Random& random) {
   GameColumns<Owned> sound = play_against_a_random_net(tables, random);
   for (size_t game = 0; game < sound.games(); ++game)
-    audit_game(tables.lexicon(), view_of(sound), game, false);
+    audit_game(tables.lexicon(), view_of(sound), game, Leniency::kNone);
   import_damaged_logs(tables.lexicon(), view_of(sound), random);
   Summarizer summarizer(tables);
   for (int attempt = 0; attempt < 100; ++attempt) {
@@ -172,7 +173,7 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
       if (attempt % 3 == 1) build_every_row(tables, games);
       if (attempt % 6 == 2) summarize_every_game(summarizer, games);
       for (size_t game = 0; game < games.games(); ++game)
-        audit_game(tables.lexicon(), games, game, attempt % 2);
+        audit_game(tables.lexicon(), games, game, Leniency(attempt % 7 % 3));
     });
   }
 }

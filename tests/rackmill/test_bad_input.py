@@ -2,10 +2,14 @@
 
 import contextlib
 import errno
+import json
 import os
 import random
+import shutil
 import struct
+import warnings
 
+import click
 import pytest
 
 import rackmill
@@ -14,6 +18,7 @@ from engine.errors import InputError
 from engine.files import Asset
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from engine.scrabble.words.tiles import TileSet
+from rackmill.cli import command
 from tests.support.helpers import refusal, rows_of, run, snapshot
 
 KWG, KLV2 = BUILTIN_FOLDER / "builtin.kwg", BUILTIN_FOLDER / "builtin.klv2"
@@ -59,6 +64,8 @@ def test_bad_counts(text):
         (["--lexicon", BUILTIN_FOLDER / "NOTICE"], "not a usable word list"),
         (["--leaves", KWG], "not a usable KLV2"),
         (["--tiles", KWG], "not a usable tile set"),
+        (["--workers", "1000M"], "--workers must be from 1 to 100,000"),
+        (["--player", "hasty", "--player", "sim"], "--player takes one value"),
         (["--gmaes", "1"], "No such option"),
     ],
 )
@@ -161,6 +168,9 @@ def analyzer():
         (f"{EMPTY_BOARD} ABC 0/0 0", "the racks must"),
         (f"{EMPTY_BOARD} ABC/ 0 0", "the scores must"),
         (f"{EMPTY_BOARD} ABC/ 0/0 0 var wordsmog;", "another game"),
+        (f"{EMPTY_BOARD} ABC/ 0/0 0 -var wordsmog", "another game"),
+        (f"{EMPTY_BOARD} ABC/ 0/0 0 -lex builtin -bb 35", "'bb 35' is another game"),
+        (f"{EMPTY_BOARD} ABC/ 0/0 0 -bdn standard15 -lex CSW21", "--lexicon CSW21.kwg"),
         (f"{EMPTY_BOARD} ABC/ 0/0 0 " * 2, "two positions"),
         (f"{EMPTY_BOARD} ABC/ 0/0 6", "0 to 5"),
         (f"{EMPTY_BOARD} ABC/ 0/0 0 ld english; lex CSW24;", "--lexicon CSW24.kwg"),
@@ -177,6 +187,82 @@ def test_a_bad_cgp_is_named_by_line():
     assert "empty bag" in refusal("analyze", "-", "--solve", input=text)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [["--sim-plies", 999], ["--iterations", 5], ["--sim-plies", 1, "--win-table", "none.csv"]],
+)
+def test_a_wrong_option_is_not_blamed_on_the_position(options):
+    assert "line 1" not in refusal("analyze", "-", *options, input=f"{EMPTY_BOARD} ABCDEFG/ 0/0 0")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({name: 1e300} for name in ("passes", "minutes")),
+        *({name: 10**9} for name in ("batch_size", "steps", "accumulate", "workers")),
+        {"passes": 10**6, "batch_size": 1},
+    ],
+)
+def test_absurd_training_options_create_nothing(pristine_dataset, tmp_path, monkeypatch, options):
+    monkeypatch.setattr("trainer.planning.MAX_STEPS", 10**8)  # as if the dataset were larger
+    with pytest.raises(rackmill.RackmillError, match=r"must be from|lower --passes"):
+        rackmill.train(pristine_dataset, tmp_path / "run", local=True, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def every_command(group):
+    for each in group.commands.values():
+        yield from every_command(each) if isinstance(each, click.Group) else [each]
+
+
+def test_no_option_drops_a_repeated_value_in_silence():
+    options = [each for sub in every_command(command) for each in sub.params]
+    assert all(o.multiple or o.is_flag for o in options if isinstance(o, click.Option))
+    job = "train", "games", "--out", "run", "--sims", "a", "--sims", "b"
+    assert "--sims takes one value, and was given 2" in refusal(*job)
+    result = run("analyze", "-", "--top", 5, "--top", 1, "--json", input=f"{EMPTY_BOARD} AT/ 0/0 0")
+    assert "--top is given more than once, and only 1 counts" in result.stderr
+    assert len(json.loads(result.stdout)["moves"]) == 1
+
+
+def test_a_whole_opponents_rack_is_warned_of(analyzer, tmp_path):
+    options = {"iterations": 2, "opponent_racks": "leave"}
+    (tmp_path / "p.cgp").write_text(cgp := f"{EMPTY_BOARD} ABCDEFG/AEINRST 0/0 0")
+    with pytest.warns(UserWarning, match="knows what they drew"):
+        analyzer.analyze(cgp, sim_plies=1, **options)
+    with pytest.warns(UserWarning, match="knows what they drew"):
+        rackmill.sim(tmp_path / "p.cgp", out=tmp_path / "labels", plies=1, local=True, **options)
+    with warnings.catch_warnings(action="error"):
+        analyzer.analyze(cgp.replace("AEINRST", "ERS"), sim_plies=1, **options)
+
+
+def test_names_that_are_not_utf_8_work(toy_options, tmp_path):
+    odd = os.fsdecode(b"caf\xe9")
+    files = [
+        shutil.copy(toy_options["lexicon"].with_suffix(s), tmp_path / f"{odd}{s}")
+        for s in (".kwg", ".klv2", ".csv")
+    ]
+    lexicon = "--lexicon", files[0], "--tiles", files[2]
+    for job in [
+        ("gen", "--games", 5, "--out", odd, "--local", *lexicon),
+        ("export", odd, "--out", f"{odd}-log.csv.gz"),
+        ("import", f"{odd}-log.csv.gz", files[2], "--out", f"{odd}2", *lexicon),
+    ]:
+        assert json.loads(run(*job, "--json", cwd=tmp_path).stdout)["games"] == 5
+    assert "caf" in run("report", f"{odd}2", cwd=tmp_path).stdout
+    assert "cannot read" in refusal("analyze", f"{odd}.cgp", cwd=tmp_path)
+
+
+def test_a_slow_start_of_ray_gets_a_cure_that_works(tmp_path, monkeypatch):
+    def time_out(**_):
+        raise Exception("The current node timed out during startup. This could happen because")
+
+    monkeypatch.setattr("ray.init", time_out)
+    with pytest.raises(rackmill.RackmillError, match=r"timed out during startup; .* add --local"):
+        rackmill.generate(tmp_path / "d", 5)
+    assert rackmill.generate(tmp_path / "d", 5, local=True).games == 5
+
+
 def test_places_that_cannot_hold_a_dataset(tmp_path):
     (tmp_path / "thesis.txt").write_text("precious")
     before = snapshot(tmp_path)
@@ -185,8 +271,8 @@ def test_places_that_cannot_hold_a_dataset(tmp_path):
         (tmp_path / "thesis.txt/d", "cannot write"),
     ]:
         assert cause in refusal("gen", "--games", 10, "--out", out, "--local")
-    for command in ("info", "label", "verify", "show"):
-        assert "is not a dataset" in refusal(command, tmp_path)
+    for name in ("info", "label", "verify", "show"):
+        assert "is not a dataset" in refusal(name, tmp_path)
     assert snapshot(tmp_path) == before
 
 

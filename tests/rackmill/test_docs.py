@@ -1,12 +1,20 @@
-"""The manual's queries and programs, run as they are printed."""
+"""The manual's commands, queries and programs, run as they are printed."""
 
+import os
 import re
 import sys
+import threading
+from functools import partial, reduce
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import duckdb
+import pytest
 
+import rackmill
+from engine.scrabble.notation.cgp import format_cgp
 from tests.support import naive
-from tests.support.helpers import REPOSITORY, rows_of, run
+from tests.support.helpers import COMMAND, REPOSITORY, positions, rows_of, run
 
 
 def blocks(page, language):
@@ -37,3 +45,84 @@ def test_the_query_joins_a_game_to_its_labels(pristine_dataset, builtin):
 def test_the_python_examples_run(tmp_path):
     program = "\n".join(blocks("python.md", "python"))
     assert "QUIZ" in run("-c", program, command=[sys.executable], cwd=tmp_path).stdout
+
+
+# Each is outside Rackmill, needs a server or a GPU, or takes many minutes even when small.
+NOT_RUN = r"^(?!rackmill )|serve |triton:|speedrun|leaves fit"
+SMALL = {
+    r"--(games|pairs) \S+": lambda found: f"--{found[1]} {300 if found[1] == 'games' else 2}",
+    r"--(positions|steps) \S+": r"--\1 2",
+    r"300( --player)": r"4\1",
+    r"(rackmill sim )": r"\1--iterations 2 ",
+    r"(--sim-plies 2)": r"\1 --iterations 2",
+    r"--pre-endgame": "--pre-endgame --nodes 2",
+    r"sim:plies=2": "sim:plies=2,iterations=2",
+    r"(rackmill run cpu)": r"\1 --set gen.games=300 --set match.pairs=2",
+    r"train games --out run": "train games --out run --preset tiny --steps 2",
+    r"rackmill (run|gen|sim|label|train|match|grade|verify) ": r"\g<0>--local ",
+    r" \[.*\]": "",
+    r"\bDATASET\b": "games",
+    r"\bRUN\b": "run",
+}
+
+
+@pytest.fixture
+def reader(builtin, tmp_path):
+    """Runs pages' commands in a folder that has the files they assume, with a lexicon to fetch."""
+    served, home = tmp_path / "served", tmp_path / "home"
+    home.mkdir()
+    words = "\n".join(builtin.tiles.spell(word) for word in builtin.words() if len(word) < 5)
+    (home / "words.txt").write_text(words)
+    rackmill.build_lexicon(home / "words.txt", served / "NWL23.kwg")
+    (served / "NWL23.klv2").write_bytes(builtin.assets["leaves"].data)
+    cgps = {p.bag: format_cgp(p, builtin.tiles, "NWL23") for p in positions(builtin, 20)}
+    (home / "positions.cgp").write_text(cgps[86])
+    (home / "late.cgp").write_text(cgps[1])
+    handler = partial(SimpleHTTPRequestHandler, directory=served)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {
+            "PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}",
+            "RACKMILL_CACHE": str(tmp_path / "cache"),
+            "RACKMILL_LEXICON_SOURCE": f"http://127.0.0.1:{server.server_port}",
+        }
+
+        def follow(*lines):
+            for line in lines:
+                if not re.search(NOT_RUN, line):
+                    small = reduce(lambda text, rule: re.sub(*rule, text), SMALL.items(), line)
+                    result = run("-o", "pipefail", "-c", small, command=["bash"], cwd=home, env=env)
+                    has_no_lexicon = re.search(r"match (net:starter|best |hasty|sim)", line)
+                    assert has_no_lexicon or "lexicon builtin" not in result.stderr, line
+
+        yield follow
+        server.shutdown()
+
+
+def commands(*pages):
+    return [
+        line
+        for page in pages
+        for block in blocks(f"{page}.md", "sh")
+        for line in block.splitlines()
+    ]
+
+
+def test_the_commands_run_in_order_in_a_fetched_lexicon(reader):
+    reader(*commands("../README", "analyzing"))
+
+
+@pytest.mark.slow
+def test_the_other_pages_commands_run_too(reader):
+    reader(
+        *commands(
+            "lexicons", "generating", "datasets", "labels", "importing", "native-net", "search"
+        )
+    )
+
+
+@pytest.mark.slow
+def test_the_commands_for_a_transformer_run_in_order(reader):
+    train, fine_tune, *export = commands("training")
+    reader(*commands("lexicons", "generating"), train, *export)
+    reader(*commands("network", "playing"), fine_tune, *commands("sims"))

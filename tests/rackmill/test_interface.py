@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import re
 import sys
 from functools import reduce
 
@@ -22,6 +23,11 @@ def released(part):
     return pytest.mark.parametrize(("name", "listed"), cases, ids=[name for name, _ in cases])
 
 
+# Arguments whose default is now None, so that a folder can give their values. Without a folder they
+# are as they were, which test_match.py checks.
+FROM_THE_FOLDER = {"match": "player opponent pairs opening_plies=0 endgame_plies=0"}
+
+
 def spelled(parameter):
     has_default = parameter.default is not parameter.empty
     return f"{parameter.name}={parameter.default!r}" if has_default else parameter.name
@@ -32,6 +38,8 @@ def test_a_function_keeps_its_arguments_and_their_defaults(name, listed):
     function = reduce(getattr, name.split("."), rackmill)
     signature = inspect.signature(function.__init__ if inspect.isclass(function) else function)
     parameters = [each for each in signature.parameters.values() if each.name != "self"]
+    for old in FROM_THE_FOLDER.get(name, "").split():
+        listed = re.sub(rf"\b{old}\b", f"{old.partition('=')[0]}=None", listed)
     positional, _, keywords = (part.split() for part in listed.partition("*"))
     in_order = [spelled(each) for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
     assert in_order[: len(positional)] == positional
@@ -67,6 +75,39 @@ def test_every_error_is_a_rackmill_error():
 def test_a_wrong_keyword_names_the_function():
     with pytest.raises(TypeError, match=r"generate\(\) .* 'sed'"):
         rackmill.generate("games", 10, sed=1)
+
+
+WRONG_VALUES = [1.5j, object(), [3], {1: 2}]
+NEEDED = {"games": 1, "pairs": 1, "positions": 1, "batch_size": 16, "game": 0, "turn": 0}
+
+
+def public_callables():
+    named = {name: getattr(rackmill, name) for name in dir(rackmill)}
+    found = {name: each for name, each in named.items() if inspect.isfunction(each)}
+    analyzer = rackmill.Analyzer
+    return found | {
+        "Analyzer": analyzer,
+        "of_dataset": analyzer.of_dataset,
+        "Stream": rackmill.Stream,
+    }
+
+
+def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    analyzer = rackmill.Analyzer()
+    methods = {"analyze": analyzer.analyze, "analyze_turn": analyzer.analyze_turn}
+    for function in (public_callables() | methods).values():
+        parameters = inspect.signature(function).parameters
+        needed = {
+            n: NEEDED.get(n, "x") for n, each in parameters.items() if each.default is each.empty
+        }
+        for name in (
+            name for name, each in parameters.items() if "bool" not in str(each.annotation)
+        ):
+            for value in [*WRONG_VALUES, *[None] * (name in needed)]:
+                with pytest.raises(rackmill.RackmillError, match=name.replace("_", ".")):
+                    function(**needed | {name: value})
+    assert not list(tmp_path.iterdir())
 
 
 def test_none_stands_for_the_default(dataset):

@@ -15,7 +15,7 @@ from rackmill.recipes import pipeline
 from rackmill.recipes.checks import check_recipe
 from rackmill.recipes.files import SHIPPED, read_recipe
 from rackmill.recipes.overlap import in_background
-from rackmill.recipes.pipeline import deserves_promotion
+from rackmill.recipes.pipeline import why_refused
 from tests.support.helpers import refusal, run, snapshot, start, wait_until
 from trainer.checkpoints import load_checkpoint
 
@@ -90,13 +90,13 @@ def test_promotion_needs_both_matches(toy_options):
     sample = rackmill.match("hasty", "hasty", 2, local=True, **toy_options)
 
     def decide(*rates):
-        return deserves_promotion(
+        return why_refused(
             *(replace(sample, win_rate=rate, ci95=0.01, pairs=9000) for rate in rates)
         )
 
-    assert decide(0.52, 0.56, 0.57)
-    assert not decide(0.505, 0.60, 0.57)
-    assert not decide(0.55, 0.55, 0.57)
+    assert decide(0.52, 0.56, 0.57) is None
+    assert "50.50% +/- 1.00 against its parent" in decide(0.505, 0.60, 0.57)
+    assert "against HastyBot it won 55.00%, and its parent 57.00%" in decide(0.55, 0.55, 0.57)
 
 
 NATIVE_GENERATION = """
@@ -129,6 +129,8 @@ def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypat
     result = rackmill.run(recipe, out, changes={"gate": gate}, local=True)
     assert result.model == f"{out}/{winner}/net.rmnet"
     assert rackmill.info(out / "generation-1/games").recipe["player"].startswith("net:native:")
+    reason = "refused, since against HastyBot it won 50.00%, and its parent 70.00%"
+    assert (reason in Page(out / "report.html").text) == (gate == "both")
     for part in ("native 96 x 32", "Loss: win", "Calibration", "over 50 pairs"):
         assert part in Page(out / "report.html").text
 
@@ -140,6 +142,23 @@ def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_pat
     net = base.against_hasty.players[0].removeprefix("net:").partition(",")[0]
     assert rackmill.info(out / "generation-1/games").recipe["player"] == f"best:{net},nodes=50"
     assert (child.parent, child.against_parent.pairs) == ("base", 50)
+
+
+def test_a_recipe_resumes_in_its_own_lexicon_and_exports_a_damaged_net_again(toy_options, tmp_path):
+    recipe, out = tmp_path / "r.toml", tmp_path / "out"
+    recipe.write_text(NATIVE_GENERATION.partition("[selfplay]")[0])
+    first = rackmill.run(recipe, out, local=True, **toy_options)
+    sound = (out / "base/net.rmnet").read_bytes()
+    (out / "base/net.rmnet").write_bytes(sound[:-9])
+    (out / "results.json").write_text("{")
+    with pytest.raises(rackmill.RackmillError, match="run the recipe again"):
+        rackmill.report(out)
+    assert rackmill.run(recipe, out, local=True) == first
+    assert (out / "base/net.rmnet").read_bytes() == sound
+    (out / "pipeline.json").write_text("{")
+    advice = refusal("report", out)
+    (out / "pipeline.json").write_text(advice.partition("replace its text with ")[2])
+    assert rackmill.report(out) == first.report
 
 
 def test_a_failure_on_either_side_of_an_overlap_ends_both():
@@ -252,7 +271,14 @@ def test_two_generations_with_a_promotion_and_a_refusal(toy_options, tmp_path):
     parent, child = (load_checkpoint(out / f"generation-{n}/run") for n in (1, 2))
     assert child.record.parent == parent.checksum
     assert rackmill.info(out / "generation-2/games").recipe["player"].startswith("net:sha256:")
-    assert re.search(r"(?s)promoted.*refused", Page(out / "report.html").text)
+    assert re.search(r"(?s)promoted.*refused, since it won", Page(out / "report.html").text)
+    # A changed weight leaves a file that loads, and is another net.
+    data = bytearray((out / "base/net.onnx").read_bytes())
+    data[len(data) // 2] ^= 1
+    (out / "base/net.onnx").write_bytes(data)
+    again = run(*job)
+    assert "base/net.onnx is damaged, so it is exported again" in again.stderr
+    assert json.loads(again.stdout) == result
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def test_a_later_document_asks_for_an_upgrade(sample, name):
 def test_a_later_shard_asks_for_an_upgrade(sample):
     rows = Dataset(sample).read_games(GAMES, Shard(0, 7)).rows
     with pytest.raises(StorageError, match="upgrade Rackmill"):
-        GAMES.decode(TableFormat(99, GAMES.columns).encode(rows, {}), "shard")
+        GAMES.decode(TableFormat(99, GAMES.columns).encode(rows, {}), "shard", "")
 
 
 def test_version_1_sim_labels_open_verify_and_repeat(sample):

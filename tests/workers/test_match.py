@@ -1,13 +1,15 @@
 import json
+import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rackmill
 from tests.support import naive
-from tests.support.helpers import REPOSITORY, refusal, rows_of, run, snapshot
+from tests.support.helpers import REPOSITORY, refusal, rows_of, run, snapshot, write_native_net
 from tests.support.toy_nets import SCORE, sensible_net, write_net
 from workers.match_statistics import SequentialTest, ci95
 
@@ -111,3 +113,47 @@ def test_a_version_1_match_opens_whole(tmp_path):
     assert match("softmax", "hasty", 5, out=samples / "match-v1", **files).pairs == 5
     assert snapshot(samples) == before
     assert match(f"net:{samples}/model-v1.onnx", "hasty", 1, **files).pairs == 1
+
+
+def test_a_new_match_needs_its_players_and_pairs_and_has_no_plies(toy_options, tmp_path):
+    with pytest.raises(rackmill.RackmillError, match="name two players"):
+        rackmill.match("hasty", pairs=1, out=tmp_path / "m", local=True)
+    with pytest.raises(rackmill.RackmillError, match="with --pairs"):
+        rackmill.match("hasty", "hasty", out=tmp_path / "m", local=True)
+    options = {"seed": 1, "local": True, **toy_options}
+    usual = rackmill.match("softmax", "hasty", 40, **options)
+    assert usual == rackmill.match(
+        "softmax", "hasty", 40, opening_plies=0, endgame_plies=0, **options
+    )
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize("kind", ["native", "transformer"])
+def test_a_match_resumes_from_its_folder_alone(toy, toy_options, tmp_path, kind):
+    out, options = tmp_path / "match", {"opening_plies": 1, "endgame_plies": 1, "sprt": 0.9}
+    if kind == "native":
+        net = write_native_net(tmp_path / "net.rmnet", toy)
+        leaves = shutil.copy(toy_options["lexicon"].with_suffix(".klv2"), tmp_path / "own.klv2")
+        options |= toy_options | {"opponent_leaves": leaves}
+    else:
+        net = sensible_net(tmp_path / "net.onnx")
+    whole = rackmill.match(f"net:{net},top=2", "softmax", 6, out=out, local=True, **options)
+    min(out.glob("results/*")).unlink()
+    if kind == "native":
+        net.unlink()
+        leaves.unlink()
+    assert rackmill.match(out=out, local=True) == whole
+    with pytest.raises(rackmill.RackmillError, match="endgame-plies 1, not 0"):
+        rackmill.match(out=out, endgame_plies=0, local=True)
+
+
+def test_the_score_shows_while_it_runs_and_in_info_and_the_report(toy_options, tmp_path):
+    files = [f"--{name}={path}" for name, path in toy_options.items()]
+    played = run("match", "softmax", "hasty", "--pairs", 60, "--out", tmp_path, "--local", *files)
+    (score,) = re.findall(r"win rate +(\S+% \+/- \S+ \(95%\))", played.stdout)
+    assert re.search(rf"120 of 120 games.*win rate {re.escape(score)}", played.stderr)
+    assert f"win rate {score}" in run("info", tmp_path).stdout
+    assert score in Path(rackmill.report(tmp_path)).read_text()
+    assert run("match", "--out", tmp_path, "--local").stdout.endswith(
+        played.stdout.partition("\n")[2]
+    )

@@ -65,7 +65,7 @@ class TurnRowBuilder:
         ids, games = dataset.manifest.game_ids(shard), dataset.read_games(GAMES, shard).rows
         wanted = is_held_out(ids) == held_out
         path = f"{dataset.location}/{games_file(shard)}"
-        with explained(f"{path} is damaged", "run rackmill verify --repair"):
+        with explained(f"{path} is damaged", dataset.cure):
             turns = Turns(self._lexicon.tiles, games)
             game, turn = draw_turns(turns, ids, seed=seed, draw=draw)
             picks = Picks(game[wanted[game]], turn[wanted[game]])

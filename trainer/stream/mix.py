@@ -39,6 +39,8 @@ def check_same_assets(first: Dataset, other: ShardFolder, roles: Sequence[str]) 
 
 
 def check_compatible(datasets: Sequence[Dataset], asset_roles: Sequence[str]) -> None:
+    for dataset in datasets:
+        dataset.check_has_results()
     for other in datasets[1:]:
         check_same_assets(datasets[0], other, asset_roles)
     if len({dataset.manifest.identity for dataset in datasets}) < len(datasets):

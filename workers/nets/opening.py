@@ -4,6 +4,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files import read_file
+from engine.input_limits import NET
 from schemas.documents import check_version
 from schemas.model import MODEL_VERSION, NetInterface
 from schemas.stores.locations import is_remote, open_parent
@@ -21,7 +22,7 @@ def open_model(place: str, interface: NetInterface) -> Model:
         path = Path(place).expanduser()
         if path.is_dir():
             raise InputError(f"{path} is a folder; rackmill export makes a model from a run")
-        data = open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path)
+        data = open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path, NET)
         kind = TorchModel if path.suffix == ".pt2" else OnnxModel
         model = kind.from_bytes(path.name, data, interface)
     check_version(model.metadata.get("format_version", 1), MODEL_VERSION, model.name)

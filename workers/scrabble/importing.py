@@ -2,44 +2,52 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from engine.errors import InputError, explained
-from engine.files import MAX_FILE_BYTES
+from engine.input_limits import GCG
 from engine.scrabble.native import core
 from engine.scrabble.notation.gcg_reading import Fault, GcgGame, is_gcg, read_gcg
 from engine.scrabble.records import to_arrow
 from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
-from engine.text import DamagedFileError, text_chunks
+from engine.text import DamagedFileError, text_chunks, text_head
+from workers.import_tally import NO_GAME, ImportTally
+from workers.scrabble.human_games import HumanGame
 
-EXAMPLES_A_CAUSE = 100
 # A bot plays no phonies, so a larger share of games with one means that the lexicon is wrong.
 _MOST_PHONY_GAMES = 0.02
 _GAMES_TO_JUDGE_BY = 200
-_HEAD_BYTES = 1 << 16
+# A log is given up after this much text without a turn, these turns without a game's end, or these
+# faults with hardly a game.
+_MOST_IDLE_BYTES, _MOST_IDLE_ROWS, _MOST_FAULTS = 4 << 20, 1_000_000, 20_000
 _MOST_MISSED = 0.05
 
 
 class ScrabbleImporter:
-    folder_suffix = ".gcg"
-
-    def __init__(self, lexicon: Lexicon, was_named: bool, shard_games: int) -> None:
-        self._lexicon, self._was_named = lexicon, was_named
+    def __init__(
+        self, lexicon: Lexicon, was_named: bool, shard_games: int, for_analysis: bool
+    ) -> None:
+        self._lexicon, self._was_named, self._for_analysis = lexicon, was_named, for_analysis
         self._filler = core.ShardFiller(lexicon.tiles.native, shard_games)
         self._logs = core.TurnLogReader(lexicon.native, self._filler)
         self._files: Sequence[Path] = ()
-        self.counts: Counter[str] = Counter()
-        self.examples: dict[str, list[str]] = {}
+        self.skipped, self.mended = ImportTally(), ImportTally()
         self._other_lexica: set[str] = set()  # other lexica that the GCG files name
         self._has_logs = False
+
+    def recognizes(self, path: Path) -> bool:
+        if ".gcg" in path.name.lower():
+            return True
+        head = text_head(path)
+        return is_gcg(head) or any(
+            "playerid" in line and "gameid" in line for line in head.lower().splitlines()
+        )
 
     def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
         for number, games in enumerate(self._read_all(files, on_read)):
@@ -66,73 +74,84 @@ class ScrabbleImporter:
         self._files = files
         for index, path in enumerate(files):
             try:
-                yield from self._read_file(index, text_chunks(path, on_read))
+                yield from self._read_file(index, text_head(path), text_chunks(path, on_read))
             except DamagedFileError as error:  # a killed run leaves such a log
-                self._count("a file that is cut short or damaged", str(error))
+                self.skipped.add("a file that is cut short or damaged", str(error))
         self._logs.finish()
         self._collect_skipped()
         self._filler.close_shard()
         yield from self._full_shards()
 
-    def _read_file(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
-        first, path = next(chunks, b""), self._files[index]
-        head = first[:_HEAD_BYTES].decode(errors="replace")
+    def _read_file(self, index: int, head: str, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
+        path = self._files[index]
         if is_gcg(head):
-            self._read_gcg(path, chain([first], chunks))
+            self._read_gcg(path, chunks)
             yield from self._full_shards()
         elif re.search(r"(?i)\bgameid\b", head):
-            yield from self._read_log(index, chain([first], chunks))
+            yield from self._read_log(index, chunks)
         else:
-            fault = Fault("a file that is no game", "it is neither GCG nor a log with a heading", 1)
-            self._skip(path, fault)
+            if not head:
+                next(chunks, None)  # raises if the file is damaged, and not empty
+            self._skip(path, Fault(NO_GAME, "it is neither GCG nor a log with a heading", 1))
 
     def _read_log(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
-        self._has_logs, path = True, self._files[index]
-        games_before, phonies_before = self._filler.games(), self.counts[core.NOT_A_WORD]
+        self._has_logs, path, counts = True, self._files[index], self.skipped.counts
+        games_before, phonies_before = self._filler.games(), counts[core.NOT_A_WORD]
+        faults_before, idle_bytes, idle_rows = counts.total(), 0, 0
 
         def check_lexicon(fewest_games: int) -> None:
-            phonies = self.counts[core.NOT_A_WORD] - phonies_before
+            phonies = counts[core.NOT_A_WORD] - phonies_before
             games = self._filler.games() - games_before + phonies
             if games >= fewest_games and phonies > _MOST_PHONY_GAMES * games:
                 raise InputError(
                     f"{path} seems to be of another lexicon than {self._lexicon.name}: {phonies:,} "
                     f"of {games:,} games have a word that it lacks "
-                    f"({self.examples[core.NOT_A_WORD][-1]}); name the log's own with --lexicon"
+                    f"({self.skipped.examples[core.NOT_A_WORD][-1]}); "
+                    "name the log's own with --lexicon"
                 )
 
         for chunk in chunks:
+            rows, ended = self._logs.rows(), self._filler.games()
             with explained(str(path)):
                 self._logs.read(index, chunk)
             self._collect_skipped()
             check_lexicon(_GAMES_TO_JUDGE_BY)
             yield from self._full_shards()
+            rows = self._logs.rows() - rows
+            idle_bytes = 0 if rows else idle_bytes + len(chunk)
+            idle_rows = 0 if self._filler.games() > ended else idle_rows + rows
+            faults, games = counts.total() - faults_before, self._filler.games() - games_before
+            is_idle = idle_bytes > _MOST_IDLE_BYTES or idle_rows > _MOST_IDLE_ROWS
+            if is_idle or faults > max(_MOST_FAULTS, 10 * games):
+                raise DamagedFileError(f"{path} turns to junk after {games:,} games")
         check_lexicon(_GAMES_TO_JUDGE_BY // 10 if games_before else 1)
 
     def _read_gcg(self, path: Path, chunks: Iterator[bytes]) -> None:
         data = bytearray()
         for chunk in chunks:
             data += chunk
-            if len(data) > MAX_FILE_BYTES:
-                raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        for game in read_gcg(bytes(data)):
-            if fault := self._add_gcg_game(game):
-                self._skip(path, fault)
+            if len(data) > GCG.size:
+                break
+        with explained(str(path)):
+            for game in read_gcg(bytes(data)):
+                if fault := self._add_gcg_game(path, game):
+                    self._skip(path, fault)
 
-    def _add_gcg_game(self, game: GcgGame) -> Fault | None:
+    def _add_gcg_game(self, path: Path, game: GcgGame) -> Fault | None:
         if game.lexicon and game.lexicon.lower() != self._lexicon.name.lower():
             if not self._was_named:
                 return Fault("another lexicon", f"add --lexicon {game.lexicon[:30]}", game.line)
             self._other_lexica.add(game.lexicon[:30])
-        transcript = core.Transcript(self._lexicon.native)
-        for turn in game.turns:
-            if found := transcript.add_turn(*turn[1:]):
-                return Fault(found[0], found[1].decode(errors="replace"), turn.line)
-        if game.fault:
-            return game.fault
-        ending = game.leftovers, game.lead, game.opening_plies, game.player_starts
-        if found := self._filler.add_game(self._lexicon.tiles.native, transcript, *ending):
-            line = game.turns[-1].line if game.turns else game.line
-            return Fault(found[0], found[1].decode(errors="replace"), line)
+        if not game.turns:
+            return game.fault or Fault("an unfinished game", "it has no turn", game.line)
+        followed = HumanGame(self._lexicon, game, self._for_analysis).follow()
+        if isinstance(followed, Fault):
+            return followed
+        self._filler.add_game(
+            followed.transcript, game.leftovers, game.opening_plies, game.player_starts
+        )
+        for slip in {slip.cause: slip for slip in reversed(followed.slips)}.values():
+            self.mended.add(slip.cause, f"{path}, line {slip.line}: {slip.detail}")
         return None
 
     def _collect_skipped(self) -> None:
@@ -140,12 +159,7 @@ class ScrabbleImporter:
             self._skip(self._files[file], Fault(cause, detail.decode(errors="replace"), line))
 
     def _skip(self, path: Path, fault: Fault) -> None:
-        self._count(fault.cause, f"{path}, line {fault.line}: {fault.detail}")
-
-    def _count(self, cause: str, example: str) -> None:
-        self.counts[cause] += 1
-        if len(examples := self.examples.setdefault(cause, [])) < EXAMPLES_A_CAUSE:
-            examples.append(example)
+        self.skipped.add(fault.cause, f"{path}, line {fault.line}: {fault.detail}")
 
     def _full_shards(self) -> Iterator[pa.Table]:
         for flat, player_starts in iter(self._filler.take_shard, None):

@@ -5,13 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from engine.errors import InputError
-from engine.files import Asset
 from engine.scrabble.arena import PlaySettings
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.players import ModelPlayer, Player, read_player
 from engine.scrabble.words.lexicon import Lexicon
-from engine.scrabble.words.lexicon_files import builtin_assets
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
 from schemas.scrabble.assets import NET_ROLE_SUFFIX
@@ -19,6 +16,7 @@ from workers.nets.model import Model
 from workers.scrabble.nets import OpenedNet, open_net
 
 _ROLES = ("player", "opponent")
+_NAMING = "the player or the opponent net:FILE"
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,10 @@ class Matchup:
     def stages(self) -> list[Player]:
         return [stage for player in self.players for stage in player.stages]
 
+    @property
+    def nets(self) -> list[str]:
+        return [stage.model for stage in self.stages if isinstance(stage, ModelPlayer)]
+
     def play_settings(self, seed: int, native_nets: Mapping[str, NativeNet]) -> PlaySettings:
         def ready(stage: Player) -> Player:
             if isinstance(stage, ModelPlayer):
@@ -55,14 +57,12 @@ class Matchup:
         self, lexicon: Lexicon, net_top: int, any_lexicon: bool, existing: ShardFolder | None
     ) -> "OpenedMatchup":
         specs, models, native_nets = {}, list[Model | None](), {}
-        for role, player in zip(_ROLES, self.players, strict=True):
-            opener = partial(
-                open_net,
-                lexicon=lexicon,
-                any_lexicon=any_lexicon,
-                folder=existing,
-                flag=f"--{role}",
+        opener = cache(
+            partial(
+                open_net, lexicon=lexicon, any_lexicon=any_lexicon, folder=existing, flag=_NAMING
             )
+        )
+        for role, player in zip(_ROLES, self.players, strict=True):
             opened, nets = open_player(player, opener, net_top)
             specs[role] = str(opened)
             models += [net.model if net else None for net in nets]
@@ -83,13 +83,13 @@ def open_player(
     player: Player, opener: Callable[[str], OpenedNet], usual_top: int
 ) -> tuple[Player, list[OpenedNet | None]]:
     """Returns the player with its nets opened and named by hash, and each stage's net."""
-    open_once, nets = cache(opener), list[OpenedNet | None]()
+    nets: list[OpenedNet | None] = []
 
     def opened(stage: Player) -> Player:
         if not isinstance(stage, ModelPlayer):
             nets.append(None)
             return stage
-        nets.append(net := open_once(stage.model))
+        nets.append(net := opener(stage.model))
         return stage.with_model(net.identity, net.native, usual_top)
 
     return player.with_each_stage(opened), nets
@@ -99,19 +99,3 @@ def opponent_lexicon(assets: Assets) -> Lexicon | None:
     """Returns the opponent's lexicon, or None if they have no leaves of their own."""
     theirs = assets.get("opponent_leaves")
     return Lexicon({**assets, "leaves": theirs}) if theirs else None
-
-
-def choose_assets(existing: ShardFolder | None, named: dict[str, Asset]) -> dict[str, Asset]:
-    """Files that the user did not name come from the folder, or else are the built-in ones."""
-    assets = builtin_assets()
-    if existing:
-        for role in assets.keys() - named.keys():
-            entry = existing.manifest.assets[role]
-            if existing.store.exists(entry.file):
-                assets[role] = existing.read_asset(role)
-            elif entry.name != assets[role].name:
-                # A run that died while it made the folder may not have copied them all.
-                raise InputError(
-                    f"{existing.location} lacks {entry.file}; add --{role} {entry.name}"
-                )
-    return assets | named

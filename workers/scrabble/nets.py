@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.errors import InputError
-from engine.files import Asset, read_file
+from engine.files import Asset
+from engine.input_limits import NET
 from engine.scrabble.features import InputShape
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.players import NATIVE_HASH_PREFIX, NATIVE_SUFFIX, STARTER, is_native
@@ -50,11 +51,31 @@ def open_net(
     if place.startswith(_HASH_PREFIXES) and "//" not in place:
         if folder and (file := _kept_file(folder, place)):
             return OpenedNet(place, NativeNetFile.decode(*file).net, file)
-        raise InputError(f"no copy of the net {place[:15]}... is kept; name it with {flag}")
+        raise InputError(f"no copy of the net {place[:15]}... is kept; name it again, as {flag}")
+    if place.lower().startswith(("net:", "best:")) and not Path(place).exists():
+        raise InputError(f"{place} is a player; the net is {place.partition(':')[2]}")
     if is_native(place):
         return _open_native(place, lexicon, any_lexicon)
     model = _open_transformer(place, lexicon, any_lexicon)
     return OpenedNet(model.identity, model=model)
+
+
+def identity_of(place: str) -> str:
+    if is_native(place):
+        return NATIVE_HASH_PREFIX + NativeNetFile.decode(*_read_native(place)).net.identity
+    return open_model(place, TRANSFORMER).identity
+
+
+def trained_assets(place: str) -> Mapping[str, Mapping[str, str]]:
+    """Returns the name and identity of each file that a net's file says it was trained with."""
+    if place.lower() == STARTER or not (is_remote(place) or Path(place).expanduser().is_file()):
+        return {}
+    origin = (
+        NativeNetFile.decode(*_read_native(place)).origin
+        if is_native(place)
+        else open_model(place, TRANSFORMER).metadata
+    )
+    return dict(origin.get("assets", {}))
 
 
 def net_assets(nets: Mapping[str, OpenedNet]) -> tuple[dict[str, Asset], dict[str, AssetEntry]]:
@@ -71,21 +92,25 @@ def _kept_file(folder: ShardFolder, identity: str) -> Asset | None:
     return None
 
 
+def _read_native(place: str) -> Asset:
+    path = _STARTER_FILE if place.lower() == STARTER else Path(place)
+    if is_remote(place):
+        return Asset(path.name, open_parent(place)[0].read(path.name))
+    return Asset.read(path.expanduser(), NET)
+
+
 def _open_native(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
     """The net's inputs are read from the lexicon in play, so its words and leaves may be any."""
-    path = _STARTER_FILE if place.lower() == STARTER else Path(place)
-    data = (
-        open_parent(place)[0].read(path.name) if is_remote(place) else read_file(path.expanduser())
-    )
-    file = NativeNetFile.decode(path.name, data)
+    asset = _read_native(place)
+    file = NativeNetFile.decode(*asset)
     (name, identity), ours = file.tiles, lexicon.assets["tiles"].name
-    mismatch = f"{path.name} was trained with the tiles {name}, not this {ours}"
+    mismatch = f"{asset.name} was trained with the tiles {name}, not this {ours}"
     cure = "train one with rackmill run quick --lexicon LEXICON --tiles TILES --out FOLDER"
     if not file.net.takes(len(lexicon.tiles.kinds) - 1):
         raise InputError(f"{mismatch}, which has another alphabet; {cure}")
     if identity != lexicon.identity["tiles"] and not any_lexicon:
         raise InputError(f"{mismatch}; add --any-lexicon, or {cure}")
-    return OpenedNet(NATIVE_HASH_PREFIX + file.net.identity, file.net, Asset(path.name, data))
+    return OpenedNet(NATIVE_HASH_PREFIX + file.net.identity, file.net, asset)
 
 
 def _open_transformer(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:

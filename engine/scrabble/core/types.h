@@ -35,6 +35,8 @@ struct RecordError : InputError {
   const char* cause;
 };
 inline constexpr const char* kNotAWord = "a word that is not in the lexicon";
+inline constexpr const char* kWrongRack = "a rack that the game does not allow";
+inline constexpr const char* kWrongScore = "a wrong score";
 
 inline const char* cause_of(const InputError& fault) {
   const auto* record_error = dynamic_cast<const RecordError*>(&fault);
@@ -46,6 +48,8 @@ inline const char* cause_of(const InputError& fault) {
 using Tile = uint8_t;
 inline constexpr Tile kBlank = 0;
 inline constexpr Tile kBlankFlag = 0x80;
+// Written as a dot: a tile played through, or one exchanged that a record does not name.
+inline constexpr Tile kDot = 0x7f;
 
 constexpr Tile letter_of(Tile played) { return played & (kBlankFlag - 1); }
 constexpr Tile rack_tile_of(Tile played) { return played & kBlankFlag ? kBlank : played; }

@@ -13,12 +13,13 @@ from engine.scrabble.words.tiles import BLANK, BLANK_FLAG, TileSet
 _CENTRE = SQUARES // 2
 
 
-# Operations that change the game, and the one value of each that this engine plays.
-_SUPPORTED = {"var": "classic", "bdn": "CrosswordGame", "bb": "50"}
+# Operations that change the game, and the names of the one that this engine plays.
+_SUPPORTED = {"var": ("classic",), "bdn": ("CrosswordGame", "standard15"), "bb": ("50",)}
 
 
 def cgp_operations(text: str) -> dict[str, str]:
-    listed = "".join(text.split(maxsplit=4)[4:]).split(";")
+    """Macondo ends each with a semicolon, and MAGPIE starts each with a hyphen."""
+    listed = re.split(r";|(?<!\S)-(?=[A-Za-z])", "".join(text.split(maxsplit=4)[4:]))
     return {words[0]: " ".join(words[1:]) for words in map(str.split, listed) if words}
 
 
@@ -26,7 +27,8 @@ def check_lexicon_name(text: str, in_use: str, was_named: bool) -> None:
     if (named := cgp_operations(text).get("lex", in_use)) != in_use:
         if not was_named:
             raise InputError(
-                f"the position is for {named}: add --lexicon {named}.kwg, or --lexicon builtin"
+                f"the position is for {named}: add --lexicon {named}.kwg, --lexicon DATASET or "
+                "--lexicon builtin"
             )
         # Files get renamed, so a lexicon that the user named only causes a warning.
         warnings.warn(f"a position for {named} is analyzed in {in_use}", stacklevel=4)
@@ -40,8 +42,8 @@ def parse_cgp(text: str, tiles: TileSet) -> Position:
     for name, value in cgp_operations(text).items():
         if name.count("/") == BOARD_SIZE - 1:
             raise InputError("it holds two positions; put each on its own line")
-        if _SUPPORTED.get(name, value).lower() != value.lower():
-            raise InputError(f"'{name} {value}' is another game; only {_SUPPORTED[name]} is played")
+        if value.lower() not in map(str.lower, played := _SUPPORTED.get(name, (value,))):
+            raise InputError(f"'{name} {value}' is another game; only {played[0]} is played")
     board = _parse_board(fields[0], tiles)
     mover, opponent = _parse_racks(fields[1], tiles)
     scores = re.fullmatch(r"(-?\d{1,4})/(-?\d{1,4})", fields[2])

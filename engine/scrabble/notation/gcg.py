@@ -24,8 +24,8 @@ def format_gcg(game: Mapping[str, Any], lexicon: Lexicon, players: Sequence[str]
 
     columns = (game[name] for name in ("rack", "kind", "place", "tiles", "score"))
     for turn, (rack, kind, place, tiles, score) in enumerate(zip(*columns, strict=True)):
-        play = f"{place} {tiles}" if kind == "place" else f"-{tiles}"
-        add_event(turn % 2, f"{rack} {play}", score)
+        play = f"{place} {tiles}" if kind == "place" else f"-{tiles.count('.') or tiles}"
+        add_event(turn % 2, f"{rack} {play}".strip(), score)
 
     leftovers = game["first_leftover"], game["second_leftover"]
     for seat, leftover in enumerate(leftovers):

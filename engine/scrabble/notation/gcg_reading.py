@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from engine.input_limits import GCG
+from engine.scrabble.position import RACK_SIZE
 from engine.text import numbered_lines
 
 _EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
 _FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
+_FIGURES_AND_COMMENT = re.compile(_FIGURES.pattern + r"\s")
 _PLACE = re.compile(r"\d{1,2}[A-Oa-o]|[A-Oa-o]\d{1,2}")
 _OUR_DESCRIPTION = re.compile(r"Rackmill: (\d{1,3}) opening plies, the (player|opponent) starts")
 _OPENING_PRAGMAS = {"#character-encoding", "#player1", "#lexicon", "#description", "#game-type"}
-_OUR_GAME = {"#game-type": "classic", "#board-layout": "crosswordgame"}
+_OUR_GAME = {"#game-type": ["classic"], "#board-layout": ["crosswordgame", "standard15"]}
+_MAX_TURNS = 1200  # no game can be longer
 _UNREADABLE = "a line that cannot be read"
 
 
@@ -20,8 +24,12 @@ class Turn(NamedTuple):
     line: int
     rack: str
     place: str
-    word: str
+    word: str  # an exchange has a dot for each tile that it does not name
     score: int
+
+    def without_rack(self) -> "Turn":
+        unnamed = re.sub(r"\[.*?\]|.", ".", self.word)
+        return self._replace(rack="", word=self.word if self.place else unnamed)
 
 
 class Fault(NamedTuple):
@@ -58,7 +66,7 @@ def is_gcg(text: str) -> bool:
 def read_gcg(data: bytes) -> Iterator[GcgGame]:
     """Several games may follow one another in a file."""
     game = GcgGame(line=1)
-    for number, line in numbered_lines(data):
+    for number, line in numbered_lines(data, GCG):
         pragma, _, value = " ".join(line.split()).partition(" ")
         pragma = pragma.lower()
         if pragma in _OPENING_PRAGMAS and game.totals:
@@ -66,7 +74,7 @@ def read_gcg(data: bytes) -> Iterator[GcgGame]:
             game = GcgGame(number)
         if pragma == "#lexicon":
             game.lexicon = value or None
-        elif _OUR_GAME.get(pragma, value.lower()) != value.lower():
+        elif pragma in _OUR_GAME and value.lower() not in _OUR_GAME[pragma]:
             game.fault = Fault("another kind of game", line[:60], number)
         elif pragma == "#description" and (ours := _OUR_DESCRIPTION.fullmatch(value)):
             game.opening_plies, game.player_starts = int(ours[1]), ours[2] == "player"
@@ -79,6 +87,8 @@ def read_gcg(data: bytes) -> Iterator[GcgGame]:
 
 def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, str] | None:
     found = _FIGURES.fullmatch(text) if len(text) < 200 else None
+    if name in game.totals or len(game.totals) < 2:
+        found = found or _FIGURES_AND_COMMENT.match(text[:200])
     if not found or not (words := found[1].split()):
         if name not in game.totals:
             return None  # a line of a note
@@ -98,14 +108,16 @@ def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, s
             return _UNREADABLE, "it withdraws a move that the player has not just made"
         game.turns[-1] = game.turns[-1]._replace(place="", word="", score=0)
         return None
+    if len(game.turns) == _MAX_TURNS:
+        return _UNREADABLE, "the game has more turns than any can"
     if seat != len(game.turns) % 2:
         return "a missing or repeated turn", "it is not this player's turn"
     if has_place:
         game.turns.append(Turn(number, rack, words[-2].upper(), action, score))
     elif not action.startswith("-"):
         return _UNREADABLE, f"'{found[1][:30]}' is no move"
-    elif action[1:].isdigit():
-        return "an exchange without its tiles", "only their number is recorded"
+    elif re.fullmatch(f"-[1-{RACK_SIZE}]", action):
+        game.turns.append(Turn(number, rack, "", "." * int(action[1:]), score))
     else:
         game.turns.append(Turn(number, rack, "", action[1:].upper(), score))
     return None

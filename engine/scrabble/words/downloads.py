@@ -7,7 +7,8 @@ import urllib.request
 from pathlib import Path
 
 from engine.errors import InputError, explained
-from engine.files import MAX_FILE_BYTES, written_whole
+from engine.files import written_whole
+from engine.input_limits import LEXICON
 from engine.scrabble.native import core
 from engine.scrabble.words.lexicon_files import LEXICON_NAME, fetched_folder
 
@@ -41,14 +42,13 @@ def _download(url: str) -> bytes:
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
             promised = int(response.headers.get("Content-Length", -1))
-            data = b"" if promised > MAX_FILE_BYTES else bytes(response.read(MAX_FILE_BYTES + 1))
+            data = b"" if promised > LEXICON.size else bytes(response.read(LEXICON.size + 1))
     except urllib.error.HTTPError as error:
         hint = "; names are case-sensitive, as in NWL23" * (error.code == 404)
         raise InputError(f"the server answered {error.code}{hint}") from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise InputError(str(getattr(error, "reason", error))) from None
-    if max(promised, len(data)) > MAX_FILE_BYTES:
-        raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+    LEXICON.check_size(max(promised, len(data)))
     if promised not in (-1, len(data)):
         raise InputError(f"the download stopped after {len(data):,} of {promised:,} bytes")
     return data

@@ -9,6 +9,7 @@ from engine.cache import cached_block
 from engine.errors import explained
 from engine.files import Asset
 from engine.scrabble.native import core
+from engine.scrabble.words.leave_tables import TABLE_SUFFIXES, klv2_from_table
 from engine.scrabble.words.tiles import TileSet
 
 BUILTIN = "builtin"
@@ -22,10 +23,13 @@ class Lexicon:
         """`assets` has a file's name and bytes for each of `lexicon`, `leaves` and `tiles`."""
         words, leaves, tiles = (Asset(*assets[role]) for role in LEXICON_ROLES)
         self._graph = read_graph(words)
-        with explained(f"{leaves.name} is not a usable KLV2 leave file"):
-            leave_values = core.Leaves(leaves.data)
         with explained(f"{tiles.name} is not a usable tile set"):
             self.tiles = TileSet.parse(tiles.data)
+        if (path := Path(leaves.name)).suffix.lower() in TABLE_SUFFIXES:
+            with explained(f"{leaves.name} is not a usable table of leaves"):
+                leaves = Asset(f"{path.stem}.klv2", klv2_from_table(leaves.data, self.tiles))
+        with explained(f"{leaves.name} is not a usable KLV2 leave file"):
+            leave_values = core.Leaves(leaves.data)
         with explained(
             f"{words.name} and {leaves.name} do not fit the tile set {tiles.name}",
             cure="name the lexicon's own tile set with --tiles",

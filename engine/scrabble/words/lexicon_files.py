@@ -11,6 +11,7 @@ import numpy as np
 from engine.cache import cache_folder, cached_block
 from engine.errors import InputError, explained
 from engine.files import Asset, FilePath
+from engine.input_limits import LEAVES, LEXICON, TILES
 from engine.scrabble.native import core
 from engine.scrabble.words.lexicon import BUILTIN, BUILTIN_FOLDER, Lexicon, read_graph
 from engine.scrabble.words.tiles import TileSet
@@ -18,6 +19,8 @@ from engine.scrabble.words.word_lists import read_word_list
 
 TILE_SETS = tuple(sorted(path.stem for path in (BUILTIN_FOLDER / "tiles").glob("*.csv")))
 LEXICON_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
+
+_SURELY_SORTED = 12  # real words hardly ever have this many pairs of letters, all in order
 
 # Woogles' lexica are named by a prefix and a year. Any other is taken for English.
 _LANGUAGES = {
@@ -27,6 +30,8 @@ _LANGUAGES = {
     "RD": "german",
     "DSW": "dutch",
     "OSPS": "polish",
+    "NSF": "norwegian",
+    "SLV": "slovene",
 }
 
 
@@ -38,10 +43,10 @@ def read_tiles(tiles: FilePath) -> Asset:
     """Reads a tile set from a file, or a built-in set by name."""
     name = os.fspath(tiles)
     if Path(name).exists() or not name.isalpha():
-        return Asset.read(name)
+        return Asset.read(name, TILES)
     if name.lower() not in TILE_SETS:
         raise InputError(f"{name} is neither a file nor one of {', '.join(TILE_SETS)}")
-    return Asset.read(BUILTIN_FOLDER / "tiles" / f"{name.lower()}.csv")
+    return Asset.read(BUILTIN_FOLDER / "tiles" / f"{name.lower()}.csv", TILES)
 
 
 def read_words(lexicon: FilePath, tiles: FilePath | None) -> dict[str, Asset]:
@@ -50,9 +55,11 @@ def read_words(lexicon: FilePath, tiles: FilePath | None) -> dict[str, Asset]:
     prefix = re.match(r"[A-Z]+(?=\d)|", path.name)
     tiles = tiles or _LANGUAGES.get(prefix[0] if prefix else "")
     assets = {} if tiles is None else {"tiles": read_tiles(tiles)}
-    file = Asset.read(path)
+    file = Asset.read(path, LEXICON)
     if _is_word_list(file):
         file = Asset(f"{Path(file.name).stem}.kwg", _build(file, assets.get("tiles")))
+    elif path.parent != BUILTIN_FOLDER:
+        _refuse_alphagrams(file)
     return assets | {"lexicon": file}
 
 
@@ -69,7 +76,7 @@ def read_assets(
 
 
 def read_leaves(leaves: FilePath) -> Asset:
-    return Asset.read(BUILTIN_FOLDER / "builtin.klv2" if leaves == BUILTIN else leaves)
+    return Asset.read(BUILTIN_FOLDER / "builtin.klv2" if leaves == BUILTIN else leaves, LEAVES)
 
 
 def builtin_assets() -> dict[str, Asset]:
@@ -77,7 +84,7 @@ def builtin_assets() -> dict[str, Asset]:
 
 
 def english_tiles() -> Asset:
-    return Asset.read(BUILTIN_FOLDER / "tiles/english.csv")
+    return Asset.read(BUILTIN_FOLDER / "tiles/english.csv", TILES)
 
 
 def load_lexicon(
@@ -109,6 +116,17 @@ def _is_word_list(file: Asset) -> bool:
     starts_as_graph = len(file.data) > 8 and file.data[3] == 0 and file.data[2] & 0xC0 == 0x40
     is_utf16 = file.data[:2] in (b"\xff\xfe", b"\xfe\xff") or not any(file.data[1:16:2])
     return Path(file.name).suffix not in (".kwg", ".klv2") and (is_utf16 or not starts_as_graph)
+
+
+def _refuse_alphagrams(file: Asset) -> None:
+    """A graph of each word's letters in order, such as Woogles' .kad, loads like any other."""
+    codes = np.frombuffer(read_graph(file).words(), np.uint8).astype(np.int16)
+    steps = np.diff(codes)[(codes[:-1] > 0) & (codes[1:] > 0)]
+    if (steps >= 0).all() and (len(steps) >= _SURELY_SORTED or file.name.endswith(".kad")):
+        raise InputError(
+            f"{file.name} holds each word's letters in sorted order, and not the words; "
+            f"use {Path(file.name).stem}.kwg, or a word list"
+        )
 
 
 def _build(word_list: Asset, tile_file: Asset | None) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engine.errors import InputError, explained
+from engine.input_limits import TILES
 from engine.scrabble.native import core
 from engine.text import content_lines, split_fields
 
@@ -12,6 +13,7 @@ BLANK = 0
 BLANK_FLAG = 0x80  # set on the letter that a played blank stands for
 
 _ROW_FORMAT = "expected letter,count,score,vowel or letter,lower case,count,score,vowel"
+_TURKISH_LOWER_CASE = {"I": "\N{LATIN SMALL LETTER DOTLESS I}", "İ": "i"}
 _NUMBER = re.compile(r"[0-9]{1,4}")
 
 
@@ -39,12 +41,13 @@ class TileSet:
     @classmethod
     def parse(cls, data: bytes) -> "TileSet":
         kinds: list[TileKind] = []
-        for number, line in content_lines(data):
-            fields = split_fields(line)
+        rows = [(number, split_fields(line)) for number, line in content_lines(data, TILES)]
+        has_dotted_i = any(fields[0] == "İ" for _, fields in rows)
+        for number, fields in rows:
             is_heading = not kinds and fields[0] != "?" and not any(map(_NUMBER.fullmatch, fields))
             if any(fields) and not is_heading:
                 with explained(f"line {number}"):
-                    kinds.append(_parse_row(fields))
+                    kinds.append(_parse_row(fields, has_dotted_i))
         return cls(kinds)
 
     def to_csv(self) -> bytes:
@@ -73,17 +76,19 @@ class TileSet:
         return sum(self.kinds[code].score for code in rack)
 
 
-def _parse_row(fields: list[str]) -> TileKind:
+def _parse_row(fields: list[str], has_dotted_i: bool) -> TileKind:
     name, *rest = fields
     if rest and not _NUMBER.fullmatch(rest[0]):
         lower, *rest = rest
     else:
         name, lower = name if name == name.upper() else name.upper(), name.lower()
+        lower = _TURKISH_LOWER_CASE.get(name, lower) if has_dotted_i else lower
     numbers = rest[:3]
-    if len(numbers) < 3 or not all(map(_NUMBER.fullmatch, numbers)) or int(numbers[2]) > 1:
-        raise InputError(f"{_ROW_FORMAT} (vowel is 0 or 1), not '{','.join(fields)[:40]}'")
+    if len(numbers) < 3 or not all(map(_NUMBER.fullmatch, numbers)):
+        raise InputError(f"{_ROW_FORMAT}, not '{','.join(fields)[:40]}'")
     copies, score, vowel = map(int, numbers)
-    return TileKind(_bracketed(name), _bracketed(lower), copies, score, bool(vowel))
+    # Only 1 marks a vowel, since Macondo's Catalan set gives the consonant Ç a 10.
+    return TileKind(_bracketed(name), _bracketed(lower), copies, score, vowel == 1)
 
 
 def _bracketed(name: str) -> str:

@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
+from engine.input_limits import LEXICON
 from engine.scrabble.position import BOARD_SIZE
 from engine.scrabble.words.tiles import TileSet
 from engine.text import content_lines
 
-MAX_WORDS = 8_000_000
 _FIRST_FIELD = re.compile(r"[\s\"]*([^\s,;:|\"#]*)(.*)")
 _STUDY_MARKS = "+*$"  # they flag new or rare words
 _HEADINGS = {"WORD", "WORDS", "WORDLIST", "MOT", "MOTS", "WORT", "PALABRA", "PARAULA", "WOORD"}
@@ -25,6 +25,7 @@ class _Line(NamedTuple):
     number: int
     word: str
     rest: str
+    codes: bytes | None  # None if the word has a letter that is not a tile
 
     @property
     def says_more(self) -> bool:
@@ -33,43 +34,54 @@ class _Line(NamedTuple):
 
 def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
     """Returns the words as tile codes, and warns about whatever it leaves out."""
-    lines = []
-    for number, text in content_lines(data):
-        word, rest = _FIRST_FIELD.match(text).groups()  # type: ignore[union-attr]
-        if word or rest.strip(' \t,;"'):
-            lines.append(_Line(number, word.rstrip(_STUDY_MARKS), rest.strip(' \t,;"')))
-        if len(lines) > MAX_WORDS:
-            raise InputError(f"it has more than the limit of {MAX_WORDS:,} words")
     encode = _encoder(tiles)
-    titles = _count_outsiders(lines, encode, operator.gt)
-    end = len(lines) - _count_outsiders(lines[titles:][::-1], encode, operator.lt)
+    lines = _read_lines(data, encode)
+    titles = _count_outsiders(lines, operator.gt)
+    end = len(lines) - _count_outsiders(lines[titles:][::-1], operator.lt)
     for line in lines[:titles] + lines[end:]:
         warnings.warn(f"{name}, line {line.number} is taken for a title or a footer", stacklevel=2)
     lines = lines[titles:end]
     _check_one_word_a_line(lines[:_LINES_TO_COMPARE], encode)
     if defined := [line for line in lines if line.says_more]:
-        number, word, rest = defined[0]
+        number, word, rest, _ = defined[0]
         warnings.warn(
             f"{name}: on {len(defined):,} lines the text after the first word is taken for a "
             f"definition, as '{rest[:20]}' after {word[:20]} on line {number}",
             stacklevel=2,
         )
 
-    words = []
-    for line in lines:
-        if (codes := encode(line.word)) is None:
-            strange = next((c for c in line.word if encode(c) is None), line.rest[:1])
-            raise InputError(
-                f"line {line.number}: '{(line.word or line.rest)[:30]}' has {strange!r}, which is "
-                "not a tile; mend the line, or name the list's tile set with --tiles"
-            )
-        words.append(codes)
+    words = [_codes_of(line, encode) for line in lines]
     playable = [word for word in words if 2 <= len(word) <= BOARD_SIZE]
     if not playable:
         raise InputError("it has no word of 2 to 15 letters")
     if left_out := len(words) - len(playable):
         warnings.warn(f"{name}: {left_out:,} words are not of 2 to 15 letters", stacklevel=2)
     return playable
+
+
+def _read_lines(data: bytes, encode: Callable[[str], bytes | None]) -> list[_Line]:
+    """Stops at junk, rather than holding it all."""
+    lines: list[_Line] = []
+    for number, text in content_lines(data, LEXICON):
+        word, rest = _FIRST_FIELD.match(text).groups()  # type: ignore[union-attr]
+        word, rest = word.rstrip(_STUDY_MARKS), rest.strip(' \t,;"')
+        if word or rest:
+            lines.append(_Line(number, word, rest, encode(word)))
+        if len(lines) > 2 * _MAX_TITLE_LINES:
+            _codes_of(lines[-1 - _MAX_TITLE_LINES], encode)  # too far in for a title or a footer
+        if len(lines) == _LINES_TO_COMPARE and all(len(x.word) > 4 * BOARD_SIZE for x in lines):
+            raise InputError("its first lines are far too long to be words")
+    return lines
+
+
+def _codes_of(line: _Line, encode: Callable[[str], bytes | None]) -> bytes:
+    if line.codes is None:
+        strange = next((c for c in line.word if encode(c) is None), line.rest[:1])
+        raise InputError(
+            f"line {line.number}: '{(line.word or line.rest)[:30]}' has {strange!r}, which is "
+            "not a tile; mend the line, or name the list's tile set with --tiles"
+        )
+    return line.codes
 
 
 def _encoder(tiles: TileSet) -> Callable[[str], bytes | None]:
@@ -89,9 +101,7 @@ def _encoder(tiles: TileSet) -> Callable[[str], bytes | None]:
     return encode
 
 
-def _count_outsiders(
-    lines: list[_Line], encode: Callable[[str], bytes | None], misordered: Callable[[Any, Any], Any]
-) -> int:
+def _count_outsiders(lines: list[_Line], misordered: Callable[[Any, Any], Any]) -> int:
     """Counts the leading lines that are titles, or footers if the lines are reversed.
 
     A title may start with a real word, so it is recognized by how it differs from later lines.
@@ -108,7 +118,7 @@ def _count_outsiders(
         is_out_of_order = is_sorted and word.isascii() and misordered(word.upper(), plain[0])
         is_first = misordered is operator.gt
         signs = (
-            encode(word) is None and (line.says_more or (is_first and not word.isalpha())),
+            line.codes is None and (line.says_more or (is_first and not word.isalpha())),
             (word.isupper(), word.islower()) not in cases and (is_first or line.says_more),
             line.says_more and not has_definitions and (is_first or is_out_of_order),
             is_first and is_out_of_order and (is_heading or line.says_more),

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,14 @@ import click
 from click.core import ParameterSource
 
 import rackmill
-from engine.errors import RackmillError, explained
+from engine.errors import InputError, PositionError, RackmillError, explained
 from engine.files import read_file
+from engine.input_limits import POSITIONS
 from rackmill.cli.flags import (
     echo_json,
     flags,
     json_option,
+    single_option,
 )
 from rackmill.options import (
     ForeignNetOptions,
@@ -50,15 +53,15 @@ _COLUMNS = (
 @click.command()
 @click.argument("file")
 @click.option("--all", "list_all", is_flag=True, help="List every move.")
-@click.option(
+@single_option(
     "--model",
     metavar="MODEL",
     help="Rank or search with this net: starter, a file, or triton://HOST:PORT/NAME.",
 )
-@click.option(
+@single_option(
     "--game", type=int, help="With --turn: FILE is a dataset, and this is one of its games."
 )
-@click.option("--turn", type=int, help="The turn of that game, counted from 0.")
+@single_option("--turn", type=int, help="The turn of that game, counted from 0.")
 @flags(AnalysisOptions)
 @flags(LexiconOptions)
 @flags(ForeignNetOptions)
@@ -96,19 +99,29 @@ def analyze(
 def _analyze_lines(
     file: str, setup: dict[str, Any], options: dict[str, Any]
 ) -> Iterator["rackmill.Analysis"]:
+    from engine.scrabble.notation.cgp import cgp_operations
     from engine.text import content_lines
+    from workers.scrabble.lexicon_choice import find_by_name
 
     source = "standard input" if file == "-" else file
-    data = sys.stdin.buffer.read() if file == "-" else read_file(Path(file))
+    is_piped = file == "-"
+    data = (
+        sys.stdin.buffer.read(POSITIONS.size + 1) if is_piped else read_file(Path(file), POSITIONS)
+    )
     with explained(source):
-        lines = list(content_lines(data))
-    if not lines:
-        raise RackmillError(f"{source} holds no position")
+        lines = content_lines(data, POSITIONS)
+        if not (first := next(lines, None)):
+            raise InputError("it holds no position")
+    if (
+        setup["lexicon"] is None
+        and (name := cgp_operations(first[1]).get("lex", "builtin")) != "builtin"
+    ):
+        setup = setup | {"lexicon": find_by_name(name)}
     analyzer = rackmill.Analyzer(**setup)
-    for index, (number, cgp) in enumerate(lines):
+    for index, (number, cgp) in enumerate(chain([first], lines)):
         try:
             analysis = analyzer.analyze(cgp, **options)
-        except RackmillError as error:
+        except PositionError as error:
             raise RackmillError(f"{source}, line {number}: {error}") from None
         if index == 0:
             click.echo(f"analyze: {analyzer}", err=True)

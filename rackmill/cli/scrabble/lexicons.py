@@ -9,6 +9,7 @@ from rackmill.cli.flags import (
     Result,
     flags,
     prints_result,
+    single_option,
 )
 from rackmill.options import (
     ImportOptions,
@@ -28,7 +29,7 @@ def lexicon() -> None:
 
 @lexicon.command()
 @click.argument("words", metavar="WORD_LIST")
-@click.option("--out", required=True, metavar="NAME.kwg", help="The word graph to write.")
+@single_option("--out", required=True, metavar="NAME.kwg", help="The word graph to write.")
 @flags(TileOptions)
 def build(words: str, out: str, tiles: str | None) -> None:
     """Make a KWG from a list with a word a line."""
@@ -47,7 +48,7 @@ def words(lexicon: str, tiles: str | None) -> None:
 
 @lexicon.command()
 @click.argument("name")
-@click.option(
+@single_option(
     "--source", metavar="URL", help="A folder with NAME.kwg and NAME.klv2. Default: Woogles'."
 )
 def fetch(name: str, source: str | None) -> None:
@@ -74,7 +75,8 @@ def import_games(**options: Any) -> Result:
     """Make a dataset from Macondo's turn logs, GCG files or folders of them."""
     result = rackmill.import_games(progress=True, **options)
     lines = [f"{result.path} holds {result.games:,} games"]
-    for cause, skipped in result.skipped.items():
-        lines.append(f"left out for {cause}: {skipped.games:,}")
-        lines += [f"  {example}" for example in skipped.examples[:_EXAMPLES_SHOWN]]
+    for heading, causes in (("kept in spite of", result.mended), ("left out for", result.skipped)):
+        for cause, found in causes.items():
+            lines.append(f"{heading} {cause}: {found.games:,}")
+            lines += [f"  {example}" for example in found.examples[:_EXAMPLES_SHOWN]]
     return result, "\n".join(lines)

@@ -9,6 +9,7 @@ from rackmill.cli.flags import (
     Result,
     flags,
     prints_result,
+    single_option,
 )
 from rackmill.scrabble.options import (
     GradeOptions,
@@ -41,7 +42,7 @@ def grade(**options: Any) -> Result:
 
 @click.command("win-table")
 @click.argument("dataset")
-@click.option("--out", required=True, metavar="FILE", help="The CSV to write.")
+@single_option("--out", required=True, metavar="FILE", help="The CSV to write.")
 def win_table(dataset: str, out: str) -> None:
     """Fit the sim's table of win chances to a dataset."""
     click.echo(rackmill.win_table(dataset, out))

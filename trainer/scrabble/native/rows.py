@@ -22,7 +22,6 @@ from schemas.scrabble.games import GAMES
 from trainer.stream.rows import GameBatch
 
 _BY_GAME = ("game_id", "weight", "turn_counts")
-_CURE = "run rackmill verify --repair"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +52,7 @@ class StoredGames:
     """Some games of a shard. Their summaries are fifty times the size, so they wait for a batch."""
 
     path: str
+    cure: str  # if it proves damaged
     shard: core.Shard | None  # None for rows that only pad a batch
     rows: NDArray[np.int64]
     ids: NDArray[np.int64]
@@ -61,7 +61,7 @@ class StoredGames:
         return len(self.rows)
 
     def __getitem__(self, part: slice | NDArray[np.int64]) -> "StoredGames":
-        return StoredGames(self.path, self.shard, self.rows[part], self.ids[part])
+        return StoredGames(self.path, self.cure, self.shard, self.rows[part], self.ids[part])
 
 
 class SummaryRowBuilder:
@@ -76,14 +76,14 @@ class SummaryRowBuilder:
         return self._read(dataset, shard, held_out=True)
 
     def padding(self, count: int) -> StoredGames:
-        return StoredGames("", None, np.zeros(count, np.int64), np.zeros(count, np.int64))
+        return StoredGames("", "", None, np.zeros(count, np.int64), np.zeros(count, np.int64))
 
     def collate(self, parts: Sequence[StoredGames]) -> GameSummaries:
         if not hasattr(self._per_thread, "summarizer"):
             self._per_thread.summarizer = core.Summarizer(self._tables)
         rows = core.SummaryRows()
         for part in parts:
-            with explained(f"{part.path} is damaged", _CURE):
+            with explained(f"{part.path} is damaged", part.cure):
                 rows.add_games(self._per_thread.summarizer, part.shard, part.rows)
         arrays: dict[str, NDArray[Any]] = dict(rows.take())
         inputs = core.summary_size(len(self._lexicon.tiles.kinds) - 1)
@@ -98,7 +98,7 @@ class SummaryRowBuilder:
     def _read(self, dataset: Dataset, shard: Shard, *, held_out: bool) -> StoredGames:
         ids, games = dataset.manifest.game_ids(shard), dataset.read_games(GAMES, shard).rows
         path = f"{dataset.location}/{games_file(shard)}"
-        with explained(f"{path} is damaged", _CURE):
+        with explained(f"{path} is damaged", dataset.cure):
             native = Turns(self._lexicon.tiles, games).shard
         rows = np.flatnonzero(is_held_out(ids) == held_out)
-        return StoredGames(path, native, rows, ids[rows])
+        return StoredGames(path, dataset.cure, native, rows, ids[rows])

@@ -32,7 +32,8 @@ std::tuple<PositionFields, HistoryFields, nb::bytes> stored_turn(const TileSet& 
   if (history.last_move) {
     fields.first = to_fields(tiles, *history.last_move);
     earlier.play_to(turn - 1);
-    kept = leave_after(earlier.deal().rack(), *history.last_move);
+    if (!history.last_move->hides_tiles())
+      kept = leave_after(earlier.deal().rack(), *history.last_move);
   }
   return {to_fields(replay.deal()), fields, nb::bytes(kept.begin(), kept.size())};
 }

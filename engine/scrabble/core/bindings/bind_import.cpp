@@ -20,22 +20,27 @@ std::optional<Fault> attempt(auto&& step) {
 }
 
 std::optional<Fault> add_turn(Transcript& game, std::string_view rack, std::string_view place,
-                              std::string_view word, int score) {
-  return attempt([&] { game.add_turn(rack, place, word, score); });
+                              std::string_view word) {
+  return attempt([&] { game.add_turn(rack, place, word, std::nullopt); });
 }
 
-// `lead` is the first player's recorded final lead, including any bonuses and penalties.
-std::optional<Fault> add_game(ShardFiller& filler, const TileSet& tiles, const Transcript& game,
-                              std::string_view leftovers, int lead, int opening_plies,
-                              bool player_starts) {
-  return attempt([&] {
-    const Position last = game.last_position(leftovers);
-    const auto [first, second] = last.final_scores(tiles);
-    if ((first <=> second) != (lead <=> 0)) {
-      throw RecordError("a result that the board does not give", "bonuses or penalties decided it");
-    }
-    filler.add(game, last, opening_plies, player_starts);
-  });
+std::optional<Fault> fault_in_ending(const Transcript& game, std::string_view leftovers) {
+  return attempt([&] { game.last_position(leftovers); });
+}
+
+std::vector<int> scores(const Transcript& game) {
+  std::vector<int> by_turn;
+  for (const auto& [rack, move] : game.turns()) by_turn.push_back(move.score);
+  return by_turn;
+}
+
+int final_lead(const Transcript& game, const TileSet& tiles, std::string_view leftovers) {
+  return game.last_position(leftovers).final_spread(tiles, 0);
+}
+
+void add_game(ShardFiller& filler, const Transcript& game, std::string_view leftovers,
+              int opening_plies, bool player_starts) {
+  filler.add(game, game.last_position(leftovers), opening_plies, player_starts);
 }
 
 std::optional<std::pair<nb::dict, nb::ndarray<nb::numpy, uint8_t>>> take_shard(
@@ -67,11 +72,16 @@ nb::bytes turn_log(const Lexicon& lexicon, const Shard& shard, const std::vector
 void bind_import(nb::module_& module) {
   module.attr("TURN_LOG_HEADING") = to_bytes(kTurnLogHeading);
   module.attr("NOT_A_WORD") = kNotAWord;
+  module.attr("WRONG_RACK") = kWrongRack;
+  module.attr("WRONG_SCORE") = kWrongScore;
   module.def("turn_log", turn_log);
 
   nb::class_<Transcript>(module, "Transcript")
-      .def(nb::init<const Lexicon&>(), nb::keep_alive<1, 2>())
-      .def("add_turn", add_turn);
+      .def(nb::init<const Lexicon&, Leniency>(), nb::keep_alive<1, 2>())
+      .def("add_turn", add_turn)
+      .def("fault_in_ending", fault_in_ending)
+      .def("scores", scores)
+      .def("final_lead", final_lead);
 
   nb::class_<ShardFiller>(module, "ShardFiller")
       .def(nb::init<const TileSet&, size_t>(), nb::keep_alive<1, 2>())
@@ -87,6 +97,7 @@ void bind_import(nb::module_& module) {
              const std::string_view lines(text.c_str(), text.size());
              without_gil([&] { reader.read(file, lines); });
            })
+      .def("rows", &TurnLogReader::rows)
       .def("finish", &TurnLogReader::finish)
       .def("take_skipped", take_skipped);
 }

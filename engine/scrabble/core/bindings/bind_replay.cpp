@@ -13,13 +13,13 @@ auto facts(const TileSet& tiles, const Shard& shard) {
 
 // Returns the row and the error message of each game that fails the audit.
 std::vector<std::pair<size_t, nb::bytes>> audit(const Lexicon& lexicon, const Shard& shard,
-                                                bool partial_racks) {
+                                                Leniency leniency) {
   const StoredGames& games = shard.games;
   std::vector<std::pair<size_t, nb::bytes>> faults;
   const nb::gil_scoped_release released;
   for (size_t game = 0; game < games.games(); ++game) {
     try {
-      audit_game(lexicon, games, game, partial_racks);
+      audit_game(lexicon, games, game, leniency);
     } catch (const InputError& fault) {
       const nb::gil_scoped_acquire acquired;
       faults.emplace_back(game, nb::bytes(fault.what()));
@@ -52,6 +52,10 @@ std::vector<std::pair<int, int>> premiums() {
 }  // namespace
 
 void bind_replay(nb::module_& module) {
+  nb::enum_<Leniency>(module, "Leniency")
+      .value("NONE", Leniency::kNone)
+      .value("UNKNOWN_TILES", Leniency::kUnknownTiles)
+      .value("ANALYSIS", Leniency::kAnalysis);
   module.def("premiums", premiums);
   nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);

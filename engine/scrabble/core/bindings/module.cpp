@@ -28,7 +28,7 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_native_net(module);
   bind_players(module);
   bind_arena(module);
+  bind_replay(module);
   bind_import(module);
   bind_leave_fit(module);
-  bind_replay(module);
 }

@@ -28,7 +28,7 @@ void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
   const int earliest = first + games.opening_plies[game] - 1;
   int bag = tiles.total() - 2 * kRackSize;
   for (int row = first; row < last && bag > 0; ++row) {
-    if (row >= earliest && tiles_on_rack(games, row) == kRackSize) {
+    if (row >= earliest && shows_all_tiles(games, row)) {
       turns.push_back(row - first);
     }
     bag -= tiles_placed(games, row);

@@ -45,14 +45,15 @@ Move NativeNetPlayer::choose_own_way(const Turn& turn) const {
 Move BestPlayer::choose_own_way(const Turn& turn) const {
   // An endgame gives up its wins for far fewer nodes than rollouts do.
   constexpr int kEndgameThrift = 8;
-  constexpr Equity kUsualGap = 14 * kPoint, kLateGap = 70 * kPoint;
+  // A search finds good moves further behind in static equity than the net alone does.
+  constexpr Equity kSearchGap = 14 * kPoint, kLateSearchGap = 70 * kPoint;
   Workspace& workspace = turn.workspace;
   if (turn.position.bag == 0) {
     return endgame_move(workspace.endgame, turn.position, nodes_ / kEndgameThrift);
   }
   const Position seen = turn.position.without_opponent_rack();
   const auto moves =
-      workspace.generator.top(seen, top_, seen.bag > kLateBag ? kUsualGap : kLateGap);
+      workspace.generator.top(seen, top_, seen.bag > kLateBag ? kSearchGap : kLateSearchGap);
   if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
   NetEvaluator evaluator(net_, workspace.summarizer());
   const std::optional<Move>& last_move = turn.history.last_move;

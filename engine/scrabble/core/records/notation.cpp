@@ -21,6 +21,13 @@ void read_place(std::string_view place, Move& move) {
   throw InputError("'" + std::string(place) + "' is not a square");
 }
 
+Move read_exchange(const TileSet& tiles, std::string_view word) {
+  if (word.find_first_not_of('.') != word.npos) return Move::exchange(tiles.read_rack(word), 0);
+  Rack unnamed;
+  for (size_t count = word.size(); count > 0; --count) unnamed.add(kDot);
+  return Move::exchange(unnamed, 0);
+}
+
 }  // namespace
 
 std::string place_text(const Move& move) {
@@ -32,6 +39,7 @@ std::string place_text(const Move& move) {
 }
 
 std::string tiles_text(const TileSet& tiles, const Move& move) {
+  if (move.hides_tiles()) return std::string(move.count, '.');
   if (move.kind != MoveKind::kPlace) return tiles.spell(move.used());
   std::string text;
   const Tile* next = move.tiles.data();
@@ -42,7 +50,7 @@ std::string tiles_text(const TileSet& tiles, const Move& move) {
 }
 
 Move read_move(const TileSet& tiles, std::string_view place, std::string_view word) {
-  if (place.empty()) return word.empty() ? Move() : Move::exchange(tiles.read_rack(word), 0);
+  if (place.empty()) return word.empty() ? Move() : read_exchange(tiles, word);
   Move move{.kind = MoveKind::kPlace};
   read_place(place, move);
   uint64_t placed = 0;  // one byte per tile, so that they stay in a register
@@ -52,7 +60,7 @@ Move read_move(const TileSet& tiles, std::string_view place, std::string_view wo
     if (end == kBoardSize) throw InputError("it runs off the board");
     const Tile tile = tiles.take_tile(word);
     if (tile == kBlank) throw InputError("it plays a blank without naming a letter");
-    const bool is_new = tile != TileSet::kDot;
+    const bool is_new = tile != kDot;
     placed |= uint64_t{Tile(tile * is_new)} << 8 * (count % 8);
     count += is_new;
     squares |= unsigned{is_new} << end;
@@ -77,7 +85,7 @@ Move read_placement(const TileSet& tiles, const Board& board, std::string_view p
     }
     if (move.end == kBoardSize) throw InputError("it runs off the board");
     const Tile tile = tiles.take_tile(word), present = board.at(move.lane, move.end++);
-    if (tile == TileSet::kDot || (present && letter_of(present) == letter_of(tile))) continue;
+    if (tile == kDot || (present && letter_of(present) == letter_of(tile))) continue;
     if (tile == kBlank) throw InputError("it plays a blank without naming a letter");
     if (move.count == kRackSize) throw InputError("it places more than 7 tiles");
     move.squares |= SquareSet(1 << (move.end - 1));

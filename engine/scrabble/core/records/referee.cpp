@@ -1,16 +1,9 @@
 #include "records/referee.h"
 
 namespace rackmill {
-namespace {
 
-constexpr const char* kWrongRack = "a rack that the game does not allow";
-
-}  // namespace
-
-Referee::Referee(const Lexicon& lexicon, bool partial_racks)
-    : lexicon_(&lexicon),
-      partial_racks_(partial_racks),
-      off_board_(position_.unseen(lexicon.tiles)) {
+Referee::Referee(const Lexicon& lexicon, Leniency leniency)
+    : lexicon_(&lexicon), leniency_(leniency), off_board_(position_.unseen(lexicon.tiles)) {
   position_.bag = lexicon.tiles.total() - 2 * kRackSize;
 }
 
@@ -18,7 +11,7 @@ Referee::Referee(const Lexicon& lexicon, bool partial_racks)
 void Referee::check_rack(const Rack& rack, const Hand& own, const Hand& opponents) const {
   const bool is_whole = rack.size() == own.size;
   if (is_whole ? !std::ranges::includes(rack, own.kept)
-               : !partial_racks_ || rack.size() > own.size) {
+               : leniency_ == Leniency::kNone || rack.size() > own.size) {
     throw RecordError(kWrongRack, "the rack does not follow from the player's last turn");
   }
   TileCounts left = off_board_;
@@ -31,27 +24,32 @@ void Referee::check_rack(const Rack& rack, const Hand& own, const Hand& opponent
   }
 }
 
+int Referee::score_of(const Move& move) const {
+  if (move.kind != MoveKind::kPlace) return 0;
+  return checked_score(*lexicon_, position_.board, move, leniency_ == Leniency::kAnalysis);
+}
+
 void Referee::play(const Rack& rack, const Move& move) {
   if (is_over()) throw InputError("the game was already over");
   Hand& hand = hands_[position_.mover];
   check_rack(rack, hand, hands_[1 - position_.mover]);
-  const Rack leave = leave_after(rack, move);
-  if (leave.size() + move.count != rack.size()) {
+  const bool is_hidden = move.hides_tiles() && leniency_ != Leniency::kNone;
+  const Rack leave = is_hidden ? Rack() : leave_after(rack, move);
+  if (!is_hidden && leave.size() + move.count != rack.size()) {
     throw RecordError(kWrongRack, "its tiles are not on the rack");
   }
   const bool places = move.kind == MoveKind::kPlace;
   if (move.kind == MoveKind::kExchange && !position_.may_exchange()) {
     throw InputError("it exchanges with under 7 tiles in the bag");
   }
-  const int score = places ? checked_score(*lexicon_, position_.board, move) : 0;
-  if (score != move.score) {
-    throw RecordError("a wrong score",
+  if (const int score = score_of(move); score != move.score) {
+    throw RecordError(kWrongScore,
                       "it scores " + std::to_string(score) + ", not " + std::to_string(move.score));
   }
   hand = {hand.size - move.count + position_.play_ignoring_racks(move), leave};
   for (Tile tile : move.used()) {
     if (places) --off_board_[rack_tile_of(tile)];
-    if (!places) hand.thrown.add(tile);
+    if (!places && !is_hidden) hand.thrown.add(tile);
   }
 }
 
@@ -68,6 +66,7 @@ std::optional<std::array<Rack, 2>> Referee::deduce_leftovers() const {
 }
 
 Position Referee::last_position(const std::array<Rack, 2>& leftovers) const {
+  if (!is_over() && leniency_ == Leniency::kAnalysis) return position_;
   if (!is_over()) throw RecordError("an unfinished game", "it stops before the game is over");
   const int seat = position_.mover;
   if (leftovers[0].size() != hands_[0].size || leftovers[1].size() != hands_[1].size) {

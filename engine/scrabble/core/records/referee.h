@@ -7,21 +7,29 @@
 
 namespace rackmill {
 
+// What a record may lack, or get away with.
+enum class Leniency {
+  kNone,
+  kUnknownTiles,  // it may show only some of a rack, and not name the tiles exchanged
+  kAnalysis,      // it may also leave phonies on the board, and stop early
+};
+
 // Each method throws InputError or RecordError, naming the fault.
 class Referee {
  public:
-  // With `partial_racks`, a record may show only some of a player's tiles.
-  Referee(const Lexicon& lexicon, bool partial_racks);
+  Referee(const Lexicon& lexicon, Leniency leniency);
 
   // The position's racks are always empty, since a record may not show them in full.
   const Position& position() const { return position_; }
   bool went_out() const { return hands_[1 - position_.mover].size == 0; }
   bool is_over() const { return went_out() || position_.scoreless >= kScorelessLimit; }
 
+  int score_of(const Move& move) const;
   void play(const Rack& rack, const Move& move);
 
   // Returns each seat's final rack, if the turns played determine both.
   std::optional<std::array<Rack, 2>> deduce_leftovers() const;
+  // The racks of a game that stops early are empty.
   Position last_position(const std::array<Rack, 2>& leftovers) const;
 
  private:
@@ -34,7 +42,7 @@ class Referee {
   void check_rack(const Rack& rack, const Hand& own, const Hand& opponents) const;
 
   const Lexicon* lexicon_;
-  bool partial_racks_;
+  Leniency leniency_;
   Position position_;
   std::array<Hand, 2> hands_{};
   TileCounts off_board_{};

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "records/referee.h"
-
 namespace rackmill {
 namespace {
 
@@ -29,8 +27,10 @@ int tiles_placed(const StoredGames& games, size_t row) {
   return string_at(games.place, row).empty() ? 0 : count_tiles(string_at(games.tiles, row));
 }
 
-int tiles_on_rack(const StoredGames& games, size_t row) {
-  return count_tiles(string_at(games.rack, row));
+bool shows_all_tiles(const StoredGames& games, size_t row) {
+  const bool hides_tiles =
+      string_at(games.place, row).empty() && string_at(games.tiles, row).starts_with('.');
+  return !hides_tiles && count_tiles(string_at(games.rack, row)) == kRackSize;
 }
 
 void check_layout(const StoredGames& games) {
@@ -107,9 +107,9 @@ Squares squares_of(const Move& move) {
   return squares;
 }
 
-void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks) {
+void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, Leniency leniency) {
   Replay replay(lexicon.tiles, games, game);
-  Referee referee(lexicon, partial_racks);
+  Referee referee(lexicon, leniency);
   while (!replay.finished()) {
     try {
       const Move move = replay.next_move();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "records/records.h"
+#include "records/referee.h"
 
 namespace rackmill {
 
@@ -13,10 +14,9 @@ void check_layout(const StoredGames& games);
 // Every placement uses a tile, and at most five other turns can come before each.
 inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
 
-// `row` indexes the turns of all games together. The two counts are quicker than reading the move.
+// `row` indexes the turns of all games together. The count is quicker than reading the move.
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
 int tiles_placed(const StoredGames& games, size_t row);
-int tiles_on_rack(const StoredGames& games, size_t row);
 
 // Replays a game without checking it; audit_game does that. A damaged game throws InputError or
 // gives wrong positions, but never touches memory out of bounds.
@@ -61,6 +61,9 @@ struct TurnFacts {
 };
 TurnFacts turn_facts(const TileSet& tiles, const StoredGames& games);
 
+// Whether the record shows the turn's whole rack and leave, given a bag that still has tiles.
+bool shows_all_tiles(const StoredGames& games, size_t row);
+
 // Holds 15 x row + column for each tile placed, and then kPadding.
 using Squares = std::array<uint8_t, kRackSize>;
 inline constexpr uint8_t kPadding = 0xff;
@@ -68,6 +71,6 @@ Squares squares_of(const Move& move);
 
 // Throws InputError, naming the turn and the fault, unless the game keeps every rule and its scores
 // are right.
-void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, bool partial_racks);
+void audit_game(const Lexicon& lexicon, const StoredGames& games, size_t game, Leniency leniency);
 
 }  // namespace rackmill

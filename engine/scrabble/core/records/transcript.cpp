@@ -5,13 +5,14 @@
 namespace rackmill {
 
 void Transcript::add_turn(std::string_view rack_text, std::string_view place, std::string_view word,
-                          int score) {
+                          std::optional<int> score) {
   if (referee_.went_out() && word.empty()) return;  // a lost challenge of the last move
   Move move = place.empty() ? read_move(*tiles_, place, word)
                             : read_placement(*tiles_, referee_.position().board, place, word);
-  move.score = static_cast<int16_t>(std::clamp<int>(score, INT16_MIN, INT16_MAX));
+  move.score = static_cast<int16_t>(
+      std::clamp<int>(score ? *score : referee_.score_of(move), INT16_MIN, INT16_MAX));
   Rack rack = tiles_->read_rack(rack_text);
-  if (rack.empty()) {
+  if (rack.empty() && !move.hides_tiles()) {
     for (Tile tile : move.used()) rack.add(rack_tile_of(tile));
   }
   referee_.play(rack, move);

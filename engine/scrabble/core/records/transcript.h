@@ -11,10 +11,13 @@ namespace rackmill {
 
 class Transcript {
  public:
-  explicit Transcript(const Lexicon& lexicon) : tiles_(&lexicon.tiles), referee_(lexicon, true) {}
+  Transcript(const Lexicon& lexicon, Leniency leniency)
+      : tiles_(&lexicon.tiles), referee_(lexicon, leniency) {}
 
   // An empty `place` means an exchange or a pass. An empty `rack` is taken to be the move's tiles.
-  void add_turn(std::string_view rack, std::string_view place, std::string_view word, int score);
+  // A `score` that is given must be right.
+  void add_turn(std::string_view rack, std::string_view place, std::string_view word,
+                std::optional<int> score);
 
   // `leftovers` is either empty or the final racks in seat order, as "ABC/DEF".
   Position last_position(std::string_view leftovers) const;

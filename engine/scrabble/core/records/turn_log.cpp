@@ -140,7 +140,7 @@ void TurnLogReader::read_line(std::string_view line) {
 TurnLogReader::OpenGame& TurnLogReader::owner_of_row(std::vector<OpenGame>& games, int turn) {
   constexpr size_t kMostWithOneId = 64;
   if (games.empty() || (turn == 1 && games.size() < kMostWithOneId)) {
-    return games.emplace_back(OpenGame{Transcript(lexicon_)});
+    return games.emplace_back(OpenGame{Transcript(lexicon_, Leniency::kUnknownTiles)});
   }
   return *std::ranges::max_element(games, {}, [&](const OpenGame& game) {
     return std::tuple(game.turns + 1 == turn, game.last_player != field(kPlayer),
@@ -166,8 +166,8 @@ bool TurnLogReader::play_row(OpenGame& game, int turn) {
   const int seat = 1 - referee.position().mover;
   const auto check_total = [&](int expected) {
     if (*total == expected) return;
-    throw RecordError("a wrong score", "the total is " + std::to_string(expected) + ", not " +
-                                           std::to_string(*total));
+    throw RecordError(kWrongScore, "the total is " + std::to_string(expected) + ", not " +
+                                       std::to_string(*total));
   };
   if (!referee.is_over()) {
     check_total(referee.position().scores[seat]);

@@ -24,6 +24,8 @@ class TurnLogReader {
 
   // Takes whole lines of UTF-8. A game may go on in the next file.
   void read(int file, std::string_view text);
+  // How many lines so far were turns, sound or not.
+  int64_t rows() const { return rows_; }
   void finish() { give_up_games(rows_); }
   std::vector<Skipped> take_skipped() { return std::exchange(skipped_, {}); }
 

@@ -42,6 +42,7 @@ struct Move {
   Equity equity = 0;
 
   std::span<const Tile> used() const { return {tiles.data(), count}; }
+  bool hides_tiles() const { return tiles[0] == kDot; }  // only an imported exchange can
   bool operator==(const Move&) const = default;
 
   static Move exchange(const Rack& thrown, Equity equity) {

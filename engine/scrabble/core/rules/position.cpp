@@ -5,7 +5,7 @@ namespace {
 
 // Scores the run through `square` on the board after the move; 0 if it is a lone tile.
 int checked_word_score(const Lexicon& lexicon, const Board& before, const Board& after, int lane,
-                       int square) {
+                       int square, bool allows_phonies) {
   const int start = after.run_start(lane, square), end = after.run_end(lane, square);
   if (end - start < 2) return 0;
   Line letters{};
@@ -17,14 +17,15 @@ int checked_word_score(const Lexicon& lexicon, const Board& before, const Board&
     letters[at - start] = letter_of(after.at(lane, at));
   }
   const Word word(letters.data(), end - start);
-  if (!lexicon.words.contains(word))
+  if (!allows_phonies && !lexicon.words.contains(word))
     throw RecordError(kNotAWord, lexicon.tiles.spell(word) + " is not a word");
   return sum * multiplier;
 }
 
 }  // namespace
 
-int checked_score(const Lexicon& lexicon, const Board& board, const Move& move) {
+int checked_score(const Lexicon& lexicon, const Board& board, const Move& move,
+                  bool allows_phonies) {
   if (board.occupied(move.lane) & move.squares) throw InputError("it covers another tile");
   Board after = board;
   after.place(move);
@@ -34,12 +35,12 @@ int checked_score(const Lexicon& lexicon, const Board& board, const Move& move) 
     throw InputError("it does not spell a whole word on the board");
   }
 
-  int score = checked_word_score(lexicon, board, after, move.lane, first);
+  int score = checked_word_score(lexicon, board, after, move.lane, first, allows_phonies);
   bool joined = board.empty() ? !after.empty() : move.count < move.end - move.start;
   for (int square : Bits(move.squares)) {
     const int lane = crossing_lane(move.lane, square), at = crossing_square(move.lane);
     joined |= after.run_end(lane, at) - after.run_start(lane, at) > 1;
-    score += checked_word_score(lexicon, board, after, lane, at);
+    score += checked_word_score(lexicon, board, after, lane, at, allows_phonies);
   }
   if (!joined) throw InputError("it touches neither a tile nor the centre");
   return score + (move.count == kRackSize ? kBingoBonus : 0);

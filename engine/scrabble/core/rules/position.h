@@ -113,7 +113,9 @@ struct History {
 };
 
 // The score of a placement, from the rules alone. Throws InputError, naming the fault, unless it
-// joins the board, fills empty squares only, and every word that it makes is in the lexicon.
-int checked_score(const Lexicon& lexicon, const Board& board, const Move& move);
+// joins the board, fills empty squares only, and every word that it makes is in the lexicon or is
+// an allowed phony.
+int checked_score(const Lexicon& lexicon, const Board& board, const Move& move,
+                  bool allows_phonies = false);
 
 }  // namespace rackmill

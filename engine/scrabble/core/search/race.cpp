@@ -21,7 +21,8 @@ constexpr double kAssumedDeals = 8;
 constexpr EndgameLimits kRolloutEndgame{
     .plies = 1, .best = 1, .moves = 40, .width = 3, .greedy_replies = true};
 
-// How far a standard normal variate is expected to pass `z`, for z >= 0.
+// How far a standard normal variate is expected to pass `z`, for z >= 0. The constants are a
+// fit, good to 5% up to z = 2.
 double expected_excess(double z) { return 0.4 * exp_of_minus(z * (1.25 + 0.33 * z)); }
 
 }  // namespace

@@ -44,10 +44,7 @@ class TileSet {
   }
   std::string spell(std::span<const Tile> tiles) const;
 
-  // take_tile returns this for a dot, which stands for a tile played through.
-  static constexpr Tile kDot = 0x7f;
-
-  // Removes one tile from the front of `text`, which must not be empty.
+  // Removes one tile from the front of `text`, which must not be empty. A dot gives kDot.
   Tile take_tile(std::string_view& text) const {
     const Tile tile = by_byte_[uint8_t(text[0])];
     const auto [found, length] = tile == kNoTile ? long_tile_at(text) : std::pair(tile, size_t{1});

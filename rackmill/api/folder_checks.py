@@ -1,0 +1,75 @@
+"""What `verify` checks and mends besides games: requests, a match's results, and sim labels."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from engine.errors import DamageError, StorageError
+from rackmill.api.shard_checks import Problems, reason
+from rackmill.registry import game_of
+from schemas.folder import ShardFolder
+from schemas.label_sets import LabelSet
+from schemas.layout import rebuild_layout
+from schemas.matches import MatchFolder
+from schemas.stores.locations import open_store
+from schemas.stores.store import moved_aside
+
+REQUESTS = "requests"
+
+
+class Checked(NamedTuple):
+    problems: Problems  # after a repair, those that remain
+    repairs: dict[str, str]
+
+
+def check_requests(folder: ShardFolder, repair: bool) -> Checked:
+    shards = list(folder.shards())
+    try:
+        if folder.layout().extent or not shards or folder.manifest.is_imported:
+            return Checked({}, {})
+        problem = f"is missing; {folder.cure}"
+    except DamageError as error:
+        problem = f"has a bad file: {str(error).removeprefix(f'{folder.location}/')}"
+    if not repair:
+        return Checked({REQUESTS: problem}, {})
+    rebuild_layout(folder.store, shards)
+    return Checked({}, {REQUESTS: "was made again from the names of the shards"})
+
+
+def check_match(folder: MatchFolder, repair: bool) -> Checked:
+    problems, repairs = check_requests(folder, repair)
+    bad_results = {}
+    for shard in folder.shards():
+        try:
+            folder.read_results(game_of(folder).results_format, shard)
+        except StorageError as error:
+            file = f"{folder.SHARDS}/{shard.file_name}"
+            bad_results[file] = reason(folder.location, file, error)
+    if not repair:
+        return Checked(problems | bad_results, repairs)
+    moved = moved_aside(folder.store, bad_results)
+    again = f"rackmill match --out {folder.location} plays them again"
+    return Checked(problems, repairs | {file: f"{text}; {again}" for file, text in moved.items()})
+
+
+def check_label_set(
+    kind: type[LabelSet], location: str, checksums: Mapping[str, str | None], repair: bool
+) -> Checked:
+    """`checksums` are those of the dataset's sound shards, by file name."""
+    problems, repairs = _label_problems(kind, location, checksums), dict[str, str]()
+    # Twice, since the other files can be checked only once the manifest is mended.
+    for _ in range(2 * repair):
+        if problems:
+            repairs |= kind.repair(open_store(location), problems)
+            problems = _label_problems(kind, location, checksums)
+    return Checked(problems, repairs)
+
+
+def _label_problems(
+    kind: type[LabelSet], location: str, checksums: Mapping[str, str | None]
+) -> Problems:
+    try:
+        folder = kind.find(location)
+    except DamageError as error:
+        return {kind.FILE: reason(location, kind.FILE, error)}
+    faults = folder.faults(checksums) if folder else ()
+    return {file: reason(location, file, fault) for file, fault in faults}
