@@ -8,7 +8,7 @@ CORE := engine/scrabble/core
 CPP := engine/cpu.cpp $(wildcard $(CORE)/*.h $(CORE)/*/*)
 WITHOUT_BINDINGS := $(filter-out engine/cpu.cpp $(CORE)/bindings/%,$(CPP))
 
-.PHONY: install demo test test-slow lint format check-native
+.PHONY: install demo test test-slow lint format check-native gpu-figures
 
 install: $(INSTALLED)
 
@@ -53,3 +53,13 @@ build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h) $(WIT
 
 check-native: $(addprefix build/selfcheck-,$(BUILDS))
 	for check in $^; do $$check $(ROUNDS) || exit 1; done
+
+# For a machine that has the libraries and no network, so it builds with those that are there.
+# FIGURES takes the parts and options of benchmarks/gpu_figures.py.
+gpu-figures: build/offline
+	PYTHONPATH=$(CURDIR)/build/offline:$(CURDIR) $(PYTHON) -P -m benchmarks.gpu_figures $(FIGURES)
+
+build/offline: $(CPP) $(shell find rackmill cluster trainer workers labelers schemas engine -name '*.py' -o -name '*.toml')
+	$(PYTHON) -m pip install --quiet --no-index --no-deps --no-build-isolation --upgrade --target $@ \
+		--config-settings build-dir=build/offline-core .
+	touch $@

@@ -51,6 +51,10 @@ available_node_types:
       ImageId: *image
       IamInstanceProfile: {Name: rackmill-worker}
       InstanceInitiatedShutdownBehavior: terminate
+      # A worker whose set-up never ends shuts itself down. Its watchdog calls this off.
+      UserData: &deadline |
+        #!/bin/sh
+        shutdown -h +45
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
 
@@ -63,14 +67,20 @@ available_node_types:
       - *update
       - *tools
       - *environment
-      - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets,train]" ray==2.61.0
+      - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets,train]" ray==2.61.0 torch==2.13.0
       - *activate
     node_config:
       InstanceType: p6-b200.48xlarge
       ImageId: *image
       IamInstanceProfile: {Name: rackmill-worker}
       InstanceInitiatedShutdownBehavior: terminate
+      UserData: *deadline
       BlockDeviceMappings: *disk
+      # B200s are seldom free on demand. To use a Capacity Block, name it here, list only its zone
+      # above, and give jobs --wait-minutes 60.
+      # InstanceMarketOptions: {MarketType: capacity-block}
+      # CapacityReservationSpecification:
+      #   CapacityReservationTarget: {CapacityReservationId: cr-0123456789abcdef0}
 
 file_mounts:
   ~/rackmill: .

@@ -22,8 +22,9 @@ rsync_filter: [.gitignore]
 setup_commands:
   - python3 -m venv ~/rackmill-venv
   - >-
-    extras=cluster,nets; if nvidia-smi > /dev/null 2>&1; then extras=$extras,train; fi;
-    ~/rackmill-venv/bin/pip install --quiet "$HOME/rackmill[$extras]" ray==2.61.0
+    extras=cluster,nets torch=;
+    if nvidia-smi > /dev/null 2>&1; then extras=$extras,train torch=torch==2.13.0; fi;
+    ~/rackmill-venv/bin/pip install --quiet "$HOME/rackmill[$extras]" ray==2.61.0 $torch
   - >-
     grep -q rackmill-venv ~/.bashrc ||
     echo 'source ~/rackmill-venv/bin/activate' >> ~/.bashrc

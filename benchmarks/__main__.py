@@ -95,7 +95,8 @@ def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, round
     if gpu.gpu_name():
         with tempfile.TemporaryDirectory() as run:
             rate, wait = gpu.training_rows(dataset, Path(run), "base", steps=400)
-            inference = gpu.inference_rows(words, dataset, Path(run), batches=200)
+            net = Path(rackmill.export(run, f"{run}/net.pt2").path)
+            inference = gpu.inference_rows(dataset, net, batches=200)
         figures |= {"training": [rate], "data wait": [100 * wait], "inference": [inference]}
     return figures
 

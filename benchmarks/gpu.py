@@ -6,7 +6,6 @@ from pathlib import Path
 
 import rackmill
 from engine.scrabble.features import Features
-from engine.scrabble.words.lexicon import Lexicon
 from schemas.scrabble.model import TRANSFORMER
 from trainer.checkpoints import load_checkpoint
 from workers.nets.opening import open_model
@@ -30,9 +29,9 @@ def training_rows(dataset: Path, run: Path, preset: str, steps: int) -> tuple[fl
     return rate, wait
 
 
-def inference_rows(lexicon: Lexicon, dataset: Path, run: Path, batches: int) -> float:
+def inference_rows(dataset: Path, net: Path, batches: int) -> float:
     """Returns rows per second, timed from packed rows in memory to values in memory."""
-    judge = open_model(rackmill.export(run, run / "net.pt2").path, TRANSFORMER).evaluator()
+    judge = open_model(str(net), TRANSFORMER).evaluator()
     batch = next(iter(rackmill.Stream(dataset, batch_size=2048)))
     features = Features(batch.planes.numpy(), batch.scalars.numpy())
     judge(features)  # compiles

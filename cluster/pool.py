@@ -20,6 +20,7 @@ class Job:
     make_worker: WorkerFactory
     make_service: ServiceFactory | None = None
     writes_to: str | None = None  # a location that workers must see as the driver does
+    home: str | None = None  # where the driver alone keeps the work, if workers do not write
     size: Callable[[Any], int] = len  # gives a unit's size, in games or positions
 
     def start_alone(self, on_gpu: bool | None = False) -> Callable[[Any], Any]:

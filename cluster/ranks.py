@@ -8,6 +8,7 @@ from typing import Any
 from cluster.placement import Placement
 from engine.errors import RackmillError
 from trainer.task import Reporter, Task
+from workers.nets.torch_model import usable_gpus
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Ranks:
 
 
 def check_local_gpus(ranks: Ranks) -> None:
-    if ranks.gpus and ranks.placement.local:
-        import torch
+    if ranks.placement.local and not ranks.placement.workers:
+        ranks.resolve(local_gpus())
 
-        ranks.resolve(torch.cuda.device_count())
+
+def local_gpus() -> int:
+    return usable_gpus("use --workers for CPUs")
 
 
 def torchrun_rank() -> int | None:
@@ -49,6 +52,8 @@ def run_rank(
     from trainer.loop import train_rank
     from trainer.team import join_team, leave_team
 
+    if gpu is not None and not local_gpus():
+        raise RackmillError("this build of torch cannot use GPUs; install a CUDA build")
     train_rank(task, join_team(gpu, rank, ranks, store), report)
     if ranks > 1:
         leave_team()

@@ -3,17 +3,20 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from cluster.failures import failures_kept
 from cluster.local import local_pool
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError, Job, Pool
 from engine.errors import RackmillError, StorageError, StoreUnreachableError
+from workers.nets.torch_model import usable_gpus
 
 STALL_SECONDS = 60.0
 REFRESH_SECONDS = 1.0
@@ -42,7 +45,7 @@ def run_job(
         from cluster.on_ray.pool import ray_pool  # a local job must not import Ray
 
         opened = ray_pool(job, placement)
-    with opened as pool:
+    with failures_kept(job.writes_to or job.home), opened as pool:
         Dispatcher(units, count, placement, on_result, on_start).run(pool)
 
 
@@ -62,6 +65,29 @@ def staying_connected(placement: Placement) -> AbstractContextManager[object]:
     from cluster.on_ray.connection import ray_connection
 
     return ray_connection(placement)
+
+
+def gpus_at(placement: Placement) -> int:
+    """Counts the GPUs that a job would take, if it named no number."""
+    if placement.local:
+        return usable_gpus() if find_spec("torch") else 0
+    from cluster.on_ray.capacity import usual_gpus
+    from cluster.on_ray.connection import ray_connection
+
+    with ray_connection(placement) as connection:
+        return usual_gpus(connection.embedded)
+
+
+@contextmanager
+def keeping_gpus(count: int, placement: Placement) -> Iterator[None]:
+    """Stops the autoscaler from giving back GPU nodes between jobs. It needs an open connection."""
+    if not (count and is_on_cluster(placement)):
+        yield
+        return
+    from cluster.on_ray.leases import Claim, leased
+
+    with leased(Claim(0, is_trainer=True, gpus=count)):
+        yield
 
 
 @dataclass(eq=False)

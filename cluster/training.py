@@ -9,8 +9,9 @@ import traceback
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
+from cluster.failures import failures_kept
 from cluster.placement import usable_cores
-from cluster.ranks import Ranks, loopback_only, run_rank, torchrun_rank
+from cluster.ranks import Ranks, local_gpus, loopback_only, run_rank, torchrun_rank
 from engine.errors import RackmillError
 from trainer.task import Reporter, Status, Task
 
@@ -20,11 +21,10 @@ def launch_training(task: Task, ranks: Ranks, report: Reporter) -> None:
     if rank is None and not ranks.placement.local:
         from cluster.on_ray.training import train_on_ray  # a local run must not import Ray
 
-        train_on_ray(task, ranks, report)
+        with failures_kept(task.out):
+            train_on_ray(task, ranks, report)
         return
-    import torch
-
-    count, on_gpus = ranks.resolve(torch.cuda.device_count())
+    count, on_gpus = ranks.resolve(0 if ranks.placement.workers else local_gpus())
     if rank is not None:
         gpu = int(os.environ["LOCAL_RANK"]) if on_gpus else None
         run_rank(task, report, gpu, rank, int(os.environ["WORLD_SIZE"]))

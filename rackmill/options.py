@@ -195,6 +195,44 @@ class PlanGenOptions(PlayOptions, PriceOptions):
 
 
 @dataclass(frozen=True)
+class PlanMatchOptions(LexiconOptions, ForeignNetOptions, PriceOptions):
+    player: str = argument()
+    opponent: str = argument()
+    pairs: int = count("How many pairs to price.", REQUIRED, most=MAX_GAMES // 2)
+    _: KW_ONLY
+    opening_plies: float = option("Sampled plies. Default: 0.", 0, metavar="MEAN")
+    endgame_plies: int = option("Search depth. Default: 0.", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpuPriceOptions(PriceOptions):
+    gpus: int | None = count(
+        "The GPUs that it will have. Default: this machine's.", most=_MAX_RANKS
+    )
+    price: float | None = option("Of all its machines, for an hour.")
+
+
+@dataclass(frozen=True)
+class PlanTrainOptions(RunOptions, GpuPriceOptions):
+    datasets: Sources = argument("DATASET[:WEIGHT]...")
+
+
+@dataclass(frozen=True)
+class PlanRunOptions(LexiconOptions, GpuPriceOptions):
+    recipe: FilePath = argument("NAME|RECIPE.toml")
+    _: KW_ONLY
+    local: bool = option("It will run with --local, and so need not start Ray.", False)
+    changes: Mapping[str, Any] | None = None  # the command builds these from --set
+
+
+@dataclass(frozen=True, kw_only=True)
+class DoctorOptions(LexiconOptions, Where, Verbosity):
+    out: FilePath | None = option(
+        "The folder or s3:// prefix to check. Default: a temporary folder.", metavar="FOLDER"
+    )
+
+
+@dataclass(frozen=True)
 class RecipeOptions(LexiconOptions, Where, Verbosity):
     recipe: FilePath = argument("NAME|RECIPE.toml")
     out: FilePath = option("Where every stage keeps its work.", REQUIRED, metavar="FOLDER")

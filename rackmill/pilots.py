@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,36 @@ class Estimate:
     rate_a_core: float  # games or positions per second on one core
     pilot: int  # how many games or positions the pilot did
     uncertainty: float  # half the 95% interval of `hours`, as a share, from the pilot's scatter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    name: str
+    hours: float
+    bytes: int
+    cost: float | None = None  # None without a price
+    assumed: str | None = None  # what the pilot could not measure, and took on trust
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    hours: float
+    bytes: int
+    cost: float | None
+    stages: list[Stage]
+
+
+def priced(stages: Sequence[Stage], price: float | None) -> Plan:
+    def cost(hours: float) -> float | None:
+        return None if price is None else hours * price
+
+    hours = sum(stage.hours for stage in stages)
+    return Plan(
+        hours=hours,
+        bytes=sum(stage.bytes for stage in stages),
+        cost=cost(hours),
+        stages=[replace(stage, cost=cost(stage.hours)) for stage in stages],
+    )
 
 
 def estimate(

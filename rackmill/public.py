@@ -1,15 +1,18 @@
 """The public jobs and their results. `rackmill` imports this module when one is first used."""
 
 # ruff: noqa: F401
-from rackmill.api.estimates import plan_gen
+from rackmill.api.diagnosis import Diagnosis, doctor
+from rackmill.api.estimates import plan_gen, plan_match, plan_train
 from rackmill.api.exporting import ExportedModel, export
 from rackmill.api.generation import generate
 from rackmill.api.importing import Imported, Skipped, import_games
 from rackmill.api.matches import MatchResult, match
+from rackmill.api.node_checks import Check
 from rackmill.api.summary import DatasetInfo, JobProgress, info
 from rackmill.api.training import DatasetUse, TrainingResult, train
 from rackmill.api.verification import Verification, verify
-from rackmill.pilots import Estimate
+from rackmill.pilots import Estimate, Plan, Stage
+from rackmill.recipes.estimates import plan_run
 from rackmill.recipes.pipeline import RunResult, TrainedNet, run
 from rackmill.reports.reporting import report
 from rackmill.scrabble.analysis import Analysis, AnalyzedMove, Analyzer

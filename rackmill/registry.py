@@ -21,7 +21,9 @@ def problem_named(name: str) -> Problem:
     return PROBLEMS[name]
 
 
-def problem_with_preset(game: Game, preset: str) -> Problem:
+def problem_with_preset(game: Game, preset: str | None) -> Problem:
+    if preset is None:
+        return game.problems[0]
     by_preset = {name: problem for problem in game.problems for name in problem.presets}
     if preset not in by_preset:
         raise InputError(f"--preset must be one of {', '.join(by_preset)}, not {preset!r}")

@@ -19,7 +19,7 @@ from schemas.stores.store import Store
 from trainer.record import RunRecord
 
 CHECKPOINT_VERSION = 1
-_CHECKPOINTS_KEPT = 2
+CHECKPOINTS_KEPT = 2
 _CHECKPOINT_NAME = re.compile(r"\d{9}\.safetensors")
 
 NamedArrays = dict[str, NDArray[Any]]
@@ -101,7 +101,7 @@ def latest_checkpoint(run: Store) -> Checkpoint | None:
 
 def save_checkpoint(run: Store, checkpoint: Checkpoint) -> None:
     run.publish(f"checkpoints/{checkpoint.step:09d}.safetensors", checkpoint.encode())
-    for name in _checkpoint_names(run)[:-_CHECKPOINTS_KEPT]:
+    for name in _checkpoint_names(run)[:-CHECKPOINTS_KEPT]:
         run.delete(name)
 
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from trainer.float_muon import FloatMuon
+from trainer.muon import FOR_CPUS, FOR_GPUS, Muon
 from trainer.objective import Net
 from trainer.record import TrainingPlan
 
@@ -36,13 +36,8 @@ class Optimizers:
             {"params": heads + blocks * (kind == "adamw"), "weight_decay": WEIGHT_DECAY},
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
-        if kind == "muon" and not net.trains_in_bfloat16:
-            self.parts.append(FloatMuon(blocks))
-        elif kind == "muon":
-            # Scaled like AdamW's steps, so that one learning rate serves both.
-            self.parts.append(
-                torch.optim.Muon(blocks, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
-            )
+        if kind == "muon":
+            self.parts.append(Muon(blocks, FOR_GPUS if net.trains_in_bfloat16 else FOR_CPUS))
 
     def step(self, rate: float) -> None:
         for part in self.parts:

@@ -40,7 +40,7 @@ def open_run(out: Location, request: RunRequest) -> Run:
     elif "ranking_loss" in request.options:
         raise InputError("--ranking-loss needs --sims, the labels to learn from")
     # A new record can be refused for reasons that do not apply to a run that resumes.
-    run = Run.find(out) or Run.find_or_create(out, _new_record(request).to_fields())
+    run = Run.find(out) or Run.find_or_create(out, new_record(request).to_fields())
     if differences := _differences(run.record, request):
         raise InputError(
             f"{run.location} was started with {'; '.join(differences)}. "
@@ -67,7 +67,8 @@ def _differences(record: RunRecord, request: RunRequest) -> list[str]:
     return differences
 
 
-def _new_record(request: RunRequest) -> RunRecord:
+def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
+    """`games` stands in for the datasets' sizes, to plan for ones that do not exist yet."""
     problem, datasets, parent = request.problem, request.datasets, request.parent
     entries = {role: datasets[0].manifest.assets[role] for role in problem.asset_roles}
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
@@ -79,7 +80,7 @@ def _new_record(request: RunRequest) -> RunRecord:
     if parent:
         _check_parent(problem, parent.record, shape, assets)
 
-    sizes = [_training_games(dataset, chosen["follow"]) for dataset in datasets]
+    sizes = games or [_training_games(dataset, chosen["follow"]) for dataset in datasets]
     rows = pass_rows(sizes, chosen["batch_size"])
     steps, sims = chosen.get("steps"), None
     if "passes" in chosen:

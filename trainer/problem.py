@@ -24,6 +24,7 @@ class Preset(NamedTuple):
     shape: Shape
     batch_size: int
     learning_rates: dict[str, float]  # by optimizer
+    gpu_rows_a_second: float | None = None  # what a plan assumes, if it has no GPU to time
 
 
 class Distiller(Protocol):

@@ -10,9 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 import ray
-from ray.exceptions import RayTaskError
+from ray.exceptions import RayError, RayTaskError
 from ray.util.metrics import Counter, Gauge
 
+from cluster.failures import errors_as_text
 from cluster.nodes import Admission
 
 
@@ -32,10 +33,12 @@ class WorkerActor:
         pa.set_io_thread_count(1)
 
     def prepare(self) -> None:
-        self._get_worker()
+        with errors_as_text(RayError):
+            self._get_worker()
 
     def run(self, unit: object, size: int) -> object:
-        result = self._get_worker()(unit)
+        with errors_as_text(RayError):
+            result = self._get_worker()(unit)
         with self._lock:
             self._done += size
             self._total.inc(max(size, 1), self._tags)
@@ -43,7 +46,8 @@ class WorkerActor:
         return result
 
     def serve(self, *arguments: object) -> object:
-        return self._get_worker()(*arguments)
+        with errors_as_text(RayError):
+            return self._get_worker()(*arguments)
 
     def _get_worker(self) -> Callable[..., Any]:
         with self._lock:

@@ -26,6 +26,7 @@ class Claim(NamedTuple):
     cores: int
     is_trainer: bool
     may_add_nodes: bool = True
+    gpus: int = 0  # their nodes are kept up, even while nothing runs on them
 
 
 def fair_shares(claims: Mapping[str, Claim], cores: int) -> dict[str, int]:
@@ -68,6 +69,7 @@ class Broker:
         claims = {job: claim for job, (claim, _) in self._leases.items()}
         cores = sum(claim.cores for claim in claims.values() if claim.may_add_nodes)
         bundles = bundles_for(cores, read_node_kinds()) if cores else []
+        bundles += [{"GPU": 1}] * sum(claim.gpus for claim in claims.values())
         if bundles != self._requested:
             request_resources(bundles=bundles)
             self._requested = bundles
@@ -83,11 +85,11 @@ class Lease:
     def keep_renewed(self, broker: Any, ended: threading.Event) -> None:
         job = secrets.token_hex(8)
         while not ended.is_set():
-            if self.claim.cores:
+            if self.claim.cores or self.claim.gpus:
                 with suppress(RayError):
                     renewal = broker.renew.remote(job, self.claim)
                     self.share = ray.get(renewal, timeout=LEASE_SECONDS)
-            ended.wait(_RENEW_SECONDS if self.share else 0.1)
+            ended.wait(_RENEW_SECONDS if self.share or self.claim.gpus else 0.1)
         with suppress(RayError):
             ray.get(broker.release.remote(job), timeout=LEASE_SECONDS)
 

@@ -17,6 +17,7 @@ from ray.train.backend import Backend, BackendConfig
 from ray.train.collective import broadcast_from_rank_zero
 from ray.util.queue import Queue
 
+from cluster.failures import WorkerError, errors_as_text
 from cluster.nodes import Admission, admission
 from cluster.on_ray.capacity import CORES_A_GPU, check_gpus_possible, usual_gpus
 from cluster.on_ray.connection import ray_connection
@@ -122,14 +123,18 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
             for cause in causes:
                 if isinstance(cause, RackmillError):
                     raise cause from None
-            reason = str(causes[0]).strip().splitlines()[0]
+            first = next((each for each in causes if isinstance(each, WorkerError)), causes[0])
+            reason = str(first).strip().splitlines()[0]
         step = checkpoint.step if (checkpoint := run.latest()) else None
         failures, last_step = failures + 1 if step == last_step else 1, step
         if failures > _RESTARTS:
-            raise RackmillError(f"training failed {failures} times with no progress: {reason}")
+            raise RackmillError(
+                f"training failed {failures} times with no progress: {reason}"
+            ) from first
         report(Status(f"a worker failed, so all are starting again: {reason}", 0, is_news=True))
 
 
+@errors_as_text()
 def _worker(task: Task, on_gpus: bool, node_check: Admission, messages: Queue) -> None:
     node_check.enter()
     require_extra("train", "torch", "tensorboard")

@@ -6,6 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from cluster.failures import failures_kept
 from cluster.placement import Placement
 from cluster.runner import is_on_cluster
 from engine.errors import InputError
@@ -44,8 +45,9 @@ def export(options: ExportOptions) -> ExportedModel:
     if interface is None and (options.uint8 or options.triton is not None):
         raise InputError(f"a {problem.name} net runs in the core; leave out --uint8 and --triton")
     convert = partial(problem.export, checkpoint)
-    data, difference = _where_torch_is(partial(convert, path.suffix, options.uint8), placement)
     folder, name = open_parent(options.out)
+    with failures_kept(folder.location):
+        data, difference = _where_torch_is(partial(convert, path.suffix, options.uint8), placement)
     folder.publish_new(name, data)
     served = None
     if options.triton is not None and interface is not None:
@@ -66,6 +68,6 @@ def _where_torch_is(
 ) -> tuple[bytes, float]:
     if find_spec("torch") or not is_on_cluster(placement):
         return convert()
-    from cluster.on_ray.gpu_calls import call_on_gpu_node
+    from cluster.on_ray.node_calls import call_on_gpu_node
 
     return call_on_gpu_node(convert, placement)

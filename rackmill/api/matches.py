@@ -71,7 +71,8 @@ def match(options: MatchOptions) -> MatchResult:
             worker = partial(
                 match_player, folder.manifest, setup.assets, game.player, summarize, nets
             )
-            job, done = Job("match", worker, service), folder.shards()
+            home = None if options.out is None else folder.location
+            job, done = Job("match", worker, service, home=home), folder.shards()
             run_on_shards(
                 job,
                 board.shards,

@@ -13,10 +13,12 @@ import click
 
 from engine.errors import RackmillError, TimeLimitError
 from rackmill.cli.datasets import gen, info, label, verify
+from rackmill.cli.doctor import doctor
 from rackmill.cli.export import export
 from rackmill.cli.nets import train
+from rackmill.cli.plan import plan
 from rackmill.cli.play import match, serve
-from rackmill.cli.recipes import plan, report, run
+from rackmill.cli.recipes import report, run
 from rackmill.cli.scrabble.analyze import analyze
 from rackmill.cli.scrabble.lexicons import import_games, leaves, lexicon
 from rackmill.cli.scrabble.show import show
@@ -30,7 +32,7 @@ _RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "import"}
 
 @click.group(
     commands=[
-        *(run, plan, gen, label, sim, train, export, match, grade, serve),
+        *(run, plan, doctor, gen, label, sim, train, export, match, grade, serve),
         *(info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -20,7 +20,7 @@ def train(datasets: tuple[str, ...], **options: Any) -> Result:
     """Train a value net on datasets, or resume a run."""
     from cluster.ranks import torchrun_rank
 
-    result = rackmill.train(_weighted(datasets), progress=True, **options)
+    result = rackmill.train(weighted(datasets), progress=True, **options)
     if torchrun_rank():
         raise click.exceptions.Exit  # only rank 0 prints
     lines = [f"{result.path}: {result.steps:,} steps, {result.rows:,} rows"]
@@ -35,7 +35,7 @@ def train(datasets: tuple[str, ...], **options: Any) -> Result:
     return result, "\n".join(lines)
 
 
-def _weighted(arguments: tuple[str, ...]) -> Any:
+def weighted(arguments: tuple[str, ...]) -> Any:
     weights: dict[str, float | None] = {}
     for argument in arguments:
         path, colon, weight = argument.rpartition(":")

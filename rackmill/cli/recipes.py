@@ -1,7 +1,8 @@
-"""The subcommands that run a recipe, report on a job and estimate its cost."""
+"""The subcommands that run a recipe and report on a job."""
 
 import tomllib
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -14,11 +15,7 @@ from rackmill.cli.flags import (
     single_option,
 )
 from rackmill.options import (
-    PlanGenOptions,
     RecipeOptions,
-)
-from rackmill.scrabble.options import (
-    PlanSimOptions,
 )
 
 
@@ -32,30 +29,40 @@ def _change(text: str) -> tuple[str, object]:
         return key, value  # text needs no quotes here
 
 
-@click.command()
-@flags(RecipeOptions)
-@click.option(
+def _as_dict(
+    _: click.Context, __: click.Parameter, changes: Sequence[tuple[str, object]]
+) -> dict[str, object]:
+    for key, value in changes:
+        if dict(changes)[key] != value:
+            warnings.warn(
+                f"--set {key} is given more than once, and only the last counts", stacklevel=1
+            )
+    return dict(changes)
+
+
+set_option = click.option(
     "--set",
     "changes",
     type=_change,
     multiple=True,
+    callback=_as_dict,
     metavar="KEY=VALUE",
     help="Change the recipe, as in gen.games=1M.",
 )
+
+
+@click.command()
+@flags(RecipeOptions)
+@set_option
 @prints_result
-def run(changes: list[tuple[str, object]], **options: Any) -> Result:
+def run(**options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
     The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-search,
     cpu-selfplay and starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and
     sim-distill.
     """
-    for key, value in changes:
-        if dict(changes)[key] != value:
-            warnings.warn(
-                f"--set {key} is given more than once, and only the last counts", stacklevel=1
-            )
-    result = rackmill.run(progress=True, changes=dict(changes), **options)
+    result = rackmill.run(progress=True, **options)
     lines = []
     for net in result.nets:
         played = net.against_hasty
@@ -74,35 +81,3 @@ def run(changes: list[tuple[str, object]], **options: Any) -> Result:
 def report(source: str, out: str | None) -> None:
     """Write one HTML page on a dataset, a training run, a match or a recipe's folder."""
     click.echo(rackmill.report(source, out))
-
-
-@click.group()
-def plan() -> None:
-    """Work out a job's hours, bytes and cost from a pilot on this machine."""
-
-
-@plan.command()
-@flags(PlanGenOptions)
-@prints_result
-def gen(**options: Any) -> Result:
-    """Price rackmill gen."""
-    return _described(rackmill.plan_gen(progress=True, **options), "games")
-
-
-@plan.command()
-@flags(PlanSimOptions)
-@prints_result
-def sim(**options: Any) -> Result:
-    """Price rackmill sim."""
-    return _described(rackmill.plan_sim(progress=True, **options), "positions")
-
-
-def _described(estimate: "rackmill.Estimate", noun: str) -> Result:
-    lines = [
-        f"pilot  {estimate.pilot:,} {noun}, {estimate.rate_a_core:,.2f} a second on each core",
-        f"hours  {estimate.hours:,.3f} +/- {estimate.uncertainty:.0%} on {estimate.cores:,} cores",
-        f"size   {estimate.bytes / 1e6:,.1f} MB",
-    ]
-    if estimate.cost is not None:
-        lines.append(f"cost   {estimate.cost:,.2f}, without start-up or storage")
-    return estimate, "\n".join(lines)

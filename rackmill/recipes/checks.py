@@ -54,8 +54,7 @@ def check_recipe(settings: dict[str, Any]) -> None:
 
 def problem_of(settings: dict[str, Any]) -> Problem:
     """Returns the kind of net that a recipe trains."""
-    preset = settings["train"].get("preset")
-    return DEFAULT_GAME.problems[0] if preset is None else problem_with_preset(DEFAULT_GAME, preset)
+    return problem_with_preset(DEFAULT_GAME, settings["train"].get("preset"))
 
 
 def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:

@@ -2,28 +2,35 @@
 
 import math
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from cluster.placement import Placement, Where, usable_cores
 from cluster.ranks import Ranks, check_local_gpus
-from cluster.runner import is_on_cluster, staying_connected
-from engine.errors import InputError, explained
+from cluster.runner import gpus_at, is_on_cluster, keeping_gpus, staying_connected
+from engine.errors import InputError
 from engine.extras import require_extra
-from engine.files import FilePath
 from engine.scrabble.words.lexicon import BUILTIN
 from labelers.hashing import mixed_key
+from rackmill.api.diagnosis import check_ready
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
 from rackmill.api.matches import MatchResult, match
 from rackmill.api.training import train
 from rackmill.options import LexiconOptions, RecipeOptions
 from rackmill.progress import say
-from rackmill.recipes.checks import check_recipe, problem_of
-from rackmill.recipes.files import read_recipe
+from rackmill.recipes.checks import problem_of
 from rackmill.recipes.keys import FILE_KEYS
 from rackmill.recipes.overlap import in_background
+from rackmill.recipes.settings import (
+    FIRST_NET,
+    checked_settings,
+    fine_tuning,
+    head_start,
+    playing_format,
+    self_player,
+)
 from rackmill.reports.reporting import report
 from rackmill.scrabble.labelling import label
 from rackmill.scrabble.simulation import sim
@@ -34,8 +41,6 @@ from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 from trainer.run import Run
 from workers.scrabble.nets import identity_of
-
-_FIRST = "base"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,76 +80,104 @@ def run(options: RecipeOptions) -> RunResult:
     placement = Placement.among(options)
     if not is_on_cluster(placement):
         require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
-    settings = read_recipe(options.recipe, options.changes or {})
-    if options.lexicon is not None:
-        settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
-    named = LexiconOptions.among(options).given()
-    if not named and settings.get("lexicon", BUILTIN) == BUILTIN:
-        begun = Dataset.find(f"{open_store(options.out).location}/{_FIRST}/games")
+    settings = checked_settings(options.recipe, options.changes or {}, options)
+    out = open_store(options.out).location
+    if not LexiconOptions.among(options).given() and settings.get("lexicon", BUILTIN) == BUILTIN:
+        begun = Dataset.find(f"{out}/{FIRST_NET}/games")
         if begun and begun.manifest.assets["lexicon"].name != f"{BUILTIN}.kwg":
-            named = {"lexicon": begun.location}
-    settings |= {key: str(value) for key, value in named.items()}
-    with explained(str(options.recipe)):
-        check_recipe(settings)
-    check_local_gpus(Ranks(settings["train"].get("gpus"), Placement(local=placement.local)))
-    pipeline = _Pipeline(settings, options.out, placement, options.progress)
-    with staying_connected(pipeline.placement):
-        return pipeline.run()
+            settings["lexicon"] = begun.location
+    training = settings["train"]
+    check_local_gpus(
+        Ranks(
+            training.get("gpus"), Placement(local=placement.local, workers=training.get("workers"))
+        )
+    )
+    with staying_connected(placement):
+        return _Pipeline(settings, out, placement, options.progress).run()
 
 
 class _Pipeline:
     def __init__(
-        self, settings: dict[str, Any], out: FilePath, placement: Placement, progress: bool
+        self, settings: dict[str, Any], out: str, placement: Placement, progress: bool
     ) -> None:
         self._settings, self.placement, self._progress = settings, placement, progress
-        self._folder = PipelineFolder.find_or_create(out, {})
-        self._store, self._nets = self._folder.store, list[TrainedNet]()
+        self._store, self._nets = open_store(out), list[TrainedNet]()
         self._lexicon: dict[str, Any] = {key: settings.get(key) for key in FILE_KEYS}
         self._problem = problem_of(settings)
         self._kept_as = self._problem.model_suffixes[0].removeprefix(".")
-        self._played_as = settings.get("play_with", self._kept_as)
+        self._gpus = settings["train"].get("gpus") or gpus_at(placement)
+        self._played_as = self._format_to_play_in()
+        check_ready(out, placement, self._gpus, plays_onnx=self._played_as == "onnx")
+        self._folder = PipelineFolder.find_or_create(out, {})
+
+    def _format_to_play_in(self) -> str:
+        """A folder goes on in the format that its first match has results for."""
+        wanted = playing_format(self._settings, self._problem, self._gpus)
+        match = MatchFolder.find(self._path(FIRST_NET, "against-hasty"))
+        if not match or "play_with" in self._settings:
+            return wanted
+        if match.shards():
+            begun = self._path(FIRST_NET, "net.pt2")
+            with suppress(InputError):
+                if identity_of(begun) in match.manifest.settings["player"]:
+                    return "pt2"
+            return self._kept_as
+        if not self._store.exists(f"{FIRST_NET}/net.{wanted}"):
+            self._store.set_aside(self._store.files_under(f"{FIRST_NET}/against-hasty"))
+        return wanted
 
     def run(self) -> RunResult:
-        settings, games = self._settings, self._path(_FIRST, "games")
-        self._grow(_FIRST, settings["gen"], [games], settings["train"])
-        if "label" in settings:
-            label(games, **settings["label"], **self._where())
-        best = self._judge(_FIRST, parent=None)
-
+        settings, games = self._settings, self._path(FIRST_NET, "games")
+        with self._keeping_gpus():
+            self._grow(FIRST_NET, settings["gen"], [games], settings["train"])
+            if "label" in settings:
+                label(games, **settings["label"], **self._where())
+            best = self._judge(FIRST_NET, parent=None)
+            if "sim" not in settings:
+                best = self._play_generations(best)
         if "sim" in settings:
+            # Sims take hours and no GPU, so its node is given back meanwhile.
             options = dict(settings["sim"])
             loss = options.pop("ranking_loss", None)
             labels = sim(games, **options, seed=self._seed("sim"), **self._where())
             distilling = {"sims": labels.path, "ranking_loss": loss}
-            self._train("distilled", [games], self._fine_tuning(best) | distilling)
-            best = self._judge("distilled", best)
-
-        play = dict(settings.get("selfplay", {"generations": 0}))
-        share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
-        nodes = play.pop("nodes", None)
-        for number in range(1, play.pop("generations") + 1):
-            name = f"generation-{number}"
-            mix = {games: 1 - share, self._path(name, "games"): share}
-            player = self._searcher(best.name, nodes) if nodes else self._player(best.name, top)
-            # Self-play needs the GPUs itself, so it ends before the fine-tune begins.
-            playing = play | {"player": player, "head_start": play["games"]}
-            self._grow(name, playing, {k: w for k, w in mix.items() if w}, self._fine_tuning(best))
-            best = self._judge(name, best)
+            with self._keeping_gpus():
+                self._train("distilled", [games], self._fine_tuning(best) | distilling)
+                best = self._play_generations(self._judge("distilled", best))
 
         page = report(self._store.location)
         return RunResult(
             model=self._path(best.name, f"net.{self._kept_as}"), report=page, nets=self._nets
         )
 
+    def _keeping_gpus(self) -> AbstractContextManager[None]:
+        return keeping_gpus(
+            0 if "workers" in self._settings["train"] else self._gpus, self.placement
+        )
+
+    def _play_generations(self, best: TrainedNet) -> TrainedNet:
+        play = dict(self._settings.get("selfplay", {"generations": 0}))
+        share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
+        nodes = play.pop("nodes", None)
+        for number in range(1, play.pop("generations") + 1):
+            name = f"generation-{number}"
+            mix = {self._path(FIRST_NET, "games"): 1 - share, self._path(name, "games"): share}
+            # Self-play needs the GPUs itself, so it ends before the fine-tune begins.
+            playing = play | {
+                "player": self._player(best.name, top, nodes),
+                "head_start": play["games"],
+            }
+            self._grow(name, playing, {k: w for k, w in mix.items() if w}, self._fine_tuning(best))
+            best = self._judge(name, best)
+        return best
+
     def _grow(
         self, name: str, gen: dict[str, Any], datasets: Any, training: dict[str, Any]
     ) -> None:
         """Generates games, and starts to train on them as soon as `head_start` of them exist."""
-        gen, folder = dict(gen), self._path(name, "games")
-        # Overlap gains nothing where training needs the same cores as the games do.
-        parts = 1 if self._problem.has_costly_rows else 20
-        head_start = gen.pop("head_start", max(gen["games"] // parts, 1))
-        where, overlaps = self._where(), head_start < gen["games"]
+        first_games, folder = head_start(gen, self._problem), self._path(name, "games")
+        gen = {key: value for key, value in gen.items() if key != "head_start"}
+        where, overlaps = self._where(), first_games < gen["games"]
         if overlaps and self.placement.local and not self.placement.workers:
             where["workers"] = max(3 * usable_cores() // 4, 1)  # the rest feed the trainer
 
@@ -155,9 +188,9 @@ class _Pipeline:
             play()
             return self._train(name, datasets, training)
         with in_background(play) as playing:
-            while playing.is_alive() and _games_in(folder) < head_start:
+            while playing.is_alive() and _games_in(folder) < first_games:
                 playing.join(timeout=2)
-            if _games_in(folder) >= head_start:
+            if _games_in(folder) >= first_games:
                 has_begun = self._store.exists(f"{name}/run/{Run.FILE}")
                 self._train(name, datasets, training | {"follow": None if has_begun else True})
         return None
@@ -167,10 +200,7 @@ class _Pipeline:
         train(datasets, self._path(name, "run"), seed=self._seed(name), **where)
 
     def _fine_tuning(self, parent: TrainedNet) -> dict[str, Any]:
-        machines = ("gpus", "workers", "accumulate", "compile", "checkpoint_seconds")
-        inherited = {key: v for key, v in self._settings["train"].items() if key in machines}
-        own = self._settings.get("fine_tune") or {"passes": 1}
-        return inherited | own | {"init": self._path(parent.name, "run")}
+        return fine_tuning(self._settings) | {"init": self._path(parent.name, "run")}
 
     def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
         """Exports and measures a net, and returns the better of it and its parent."""
@@ -227,12 +257,8 @@ class _Pipeline:
         options |= {"out": self._path(name, folder), "seed": self._seed(f"{name}/{folder}")}
         return match(self._player(name, top), opponent, **options, **self._lexicon, **self._where())
 
-    def _player(self, name: str, top: int | None) -> str:
-        model = self._path(name, f"net.{self._played_as}")
-        return f"net:{model}" + (f",top={top}" if top else "")
-
-    def _searcher(self, name: str, nodes: int) -> str:
-        return f"best:{self._path(name, f'net.{self._played_as}')},nodes={nodes}"
+    def _player(self, name: str, top: int | None, nodes: int | None = None) -> str:
+        return self_player(self._path(name, f"net.{self._played_as}"), top, nodes)
 
     def _path(self, name: str, part: str) -> str:
         return f"{self._store.location}/{name}/{part}"

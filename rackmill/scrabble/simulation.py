@@ -93,7 +93,7 @@ def sim(options: SimOptions) -> SimLabels:
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
     work = SimWork(folder, dataset, words.tiles, wanted)
     judged_by, service = Nets.split([net.model if net else None])
-    job = Job("sim", partial(_labeller, assets, settings, seed, judged_by), service)
+    job = Job("sim", partial(_labeller, assets, settings, seed, judged_by), service, home=location)
     tally = Tally("positions", work.total, work.total - work.left)
     try:
         run_units(job, work.units(settings), tally, placement, progress, work.record)

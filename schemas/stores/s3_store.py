@@ -9,11 +9,13 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import (
     BotoCoreError,
     ClientError,
     ConnectionError,
+    CredentialRetrievalError,
     HTTPClientError,
     IncompleteReadError,
     NoCredentialsError,
@@ -37,13 +39,18 @@ _CONFIG = Config(
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
+_ROLE_ATTEMPTS = 3
 _TRY_AGAIN = {"RequestTimeout", "SlowDown", "ConditionalRequestConflict", "OperationAborted"}
 _CREDENTIALS = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the node's role"
 
 
 class _Connection:
     def __init__(self) -> None:
-        self.client = boto3.Session().client("s3", config=_CONFIG)
+        # Asked by many processes at once, a node's metadata service misses some of them.
+        settings = botocore.session.Session()
+        if "AWS_METADATA_SERVICE_NUM_ATTEMPTS" not in os.environ:
+            settings.set_config_variable("metadata_service_num_attempts", _ROLE_ATTEMPTS)
+        self.client = boto3.Session(botocore_session=settings).client("s3", config=_CONFIG)
         self.patience = FIRST_PATIENCE_SECONDS
 
 
@@ -91,6 +98,10 @@ class S3Store(Store):
             after = {"ContinuationToken": page["NextContinuationToken"]}
 
     def publish(self, name: str, data: bytes) -> bool:
+        # Looking first narrows the race on a store that ignores the condition.
+        return not self.exists(name) and self.publish_blindly(name, data)
+
+    def publish_blindly(self, name: str, data: bytes) -> bool:
         def put(client: Any, **condition: str) -> bool:
             try:
                 client.put_object(**self._object(name), Body=data, **condition)
@@ -102,10 +113,7 @@ class S3Store(Store):
                 return False
             return True
 
-        # Looking first narrows the race on a store that ignores the condition.
-        return not self.exists(name) and self._call(
-            "write", name, lambda c: put(c, IfNoneMatch="*")
-        )
+        return self._call("write", name, lambda c: put(c, IfNoneMatch="*"))
 
     def delete(self, name: str) -> None:
         self._call("delete", name, lambda client: client.delete_object(**self._object(name)))
@@ -139,10 +147,15 @@ class S3Store(Store):
                     raise kind(f"{failed}: {self._explain(cause, status)}") from None
             except (ConnectionError, HTTPClientError, IncompleteReadError) as error:
                 cause = type(error).__name__
-            except NoCredentialsError:
-                raise StoreAccessError(
-                    f"{failed}: there are no credentials; {_CREDENTIALS}"
-                ) from None
+            except (NoCredentialsError, CredentialRetrievalError):
+                _connection.cache_clear()  # a client never looks for credentials again
+                lacking = f"{failed}: there are no credentials; {_CREDENTIALS}"
+                if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() == "true":
+                    raise StoreAccessError(lacking) from None
+                if time.monotonic() - started > FIRST_PATIENCE_SECONDS:
+                    raise StoreUnreachableError(lacking) from None
+                time.sleep(random.uniform(0, 2))
+                continue
             except (BotoCoreError, ValueError) as error:
                 raise StoreAccessError(
                     f"{failed}: {type(error).__name__}; check AWS_ENDPOINT_URL (which starts with "

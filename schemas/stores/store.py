@@ -41,6 +41,10 @@ class Store(ABC):
     @abstractmethod
     def delete(self, name: str) -> None: ...
 
+    def publish_blindly(self, name: str, data: bytes) -> bool:
+        """As a writer does who has just lost a race: only the store can refuse it."""
+        return self.publish(name, data)
+
     def folders(self, folder: str) -> list[str]:
         return [name for name, entry in self.entries(folder).items() if entry.is_folder]
 

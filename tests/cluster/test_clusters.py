@@ -170,6 +170,9 @@ def test_a_cluster_that_cannot_do_the_job_says_why(pristine_dataset, tmp_path):
     )
     node = add_node(env={"PYTHONPATH": str(tmp_path)})
     assert "with engine version 99" in refused_within_a_minute(*gen(tmp_path / "b", 100))
+    assert re.search(
+        r"FAILED +node .*engine version 99.*one version", run("doctor", status=1).stdout
+    )
     node.kill()
 
     # This node has a folder of its own at the dataset's path, with the same files in it.
@@ -212,8 +215,9 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
     from ray.autoscaler._private.fake_multi_node.node_provider import FAKE_HEAD_NODE_ID
     from ray.autoscaler._private.util import prepare_config
 
-    from cluster.on_ray.gpu_calls import call_on_gpu_node
+    from cluster.on_ray.node_calls import call_on_each_node, call_on_gpu_node
     from cluster.placement import Placement
+    from cluster.runner import keeping_gpus
 
     # The shipped AWS file, with fake nodes and fewer cores.
     config = prepare_config(yaml.safe_load((REPOSITORY / "ray_cluster.yaml").read_text()))
@@ -259,7 +263,13 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
 
     training = "train", tmp_path / "d", "--out", tmp_path / "run", "--gpus", 9
     assert "more than the 8 that this cluster" in refused_within_a_minute(*training)
-    assert call_on_gpu_node(lambda: len(ray.get_gpu_ids()), Placement()) == 1
+    with keeping_gpus(8, Placement()):
+        assert call_on_gpu_node(lambda: len(ray.get_gpu_ids()), Placement()) == 1
+        time.sleep(40)  # over three times as long as an idle node is kept
+        assert ray.cluster_resources().get("GPU") == 8
+    wait_until(lambda: not ray.cluster_resources().get("GPU"), pause=1)
+    found = call_on_each_node(lambda: len(ray.get_gpu_ids()), Placement(), lambda _: True)
+    assert sorted(found.values()) == [0, 0, 8]
 
 
 HEAD, WORKER = "10.77.0.2", "10.77.0.3"
@@ -342,6 +352,9 @@ def test_ray_up_on_two_machines_reached_by_ssh(tmp_path):
             logs = (home / node).glob("ray/session_2*/logs/worker-*.out")
             jobs = set(map(job_in, logs)) - {None}
             assert len(jobs) == 2, f"{node} did not take part in both jobs"
+        said = ray("exec", f"export {keys}; rackmill doctor --out s3://bucket/checks").stdout
+        assert HEAD in said
+        assert re.search(rf"(?s){WORKER}.*ok +core.*ok +store.*all is well", said)
         ray("down", "--yes")
         wait_until(lambda: not ray_processes(), pause=1)
         expected = undisturbed(tmp_path, 8000)

@@ -5,12 +5,16 @@ import re
 import shutil
 import socket
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 
 import rackmill
 from cluster.on_ray.pool import MAX_ACTORS_A_NODE, actor_sizes
+from cluster.placement import Placement
+from cluster.pool import Job
+from cluster.runner import run_job, staying_connected
 from tests.support.helpers import (
     COMMAND,
     actors_of,
@@ -22,6 +26,7 @@ from tests.support.helpers import (
     start,
     wait_until,
 )
+from trainer.scrabble.native.problem import NativeProblem
 
 
 def gen(out, *options, games=300):
@@ -143,3 +148,50 @@ def test_an_unreachable_cluster_is_named(tmp_path):
 )
 def test_big_nodes_get_few_actors(cores, wanted, sizes):
     assert actor_sizes(cores, wanted) == sizes
+
+
+def test_an_error_of_a_library_that_the_driver_lacks_arrives_and_is_kept(tmp_path):
+    (tmp_path / "gpu_only.py").write_text("class CompilerError(Exception): pass\n")
+
+    def fail(*_):
+        import sys
+
+        sys.path.append(str(tmp_path))
+        from gpu_only import CompilerError
+
+        raise CompilerError("no kernel\nfor this card")
+
+    job = Job("toy", lambda _: fail, make_service=lambda _: fail, home=str(tmp_path / "job"))
+    calling = replace(job, make_worker=lambda service: service)
+    placement = Placement(workers=1, evaluators=1)
+    with staying_connected(placement):
+        for each in (job, calling):
+            shutil.rmtree(tmp_path / "job", ignore_errors=True)
+            with pytest.raises(
+                rackmill.RackmillError, match="CompilerError: no kernel for this card; the trace"
+            ):
+                run_job(each, [[0]], 1, placement, lambda *_: None)
+            (kept,) = tmp_path.glob("job/errors/*.txt")
+            assert "raise CompilerError" in kept.read_text()
+    assert "gpu_only" not in sys.modules
+
+
+@pytest.mark.slow
+def test_a_ranks_error_arrives_as_text_and_is_kept(pristine_dataset, tmp_path, monkeypatch):
+    (tmp_path / "gpu_only.py").write_text("class BackendError(Exception): pass\n")
+
+    class Failing(NativeProblem):
+        def objective(self, *_):
+            import sys
+
+            sys.path.append(str(tmp_path))
+            from gpu_only import BackendError
+
+            raise BackendError("the ring broke")
+
+    monkeypatch.setattr("rackmill.api.training._choose_problem", lambda *_: Failing())
+    monkeypatch.setattr("cluster.on_ray.training._RESTARTS", 0)
+    with pytest.raises(rackmill.RackmillError, match="BackendError: the ring broke; the traceback"):
+        rackmill.train(pristine_dataset, tmp_path / "run", steps=1)
+    (kept,) = tmp_path.glob("run/errors/*.txt")
+    assert "raise BackendError" in kept.read_text()

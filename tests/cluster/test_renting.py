@@ -1,6 +1,7 @@
 """What a paying user relies on: cluster files, prices, time limits, progress and repairs."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -32,7 +33,9 @@ def test_the_cluster_files_pass_rays_validation(name):
         assert "train" not in str(config["setup_commands"] + config["head_setup_commands"])
         assert [kind["min_workers"] for kind in kinds.values()] == [0, 0, 0]
         # A node type's own list takes the place of the common one.
-        own = [step.replace(",train", "") for step in kinds["gpu"]["worker_setup_commands"]]
+        own = [
+            re.sub(r",train| torch\S+", "", step) for step in kinds["gpu"]["worker_setup_commands"]
+        ]
         assert own == config["worker_setup_commands"]
         roles = (REPOSITORY / "docs/aws-roles.yaml").read_text()
         assert yaml.safe_load(roles)["Resources"]
@@ -43,7 +46,7 @@ def test_the_cluster_files_pass_rays_validation(name):
 
 def run_with_fakes(tmp_path, script, *arguments):
     """Returns the calls that a script makes to programs that would stop a real machine."""
-    for name, status in {"ray": 1, "sudo": 0, "sleep": 0, "pgrep": 1}.items():
+    for name, status in {"ray": 1, "sudo": 0, "sleep": 0, "pgrep": 1, "shutdown": 0}.items():
         (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@"\nexit {status}\n')
         (tmp_path / name).chmod(0o755)
     environment = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": "/head"}
@@ -63,7 +66,35 @@ def test_a_failed_job_and_a_failed_teardown_still_end_the_head(tmp_path):
 
 def test_a_worker_without_ray_shuts_itself_down(tmp_path):
     calls = run_with_fakes(tmp_path, "shut-down-when-orphaned")
-    assert calls == ["sleep 60"] * 5 + ["sudo shutdown -h now"]
+    assert calls == ["sudo shutdown -c"] + ["sleep 60"] * 5 + ["sudo shutdown -h now"]
+
+
+def test_a_worker_whose_set_up_never_ends_shuts_itself_down(tmp_path):
+    kinds = yaml.safe_load((REPOSITORY / "ray_cluster.yaml").read_text())["available_node_types"]
+    assert "UserData" not in kinds.pop("head")["node_config"]
+    for kind in kinds.values():
+        (script := tmp_path / "user-data").write_text(kind["node_config"]["UserData"])
+        script.chmod(0o755)
+        assert run_with_fakes(tmp_path, script) == ["shutdown -h +45"]
+
+
+@pytest.mark.parametrize("name", ["ray_cluster.yaml", "ray_cluster_ssh.yaml"])
+def test_nodes_install_the_torch_that_is_tested(name):
+    (tested,) = re.findall(r"TORCH \?= (\S+)", (REPOSITORY / "Makefile").read_text())
+    assert re.findall(r"torch==[\d.]+", (REPOSITORY / name).read_text()) == [tested]
+
+
+def test_the_lines_for_a_capacity_block_make_a_launch_that_ec2_describes():
+    from botocore.session import Session
+    from botocore.validate import validate_parameters
+
+    text = (REPOSITORY / "ray_cluster.yaml").read_text()
+    text = re.sub(r"(?m)^( +)# (?= *\w+Option\w*:| *CapacityReservation)", r"\1", text)
+    launch = yaml.safe_load(text)["available_node_types"]["gpu"]["node_config"]
+    assert launch["InstanceMarketOptions"] == {"MarketType": "capacity-block"}
+    assert launch["CapacityReservationSpecification"]
+    request = Session().get_service_model("ec2").operation_model("RunInstances").input_shape
+    validate_parameters(launch | {"MinCount": 1, "MaxCount": 1}, request)
 
 
 def test_a_plan_scales_with_the_job_and_foresees_its_bytes(toy_options, tmp_path):

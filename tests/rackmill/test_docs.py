@@ -59,7 +59,7 @@ SMALL = {
     r"sim:plies=2": "sim:plies=2,iterations=2",
     r"(rackmill run cpu)": r"\1 --set gen.games=300 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
-    r"rackmill (run|gen|sim|label|train|match|grade|verify) ": r"\g<0>--local ",
+    r"rackmill (run|gen|sim|label|train|match|grade|verify|doctor) ": r"\g<0>--local ",
     r" \[.*\]": "",
     r"\bDATASET\b": "games",
     r"\bRUN\b": "run",

@@ -4,6 +4,7 @@ import contextlib
 import json
 import threading
 import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -140,3 +141,39 @@ def test_mistakes_are_named_without_a_secret(place, endpoint, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     assert "no credentials" in refused(place)
+
+
+@pytest.mark.parametrize("misses", [2, 5])
+def test_a_role_that_is_slow_to_answer_is_asked_again(endpoint, monkeypatch, misses):
+    """The node's metadata service is a mock on loopback. A client tries three times."""
+    answers = iter([500] * misses)
+    keys = {
+        "AccessKeyId": KEY,
+        "SecretAccessKey": SECRET,
+        "Token": "t",
+        "Expiration": "2999-01-01T00:00:00Z",
+    }
+
+    class Metadata(BaseHTTPRequestHandler):
+        def do_GET(self, status=None):
+            self.send_response(status or next(answers, 200))
+            self.end_headers()
+            self.wfile.write((json.dumps(keys) if self.path.endswith("/role") else "role").encode())
+
+        def do_PUT(self):
+            self.do_GET(200)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Metadata) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv(
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT", f"http://127.0.0.1:{server.server_port}"
+        )
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.delenv("AWS_EC2_METADATA_DISABLED")
+        s3_store._connection.cache_clear()
+        try:
+            assert open_store(f"s3://bucket/role-{misses}").publish("file", b"")
+        finally:
+            s3_store._connection.cache_clear()
+            server.shutdown()
+    assert next(answers, None) is None

@@ -22,6 +22,7 @@ GRADIENT_SHARES = {
     **dict.fromkeys(SQUARE_TARGETS, 0.10),
 }
 RANKING_HEAD, _RANKING_SHARE = "ranking", 0.25  # used only in a run that distils sim labels
+BFLOAT16_DEVICES = {"cuda"}
 _EVALUATION_ROWS = 256
 
 
@@ -86,9 +87,10 @@ class TransformerObjective(Objective):
         return Outputs(*(torch.cat(each).cpu() for each in zip(*parts, strict=True)))
 
     def _outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
-        dtype = torch.bfloat16 if planes.is_cuda else torch.float32
-        with torch.autocast("cuda", torch.bfloat16, enabled=planes.is_cuda):
-            return self.net(unpack_board(planes, scalars.shape[1], dtype), scalars)  # type: ignore[no-any-return]
+        if planes.device.type not in BFLOAT16_DEVICES:
+            return self.net(unpack_board(planes, scalars.shape[1], torch.float32), scalars)  # type: ignore[no-any-return]
+        with torch.autocast(planes.device.type, torch.bfloat16):
+            return self.net(unpack_board(planes, scalars.shape[1], torch.bfloat16), scalars)  # type: ignore[no-any-return]
 
 
 def base_rate_losses(batch: Batch) -> Tensor:

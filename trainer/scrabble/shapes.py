@@ -19,9 +19,10 @@ class NetShape:
 
 
 _USUAL_RATES = {"muon": 1e-3, "adamw": 3e-4}
+# The GPU rates of base and small are a prototype's on one H100, and large's follows from its size.
 PRESETS = {
-    "base": Preset({"layers": 8, "width": 192, "heads": 6}, 2048, _USUAL_RATES),
-    "large": Preset({"layers": 12, "width": 256, "heads": 8}, 2048, _USUAL_RATES),
-    "small": Preset({"layers": 4, "width": 128, "heads": 4}, 1024, _USUAL_RATES),
+    "base": Preset({"layers": 8, "width": 192, "heads": 6}, 2048, _USUAL_RATES, 21_900),
+    "large": Preset({"layers": 12, "width": 256, "heads": 8}, 2048, _USUAL_RATES, 8_500),
+    "small": Preset({"layers": 4, "width": 128, "heads": 4}, 1024, _USUAL_RATES, 60_000),
     "tiny": Preset({"layers": 2, "width": 32, "heads": 2}, 64, {"muon": 4e-3, "adamw": 2e-3}),
 }

@@ -45,9 +45,8 @@ class OnnxModel(Model):
         )
 
     def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
-        has_cuda = _CUDA in _runtime().get_available_providers()
-        wants_gpu = has_cuda if on_gpu is None else on_gpu
-        session = _session(self.name, self.data, _CUDA if wants_gpu and has_cuda else _CPU)
+        wants_gpu = has_cuda() if on_gpu is None else on_gpu
+        session = _session(self.name, self.data, _CUDA if wants_gpu and has_cuda() else _CPU)
         # ONNX Runtime falls back to the CPU by itself, which would leave a rented GPU idle.
         if wants_gpu and _CUDA not in session.get_providers():
             raise InputError(
@@ -60,6 +59,10 @@ class OnnxModel(Model):
             return session.run(self.interface.needed_outputs, inputs)
 
         return run, _MAX_BATCH[session.get_providers()[0]]
+
+
+def has_cuda() -> bool:
+    return _CUDA in _runtime().get_available_providers()
 
 
 def _runtime() -> Any:

@@ -5,7 +5,7 @@ import io
 import json
 import threading
 import zipfile
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,19 @@ from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
 _CPU_BATCH, _GPU_BATCH = 32, 2048
+
+
+def usable_gpus(way_round: str = "") -> int:
+    """Counts torch's GPUs. With too old a driver it still counts them, and cannot use them."""
+    import torch
+
+    if (count := torch.cuda.device_count()) and not torch.cuda.is_available():
+        raise InputError(
+            f"torch {torch.__version__} needs a driver for CUDA {torch.version.cuda}, and cannot "
+            "start this machine's; upgrade the driver, or install the build of torch for the CUDA "
+            f"version that nvidia-smi shows{f', or {way_round}' * bool(way_round)}"
+        )
+    return count
 
 
 @dataclass(frozen=True)
@@ -38,13 +51,12 @@ class TorchModel(Model):
 
     def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
         require_extra("train", "torch")
-        import torch
-
-        if on_gpu and not torch.cuda.is_available():
+        gpus = 0 if on_gpu is False else usable_gpus("add --evaluators 0 to use CPUs")
+        if on_gpu and not gpus:
             raise InputError(
                 "torch cannot use the GPU: install a CUDA build, or add --evaluators 0"
             )
-        if on_gpu is not False and torch.cuda.is_available():
+        if gpus:
             return self.runner("cuda", fast=True), _GPU_BATCH
         return self.runner("cpu", fast=False), _CPU_BATCH
 
@@ -52,6 +64,7 @@ class TorchModel(Model):
         """`fast` compiles the net and runs it in half precision."""
         import torch
         from torch.export.passes import move_to_device_pass
+        from torch.nn.attention import SDPBackend, sdpa_kernel
 
         try:
             program = torch.export.load(io.BytesIO(self.data))
@@ -70,12 +83,18 @@ class TorchModel(Model):
         # A GPU does one batch at a time anyway, and torch must not compile on two threads at once.
         turn = threading.Lock() if fast else nullcontext()
 
+        # Every batch has its own size, and cuDNN would spend half a second on a plan for each.
+        kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
         def run(packed: Arrays) -> Any:
             rows = len(packed[0])
             # Torch would compile again for a batch of one, so a single row is doubled.
             inputs = [np.concatenate([x, x]) if rows == 1 else x for x in packed]
             tensors = [torch.tensor(x, device=device) for x in inputs]
-            with turn, torch.no_grad(), torch.autocast(device, torch.float16, enabled=fast):
+            with turn, torch.no_grad(), ExitStack() as modes:
+                if fast:
+                    modes.enter_context(torch.autocast(torch.device(device).type, torch.float16))
+                    modes.enter_context(sdpa_kernel(kernels))
                 outputs = dict(zip(self.interface.outputs, forward(*tensors), strict=True))
             return [outputs[n][:rows].float().cpu().numpy() for n in self.interface.needed_outputs]
 

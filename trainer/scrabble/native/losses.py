@@ -51,9 +51,9 @@ class NativeObjective(Objective):
         guesses = Outputs(*(each.mean(dim=0).expand_as(each) for each in targets))
         guesses = guesses._replace(win_logit=guesses.win_logit.logit(eps=1e-6))
         losses, base_rates = (_summed_losses(x, targets) / len(batch) for x in (outputs, guesses))
-        chances = outputs.win_logit.sigmoid()
+        chances = outputs.win_logit.sigmoid().cpu()
         exhibits = (
-            {"calibration": calibration(chances, _result(batch))}
+            {"calibration": calibration(chances, _result(batch).cpu())}
             if chances.isfinite().all()
             else {}
         )

@@ -1,0 +1,166 @@
+"""`rackmill doctor`."""
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib.util import find_spec
+from typing import Any, TypeAlias
+
+from cluster.placement import Placement, Where
+from cluster.runner import gpus_at, is_on_cluster, keeping_gpus, staying_connected
+from engine.errors import RackmillError
+from rackmill.api.exporting import export
+from rackmill.api.generation import generate
+from rackmill.api.node_checks import (
+    Check,
+    attempt,
+    check_answers,
+    check_conditional_put,
+    check_core,
+    check_gpus,
+    check_store,
+    games_checksum,
+)
+from rackmill.api.training import train
+from rackmill.game import Setup
+from rackmill.options import DoctorOptions, GenOptions, LexiconOptions
+from rackmill.progress import say
+from rackmill.registry import DEFAULT_GAME
+from rackmill.signatures import takes
+from schemas.stores.locations import is_remote, open_store
+
+Checks: TypeAlias = Mapping[str, Callable[[], str]]
+
+_HERE = "this machine"
+_MARKER = "marker"
+_TRAINING_GAMES, _TRAINING_STEPS, _TRAINING_BATCH = 200, 3, 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    ok: bool
+    checks: list[Check]
+
+
+@takes(DoctorOptions)
+def doctor(options: DoctorOptions) -> Diagnosis:
+    """Check that jobs can run, on this machine or on each kind of node of a cluster."""
+    placement, checks = Placement.among(options), list[Check]()
+    with staying_connected(placement), tempfile.TemporaryDirectory(prefix="rackmill-") as own:
+        for check in _Examination(options, placement, own).checks():
+            say(f"doctor: checked the {check.name} on {check.node}", options.progress)
+            checks.append(check)
+    return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
+
+
+def check_ready(out: str, placement: Placement, gpus: int, plays_onnx: bool) -> None:
+    """Raises unless a recipe's store works, and its GPUs if it has any."""
+    found = _here({"store": partial(check_store, out)})
+    if gpus:
+        found += _on_nodes({"GPUs": partial(check_gpus, plays_onnx)}, placement, gpus_only=True)
+    for check in (check for check in found if not check.ok):
+        raise RackmillError(f"on {check.node}, {check.detail}")
+
+
+class _Examination:
+    def __init__(self, options: DoctorOptions, placement: Placement, own_folder: str) -> None:
+        self._lexicon, self._placement = LexiconOptions.among(options).given(), placement
+        self._store = open_store(own_folder if options.out is None else options.out).location
+        self._is_shared = options.out is not None or not is_on_cluster(placement)
+        self._where: dict[str, Any] = vars(Where.among(placement))
+
+    def checks(self) -> Iterator[Check]:
+        """Stops where a failure leaves nothing for the later checks to work with."""
+        lexicon = {"lexicon": lambda: self._setup().description}
+        yield from (first := _here(lexicon | {"store": partial(check_store, self._store)}))
+        if not all(check.ok for check in first):
+            return
+        yield from _here({"conditional put": partial(check_conditional_put, self._store)})
+        with _scratch_in(self._store) as scratch:
+            setup = self._setup()
+            core = partial(check_core, DEFAULT_GAME, setup, games_checksum(DEFAULT_GAME, setup))
+            wanted: dict[str, Callable[[], str]] = {"core": core, "GPUs": check_gpus}
+            if is_on_cluster(self._placement) and self._is_shared:
+                wanted["store"] = partial(check_store, scratch, _MARKER)
+            yield from (nodes := _on_nodes(wanted, self._placement))
+            if all(check.ok for check in nodes):
+                gpus = gpus_at(self._placement)
+                with keeping_gpus(gpus, self._placement):
+                    yield from self._with_a_net(scratch, gpus)
+
+    def _with_a_net(self, scratch: str, gpus: int) -> Iterator[Check]:
+        if not self._is_shared:
+            yield from _here({"training": lambda: "not tried; give an --out that all nodes share"})
+            return
+        if not gpus and (is_on_cluster(self._placement) or not find_spec("torch")):
+            yield from _here({"training": lambda: "not tried, since there is no GPU"})
+            return
+        games, run, net = (f"{scratch}/{name}" for name in ("games", "run", "net.pt2"))
+
+        def train_a_little() -> str:
+            generate(games, _TRAINING_GAMES, endgame_plies=0, local=True, **self._lexicon)
+            where: dict[str, Any] = self._where | {"workers": None}
+            train(
+                games,
+                run,
+                preset="tiny",
+                steps=_TRAINING_STEPS,
+                batch_size=_TRAINING_BATCH,
+                **where,
+            )
+            export(run, net, **self._where)
+            return f"{_TRAINING_STEPS} steps on {f'{gpus} GPUs' if gpus else 'the CPU'}"
+
+        (trained,) = _here({"training": train_a_little})
+        yield trained
+        if trained.ok:
+            answers = partial(check_answers, DEFAULT_GAME, self._setup(f"net:{net},top=2"))
+            yield from _on_nodes({"net": answers}, self._placement, gpus_only=gpus > 0)
+
+    def _setup(self, player: str | None = None) -> Setup:
+        return DEFAULT_GAME.set_up_games(GenOptions("", 1, player=player, **self._lexicon), None)
+
+
+def _run_all(checks: Checks) -> list[Check]:
+    return [attempt(name, check) for name, check in checks.items()]
+
+
+def _here(checks: Checks) -> list[Check]:
+    return [replace(check, node=_HERE) for check in _run_all(checks)]
+
+
+def _on_nodes(checks: Checks, placement: Placement, gpus_only: bool = False) -> list[Check]:
+    if not is_on_cluster(placement):
+        return _here(checks)
+    from cluster.on_ray.node_calls import call_on_each_node
+
+    found = call_on_each_node(
+        partial(_run_all, checks), placement, lambda node: bool(node.get("GPU") or not gpus_only)
+    )
+    return [
+        replace(check, node=node)
+        for node, result in found.items()
+        for check in (result if isinstance(result, list) else [_unreached(result)])
+    ]
+
+
+def _unreached(error: RackmillError) -> Check:
+    return Check(name="node", ok=False, detail=str(error))
+
+
+@contextmanager
+def _scratch_in(location: str) -> Iterator[str]:
+    store = open_store(f"{location}/.doctor-{secrets.token_hex(4)}")
+    store.publish(_MARKER, b"")
+    try:
+        yield store.location
+    finally:
+        if is_remote(location):
+            for file in store.files_under(""):
+                store.delete(file)
+        else:
+            shutil.rmtree(store.location, ignore_errors=True)

@@ -1,0 +1,147 @@
+"""What `doctor` checks on one machine. Each check returns what it found, or raises."""
+
+import secrets
+import shutil
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+
+from cluster.nodes import installed_version
+from engine.errors import RackmillError, StoreAccessError
+from engine.native import BUILD
+from rackmill.game import Game, Setup
+from schemas.layout import Shard
+from schemas.model import Arrays
+from schemas.parquet import checksum
+from schemas.stores.locations import open_store
+from workers.nets.onnx_model import has_cuda
+from workers.nets.torch_model import TorchModel, usable_gpus
+
+_GAMES = Shard(0, 19)
+_HALF_PRECISION_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    name: str
+    node: str = ""
+    ok: bool
+    detail: str  # what was found, or the fault and its cure
+
+
+def attempt(name: str, check: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, ok=True, detail=check())
+    except RackmillError as error:
+        return Check(name=name, ok=False, detail=str(error))
+    except Exception as error:  # finding these is the purpose
+        fault = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+        cure = "install Rackmill and its libraries again, as the README says"
+        return Check(name=name, ok=False, detail=f"{fault}; {cure}")
+
+
+def games_checksum(game: Game, setup: Setup) -> str:
+    return checksum(game.player(setup.manifest(seed=1), setup.assets, [])(_GAMES))
+
+
+def check_core(game: Game, setup: Setup, expected: str) -> str:
+    if games_checksum(game, setup) != expected:
+        raise RackmillError(
+            "a seed gives other games here than where the command runs; install Rackmill again "
+            "from one checkout, and delete its cache"
+        )
+    return f"{installed_version()}, {BUILD} build, plays the expected games"
+
+
+def check_store(location: str, marker: str | None = None) -> str:
+    """`marker` is a file that the driver has just written there."""
+    store, name = open_store(location), f".{secrets.token_hex(8)}.probe"
+    if marker and not store.exists(marker):
+        raise RackmillError(
+            f"this node does not share the folder {location}; use s3://BUCKET/PREFIX, or a disk "
+            "that every node mounts at that path"
+        )
+    store.exists(name)  # a store that cannot even be read says so in its own words
+    try:
+        store.publish(name, b"first")
+        is_intact = store.read(name) == b"first"
+        store.delete(name)
+    except StoreAccessError as error:
+        raise RackmillError(
+            f"{location} is read-only here ({error}); allow s3:PutObject and s3:DeleteObject on it"
+        ) from None
+    if not is_intact:
+        raise RackmillError(
+            f"{location} gave back other bytes than it was given; use another store"
+        )
+    return f"{store.location} can be written and read"
+
+
+def check_conditional_put(location: str) -> str:
+    store, name = open_store(location), f".{secrets.token_hex(8)}.probe"
+    try:
+        if [store.publish_blindly(name, data) for data in (b"1", b"2")] != [True, False]:
+            raise RackmillError(
+                f"{location} lets a file be overwritten in spite of If-None-Match; use a store "
+                "that honours it, or never start two runs of one job at once"
+            )
+    finally:
+        with suppress(RackmillError):
+            store.delete(name)
+    return "a second writer of a file is refused"
+
+
+def check_gpus(plays_onnx: bool = False) -> str:
+    has_driver = shutil.which("nvidia-smi") is not None
+    if not find_spec("torch"):
+        if has_driver:
+            return "no torch, so no GPU is used; for that, run pip install '.[train]'"
+        return "no GPU"
+    import torch
+
+    if not (count := usable_gpus()):
+        if has_driver and torch.version.cuda is None and _driver_lists_a_gpu():
+            raise RackmillError(
+                f"there is a GPU, and torch {torch.__version__} is for CPUs; install a CUDA build"
+            )
+        return f"no GPU; torch {torch.__version__} will use the CPU"
+    if plays_onnx and not has_cuda():
+        raise RackmillError(
+            "ONNX Runtime cannot use the GPU; add --set play_with=pt2, or replace "
+            "onnxruntime with onnxruntime-gpu"
+        )
+    for index in range(count):
+        torch.ones(2, 2, device=f"cuda:{index}").square().sum().item()  # a build may lack kernels
+    return f"{count} x {torch.cuda.get_device_name()}, torch {torch.__version__}"
+
+
+def _driver_lists_a_gpu() -> bool:
+    return b"GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
+
+
+def check_answers(game: Game, setup: Setup) -> str:
+    """Plays a game with the net on the CPU, and asks each GPU the same questions."""
+    model = setup.models[0]
+    assert isinstance(model, TorchModel)
+    on_cpu, asked = model.evaluator(on_gpu=False), list[Arrays]()
+
+    def noting(rows: Arrays) -> Arrays:
+        asked.append(rows)
+        return on_cpu(rows)
+
+    game.player(setup.manifest(seed=1), setup.assets, [noting, noting])(Shard(0, 0))
+    rows = [np.concatenate(arrays) for arrays in zip(*asked, strict=True)]
+    expected, gpus = np.array(on_cpu(rows)), usable_gpus()
+    for device in [f"cuda:{index}" for index in range(gpus)] or ["cpu"]:
+        # Compiling takes most of a minute, and would give the same code on each.
+        found = model.runner(device, fast=device == "cuda:0")(rows)
+        if not (error := np.abs(np.array(found) - expected).max()) <= _HALF_PRECISION_TOLERANCE:
+            raise RackmillError(
+                f"{device} is {error:.2g} from the CPU's answers; hide that GPU with "
+                "CUDA_VISIBLE_DEVICES, or rent another node"
+            )
+    return f"{gpus} GPUs agree with the CPU" if gpus else "it plays on the CPU"

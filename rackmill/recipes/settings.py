@@ -1,0 +1,49 @@
+"""What follows from a recipe, for running it and for pricing it alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.errors import explained
+from engine.files import FilePath
+from rackmill.options import LexiconOptions
+from rackmill.recipes.checks import check_recipe
+from rackmill.recipes.files import read_recipe
+from trainer.problem import Problem
+
+FIRST_NET = "base"
+
+
+def checked_settings(
+    recipe: FilePath, changes: Mapping[str, Any], named: LexiconOptions
+) -> dict[str, Any]:
+    settings = read_recipe(recipe, changes)
+    if named.lexicon is not None:
+        settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
+    settings |= {key: str(value) for key, value in LexiconOptions.among(named).given().items()}
+    with explained(str(recipe)):
+        check_recipe(settings)
+    return settings
+
+
+def head_start(gen: Mapping[str, Any], problem: Problem) -> int:
+    # Overlap gains nothing where training needs the same cores as the games do.
+    parts = 1 if problem.has_costly_rows else 20
+    return int(gen.get("head_start", max(gen["games"] // parts, 1)))
+
+
+def fine_tuning(settings: Mapping[str, Any]) -> dict[str, Any]:
+    machines = ("gpus", "workers", "accumulate", "compile", "checkpoint_seconds")
+    inherited = {key: value for key, value in settings["train"].items() if key in machines}
+    return inherited | dict(settings.get("fine_tune") or {"passes": 1})
+
+
+def playing_format(settings: Mapping[str, Any], problem: Problem, gpus: int) -> str:
+    """The usual build of ONNX Runtime cannot use a GPU, and torch can."""
+    usual = ".pt2" if gpus and ".pt2" in problem.model_suffixes else problem.model_suffixes[0]
+    return str(settings.get("play_with", usual.removeprefix(".")))
+
+
+def self_player(model: str, top: int | None, nodes: int | None = None) -> str:
+    if nodes:
+        return f"best:{model},nodes={nodes}"
+    return f"net:{model}" + (f",top={top}" if top else "")

@@ -1,0 +1,141 @@
+"""`doctor`, the checks that `run` makes first, and the plans of longer jobs."""
+
+import json
+import sys
+
+import pytest
+import torch
+
+import rackmill
+from rackmill.api import node_checks
+from rackmill.recipes import pipeline
+from tests.support.helpers import REPOSITORY, run
+from tests.support.s3_server import client, s3_server, settings
+from workers.nets.torch_model import TorchModel
+
+CHECKS = ["lexicon", "store", "conditional put", "core", "GPUs", "training", "net"]
+TINY = {"gen.games": 200, "gen.head_start": 200, "train.steps": 2, "match.pairs": 2, "match.top": 2}
+
+
+def failures(found):
+    assert found.ok == all(check.ok for check in found.checks)
+    return {check.name: check.detail for check in found.checks if not check.ok}
+
+
+@pytest.mark.parametrize("where", [["--local"], pytest.param([], marks=pytest.mark.slow)])
+def test_a_machine_without_a_gpu_says_so_and_passes(tmp_path, where):
+    found = json.loads(run("doctor", "--out", tmp_path, "--json", *where).stdout)
+    assert (found["ok"], [check["name"] for check in found["checks"]]) == (True, CHECKS)
+    assert found["checks"][4]["detail"].startswith("no GPU")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_is_named_with_its_cure_and_exits_with_1():
+    said = run("doctor", "--lexicon", "NWL99", "--local", status=1).stdout
+    assert "FAILED  lexicon" in said
+    assert "run rackmill lexicon fetch NWL99" in said
+
+
+def test_a_bucket_passes_and_a_read_only_one_is_named(toy_options, monkeypatch):
+    with s3_server() as endpoint:
+        for name, value in settings(endpoint).items():
+            monkeypatch.setenv(name, value)
+        assert failures(rackmill.doctor(out="s3://bucket/a", local=True, **toy_options)) == {}
+        assert "Contents" not in client(endpoint).list_objects_v2(Bucket="bucket")
+        rule = {"Effect": "Deny", "Principal": "*", "Action": "s3:PutObject"}
+        policy = {"Statement": [rule | {"Resource": "arn:aws:s3:::bucket/*"}]}
+        client(endpoint).put_bucket_policy(Bucket="bucket", Policy=json.dumps(policy))
+        (fault,) = failures(rackmill.doctor(out="s3://bucket/a", local=True)).values()
+        assert "s3://bucket/a is read-only" in fault
+        with pytest.raises(rackmill.RackmillError, match="allow s3:PutObject"):
+            rackmill.run("quick", "s3://bucket/a", local=True)
+
+
+def test_a_store_that_overwrites_and_an_old_driver_are_named(toy_options, monkeypatch):
+    monkeypatch.setattr("schemas.stores.store.Store.publish_blindly", lambda *_: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    found = failures(rackmill.doctor(local=True, **toy_options))
+    assert list(found) == ["conditional put", "GPUs"]
+    assert "upgrade the driver" in found["GPUs"]
+
+
+def test_a_device_with_wrong_answers_is_named(toy_options, monkeypatch):
+    runner, started = TorchModel.runner, []
+
+    def faulty(model, device, fast):
+        started.append(judge := runner(model, device, fast))
+        return judge if len(started) == 1 else lambda rows: [x + 0.1 for x in judge(rows)]
+
+    monkeypatch.setattr(TorchModel, "runner", faulty)
+    assert "is 0.1 from the CPU's" in failures(rackmill.doctor(local=True, **toy_options))["net"]
+
+
+def test_a_recipe_on_gpus_plays_in_a_format_that_works_there(toy_options, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "gpus_at", lambda _: 1)
+    options = {"local": True, **toy_options}
+    with monkeypatch.context() as patch:
+        patch.setattr(node_checks, "usable_gpus", lambda: 1)
+        with pytest.raises(rackmill.RackmillError, match="add --set play_with=pt2"):
+            rackmill.run("demo", tmp_path / "a", changes=TINY | {"play_with": "onnx"}, **options)
+    assert not list(tmp_path.glob("a/*"))
+
+    first = rackmill.run("demo", tmp_path / "a", changes=TINY, **options)
+    assert (
+        "net.pt2"
+        in json.loads((tmp_path / "a/base/against-hasty/match.json").read_text())["named"][0]
+    )
+    monkeypatch.undo()
+    assert rackmill.run("demo", tmp_path / "a", changes=TINY, **options) == first
+
+
+def test_a_recipe_is_priced_by_stage_and_says_what_it_assumed(toy_options):
+    changes = {
+        "gen.games": 5000,
+        "train.steps": 100,
+        "selfplay.generations": 2,
+        "selfplay.games": 9,
+    }
+    options = {"pilot_seconds": 1, "price": 4, "changes": changes, **toy_options}
+    plan = rackmill.plan_run("quick", **options)
+    later = [
+        f"generation-{n}/{part}"
+        for n in (1, 2)
+        for part in ("games", "run", "net", "against-hasty", "against-parent")
+    ]
+    first = ["start-up", "base/games", "base/run", "base/net", "base/against-hasty"]
+    assert [stage.name for stage in plan.stages] == first + later
+    assert [stage.name for stage in plan.stages if stage.assumed] == ["start-up"]
+    assert all(stage.hours > 0 < stage.bytes for stage in plan.stages[1:])
+    assert plan.cost == pytest.approx(4 * sum(stage.hours for stage in plan.stages))
+
+
+def test_training_on_gpus_that_are_not_here_is_priced_as_assumed(pristine_dataset):
+    job = "plan", "train", pristine_dataset, "--preset", "small", "--steps", "100k", "--gpus", 8
+    (stage,) = json.loads(run(*job, "--pilot-seconds", 0.1, "--json").stdout)["stages"]
+    assert stage["assumed"] == "60,000 rows/s on each GPU"
+    assert 0 < 3600 * stage["hours"] - 100_000 * 1024 / 480_000 < 300
+
+
+def test_a_match_is_priced_with_its_bytes(toy_options, tmp_path):
+    plan = rackmill.plan_match("softmax", "hasty", 2000, pilot_seconds=1, cores=8, **toy_options)
+    assert plan.hours == pytest.approx(4000 / plan.rate_a_core / 8 / 3600)
+    rackmill.match("softmax", "hasty", 2000, out=tmp_path, local=True, **toy_options)
+    assert plan.bytes == pytest.approx(
+        sum(f.stat().st_size for f in tmp_path.rglob("*.*")), rel=0.2
+    )
+
+
+@pytest.mark.slow
+def test_the_gpu_figures_rehearse_without_ray_or_a_network(tmp_path):
+    program = """
+import sys
+sys.modules.update(ray=None, boto3=None, tritonclient=None)
+from benchmarks.gpu_figures import main
+main()
+"""
+    job = "-c", program, "--rehearse", "--out", tmp_path, "--work", tmp_path / "work"
+    run(*job, command=[sys.executable], cwd=REPOSITORY)
+    figures = [json.loads(line) for line in (tmp_path / "figures.jsonl").read_text().splitlines()]
+    parts = ["doctor", "rates", "selfplay", "speedrun", "scaling"]
+    assert list(dict.fromkeys(each["part"] for each in figures)) == parts
+    assert {"data_wait", "inference_rows_a_second", "win_rate"} <= {k for x in figures for k in x}
