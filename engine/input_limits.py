@@ -5,7 +5,7 @@ from typing import NamedTuple
 from engine.errors import InputError
 
 _MB = 1 << 20
-LONGEST_LINE, LONGEST_LOG_LINE = 64 << 10, 4 * _MB
+LONGEST_RECORD_LINE = 4 * _MB  # a game's notes may be long, and a crash leaves holes in a log
 
 
 class Limit(NamedTuple):
@@ -14,6 +14,7 @@ class Limit(NamedTuple):
     kind: str
     size: int  # in bytes, once unpacked
     lines: int = 0  # for text
+    longest_line: int = 64 << 10
 
     def check_size(self, size: int) -> None:
         if size > self.size:
@@ -29,7 +30,7 @@ NET = Limit("a net", 256 * _MB)
 LEXICON = Limit("a lexicon", 128 * _MB, 8_000_000)
 LEAVES = Limit("leave values", 128 * _MB, 8_000_000)
 POSITIONS = Limit("a file of positions", 128 * _MB, 2_000_000)
-GCG = Limit("a GCG file", 32 * _MB, 1_000_000)
+GCG = Limit("a GCG file", 32 * _MB, 1_000_000, LONGEST_RECORD_LINE)
 WIN_TABLE = Limit("a win table", 16 * _MB, 10_000)
 TILES = Limit("a tile set", _MB, 10_000)
 RECIPE = Limit("a recipe", _MB, 10_000)

@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow as pa
 
 from engine.errors import InputError
-from engine.input_limits import LONGEST_LINE, LONGEST_LOG_LINE, Limit
+from engine.input_limits import LONGEST_RECORD_LINE, Limit
 
 CHUNK_BYTES = 64 << 10
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -65,7 +65,7 @@ def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
 def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
     limit.check_text(data)
     blocks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
-    lines = chain.from_iterable(map(io.StringIO, _whole_lines(blocks, LONGEST_LINE)))
+    lines = chain.from_iterable(map(io.StringIO, _whole_lines(blocks, limit.longest_line)))
     return enumerate(map(str.strip, lines), start=1)
 
 
@@ -111,7 +111,7 @@ def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> 
     """
     lines = 0
     try:
-        for chunk in _whole_lines(_unpacked_blocks(path, on_read), LONGEST_LOG_LINE):
+        for chunk in _whole_lines(_unpacked_blocks(path, on_read), LONGEST_RECORD_LINE):
             yield chunk.encode()
             lines += chunk.count("\n")
     except (OSError, pa.ArrowException, InputError) as error:

@@ -3,12 +3,13 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from typing import Self
+from typing import ClassVar, Self
 
 from engine.errors import DamageError, StorageError
 from schemas.dataset import Dataset, labels_folder
-from schemas.folder import REPAIR, ShardFolder
+from schemas.folder import REPAIR, ShardFolder, repair_advice
 from schemas.layout import Shard
+from schemas.stores.locations import Location, open_store
 from schemas.stores.store import Entry, Store
 
 
@@ -16,12 +17,27 @@ class LabelSet(ShardFolder):
     """Its shards are ranges of positions, which are numbered across the shards of games."""
 
     FILE_CURE = REPAIR
+    FIRST_PLAN: ClassVar[str]  # shows a folder to be a label set even without its manifest
+
+    @classmethod
+    def lies_in(cls, store: Store) -> bool:
+        return store.exists(cls.FILE) or store.exists(cls.FIRST_PLAN)
+
+    @classmethod
+    def find(cls, location: Location) -> Self | None:
+        store = open_store(location)
+        if not store.exists(cls.FILE) and cls.lies_in(store):
+            raise DamageError(
+                f"{store.location}/{cls.FILE} is missing; {repair_advice(store.location)}"
+            )
+        return super().find(location)
 
     @classmethod
     def locations_in(cls, dataset: Dataset) -> dict[str, str]:
-        folders = {name: labels_folder(name) for name in dataset.label_names()}
-        kept = {n: at for n, at in folders.items() if dataset.store.exists(f"{at}/{cls.FILE}")}
-        return {name: f"{dataset.location}/{at}" for name, at in kept.items()}
+        places = {
+            name: f"{dataset.location}/{labels_folder(name)}" for name in dataset.label_names()
+        }
+        return {name: place for name, place in places.items() if cls.lies_in(open_store(place))}
 
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> dict[str, Self]:
@@ -29,7 +45,8 @@ class LabelSet(ShardFolder):
         found = {}
         for name, location in cls.locations_in(dataset).items():
             try:
-                found[name] = cls(location)
+                if folder := cls.find(location):
+                    found[name] = folder
             except DamageError as error:
                 warnings.warn(str(error), stacklevel=2)
         return found

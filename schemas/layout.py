@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,10 @@ class Layout:
     def extent(self) -> int:
         """The most games ever asked for. Shard boundaries are fixed up to there."""
         return max((request.games for request in self._requests), default=0)
+
+    @property
+    def was_extended(self) -> bool:
+        return any(later.games > earlier.games for earlier, later in pairwise(self._requests))
 
     @property
     def shard_games(self) -> int | None:

@@ -1,5 +1,6 @@
 """What `verify` checks and mends besides games: requests, a match's results, and sim labels."""
 
+import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -24,9 +25,11 @@ class Checked(NamedTuple):
 def check_requests(folder: ShardFolder, repair: bool) -> Checked:
     shards = list(folder.shards())
     try:
-        if folder.layout().extent or not shards or folder.manifest.is_imported:
+        extent = folder.layout().extent
+        # An import writes its request last.
+        if all(shard.first < extent for shard in shards) or folder.manifest.is_imported:
             return Checked({}, {})
-        problem = f"is missing; {folder.cure}"
+        problem = f"lacks a file; {folder.cure}"
     except DamageError as error:
         problem = f"has a bad file: {str(error).removeprefix(f'{folder.location}/')}"
     if not repair:
@@ -37,6 +40,7 @@ def check_requests(folder: ShardFolder, repair: bool) -> Checked:
 
 def check_match(folder: MatchFolder, repair: bool) -> Checked:
     problems, repairs = check_requests(folder, repair)
+    problems |= damaged_assets(folder)
     bad_results = {}
     for shard in folder.shards():
         try:
@@ -44,11 +48,27 @@ def check_match(folder: MatchFolder, repair: bool) -> Checked:
         except StorageError as error:
             file = f"{folder.SHARDS}/{shard.file_name}"
             bad_results[file] = reason(folder.location, file, error)
-    if not repair:
-        return Checked(problems | bad_results, repairs)
-    moved = moved_aside(folder.store, bad_results)
-    again = f"rackmill match --out {folder.location} plays them again"
-    return Checked(problems, repairs | {file: f"{text}; {again}" for file, text in moved.items()})
+    if repair:
+        repairs |= moved_aside(folder.store, bad_results)
+    else:
+        problems |= bad_results
+    if REQUESTS not in problems:
+        layout, present = folder.layout(), folder.shards()
+        cure = f"is missing; rackmill match --out {shlex.quote(folder.location)} will play it"
+        missing = (shard for shard in layout.shards(layout.goal) if shard not in present)
+        problems |= {f"{folder.SHARDS}/{shard.file_name}": cure for shard in missing}
+    return Checked(problems, repairs)
+
+
+def damaged_assets(folder: ShardFolder) -> Problems:
+    problems = {}
+    for role, entry in folder.manifest.assets.items():
+        try:
+            if folder.store.exists(entry.file):
+                folder.read_asset(role)
+        except StorageError as error:
+            problems[entry.file] = reason(folder.location, entry.file, error)
+    return problems
 
 
 def check_label_set(
@@ -61,6 +81,8 @@ def check_label_set(
         if problems:
             repairs |= kind.repair(open_store(location), problems)
             problems = _label_problems(kind, location, checksums)
+    if kind.FILE not in problems and (folder := kind.find(location)):
+        problems |= damaged_assets(folder)
     return Checked(problems, repairs)
 
 

@@ -18,6 +18,7 @@ from schemas.dataset import Dataset
 from schemas.layout import Request, Shard
 from schemas.limits import MAX_SHARD_GAMES
 from schemas.manifest import FOR_ANALYSIS, IMPORTED
+from schemas.parquet import checksum
 from workers.import_tally import NO_GAME, ImportTally
 
 _SAMPLE_BYTES = 1 << 20
@@ -61,13 +62,26 @@ def import_games(options: ImportOptions) -> Imported:
         present = dataset.shards()
         for table in chain([first], tables):
             shard, games = Shard(games, games + len(table) - 1), games + len(table)
-            if shard not in present:
-                dataset.write_games(
-                    game.format, shard, game.format.numbered(manifest, shard, table)
-                )
+            rows = game.format.numbered(manifest, shard, table)
+            if not any(old.first <= shard.last and shard.first <= old.last for old in present):
+                dataset.write_games(game.format, shard, rows)
+            elif shard not in present or dataset.read_notes(game.format, shard)[
+                "checksum"
+            ] != checksum(rows):
+                return _left_as_it_is(dataset)
     dataset.layout().ask_for(Request(games, shard_games))
     skipped, mended = _by_cause(importer.skipped), _by_cause(importer.mended)
     return Imported(path=dataset.location, games=games, skipped=skipped, mended=mended)
+
+
+def _left_as_it_is(dataset: Dataset) -> Imported:
+    """An earlier release may have left out games that this one keeps, which moves all the rest."""
+    layout = dataset.layout()
+    cause = f"{dataset.location} was imported by rules that kept other games"
+    if not layout.goal or set(layout.shards(layout.goal)) != set(dataset.shards()):
+        raise RackmillError(f"{cause}, and cannot be finished; choose another --out")
+    warnings.warn(f"{cause}, and is left as it is; choose another --out for today's", stacklevel=4)
+    return Imported(path=dataset.location, games=layout.goal, skipped={})
 
 
 def _by_cause(tally: ImportTally) -> dict[str, Skipped]:

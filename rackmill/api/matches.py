@@ -94,7 +94,8 @@ def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, f
         return options.pairs, options.sprt
     if not (existing and (games := existing.layout().goal)):
         raise InputError("say how many pairs to play, with --pairs")
-    return games // 2, options.sprt or existing.sprt
+    # Whoever extended it may have dropped the test.
+    return games // 2, options.sprt or (None if existing.layout().was_extended else existing.sprt)
 
 
 def stored_score(folder: MatchFolder) -> Score | None:

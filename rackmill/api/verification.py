@@ -7,10 +7,15 @@ from functools import partial
 from cluster.placement import Placement
 from cluster.pool import Job, WorkerFactory
 from cluster.runner import staying_connected
-from engine.errors import StorageError
 from labelers.side_tables import SideTableWriter
-from rackmill.api.folder_checks import Checked, check_label_set, check_match, check_requests
-from rackmill.api.shard_checks import Findings, Problems, ShardChecker, reason
+from rackmill.api.folder_checks import (
+    Checked,
+    check_label_set,
+    check_match,
+    check_requests,
+    damaged_assets,
+)
+from rackmill.api.shard_checks import Findings, Problems, ShardChecker
 from rackmill.jobs import run_on_shards
 from rackmill.options import VerifyOptions
 from rackmill.progress import say
@@ -88,7 +93,7 @@ def verify(options: VerifyOptions) -> Verification:
 def _check_other_folder(store: Store, repair: bool) -> Checked | None:
     if match := MatchFolder.find(store.location):
         return check_match(match, repair)
-    kinds = (game.label_set for game in GAMES.values() if store.exists(game.label_set.FILE))
+    kinds = (game.label_set for game in GAMES.values() if game.label_set.lies_in(store))
     return next((check_label_set(kind, store.location, {}, repair) for kind in kinds), None)
 
 
@@ -143,16 +148,10 @@ def _repair(
 
 
 def _asset_problems(dataset: Dataset) -> Problems:
-    problems = {}
-    for role, entry in dataset.manifest.assets.items():
-        if not dataset.store.exists(entry.file):
-            problems[entry.file] = "is missing; repeat the command that made this dataset"
-            continue
-        try:
-            dataset.read_asset(role)
-        except StorageError as error:
-            problems[entry.file] = reason(dataset.location, entry.file, error)
-    return problems
+    files = (entry.file for entry in dataset.manifest.assets.values())
+    missing = (file for file in files if not dataset.store.exists(file))
+    cure = "is missing; repeat the command that made this dataset"
+    return dict.fromkeys(missing, cure) | damaged_assets(dataset)
 
 
 def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:

@@ -65,6 +65,10 @@ _PLAN_NAME = re.compile(r"positions/\d{6}\.plan")
 _PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")
 
 
+def _plan_name(number: int) -> str:
+    return f"positions/{number:06d}.plan"
+
+
 @dataclass(frozen=True)
 class Block:
     span: Shard  # the range of its position numbers
@@ -74,6 +78,7 @@ class Block:
 
 class SimFolder(LabelSet):
     KIND, FILE, VERSION, SHARDS = "set of sim labels", "sim.json", 1, ""
+    FIRST_PLAN = _plan_name(0)
 
     @classmethod
     def named(cls, location: Location) -> "SimFolder":
@@ -98,7 +103,7 @@ class SimFolder(LabelSet):
     def add_block(self, number: int, plan: pa.Table, games: Mapping[str, str]) -> bool:
         """Publishes a block's plan, and returns False if another run has already done so."""
         data = PLAN.encode(plan, self._notes(games=games, manifest=self.manifest.to_fields()))
-        return self.store.publish(f"positions/{number:06d}.plan", data)
+        return self.store.publish(_plan_name(number), data)
 
     def source_shards(self) -> set[str]:
         return {file for block in self.blocks() for file in block.games}
@@ -154,6 +159,10 @@ class SimFolder(LabelSet):
 
     def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
         files = dict.fromkeys(self._plan_names(), PLAN)
+        with suppress(StorageError):  # a bad last plan is reported below
+            planned = self.planned()
+            if any(span.first >= planned for span in self.shards()):
+                files[_plan_name(len(files))] = PLAN
         files |= dict.fromkeys([*(span.file_name for span in self.shards()), *self.parts()], SIMS)
         for name, table_format in files.items():
             try:
@@ -175,7 +184,7 @@ class SimFolder(LabelSet):
                 if span is None:
                     return repairs | moved_aside(store, folder._files_after(name, first))
                 folder._rebuild_plan(name, span)
-                repairs[name] = f"was made again; the old one {repairs[name]}"
+                repairs[name] = _made_again(repairs.get(name))
             first += len(folder._read(PLAN, name).rows)
         return repairs
 
@@ -185,9 +194,9 @@ class SimFolder(LabelSet):
         for name in store.files_under("positions"):
             with suppress(DamageError, KeyError):
                 fields = PLAN.decode(store.read(name), name, "").notes["manifest"]
-                (old,) = moved_aside(store, [cls.FILE]).values()
+                old = moved_aside(store, [cls.FILE]).get(cls.FILE)
                 publish_document(store, cls.FILE, cls.VERSION, fields)
-                return {cls.FILE: f"was made again; the old one {old}"}
+                return {cls.FILE: _made_again(old)}
         files = [file for file in store.files_under("") if not file.startswith(SET_ASIDE)]
         return moved_aside(store, sorted(files, key=cls.FILE.__eq__))
 
@@ -207,7 +216,10 @@ class SimFolder(LabelSet):
         ]
 
     def _plan_names(self) -> list[str]:
-        return list(filter(_PLAN_NAME.fullmatch, self.store.files_under("positions")))
+        """Lists them up to the last, with any that are missing before it."""
+        present = filter(_PLAN_NAME.fullmatch, self.store.files_under("positions"))
+        last = max((int(PurePath(name).stem) for name in present), default=-1)
+        return list(map(_plan_name, range(last + 1)))
 
     def _part_names(self, first: int) -> list[str]:
         return [name for name, (block, *_) in self.parts().items() if block == first]
@@ -217,10 +229,16 @@ class SimFolder(LabelSet):
 
     def _read(self, table_format: TableFormat, name: str) -> StoredTable:
         path = f"{self.location}/{name}"
+        if table_format is PLAN and not self.store.exists(name):
+            raise DamageError(f"{path} is missing; {self.cure}")
         table = table_format.decode(self.store.read(name), path, self.cure)
         if table.notes.get("sim") != self.manifest.identity:
             raise StorageError(f"{path} belongs to other labels; {self.cure}")
         return table
+
+
+def _made_again(old: str | None) -> str:
+    return "was made again" + f"; the old one {old}" * bool(old)
 
 
 def merged(tables: list[pa.Table]) -> pa.Table:

@@ -81,4 +81,5 @@ class Store(ABC):
 
 def moved_aside(store: Store, files: Iterable[str]) -> dict[str, str]:
     """Sets files aside, and says so of each in the words of a repair."""
-    return {file: f"was moved to {name}" for file, name in store.set_aside(files).items()}
+    moved = store.set_aside(filter(store.exists, files))
+    return {file: f"was moved to {name}" for file, name in moved.items()}

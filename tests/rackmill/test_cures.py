@@ -23,7 +23,7 @@ def repair_as_told(advice):
     folder = re.search(r"run rackmill verify (.*) --repair", advice)[1]
     assert not rackmill.verify(*shlex.split(folder), local=True).ok
     repaired = rackmill.verify(*shlex.split(folder), repair=True, local=True)
-    assert repaired.ok
+    assert all("rackmill match --out" in problem for problem in repaired.problems.values())
     return repaired.repairs
 
 
@@ -39,6 +39,28 @@ def test_a_match(toy_options, tmp_path, file):
     ruin(out / file)
     assert repair_as_told(advice_of(lambda: rackmill.match(out=out, local=True)))
     assert rackmill.match(out=out, local=True) == whole
+    assert rackmill.verify(out).ok
+    ruin(out / "assets/small.kwg")
+    assert "delete it and repeat the command" in rackmill.verify(out).problems["assets/small.kwg"]
+    (out / "assets/small.kwg").unlink()
+    assert rackmill.match(out=out, local=True, **toy_options) == whole
+
+
+def test_a_lost_last_request_costs_no_game(dataset):
+    whole = rows_of(rackmill.generate(dataset, 330, local=True).path)
+    (dataset / "requests/000001.json").unlink()
+    assert list(repair_as_told(str(rackmill.verify(dataset, local=True).problems))) == ["requests"]
+    assert rows_of(dataset) == whole
+
+
+@pytest.mark.parametrize("file", ["sim.json", "positions/000000.plan", "positions/000001.plan"])
+def test_a_lost_file_of_sim_labels(dataset, file):
+    for count in (2, 4):
+        rackmill.sim(dataset, count, **SIM)
+    (dataset / "labels/sim" / file).unlink()
+    (problem,) = rackmill.verify(dataset, local=True).problems.values()
+    assert repair_as_told(problem) == {file: "was made again"}
+    assert rackmill.sim(dataset, 6, local=True).positions == 6
 
 
 @pytest.mark.parametrize("lost", [[], [0], [1], [2]])

@@ -109,6 +109,7 @@ def test_a_recipe_is_priced_by_stage_and_says_what_it_assumed(toy_options):
     assert plan.cost == pytest.approx(4 * sum(stage.hours for stage in plan.stages))
 
 
+@pytest.mark.slow
 def test_training_on_gpus_that_are_not_here_is_priced_as_assumed(pristine_dataset):
     job = "plan", "train", pristine_dataset, "--preset", "small", "--steps", "100k", "--gpus", 8
     (stage,) = json.loads(run(*job, "--pilot-seconds", 0.1, "--json").stdout)["stages"]

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import rackmill
-from tests.support.helpers import REPOSITORY, refusal, rows_of, run
+from tests.support.helpers import REPOSITORY, refusal, rows_of, run, snapshot
 
 MOVES = "place", "tiles", "score", "first_score", "second_score"
 
@@ -56,7 +56,9 @@ def moves(game):
 
 def test_comments_and_magpies_name_for_the_board_change_nothing(records, bring):
     events, original = records[0]
-    game, mended = bring(["#board-layout standard15", *(f"{event}  ON, ZA" for event in events)])
+    game, mended = bring(
+        ["#board-layout standard15", *(f"{event}  ON, or 8H ZA +22 22" for event in events)]
+    )
     assert (moves(game), game["rack"], mended) == (moves(original), original["rack"], {})
 
 
@@ -114,9 +116,37 @@ def test_a_misscore_that_stood_gives_way_to_the_board_even_if_it_decided_the_gam
     assert (moves(game), mended) == (moves(original), {"a wrong score": 1})
 
 
+@pytest.mark.parametrize("field", [-2, -1])
+def test_a_slip_in_one_column_does_not_cost_the_game(records, bring, field):
+    events, original = records[0]
+    loser = int(original["first_score"] > original["second_score"])
+    turn = (
+        loser if field == -2 else max(n for n, e in enumerate(events) if e[:4] == events[loser][:4])
+    )
+    game, _ = bring(
+        with_field(events, turn, field, lambda figure: figure[0] * (field == -2) + "999")
+    )
+    assert moves(game) == moves(original)
+
+
+def test_an_import_that_once_kept_fewer_games_is_left_as_it_is(records, tmp_path, monkeypatch):
+    slipped = with_field(records[1][0], 4, 1, lambda _: "???????")
+    (tmp_path / "a.gcg").write_text("\n".join([*slipped, "#player1 a A", *records[0][0]]))
+    with monkeypatch.context() as patch:
+        patch.setattr("workers.scrabble.human_games.HumanGame._racks_to_blame", lambda *_: set())
+        assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
+    before = snapshot(tmp_path / "d")
+    with pytest.warns(UserWarning, match="left as it is"):
+        assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
+    assert snapshot(tmp_path / "d") == before
+    shutil.rmtree(tmp_path / "d/requests")
+    with pytest.raises(rackmill.RackmillError, match="cannot be finished; choose another --out"):
+        rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d")
+
+
 def test_a_phony_and_an_unfinished_game_can_be_analyzed_and_not_learned_from(bring, tmp_path):
     events = [">ann: AEIQSTZ 8G ZQI +42 42", ">bob: DEHLNOT I6 HO.D +13 13", ">ann: -3 +0 42"]
-    with pytest.raises(rackmill.RackmillError, match="ZQI is not a word"):
+    with pytest.raises(rackmill.RackmillError, match="ZQI is not a word; --for-analysis keeps it"):
         bring(events)
     game, _ = bring(events, for_analysis=True)
     assert (game["tiles"], game["first_score"]) == (["ZQI", "HO.D", "..."], 42)
@@ -140,12 +170,14 @@ def test_a_folder_gives_every_kind_of_game_and_names_the_rest(records, pristine_
     (folder / "round1.txt.gz").write_bytes(gzip.compress("\n".join(events).encode()))
     (folder / "games.csv").write_text("gameID,p1_score,p2_score\n1,400,300\n")
     (folder / "photo.jpg").write_bytes(bytes(range(256)) * 9)
+    (folder / "huge.gcg").write_bytes(b"#player1 a A" + b"\n" * 1_000_001)
     (folder / ".DS_Store").write_bytes(b"\0")
     job = "import", tmp_path / "mixed", "--out", tmp_path / "d"
     assert json.loads(run(*job, "--json").stdout)["games"] == 301
     summary = run(*job).stdout
     assert re.search(r"no game: 2\n.*games\.csv\n.*photo\.jpg", summary)
     assert re.search(r"kept in spite of a rack that contradicts the game: 1\n.*line 5", summary)
+    assert re.search(r"past a limit: 1\n.*huge\.gcg", summary)
     shutil.rmtree(folder)
     assert "holds no file of games" in refusal(*job)
 

@@ -147,6 +147,12 @@ def test_a_match_resumes_from_its_folder_alone(toy, toy_options, tmp_path, kind)
         rackmill.match(out=out, endgame_plies=0, local=True)
 
 
+def test_a_test_that_was_dropped_does_not_come_back(toy_options, tmp_path):
+    stopped = match(WEAK, "hasty", 1000, sprt=0.9, out=tmp_path, **toy_options)
+    assert match(out=tmp_path) == stopped
+    assert match(pairs=1500, out=tmp_path) == match(out=tmp_path) != stopped
+
+
 def test_the_score_shows_while_it_runs_and_in_info_and_the_report(toy_options, tmp_path):
     files = [f"--{name}={path}" for name, path in toy_options.items()]
     played = run("match", "softmax", "hasty", "--pairs", 60, "--out", tmp_path, "--local", *files)

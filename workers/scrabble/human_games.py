@@ -17,7 +17,8 @@ class FollowedGame(NamedTuple):
 
 
 class _Stop(NamedTuple):
-    turn: int  # one past the last turn if the ending is at fault
+    turn: int
+    is_ending: bool  # the turn is then one past the last
     fault: Fault
 
 
@@ -42,11 +43,10 @@ class HumanGame:
             for turn in self._turns
             if not turn.place and "." in turn.word
         ]
-        misscores, gained = self._misscores(found)
+        misscores = self._misscores(found)
         if len(misscores) > max(_FEW_MISSCORES, _MOST_MISSCORED * len(self._turns)):
             return misscores[0]
-        lead = found.final_lead(self._lexicon.tiles.native, self._record.leftovers)
-        if _sign(lead) != _sign(self._record.lead + gained) and not self._for_analysis:
+        if not (self._for_analysis or self._has_the_recorded_winner(found)):
             cause = "a result that the board does not give"
             return Fault(cause, "bonuses or penalties decided it", self._line(len(self._turns)))
         return FollowedGame(found, slips + misscores)
@@ -70,35 +70,38 @@ class HumanGame:
             found = self._replay(trusted.intersection(turns))
             if not isinstance(found, _Stop) or found.turn > stop.turn:
                 return False
-            return found.turn in self._all or found.fault.cause == core.WRONG_RACK
+            return not found.is_ending or found.fault.cause == core.WRONG_RACK
 
         own, earlier = stop.turn, trusted & {stop.turn - 1, stop.turn - 2}
-        if own in self._all and fails_with():
+        is_no_racks_fault = stop.fault.cause != core.WRONG_RACK if stop.is_ending else fails_with()
+        if is_no_racks_fault:
             return set()
         if own in trusted and fails_with(own):
             return {own}
-        if own not in self._all and stop.fault.cause != core.WRONG_RACK:
-            return set()
         return set(trusted & {own, *([t for t in earlier if fails_with(t, own)] or earlier)})
 
     def _fault_of_the_moves(self, stop: _Stop) -> Fault:
         found = self._replay(())
-        return found.fault if isinstance(found, _Stop) and found.turn in self._all else stop.fault
+        return found.fault if isinstance(found, _Stop) and not found.is_ending else stop.fault
 
-    def _misscores(self, transcript: core.Transcript) -> tuple[list[Fault], int]:
-        """Returns the wrong scores, and what the first player's lead gains by mending them."""
-        faults, gained = [], 0
+    def _misscores(self, transcript: core.Transcript) -> list[Fault]:
         # The transcript lacks a lost challenge of the last move.
-        for number, (turn, score) in enumerate(zip(self._turns, transcript.scores(), strict=False)):
-            if score != turn.score:
-                faults.append(
-                    Fault(core.WRONG_SCORE, f"it scores {score}, not {turn.score}", turn.line)
-                )
-                gained += (score - turn.score) * (-1) ** number
-        return faults, gained
+        return [
+            Fault(core.WRONG_SCORE, f"it scores {score}, not {turn.score}", turn.line)
+            for turn, score in zip(self._turns, transcript.scores(), strict=False)
+            if score != turn.score
+        ]
+
+    def _has_the_recorded_winner(self, transcript: core.Transcript) -> bool:
+        """The record's own totals may have slips, so its bonuses are added to true scores too."""
+        record, scores = self._record, transcript.scores()
+        by_the_board = transcript.final_lead(self._lexicon.tiles.native, record.leftovers)
+        with_extras = sum(scores[::2]) - sum(scores[1::2]) + sum(record.extras)
+        return not record.extras or _sign(by_the_board) in (_sign(with_extras), _sign(record.lead))
 
     def _stop(self, turn: int, cause: str, detail: bytes) -> _Stop:
-        return _Stop(turn, Fault(cause, detail.decode(errors="replace"), self._line(turn)))
+        fault = Fault(cause, detail.decode(errors="replace"), self._line(turn))
+        return _Stop(turn, turn == len(self._turns), fault)
 
     def _line(self, turn: int) -> int:
         return (

@@ -26,6 +26,7 @@ _GAMES_TO_JUDGE_BY = 200
 # A log is given up after this much text without a turn, these turns without a game's end, or these
 # faults with hardly a game.
 _MOST_IDLE_BYTES, _MOST_IDLE_ROWS, _MOST_FAULTS = 4 << 20, 1_000_000, 20_000
+_UNFINISHED = "an unfinished game"
 _MOST_MISSED = 0.05
 
 
@@ -132,10 +133,14 @@ class ScrabbleImporter:
             data += chunk
             if len(data) > GCG.size:
                 break
-        with explained(str(path)):
+        try:
             for game in read_gcg(bytes(data)):
                 if fault := self._add_gcg_game(path, game):
-                    self._skip(path, fault)
+                    can_be_kept = fault.cause in (core.NOT_A_WORD, _UNFINISHED) and game.turns
+                    cure = "; --for-analysis keeps it" * bool(can_be_kept)
+                    self._skip(path, fault._replace(detail=fault.detail + cure))
+        except InputError as error:
+            self.skipped.add("a file that is past a limit", f"{path}: {error}")
 
     def _add_gcg_game(self, path: Path, game: GcgGame) -> Fault | None:
         if game.lexicon and game.lexicon.lower() != self._lexicon.name.lower():
@@ -143,7 +148,7 @@ class ScrabbleImporter:
                 return Fault("another lexicon", f"add --lexicon {game.lexicon[:30]}", game.line)
             self._other_lexica.add(game.lexicon[:30])
         if not game.turns:
-            return game.fault or Fault("an unfinished game", "it has no turn", game.line)
+            return game.fault or Fault(_UNFINISHED, "it has no turn", game.line)
         followed = HumanGame(self._lexicon, game, self._for_analysis).follow()
         if isinstance(followed, Fault):
             return followed

@@ -85,13 +85,8 @@ def _graphs(name: str, folders: Sequence[Path]) -> Iterator[Path]:
     """Yields the word graphs of this name in the folders, in their datasets, or in the cache."""
     file = f"{glob.escape(Path(name).name)}.kwg"
     for folder in folders:
-        for pattern in (
-            file,
-            f"*/assets/{file}",
-            f"*/*/assets/{file}",
-            f"*/base/games/assets/{file}",
-        ):
-            yield from sorted(folder.glob(pattern))
+        for below in ("", "*/", "*/assets/", "*/*/assets/", "*/base/games/assets/"):
+            yield from sorted(folder.glob(below + file))
     yield from fetched_folder().glob(file)
 
 

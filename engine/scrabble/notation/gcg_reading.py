@@ -11,7 +11,7 @@ from engine.text import numbered_lines
 
 _EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
 _FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
-_FIGURES_AND_COMMENT = re.compile(_FIGURES.pattern + r"\s")
+_FIGURES_AND_COMMENT = re.compile(_FIGURES.pattern + r"(?!\S)")
 _PLACE = re.compile(r"\d{1,2}[A-Oa-o]|[A-Oa-o]\d{1,2}")
 _OUR_DESCRIPTION = re.compile(r"Rackmill: (\d{1,3}) opening plies, the (player|opponent) starts")
 _OPENING_PRAGMAS = {"#character-encoding", "#player1", "#lexicon", "#description", "#game-type"}
@@ -46,6 +46,7 @@ class GcgGame:
     player_starts: bool = True
     turns: list[Turn] = field(default_factory=list)
     totals: dict[str, int] = field(default_factory=dict)  # by nickname, in the order of the seats
+    extras: list[int] = field(default_factory=list)  # what no move added to the first player's lead
     last_racks: dict[str, str] = field(default_factory=dict)
     fault: Fault | None = None
 
@@ -86,9 +87,9 @@ def read_gcg(data: bytes) -> Iterator[GcgGame]:
 
 
 def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, str] | None:
-    found = _FIGURES.fullmatch(text) if len(text) < 200 else None
-    if name in game.totals or len(game.totals) < 2:
-        found = found or _FIGURES_AND_COMMENT.match(text[:200])
+    # A line of a note may look like an event, but names nobody who plays.
+    is_a_players = name in game.totals or len(game.totals) < 2
+    found = (_FIGURES_AND_COMMENT.match if is_a_players else _FIGURES.fullmatch)(text[:200])
     if not found or not (words := found[1].split()):
         if name not in game.totals:
             return None  # a line of a note
@@ -99,7 +100,10 @@ def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, s
     has_place = len(words) > 1 and _PLACE.fullmatch(words[-2])
     rack = "".join(words[: -2 if has_place else -1]).upper().replace("_", "?")
 
+    if any(map(_PLACE.fullmatch, words[:-2])):
+        return _UNREADABLE, "it holds two moves"
     if action.startswith("(") and not has_place:  # a challenge, the clock, or tiles left over
+        game.extras.append(-score if seat else score)
         if score < 0 and action.lower() != "(time)":
             game.last_racks[name] = action.strip("()").upper()
         return None
