@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ def rates(bench: Bench) -> Figures:
 
 
 def selfplay(bench: Bench) -> Figures:
-    """The first job pays for compiling."""
+    """The first job fills torch's cache of compiled kernels."""
     player = f"net:{bench.net()},top={bench.size(16, 2)}"
     options: dict[str, Any] = {"lexicon": bench.lexicon, "local": True}
     for games in bench.size((256, 20_000), (2, 4)):
@@ -126,6 +127,10 @@ def measure(name: str, bench: Bench, file: Path) -> bool:
     return all(passed)
 
 
+def _run_part(name: str, bench: Bench, out: Path) -> None:
+    sys.exit(not measure(name, bench, out / "figures.jsonl"))
+
+
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--lexicon", default="builtin")
@@ -135,12 +140,21 @@ def measure(name: str, bench: Bench, file: Path) -> bool:
 )
 @click.option("--rehearse", is_flag=True, help="Run everything small, to try it on a CPU.")
 def main(parts: tuple[str, ...], lexicon: str, out: Path, work: Path, rehearse: bool) -> None:
-    if not (rehearse or gpu.gpu_name()):
+    import torch
+
+    # Counting does not start CUDA, which the parts' processes could not inherit.
+    if not (rehearse or torch.cuda.device_count()):
         raise click.UsageError("there is no GPU; add --rehearse to try the parts on the CPU")
     out.mkdir(parents=True, exist_ok=True)
     bench = Bench(lexicon, work / ("small" if rehearse else "full"), rehearse)
-    passed = [measure(name, bench, out / "figures.jsonl") for name in parts or _USUAL]
-    sys.exit(not all(passed))
+    statuses = []
+    for name in parts or _USUAL:
+        # After some faults, CUDA fails for as long as its process lives.
+        process = get_context("fork").Process(target=_run_part, args=(name, bench, out))
+        process.start()
+        process.join()
+        statuses.append(process.exitcode)
+    sys.exit(any(statuses))
 
 
 if __name__ == "__main__":

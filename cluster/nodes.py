@@ -33,11 +33,16 @@ class Admission:
                 "install one version on every node"
             )
         os.environ.update(self.environment)
-        if self.beacon and not open_store(self.beacon[0]).exists(self.beacon[1]):
-            raise RackmillError(
-                f"{node} does not share the folder {self.beacon[0]}; use s3://BUCKET/PREFIX, "
-                "or a disk that every node mounts at that path"
-            )
+        if self.beacon:
+            check_shared(*self.beacon)
+
+
+def check_shared(folder: str, fresh_file: str) -> None:
+    if not open_store(folder).exists(fresh_file):
+        raise RackmillError(
+            f"the node {socket.gethostname()} does not share the folder {folder}; use "
+            "s3://BUCKET/PREFIX, or a disk that every node mounts at that path"
+        )
 
 
 @contextmanager

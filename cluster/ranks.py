@@ -34,7 +34,7 @@ def check_local_gpus(ranks: Ranks) -> None:
 
 
 def local_gpus() -> int:
-    return usable_gpus("use --workers for CPUs")
+    return usable_gpus("train on CPUs, with --workers or a recipe's train.workers")
 
 
 def torchrun_rank() -> int | None:

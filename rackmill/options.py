@@ -213,7 +213,7 @@ class GpuPriceOptions(PriceOptions):
 
 
 @dataclass(frozen=True)
-class PlanTrainOptions(RunOptions, GpuPriceOptions):
+class PlanTrainOptions(RunOptions, Tuning, GpuPriceOptions):
     datasets: Sources = argument("DATASET[:WEIGHT]...")
 
 
@@ -228,7 +228,8 @@ class PlanRunOptions(LexiconOptions, GpuPriceOptions):
 @dataclass(frozen=True, kw_only=True)
 class DoctorOptions(LexiconOptions, Where, Verbosity):
     out: FilePath | None = option(
-        "The folder or s3:// prefix to check. Default: a temporary folder.", metavar="FOLDER"
+        "The folder or s3:// prefix to check. Default, on one machine: a temporary folder.",
+        metavar="FOLDER",
     )
 
 

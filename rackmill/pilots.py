@@ -74,10 +74,12 @@ def estimate(
 
     `unit_of` makes a unit of work from its first row's number and its size.
     """
-    placement = Placement(workers=options.workers, local=True)
     threads, done = options.workers or usable_cores(), list[tuple[pa.Table, float]]()
     pilot_seconds = max(options.pilot_seconds, _FEWEST_SECONDS)
     say(f"plan: a pilot of {pilot_seconds:g} s on {threads} cores", options.progress)
+
+    work(unit_of(0, 1))  # untimed, since it loads tables and may compile a net
+    placement = Placement(workers=options.workers, local=True)
 
     def timed(unit: Any) -> None:
         started = time.perf_counter()

@@ -46,7 +46,7 @@ class JobFolder(ABC):
             # A lost+found shows only that the folder is a disk of its own.
             others = store.entries().keys() - {"lost+found"}
             if SET_ASIDE in others:  # a repair may have left only empty folders beside it
-                others = {file for file in store.files_under("") if not file.startswith(SET_ASIDE)}
+                others = set(store.files_in_use())
             if others and cls.FILE not in others:
                 raise StorageError(
                     f"{store.location} holds other files and is not a {cls.KIND}; "

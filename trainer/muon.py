@@ -19,8 +19,10 @@ class MuonSettings(NamedTuple):
     state_name: str  # checkpoints keep the momentum under it
 
 
-FOR_GPUS = MuonSettings(torch.bfloat16, 1e-4, "momentum_buffer")
-FOR_CPUS = MuonSettings(torch.float32, 0.1, "momentum")  # most multiply bfloat16 ten times slower
+# Transformers train on GPUs. Nets for CPUs, which multiply bfloat16 ten times slower, were tuned
+# with more decay.
+IN_BFLOAT16 = MuonSettings(torch.bfloat16, 1e-4, "momentum_buffer")
+IN_FLOAT32 = MuonSettings(torch.float32, 0.1, "momentum")
 
 
 class Muon(torch.optim.Optimizer):

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from trainer.muon import FOR_CPUS, FOR_GPUS, Muon
+from trainer.muon import IN_BFLOAT16, IN_FLOAT32, Muon
 from trainer.objective import Net
 from trainer.record import TrainingPlan
 
@@ -37,7 +37,7 @@ class Optimizers:
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
         if kind == "muon":
-            self.parts.append(Muon(blocks, FOR_GPUS if net.trains_in_bfloat16 else FOR_CPUS))
+            self.parts.append(Muon(blocks, IN_BFLOAT16 if net.trains_in_bfloat16 else IN_FLOAT32))
 
     def step(self, rate: float) -> None:
         for part in self.parts:

@@ -1,8 +1,10 @@
 """Runs single calls on chosen nodes: a GPU node, since only that may have torch, or every one."""
 
+import math
 import pickle
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import ray
@@ -13,12 +15,14 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from cluster.failures import errors_as_text
 from cluster.nodes import Admission, admission
 from cluster.on_ray.actors import own_error
-from cluster.on_ray.capacity import Resources, node_kinds, usual_gpus
+from cluster.on_ray.capacity import node_kinds, usual_gpus
 from cluster.on_ray.connection import ray_connection
 from cluster.placement import Placement
 from engine.errors import RackmillError, TimeLimitError
 
 Result = TypeVar("Result")
+
+_GPU_SHARE = 0.01
 
 
 def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result:
@@ -30,33 +34,39 @@ def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result
             raise RackmillError(
                 "this needs torch, here or on a GPU node; run pip install '.[train]'"
             )
-        result: Result = _result(_send(call, node_check, num_gpus=0.01), placement, "GPU")
+        result: Result = _result(_send(call, node_check, num_gpus=_GPU_SHARE), placement, "GPU")
         return result
 
 
 def call_on_each_node(
-    call: Callable[[], Result], placement: Placement, wanted: Callable[[Resources], bool]
+    call: Callable[[int], Result], placement: Placement, *, gpus_only: bool, all_gpus: bool
 ) -> dict[str, Result | RackmillError]:
-    """Calls each `wanted` node that is up, and one of each kind that is not, with all its GPUs."""
+    """Calls each node that is up, and one of each kind that is not.
+
+    `call` is told how many GPUs it should see: all of the node's, or else a share of one.
+    """
+
+    def send(gpus: float, **place: Any) -> Any:
+        taken = gpus if all_gpus else min(gpus, _GPU_SHARE)
+        return _send(partial(call, math.ceil(taken)), node_check, num_gpus=taken, **place)
+
     with (
         ray_connection(placement) as connection,
         admission(connection.environment, None) as node_check,
     ):
-        nodes, places = [node for node in ray.nodes() if node["Alive"]], {}
-        for node in (node for node in nodes if wanted(node["Resources"])):
-            places[f"{node['NodeManagerAddress']} ({node['NodeID'][:6]})"] = {
-                "num_gpus": node["Resources"].get("GPU", 0),
-                "scheduling_strategy": NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
-            }
+        nodes, answers = [node for node in ray.nodes() if node["Alive"]], {}
+        for node in nodes:
+            if (gpus := node["Resources"].get("GPU", 0)) or not gpus_only:
+                there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+                name = f"{node['NodeManagerAddress']} ({node['NodeID'][:6]})"
+                answers[name] = send(gpus, scheduling_strategy=there)
         for kind, _ in node_kinds(connection.embedded):
             marks = {name for name, count in kind.items() if count and "memory" not in name}
-            if wanted(kind) and not any(marks <= node["Resources"].keys() for node in nodes):
-                places[f"a new node with {kind['CPU']} cores and {kind.get('GPU', 0)} GPUs"] = {
-                    "num_cpus": 1,
-                    "num_gpus": kind.get("GPU", 0),
-                    "resources": dict.fromkeys(marks - {"CPU", "GPU"}, 0.001),
-                }
-        answers = {name: _send(call, node_check, **place) for name, place in places.items()}
+            is_up = any(marks <= node["Resources"].keys() for node in nodes)
+            if ((gpus := kind.get("GPU", 0)) or not gpus_only) and not is_up:
+                own = dict.fromkeys(marks - {"CPU", "GPU"}, 0.001)
+                name = f"a new node with {kind['CPU']} cores and {gpus} GPUs"
+                answers[name] = send(gpus, num_cpus=1, resources=own)
         results: dict[str, Result | RackmillError] = {}
         for name, answer in answers.items():
             try:
@@ -75,7 +85,10 @@ def _send(call: Callable[[], object], node_check: Admission, **place: Any) -> An
         with errors_as_text():
             return pickle.loads(pickled)()
 
-    return ray.remote(admitted).options(**{"num_cpus": 0} | place).remote(cloudpickle.dumps(call))
+    # A process that stayed would keep its memory on the GPUs.
+    return ray.remote(max_calls=1, **{"num_cpus": 0} | place)(admitted).remote(
+        cloudpickle.dumps(call)
+    )
 
 
 def _result(answer: Any, placement: Placement, wanted: str) -> Any:

@@ -50,6 +50,8 @@ class Diagnosis:
 def doctor(options: DoctorOptions) -> Diagnosis:
     """Check that jobs can run, on this machine or on each kind of node of a cluster."""
     placement, checks = Placement.among(options), list[Check]()
+    if options.out is None and is_on_cluster(placement):
+        raise RackmillError("on a cluster, give --out: an s3:// prefix or folder that nodes share")
     with staying_connected(placement), tempfile.TemporaryDirectory(prefix="rackmill-") as own:
         for check in _Examination(options, placement, own).checks():
             say(f"doctor: checked the {check.name} on {check.node}", options.progress)
@@ -61,7 +63,13 @@ def check_ready(out: str, placement: Placement, gpus: int, plays_onnx: bool) -> 
     """Raises unless a recipe's store works, and its GPUs if it has any."""
     found = _here({"store": partial(check_store, out)})
     if gpus:
-        found += _on_nodes({"GPUs": partial(check_gpus, plays_onnx)}, placement, gpus_only=True)
+        with keeping_gpus(gpus, placement):
+            found += _on_nodes(
+                lambda seen: {"GPUs": partial(check_gpus, seen, plays_onnx)},
+                placement,
+                gpus_only=True,
+                all_gpus=False,
+            )
     for check in (check for check in found if not check.ok):
         raise RackmillError(f"on {check.node}, {check.detail}")
 
@@ -70,7 +78,6 @@ class _Examination:
     def __init__(self, options: DoctorOptions, placement: Placement, own_folder: str) -> None:
         self._lexicon, self._placement = LexiconOptions.among(options).given(), placement
         self._store = open_store(own_folder if options.out is None else options.out).location
-        self._is_shared = options.out is not None or not is_on_cluster(placement)
         self._where: dict[str, Any] = vars(Where.among(placement))
 
     def checks(self) -> Iterator[Check]:
@@ -80,22 +87,24 @@ class _Examination:
         if not all(check.ok for check in first):
             return
         yield from _here({"conditional put": partial(check_conditional_put, self._store)})
-        with _scratch_in(self._store) as scratch:
-            setup = self._setup()
+        placement, setup = self._placement, self._setup()
+        # This machine's own driver is for the GPUs' check to find fault with.
+        kept = gpus_at(placement) if is_on_cluster(placement) else 0
+        with _scratch_in(self._store) as scratch, keeping_gpus(kept, placement):
             core = partial(check_core, DEFAULT_GAME, setup, games_checksum(DEFAULT_GAME, setup))
-            wanted: dict[str, Callable[[], str]] = {"core": core, "GPUs": check_gpus}
-            if is_on_cluster(self._placement) and self._is_shared:
-                wanted["store"] = partial(check_store, scratch, _MARKER)
-            yield from (nodes := _on_nodes(wanted, self._placement))
+            store = (
+                {"store": partial(check_store, scratch, _MARKER)}
+                if is_on_cluster(placement)
+                else {}
+            )
+            nodes = _on_nodes(
+                lambda seen: {"core": core, "GPUs": partial(check_gpus, seen), **store}, placement
+            )
+            yield from nodes
             if all(check.ok for check in nodes):
-                gpus = gpus_at(self._placement)
-                with keeping_gpus(gpus, self._placement):
-                    yield from self._with_a_net(scratch, gpus)
+                yield from self._with_a_net(scratch, gpus_at(placement))
 
     def _with_a_net(self, scratch: str, gpus: int) -> Iterator[Check]:
-        if not self._is_shared:
-            yield from _here({"training": lambda: "not tried; give an --out that all nodes share"})
-            return
         if not gpus and (is_on_cluster(self._placement) or not find_spec("torch")):
             yield from _here({"training": lambda: "not tried, since there is no GPU"})
             return
@@ -119,7 +128,7 @@ class _Examination:
         yield trained
         if trained.ok:
             answers = partial(check_answers, DEFAULT_GAME, self._setup(f"net:{net},top=2"))
-            yield from _on_nodes({"net": answers}, self._placement, gpus_only=gpus > 0)
+            yield from _on_nodes(lambda _: {"net": answers}, self._placement, gpus_only=gpus > 0)
 
     def _setup(self, player: str | None = None) -> Setup:
         return DEFAULT_GAME.set_up_games(GenOptions("", 1, player=player, **self._lexicon), None)
@@ -133,13 +142,19 @@ def _here(checks: Checks) -> list[Check]:
     return [replace(check, node=_HERE) for check in _run_all(checks)]
 
 
-def _on_nodes(checks: Checks, placement: Placement, gpus_only: bool = False) -> list[Check]:
+def _on_nodes(
+    checks_for: Callable[[int], Checks],
+    placement: Placement,
+    gpus_only: bool = False,
+    all_gpus: bool = True,
+) -> list[Check]:
+    """`checks_for` takes the number of GPUs that a node should show."""
     if not is_on_cluster(placement):
-        return _here(checks)
+        return _here(checks_for(0))
     from cluster.on_ray.node_calls import call_on_each_node
 
     found = call_on_each_node(
-        partial(_run_all, checks), placement, lambda node: bool(node.get("GPU") or not gpus_only)
+        lambda gpus: _run_all(checks_for(gpus)), placement, gpus_only=gpus_only, all_gpus=all_gpus
     )
     return [
         replace(check, node=node)
@@ -159,8 +174,9 @@ def _scratch_in(location: str) -> Iterator[str]:
     try:
         yield store.location
     finally:
-        if is_remote(location):
-            for file in store.files_under(""):
-                store.delete(file)
-        else:
+        files = store.files_under("")
+        tracebacks = [file for file in files if "errors/" in file]  # a failure points to them
+        for file in set(files) - set(tracebacks):
+            store.delete(file)
+        if not (tracebacks or is_remote(location)):
             shutil.rmtree(store.location, ignore_errors=True)

@@ -21,7 +21,7 @@ from rackmill.sources import split_sources
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import fresh_seed
-from trainer.options import RunOptions
+from trainer.options import RunOptions, Tuning
 from trainer.planning import RunRequest, new_record
 from workers.games import match_player
 from workers.nets.judges import Nets
@@ -52,7 +52,9 @@ def plan_train(options: PlanTrainOptions) -> Plan:
     problem = problem_with_preset(game_of(datasets[0]), options.preset)
     record = new_record(RunRequest(problem, datasets, RunOptions.among(options).given()))
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
-        pilot = TrainingPilot.of(problem, options.datasets, record, scratch, options)
+        pilot = TrainingPilot.of(
+            problem, options.datasets, record, Tuning.among(options), scratch, options
+        )
     return priced([pilot.stage("train", record)], options.price)
 
 

@@ -3,6 +3,7 @@
 import secrets
 import shutil
 import subprocess
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from cluster.nodes import installed_version
-from engine.errors import RackmillError, StoreAccessError
+from cluster.nodes import check_shared, installed_version
+from engine.errors import RackmillError, StorageError, StoreAccessError, TimeLimitError
 from engine.native import BUILD
 from rackmill.game import Game, Setup
 from schemas.layout import Shard
@@ -36,12 +37,13 @@ class Check:
 def attempt(name: str, check: Callable[[], str]) -> Check:
     try:
         return Check(name=name, ok=True, detail=check())
+    except TimeLimitError:
+        raise
     except RackmillError as error:
         return Check(name=name, ok=False, detail=str(error))
-    except Exception as error:  # finding these is the purpose
-        fault = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
-        cure = "install Rackmill and its libraries again, as the README says"
-        return Check(name=name, ok=False, detail=f"{fault}; {cure}")
+    except Exception:  # finding these is the purpose
+        cure = "check that the driver, a C++ compiler and the tested torch are installed"
+        return Check(name=name, ok=False, detail=f"{cure}\n{traceback.format_exc().strip()}")
 
 
 def games_checksum(game: Game, setup: Setup) -> str:
@@ -60,11 +62,8 @@ def check_core(game: Game, setup: Setup, expected: str) -> str:
 def check_store(location: str, marker: str | None = None) -> str:
     """`marker` is a file that the driver has just written there."""
     store, name = open_store(location), f".{secrets.token_hex(8)}.probe"
-    if marker and not store.exists(marker):
-        raise RackmillError(
-            f"this node does not share the folder {location}; use s3://BUCKET/PREFIX, or a disk "
-            "that every node mounts at that path"
-        )
+    if marker:
+        check_shared(location, marker)
     store.exists(name)  # a store that cannot even be read says so in its own words
     try:
         store.publish(name, b"first")
@@ -74,6 +73,8 @@ def check_store(location: str, marker: str | None = None) -> str:
         raise RackmillError(
             f"{location} is read-only here ({error}); allow s3:PutObject and s3:DeleteObject on it"
         ) from None
+    except StorageError as error:
+        raise RackmillError(f"{error}; choose an --out that is a folder you can write in") from None
     if not is_intact:
         raise RackmillError(
             f"{location} gave back other bytes than it was given; use another store"
@@ -95,19 +96,24 @@ def check_conditional_put(location: str) -> str:
     return "a second writer of a file is refused"
 
 
-def check_gpus(plays_onnx: bool = False) -> str:
-    has_driver = shutil.which("nvidia-smi") is not None
+def check_gpus(declared: int = 0, plays_onnx: bool = False) -> str:
+    """`declared` is how many the cluster takes this node to have."""
     if not find_spec("torch"):
-        if has_driver:
-            return "no torch, so no GPU is used; for that, run pip install '.[train]'"
-        return "no GPU"
+        if declared:
+            raise RackmillError("this node has GPUs and no torch; run pip install '.[train]' on it")
+        return "no GPU is used, since there is no torch"
     import torch
 
-    if not (count := usable_gpus()):
-        if has_driver and torch.version.cuda is None and _driver_lists_a_gpu():
-            raise RackmillError(
-                f"there is a GPU, and torch {torch.__version__} is for CPUs; install a CUDA build"
-            )
+    count = usable_gpus()
+    if not count and torch.version.cuda is None and (declared or _driver_lists_a_gpu()):
+        raise RackmillError(
+            f"there is a GPU, and torch {torch.__version__} is for CPUs; install a CUDA build"
+        )
+    if count < declared:
+        raise RackmillError(
+            f"torch sees {count} of {declared} GPUs; see nvidia-smi, or rent another node"
+        )
+    if not count:
         return f"no GPU; torch {torch.__version__} will use the CPU"
     if plays_onnx and not has_cuda():
         raise RackmillError(
@@ -120,6 +126,8 @@ def check_gpus(plays_onnx: bool = False) -> str:
 
 
 def _driver_lists_a_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):
+        return False
     return b"GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cluster.placement import Placement
+from cluster.placement import Placement, usable_cores
 from cluster.runner import gpus_at
 from rackmill.api.training import train
 from rackmill.options import GpuPriceOptions, Sources
@@ -13,6 +13,7 @@ from rackmill.pilots import Stage
 from rackmill.progress import say
 from schemas.stores.locations import open_store
 from trainer.checkpoints import CHECKPOINTS_KEPT
+from trainer.options import Tuning
 from trainer.problem import Problem
 from trainer.record import RunRecord
 
@@ -33,6 +34,7 @@ class TrainingPilot:
         problem: Problem,
         datasets: Sources,
         record: RunRecord,
+        tuning: Tuning,
         out: str,
         options: GpuPriceOptions,
     ) -> "TrainingPilot":
@@ -41,12 +43,20 @@ class TrainingPilot:
         chosen: Mapping[str, Any] = {
             k: record.options[k] for k in ("preset", "relative_bias", "optimizer")
         }
-        is_costly = not (here or problem.has_costly_rows)
-        batch_size = min(plan.batch_size, _CPU_BATCH) if is_costly else plan.batch_size
+        takes_whole_batches = here or problem.has_costly_rows
+        batch_size = plan.batch_size if takes_whole_batches else min(plan.batch_size, _CPU_BATCH)
         say(f"plan: a pilot of {options.pilot_seconds:g} s of training", options.progress)
         started = time.perf_counter()
         length: dict[str, Any] = {"minutes": options.pilot_seconds / 60, "batch_size": batch_size}
-        result = train(datasets, out, gpus=min(gpus, here) or None, local=True, **chosen, **length)
+        result = train(
+            datasets,
+            out,
+            gpus=min(gpus, here) or None,
+            local=True,
+            **chosen,
+            **length,
+            **vars(tuning),
+        )
         fixed_seconds = time.perf_counter() - started - result.seconds
         # The clock starts after the first step.
         rate, assumed = (result.rows - batch_size) / result.seconds, None
@@ -57,6 +67,8 @@ class TrainingPilot:
             rate, assumed = gpus * usual, f"{usual:,.0f} rows/s on each GPU"
         elif gpus > here:
             assumed = "GPUs are no faster than this CPU"
+        elif not gpus and options.cores not in (None, usable_cores()):
+            assumed = f"{options.cores} cores train as fast as these {usable_cores()}"
         saved = max(entry.size for entry in open_store(out).entries("checkpoints").values())
         return cls(out, rate, fixed_seconds, CHECKPOINTS_KEPT * saved, assumed)
 

@@ -32,7 +32,7 @@ from rackmill.scrabble.options import PlanSimOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
-from trainer.options import RunOptions
+from trainer.options import RunOptions, Tuning
 from trainer.planning import RunRequest, new_record
 from trainer.record import RunRecord
 
@@ -76,7 +76,12 @@ class _Rehearsal:
 
         record = self._record(settings["train"], games)
         training = TrainingPilot.of(
-            self._problem, self._games, record, f"{self._scratch}/run", self._options
+            self._problem,
+            self._games,
+            record,
+            Tuning.among(settings["train"]),
+            f"{self._scratch}/run",
+            self._options,
         )
         trained = training.stage(f"{FIRST_NET}/run", record)
         if self._gpus:

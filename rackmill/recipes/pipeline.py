@@ -9,7 +9,7 @@ from typing import Any
 from cluster.placement import Placement, Where, usable_cores
 from cluster.ranks import Ranks, check_local_gpus
 from cluster.runner import gpus_at, is_on_cluster, keeping_gpus, staying_connected
-from engine.errors import InputError
+from engine.errors import DamageError, InputError
 from engine.extras import require_extra
 from engine.scrabble.words.lexicon import BUILTIN
 from labelers.hashing import mixed_key
@@ -105,26 +105,39 @@ class _Pipeline:
         self._lexicon: dict[str, Any] = {key: settings.get(key) for key in FILE_KEYS}
         self._problem = problem_of(settings)
         self._kept_as = self._problem.model_suffixes[0].removeprefix(".")
-        self._gpus = settings["train"].get("gpus") or gpus_at(placement)
-        self._played_as = self._format_to_play_in()
-        check_ready(out, placement, self._gpus, plays_onnx=self._played_as == "onnx")
+        self._gpus = self._gpus_needed()
+        begun = self._format_of_first_match()
+        self._played_as = playing_format(settings, self._problem, self._gpus, begun)
+        # Only Ray insists that ONNX Runtime use the GPUs.
+        check_ready(out, placement, self._gpus, self._played_as == "onnx" and not placement.local)
         self._folder = PipelineFolder.find_or_create(out, {})
 
-    def _format_to_play_in(self) -> str:
-        """A folder goes on in the format that its first match has results for."""
-        wanted = playing_format(self._settings, self._problem, self._gpus)
+    def _gpus_needed(self) -> int:
+        """A native net needs GPUs at most while it trains, and so leaves them to that job."""
+        training, folder = self._settings["train"], PipelineFolder.find(self._store.location)
+        if self._problem.interface is None or ("workers" in training and self.placement.local):
+            return 0
+        with suppress(DamageError):
+            results = folder.read_results() if folder else {}
+            nets = (
+                1
+                + ("sim" in self._settings)
+                + self._settings.get("selfplay", {}).get("generations", 0)
+            )
+            if results.get("recipe") == self._settings and len(results["nets"]) == nets:
+                return 0
+        return int(training.get("gpus") or gpus_at(self.placement))
+
+    def _format_of_first_match(self) -> str | None:
         match = MatchFolder.find(self._path(FIRST_NET, "against-hasty"))
-        if not match or "play_with" in self._settings:
-            return wanted
-        if match.shards():
-            begun = self._path(FIRST_NET, "net.pt2")
-            with suppress(InputError):
-                if identity_of(begun) in match.manifest.settings["player"]:
-                    return "pt2"
-            return self._kept_as
-        if not self._store.exists(f"{FIRST_NET}/net.{wanted}"):
-            self._store.set_aside(self._store.files_under(f"{FIRST_NET}/against-hasty"))
-        return wanted
+        return self._format_of(FIRST_NET, match) if match and match.shards() else None
+
+    def _format_of(self, name: str, match: MatchFolder) -> str:
+        # An older match does not name its files, but then only a .pt2 that played was exported.
+        is_pt2 = (
+            "/net.pt2" in match.named[0] if match.named else self._store.exists(f"{name}/net.pt2")
+        )
+        return "pt2" if is_pt2 else self._kept_as
 
     def run(self) -> RunResult:
         settings, games = self._settings, self._path(FIRST_NET, "games")
@@ -204,6 +217,7 @@ class _Pipeline:
 
     def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
         """Exports and measures a net, and returns the better of it and its parent."""
+        self._set_aside_matches_in_other_formats(name)
         self._set_aside_if_damaged(name)
         for kind in dict.fromkeys((self._kept_as, self._played_as)):
             if not self._store.exists(f"{name}/net.{kind}"):
@@ -230,6 +244,13 @@ class _Pipeline:
             {"recipe": self._settings, "nets": list(map(asdict, self._nets))}
         )
         return parent if parent and not net.promoted else net
+
+    def _set_aside_matches_in_other_formats(self, name: str) -> None:
+        for folder in ("against-hasty", "against-parent"):
+            match = MatchFolder.find(self._path(name, folder))
+            if match and self._format_of(name, match) != self._played_as:
+                match.store.set_aside(match.store.files_in_use())
+                say(f"run: {name}/{folder} is played again, as {self._played_as}", self._progress)
 
     def _set_aside_if_damaged(self, name: str) -> None:
         """The run has the weights, so the file can be exported again."""

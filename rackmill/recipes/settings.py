@@ -37,10 +37,15 @@ def fine_tuning(settings: Mapping[str, Any]) -> dict[str, Any]:
     return inherited | dict(settings.get("fine_tune") or {"passes": 1})
 
 
-def playing_format(settings: Mapping[str, Any], problem: Problem, gpus: int) -> str:
-    """The usual build of ONNX Runtime cannot use a GPU, and torch can."""
+def playing_format(
+    settings: Mapping[str, Any], problem: Problem, gpus: int, begun: str | None = None
+) -> str:
+    """The usual build of ONNX Runtime cannot use a GPU, and torch can.
+
+    `begun` is the format that a folder already has results in.
+    """
     usual = ".pt2" if gpus and ".pt2" in problem.model_suffixes else problem.model_suffixes[0]
-    return str(settings.get("play_with", usual.removeprefix(".")))
+    return str(settings.get("play_with", begun or usual.removeprefix(".")))
 
 
 def self_player(model: str, top: int | None, nodes: int | None = None) -> str:

@@ -22,7 +22,7 @@ from schemas.label_sets import LabelSet
 from schemas.layout import Shard
 from schemas.parquet import StoredTable, TableFormat, list_of
 from schemas.stores.locations import Location, open_store
-from schemas.stores.store import SET_ASIDE, Entry, Store, moved_aside
+from schemas.stores.store import Entry, Store, moved_aside
 
 DEFAULT_NAME = "sim"
 NET_ROLE = "sim_net"  # the asset that keeps a native net that the sim used
@@ -197,8 +197,7 @@ class SimFolder(LabelSet):
                 old = moved_aside(store, [cls.FILE]).get(cls.FILE)
                 publish_document(store, cls.FILE, cls.VERSION, fields)
                 return {cls.FILE: _made_again(old)}
-        files = [file for file in store.files_under("") if not file.startswith(SET_ASIDE)]
-        return moved_aside(store, sorted(files, key=cls.FILE.__eq__))
+        return moved_aside(store, sorted(store.files_in_use(), key=cls.FILE.__eq__))
 
     def _rebuild_plan(self, name: str, span: Shard) -> None:
         labels = self._read(SIMS, span.file_name)

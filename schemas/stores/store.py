@@ -55,6 +55,9 @@ class Store(ABC):
             files += self.files_under(path) if entry.is_folder else [path]
         return files
 
+    def files_in_use(self) -> list[str]:
+        return [file for file in self.files_under("") if not file.startswith(f"{SET_ASIDE}/")]
+
     def set_aside(self, files: Iterable[str]) -> dict[str, str]:
         """Moves files out of the way, and returns their new names. A kill loses none of them."""
         batch = f"{SET_ASIDE}/{secrets.token_hex(4)}"

@@ -171,7 +171,8 @@ def test_a_cluster_that_cannot_do_the_job_says_why(pristine_dataset, tmp_path):
     node = add_node(env={"PYTHONPATH": str(tmp_path)})
     assert "with engine version 99" in refused_within_a_minute(*gen(tmp_path / "b", 100))
     assert re.search(
-        r"FAILED +node .*engine version 99.*one version", run("doctor", status=1).stdout
+        r"FAILED +node .*engine version 99.*one version",
+        run("doctor", "--out", tmp_path, status=1).stdout,
     )
     node.kill()
 
@@ -268,8 +269,10 @@ def test_jobs_get_nodes_from_the_autoscaler_and_give_them_back(pristine_dataset,
         time.sleep(40)  # over three times as long as an idle node is kept
         assert ray.cluster_resources().get("GPU") == 8
     wait_until(lambda: not ray.cluster_resources().get("GPU"), pause=1)
-    found = call_on_each_node(lambda: len(ray.get_gpu_ids()), Placement(), lambda _: True)
-    assert sorted(found.values()) == [0, 0, 8]
+    found = call_on_each_node(
+        lambda gpus: (gpus, len(ray.get_gpu_ids())), Placement(), gpus_only=False, all_gpus=True
+    )
+    assert sorted(found.values()) == [(0, 0), (0, 0), (8, 8)]
 
 
 HEAD, WORKER = "10.77.0.2", "10.77.0.3"

@@ -12,6 +12,7 @@ from rackmill.recipes import pipeline
 from tests.support.helpers import REPOSITORY, run
 from tests.support.s3_server import client, s3_server, settings
 from workers.nets.torch_model import TorchModel
+from workers.scrabble.nets import identity_of
 
 CHECKS = ["lexicon", "store", "conditional put", "core", "GPUs", "training", "net"]
 TINY = {"gen.games": 200, "gen.head_start": 200, "train.steps": 2, "match.pairs": 2, "match.top": 2}
@@ -73,19 +74,26 @@ def test_a_device_with_wrong_answers_is_named(toy_options, monkeypatch):
 def test_a_recipe_on_gpus_plays_in_a_format_that_works_there(toy_options, tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "gpus_at", lambda _: 1)
     options = {"local": True, **toy_options}
-    with monkeypatch.context() as patch:
-        patch.setattr(node_checks, "usable_gpus", lambda: 1)
-        with pytest.raises(rackmill.RackmillError, match="add --set play_with=pt2"):
-            rackmill.run("demo", tmp_path / "a", changes=TINY | {"play_with": "onnx"}, **options)
-    assert not list(tmp_path.glob("a/*"))
-
-    first = rackmill.run("demo", tmp_path / "a", changes=TINY, **options)
+    first = rackmill.run("demo", tmp_path, changes=TINY, **options)
     assert (
-        "net.pt2"
-        in json.loads((tmp_path / "a/base/against-hasty/match.json").read_text())["named"][0]
+        first.nets[0]
+        .against_hasty.players[0]
+        .startswith(f"net:{identity_of(f'{tmp_path}/base/net.pt2')}")
     )
     monkeypatch.undo()
-    assert rackmill.run("demo", tmp_path / "a", changes=TINY, **options) == first
+    assert rackmill.run("demo", tmp_path, changes=TINY, **options) == first
+    (net,) = rackmill.run("demo", tmp_path, changes=TINY | {"play_with": "onnx"}, **options).nets
+    assert identity_of(first.model) in net.against_hasty.players[0]
+
+
+def test_a_gpu_node_that_could_not_do_its_work_is_named(monkeypatch):
+    with pytest.raises(rackmill.RackmillError, match="install a CUDA build"):
+        node_checks.check_gpus(declared=8)
+    monkeypatch.setattr(node_checks, "usable_gpus", lambda: 7)
+    with pytest.raises(rackmill.RackmillError, match="sees 7 of 8"):
+        node_checks.check_gpus(declared=8)
+    with pytest.raises(rackmill.RackmillError, match="add --set play_with=pt2"):
+        node_checks.check_gpus(declared=7, plays_onnx=True)
 
 
 def test_a_recipe_is_priced_by_stage_and_says_what_it_assumed(toy_options):

@@ -15,7 +15,7 @@ from tests.support.devices import LikeAGpu
 from trainer import loop
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
-from trainer.muon import FOR_GPUS, Muon
+from trainer.muon import IN_BFLOAT16, Muon
 from trainer.scrabble import losses
 from trainer.scrabble.network import ValueNet
 from trainer.scrabble.shapes import NetShape
@@ -148,8 +148,12 @@ def test_muon_steps_as_torchs_own_does():
     ours = [nn.Parameter(torch.randn(shape)) for shape in [(24, 8), (8, 24), (8, 8)] * 2]
     start = [matrix.detach().clone() for matrix in ours]
     theirs = [nn.Parameter(matrix.clone()) for matrix in start]
-    options = {"lr": 0.01, "weight_decay": FOR_GPUS.weight_decay, "adjust_lr_fn": "match_rms_adamw"}
-    batched, plain = Muon(ours, FOR_GPUS), torch.optim.Muon(theirs, **options)
+    options = {
+        "lr": 0.01,
+        "weight_decay": IN_BFLOAT16.weight_decay,
+        "adjust_lr_fn": "match_rms_adamw",
+    }
+    batched, plain = Muon(ours, IN_BFLOAT16), torch.optim.Muon(theirs, **options)
     batched.param_groups[0]["lr"] = 0.01
     for _ in range(3):
         for a, b in zip(ours, theirs, strict=True):
@@ -168,7 +172,7 @@ def test_muons_operations_do_not_grow_with_the_layers():
             matrices = ValueNet(NetShape(layers, width=192, heads=6)).block_matrices()
         for matrix in matrices:
             matrix.grad = torch.zeros_like(matrix)
-        muon = Muon(matrices, FOR_GPUS)
+        muon = Muon(matrices, IN_BFLOAT16)
         muon.step()
         with LikeAGpu() as gpu:
             muon.step()

@@ -17,6 +17,8 @@ from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
 _CPU_BATCH, _GPU_BATCH = 32, 2048
+# A GPU does one batch at a time anyway, and compiling and the choice of kernels are process-wide.
+_GPU_TURN = threading.Lock()
 
 
 def usable_gpus(way_round: str = "") -> int:
@@ -80,8 +82,7 @@ class TorchModel(Model):
             module.graph.erase_node(node)
         module.recompile()
         forward = torch.compile(module, dynamic=True) if fast else module
-        # A GPU does one batch at a time anyway, and torch must not compile on two threads at once.
-        turn = threading.Lock() if fast else nullcontext()
+        turn = _GPU_TURN if fast else nullcontext()
 
         # Every batch has its own size, and cuDNN would spend half a second on a plan for each.
         kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
