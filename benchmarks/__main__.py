@@ -21,6 +21,7 @@ from cluster.placement import usable_cores
 from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.sim import SimSettings
 from engine.scrabble.words.lexicon_files import load_lexicon
+from rackmill.api.summary import dataset_info
 
 Figures = dict[str, list[float]]  # each figure's values, one per round
 
@@ -59,7 +60,7 @@ _TABLE = [
 
 
 def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, rounds: int) -> Figures:
-    words, made = load_lexicon(lexicon), rackmill.info(dataset)
+    words, made = load_lexicon(lexicon), dataset_info(dataset)
     drawn = (situation.position for situation in drawn_situations(words, seed=3))
     early = list(islice((position for position in drawn if position.bag > 42), 8))
     peer = Magpie(magpie, words.name) if magpie else None

@@ -21,6 +21,7 @@ import click
 import rackmill
 from benchmarks import gpu
 from cluster.placement import usable_cores
+from rackmill.api.summary import dataset_info
 
 Figures = Iterator[dict[str, Any]]
 
@@ -74,7 +75,7 @@ def selfplay(bench: Bench) -> Figures:
             started = time.perf_counter()
             with suppress(rackmill.TimeLimitError):
                 rackmill.generate(out, games, player=player, max_hours=_PART_HOURS / 3, **options)
-            played = rackmill.info(out).games
+            played = dataset_info(out).games
             yield {"games": played, "games_a_second": played / (time.perf_counter() - started)}
 
 

@@ -14,6 +14,7 @@ import click
 
 import rackmill
 from benchmarks.rates import stream_rows
+from rackmill.api.summary import dataset_info
 
 
 def _import_rate(log: Path, out: Path, assets: Path) -> float:
@@ -47,7 +48,7 @@ def main(dataset: Path) -> None:
         for shard in shards[len(shards) // 10 :]:
             shard.unlink()
         for source in (tenth, dataset):
-            games = rackmill.info(source).games
+            games = dataset_info(source).games
             log, out = Path(scratch, f"{games}.csv.zst"), Path(scratch, str(games))
             rackmill.export_games(source, log)
             _report(

@@ -22,6 +22,7 @@ class Job:
     writes_to: str | None = None  # a location that workers must see as the driver does
     home: str | None = None  # where the driver alone keeps the work, if workers do not write
     size: Callable[[Any], int] = len  # gives a unit's size, in games or positions
+    holds_gil: bool = False  # its work is in Python, so threads of one process would take turns
 
     def start_alone(self, on_gpu: bool | None = False) -> Callable[[Any], Any]:
         """Makes a worker, with a service of its own if the job needs one."""

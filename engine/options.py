@@ -7,7 +7,7 @@ Modules that declare options import nothing heavy, so that `--help` is quick.
 import inspect
 import math
 import operator
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from os import PathLike
 from types import NoneType, UnionType
@@ -27,13 +27,13 @@ from engine.errors import InputError, check_range
 REQUIRED: Any = MISSING
 MAX_SEED = 2**64 - 1
 _DUCKS: dict[type, type] = {int: SupportsIndex, float: SupportsFloat}  # numpy's numbers serve too
-_KIND_NAMES = {
+_KIND_NAMES: dict[object, str] = {
     int: "a whole number",
     float: "a number",
     str: "text",
     PathLike: "a path",
-    Sequence: "a list of paths",
     Mapping: "a dict",
+    Callable: "callable",
 }
 
 
@@ -46,6 +46,8 @@ class Usage:
     choices: Sequence[str] = ()
     limits: tuple[int, float] | None = None  # both ends are allowed
     is_count: bool = False  # it may be written as 250k or 54M
+    is_table: bool = False  # it maps names to numbers, and is written NAME=NUMBER,NAME=NUMBER
+    is_repeated: bool = False  # its flag may be given several times
     is_argument: bool = False  # on the command line it has no flag
     has_negation: bool = False  # its flag has a --no- form
     in_recipes: bool = False
@@ -57,6 +59,10 @@ def option(help: str, default: object = None, **usage: Any) -> Any:
 
 def count(help: str, default: object = None, *, most: float = math.inf, **usage: Any) -> Any:
     return option(help, default, metavar="N", limits=(1, most), is_count=True, **usage)
+
+
+def table(help: str, metavar: str) -> Any:
+    return option(help, metavar=f"{metavar},...", limits=(0, 1000), is_table=True, in_recipes=True)
 
 
 def seed_option(help: str, default: int | None = None) -> Any:
@@ -112,7 +118,9 @@ class Options:
             check_type(each.name, value, each.annotation)
             if value is None or each.usage is None:
                 continue
-            if each.usage.limits:
+            if each.usage.is_table:
+                object.__setattr__(self, each.name, _checked_table(each.flag, value, each.usage))
+            elif each.usage.limits:
                 check_range(each.flag, value, *each.usage.limits)
             if (choices := each.usage.choices) and value not in choices:
                 raise InputError(f"{each.flag} must be {' or '.join(choices)}, not {value!r}")
@@ -126,11 +134,25 @@ class Options:
         return given(**vars(self))
 
 
+def _checked_table(flag: str, values: Mapping[str, float], usage: Usage) -> dict[str, float]:
+    for name, value in values.items():
+        check_range(f"{flag} {name}", value, *usage.limits or (0,))
+    return {name.lower().replace("-", "_"): float(value) for name, value in values.items()}
+
+
 def check_type(name: str, value: object, annotation: Any) -> None:
     if not _fits(value, annotation):
         kinds = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
-        wanted = (_KIND_NAMES.get(get_origin(kind) or kind) for kind in kinds)
-        raise InputError(f"{name} must be {' or '.join(filter(None, wanted))}, not {value!r:.60}")
+        wanted = " or ".join(_kind_name(kind) for kind in kinds if kind is not NoneType)
+        raise InputError(f"{name} must be {wanted}, not {value!r:.60}")
+
+
+def _kind_name(kind: Any) -> str:
+    if get_origin(kind) is Sequence:
+        return f"a list whose items are each {_kind_name(get_args(kind)[0])}"
+    if isinstance(kind, UnionType):
+        return " or ".join(map(_kind_name, get_args(kind)))
+    return _KIND_NAMES.get(origin := get_origin(kind) or kind, f"a {origin.__name__}")
 
 
 def _fits(value: Any, annotation: Any) -> bool:

@@ -15,9 +15,9 @@ guard_packages()
 if TYPE_CHECKING:
     from engine.errors import RackmillError as RackmillError, TimeLimitError as TimeLimitError
     from rackmill.public import *  # noqa: F403
-    from rackmill.scrabble.stream import Batch as Batch, Stream as Stream
+    from rackmill.scrabble.stream import Batch as Batch, Candidates as Candidates, Stream as Stream
 
-_OTHER_HOMES = dict.fromkeys(("Batch", "Stream"), "rackmill.scrabble.stream")
+_OTHER_HOMES = dict.fromkeys(("Batch", "Candidates", "Stream"), "rackmill.scrabble.stream")
 _OTHER_HOMES |= dict.fromkeys(("RackmillError", "TimeLimitError"), "engine.errors")
 
 

@@ -4,7 +4,7 @@ It deals in whole shards and not in moves, so that each game's play stays in nat
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,10 +17,13 @@ from schemas.label_sets import LabelSet
 from schemas.layout import Shard
 from schemas.manifest import AssetEntry, Assets, Manifest
 from schemas.matches import MatchFolder
+from schemas.model import NetFile
 from schemas.parquet import TableFormat
+from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
+from trainer.teacher import Teacher
 from workers.import_tally import ImportTally
-from workers.nets.model import Judge, Model
+from workers.nets.model import Judge, JudgeSource
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,12 @@ class Setup:
     assets: Assets
     entries: dict[str, AssetEntry]
     description: str  # for the job's first line
-    models: Sequence[Model | None] = (None, None)  # each player's net, if it has one
+    models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
+    names: dict[str, str] = field(default_factory=dict)  # of the nets, by identity
+    holds_gil: bool = False  # whether a player is written in Python
 
     def manifest(self, seed: int) -> Manifest:
-        return Manifest.new(self.game, seed, self.settings, self.entries)
+        return Manifest.new(self.game, seed, self.settings, self.entries, self.names)
 
 
 class Importer(Protocol):
@@ -53,6 +58,7 @@ class Game(Protocol):
     """One kind of game. Its methods are sent to the workers, so it must pickle."""
 
     name: str
+    starter: str  # the name of the net that ships for it
     format: GameFormat
     results_format: TableFormat
     side_tables: Sequence[SideTable]
@@ -67,6 +73,14 @@ class Game(Protocol):
     def set_up_import(
         self, options: ImportOptions, shard_games: int, existing: Dataset | None
     ) -> tuple[Setup, Importer]: ...
+
+    def read_net(self, place: str) -> NetFile:
+        """Describes a net that can play."""
+
+    def stored_net(self, place: str) -> StoredNet | None:
+        """Gives the weights in such a file, if it is of a kind that can be trained further."""
+
+    def teacher(self, place: str, dataset: Dataset, any_lexicon: bool) -> Teacher: ...
 
     def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
 

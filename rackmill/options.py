@@ -1,7 +1,7 @@
 """The options of the jobs that every game has. `engine/options.py` says how they are declared."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
 
@@ -16,6 +16,9 @@ _MAX_SHARDS, _MAX_RANKS = 1_000_000, 4096
 
 # One dataset, several in proportion to their sizes, or several with weights.
 Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
+# A spec, or a function that takes a list of positions and returns a move for each.
+PlayerGiven: TypeAlias = str | Callable[..., Any]
+TorchModule: TypeAlias = Callable[..., Any]  # torch is optional, and slow to import
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,10 +62,12 @@ class NetOptions(ForeignNetOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class PlayOptions(LexiconOptions, ForeignNetOptions):
-    player: str | None = option(
-        "hasty (default), softmax, sim, best or net:MODEL.", metavar="SPEC", in_recipes=True
+    player: PlayerGiven | None = option(
+        "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME.",
+        metavar="SPEC",
+        in_recipes=True,
     )
-    opponent: str | None = option(
+    opponent: PlayerGiven | None = option(
         "Default: the same as the player.", metavar="SPEC", in_recipes=True
     )
     opening_plies: float | None = option(
@@ -91,8 +96,8 @@ class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
 
 @dataclass(frozen=True)
 class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
-    player: str | None = argument(default=None)
-    opponent: str | None = argument(default=None)
+    player: PlayerGiven | None = argument(default=None)
+    opponent: PlayerGiven | None = argument(default=None)
     pairs: int | None = count("Game pairs to play.", most=MAX_GAMES // 2, in_recipes=True)
     _: KW_ONLY
     out: FilePath | None = option(
@@ -100,7 +105,7 @@ class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
     )
     keep_games: bool = option("Keep the games too, in FOLDER/dataset.", False)
     sprt: float | None = option(
-        "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE"
+        "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE", in_recipes=True
     )
     seed: int | None = seed_option("Default: a fresh one.")
     opening_plies: float | None = option(
@@ -148,7 +153,16 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
     datasets: Sources = argument("DATASET[:WEIGHT]...")
     out: FilePath = option("The run's folder.", REQUIRED, metavar="RUN")
     _: KW_ONLY
-    init: FilePath | None = option("Fine-tune from this run or checkpoint file.", metavar="RUN")
+    init: FilePath | None = option(
+        "Fine-tune from this run, checkpoint file or native net.", metavar="NET", in_recipes=True
+    )
+    teacher: FilePath | None = option(
+        "Also learn what this run, or any net that plays, predicts.", metavar="NET", in_recipes=True
+    )
+    any_lexicon: bool = option(
+        "Allow an --init or a --teacher of other words or leaves.", False, in_recipes=True
+    )
+    model: TorchModule | None = None
     sims: FilePath | None = option(
         "Also learn to rank moves from these sim labels.", metavar="LABELS"
     )
@@ -161,6 +175,8 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
         super().__post_init__()
         if self.gpus is not None and self.workers is not None:
             raise InputError("--gpus and --workers exclude each other; drop one")
+        if self.model is not None and self.preset is not None:
+            raise InputError("a model of your own needs no preset; leave it out")
 
 
 @dataclass(frozen=True)
@@ -172,6 +188,7 @@ class ExportOptions(Where):
     triton: FilePath | None = option(
         "Also add the net to this Triton repository.", metavar="FOLDER"
     )
+    model: TorchModule | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,8 +213,8 @@ class PlanGenOptions(PlayOptions, PriceOptions):
 
 @dataclass(frozen=True)
 class PlanMatchOptions(LexiconOptions, ForeignNetOptions, PriceOptions):
-    player: str = argument()
-    opponent: str = argument()
+    player: PlayerGiven = argument()
+    opponent: PlayerGiven = argument()
     pairs: int = count("How many pairs to price.", REQUIRED, most=MAX_GAMES // 2)
     _: KW_ONLY
     opening_plies: float = option("Sampled plies. Default: 0.", 0, metavar="MEAN")

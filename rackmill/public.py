@@ -7,6 +7,7 @@ from rackmill.api.exporting import ExportedModel, export
 from rackmill.api.generation import generate
 from rackmill.api.importing import Imported, Skipped, import_games
 from rackmill.api.matches import MatchResult, match
+from rackmill.api.nets import NetInfo, load_net
 from rackmill.api.node_checks import Check
 from rackmill.api.summary import DatasetInfo, JobProgress, info
 from rackmill.api.training import DatasetUse, TrainingResult, train
@@ -15,7 +16,8 @@ from rackmill.pilots import Estimate, Plan, Stage
 from rackmill.recipes.estimates import plan_run
 from rackmill.recipes.pipeline import RunResult, TrainedNet, run
 from rackmill.reports.reporting import report
-from rackmill.scrabble.analysis import Analysis, AnalyzedMove, Analyzer
+from rackmill.scrabble.analysis import Analyzer
+from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.estimates import plan_sim
 from rackmill.scrabble.exporting import export_games, export_sims
 from rackmill.scrabble.grading import Grade, grade
@@ -23,3 +25,4 @@ from rackmill.scrabble.labelling import Labels, label
 from rackmill.scrabble.lexicons import build_lexicon, fetch_lexicon, fit_leaves, list_words
 from rackmill.scrabble.simulation import SimLabels, sim
 from rackmill.scrabble.win_tables import win_table
+from workers.scrabble.positions import Move, Position, net_inputs

@@ -5,7 +5,7 @@ import json
 import re
 import secrets
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -40,12 +40,20 @@ class Manifest:
     settings: dict[str, Any]  # stored under the key "recipe"
     assets: dict[str, AssetEntry]
     game: str = FIRST_GAME
+    names: dict[str, str] = field(
+        default_factory=dict
+    )  # of the nets that the settings give by hash
 
     @classmethod
     def new(
-        cls, game: str, seed: int, settings: dict[str, Any], assets: dict[str, AssetEntry]
+        cls,
+        game: str,
+        seed: int,
+        settings: dict[str, Any],
+        assets: dict[str, AssetEntry],
+        names: Mapping[str, str] | None = None,
     ) -> "Manifest":
-        return cls(seed, SIGNATURES[game], settings, assets, game)
+        return cls(seed, SIGNATURES[game], settings, assets, game, dict(names or {}))
 
     @classmethod
     def from_fields(cls, *, checksum: str, **fields: Any) -> "Manifest":
@@ -60,6 +68,8 @@ class Manifest:
         fields = {"recipe" if key == "settings" else key: v for key, v in asdict(self).items()}
         if self.game == FIRST_GAME:
             del fields["game"]
+        if not self.names:
+            del fields["names"]
         return fields | {"checksum": _digest(fields)}
 
     @cached_property
@@ -82,6 +92,10 @@ class Manifest:
         """Game n has this id plus n. Ids stay exact in tools that read them as doubles."""
         return int(self.identity, 16) % 2**52
 
+    def named(self, setting: Any) -> Any:
+        """Gives a setting for people to read, with each net's name before its shortened hash."""
+        return with_names(setting, self.names) if isinstance(setting, str) else setting
+
     def game_ids(self, shard: Shard) -> NDArray[np.int64]:
         return shard.numbers() + self.first_game_id
 
@@ -96,7 +110,8 @@ class Manifest:
         """Names each setting or asset that differs, as in "seed 1, not 2"."""
         made, asked = ({"game": m.game, "seed": m.seed, **m.settings} for m in (self, wanted))
         found = [
-            f"{key.replace('_', '-')} {_shown(made.get(key))}, not {_shown(asked.get(key))}"
+            f"{key.replace('_', '-')} {_shown(self.named(made.get(key)))}, "
+            f"not {_shown(wanted.named(asked.get(key)))}"
             for key in made | asked
             if made.get(key) != asked.get(key)
         ]
@@ -107,6 +122,13 @@ class Manifest:
                 given = "this file of the same name" if given == had else given
                 found.append(f"{role.replace('_', '-')} {had}, not {given}")
         return [_LONG_HASH.sub(r"\1...", difference) for difference in found]
+
+
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    for identity, name in names.items():
+        if _LONG_HASH.search(identity):
+            text = text.replace(identity, f"{name} ({identity.rpartition(':')[2][:8]})")
+    return text
 
 
 def _shown(setting: object) -> object:

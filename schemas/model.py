@@ -1,8 +1,8 @@
 """What every exported net has: metadata, and an interface of named inputs and outputs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -21,13 +21,28 @@ class NetInterface:
     outputs: Sequence[str]
     needed_outputs: Sequence[str]  # the outputs that play reads; a model may lack the others
     unpack: Callable[[Arrays], Arrays]  # turns the core's packed rows into the inputs
+    # The axes of those outputs that are more than a number for each row.
+    output_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
-    def check(self, model: str, input_types: Mapping[str, str], outputs: Sequence[str]) -> None:
-        if input_types.keys() != self.inputs.keys() or not set(outputs) >= set(self.needed_outputs):
+    def check_names(self, model: str, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        if set(inputs) != set(self.inputs) or not set(outputs) >= set(self.needed_outputs):
             raise InputError(
-                f"{model} maps {', '.join(input_types)} to {', '.join(outputs)}; a net must map "
+                f"{model} maps {', '.join(inputs)} to {', '.join(outputs)}; a net must map "
                 f"{' and '.join(self.inputs)} to {' and '.join(self.needed_outputs)}"
             )
+
+    def check(self, model: str, input_types: Mapping[str, str], outputs: Sequence[str]) -> None:
+        self.check_names(model, list(input_types), outputs)
         for name, allowed in self.inputs.items():
             if input_types[name] not in allowed:
                 raise InputError(f"{model} must take {name} as {' or '.join(allowed)}")
+
+
+class NetFile(NamedTuple):
+    """What a net that can play says of itself."""
+
+    kind: str
+    identity: str
+    origin: Mapping[str, Any]  # empty for one that Rackmill did not export
+    inputs: Mapping[str, Sequence[Any]]  # each one's axes, after the rows
+    outputs: Sequence[str]

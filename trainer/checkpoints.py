@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,31 @@ from numpy.typing import NDArray
 
 from engine.errors import StorageError
 from schemas.documents import check_version
-from schemas.stores.locations import Location, open_parent, open_store
+from schemas.stores.locations import Location, is_remote, open_parent, open_store
 from schemas.stores.store import Store
-from trainer.record import RunRecord
+from trainer.record import RunRecord, Shape
 
 CHECKPOINT_VERSION = 1
 CHECKPOINTS_KEPT = 2
 _CHECKPOINT_NAME = re.compile(r"\d{9}\.safetensors")
 
 NamedArrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class StoredNet:
+    """A net's weights, with what it takes to build it again or to train it further."""
+
+    name: str
+    problem: str
+    shape: Shape
+    weights: NamedArrays
+    assets: Mapping[str, Mapping[str, str]]
+    options: Mapping[str, Any]  # of the run that made it, as far as they are known
+
+    @property
+    def checksum(self) -> str:
+        return _digest(self.weights)
 
 
 @dataclass(frozen=True)
@@ -53,6 +70,12 @@ class Checkpoint:
             "checkpoint": self.checksum,
             "step": self.step,
         }
+
+    def stored_net(self, name: str) -> StoredNet:
+        record = self.record
+        return StoredNet(
+            name, record.problem, record.plan.shape, self.net, record.assets, record.options
+        )
 
     def encode(self) -> bytes:
         notes = dict(vars(self))
@@ -108,6 +131,13 @@ def save_checkpoint(run: Store, checkpoint: Checkpoint) -> None:
 def _checkpoint_names(run: Store) -> list[str]:
     names = filter(_CHECKPOINT_NAME.fullmatch, run.entries("checkpoints"))
     return [f"checkpoints/{name}" for name in names]
+
+
+def has_checkpoint(location: Location) -> bool:
+    if str(location).endswith(".safetensors"):
+        return True
+    may_be_folder = is_remote(location) or Path(location).is_dir()
+    return may_be_folder and bool(_checkpoint_names(open_store(location)))
 
 
 def load_checkpoint(location: Location) -> Checkpoint:

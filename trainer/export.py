@@ -86,7 +86,8 @@ def program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, floa
         _TakingPackedRows(net), packed, dynamic_shapes=(_any_batch_size(packed),)
     )
     row_shapes = {name: x.shape[1:] for name, x in zip(net.interface.inputs, inputs, strict=True)}
-    notes = json.dumps(model_metadata(checkpoint) | {"row_shapes": row_shapes})
+    layout = {"row_shapes": row_shapes, "outputs": net.interface.outputs}
+    notes = json.dumps(model_metadata(checkpoint) | layout)
     file = io.BytesIO()
     torch.export.save(program, file, extra_files={METADATA_KEY: notes})
     with torch.no_grad():

@@ -24,7 +24,7 @@ def to_tensors(arrays: NamedArrays) -> dict[str, Tensor]:
 
 
 def to_arrays(tensors: Mapping[str, Tensor]) -> NamedArrays:
-    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+    return {name: tensor.detach().cpu().contiguous().numpy() for name, tensor in tensors.items()}
 
 
 class Learner:
@@ -51,13 +51,12 @@ class Learner:
         compiles = team.device.type == "cuda" if tuning.compile is None else tuning.compile
         self._losses = torch.compile(module, dynamic=False) if compiles else module
 
-    def restore(self, checkpoint: Checkpoint, *, weights_only: bool = False) -> None:
-        self.net.load_state_dict(to_tensors(checkpoint.net))
-        if not weights_only:
-            self.optimizers.restore(to_tensors(checkpoint.optimizer))
-            self.head_weights.copy_(
-                torch.tensor([checkpoint.head_weights[h] for h in self.objective.gradient_shares])
-            )
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.net.with_weights(checkpoint.net)
+        self.optimizers.restore(to_tensors(checkpoint.optimizer))
+        self.head_weights.copy_(
+            torch.tensor([checkpoint.head_weights[h] for h in self.objective.gradient_shares])
+        )
 
     def step(self, batch: Tensors, rate: float, side: Tensors | None = None) -> Tensor:
         """Returns this rank's part of each head's mean loss, then of the gradient's norm."""
@@ -84,7 +83,7 @@ class Learner:
             rows, some = held_out[:_BALANCE_ROWS].to(self._team.device), None
             if side:
                 some = side[:_BALANCE_SIDE_ROWS].to(self._team.device)
-                some = some.weighted(some.weight * len(rows) / len(some))
+                some = some.with_fields(weight=some.weight * len(rows) / len(some))
             weights = self.objective.balanced_weights(rows, some)
             self.head_weights[: len(weights)] = weights
         self._team.from_rank_zero(self.head_weights)

@@ -11,12 +11,12 @@ from typing import Any
 import torch
 
 from engine.errors import RackmillError
-from trainer.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from trainer.checkpoints import Checkpoint, save_checkpoint
 from trainer.learner import Learner, to_arrays
 from trainer.monitor import Interval, Monitor
 from trainer.objective import Evaluation
 from trainer.optimizers import learning_rate
-from trainer.problem import distiller_of
+from trainer.problem import RowExtras, distiller_of
 from trainer.run import Run
 from trainer.stream.loader import Loader, rank_rows
 from trainer.stream.rows import Tensors
@@ -51,7 +51,7 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
 def _stream_threads(task: Task, team: Team) -> Iterator[int]:
     """Where building batches is most of the work, the stream takes the rank's cores from torch."""
     on_gpu, cores = team.device.type == "cuda", torch.get_num_threads()
-    if on_gpu or not task.problem.has_costly_rows:
+    if on_gpu or task.teacher or not task.problem.has_costly_rows:
         yield 4 if on_gpu else 1
         return
     torch.set_num_threads(1)
@@ -86,7 +86,9 @@ class _Loop:
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()
-        builder = task.problem.row_builder(mix.sources[0].dataset)
+        extras = RowExtras(plan.phase_weights, task.teacher.reads if task.teacher else ())
+        builder = task.problem.row_builder(mix.sources[0].dataset, extras)
+        self._teacher = task.teacher.start(on_gpu) if task.teacher else None
         self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)
         self._side = distiller_of(task.problem).side_stream(plan, task.sims) if task.sims else None
         self._monitor = (
@@ -112,7 +114,15 @@ class _Loop:
         )
         with closing(self._loader.batches(steps)) as batches, closing(side):
             for batch, some in zip(batches, side, strict=True):
-                yield batch.to(team.device), None if some is None else some.to(team.device)
+                rows = self._taught(batch).to(team.device)
+                yield rows, None if some is None else some.to(team.device)
+
+    def _taught(self, batch: Tensors) -> Tensors:
+        """It runs on this thread, since torch cannot compile on one while another runs a net."""
+        if not (self._task.teacher and self._teacher and len(batch)):
+            return batch
+        inputs = [getattr(batch, name).numpy() for name in self._task.teacher.reads]
+        return batch.with_fields(taught=torch.from_numpy(self._teacher(inputs)[0]))
 
     def _restore(self) -> dict[str, list[dict[str, Any]]]:
         """Returns the run's history so far."""
@@ -123,7 +133,7 @@ class _Loop:
             self._report(Status(f"resuming at step {self._step:,}", self._progress(), True))
             return checkpoint.history
         if self._task.init:
-            self._learner.restore(load_checkpoint(self._task.init), weights_only=True)
+            self._learner.net.with_weights(self._task.init)
         return {}
 
     def _progress(self) -> float:
@@ -175,7 +185,8 @@ class _Loop:
         weight_norm = self._learner.weight_norm()
         if not (totals.isfinite().all() and math.isfinite(weight_norm)):
             raise RackmillError(
-                f"the loss stopped being finite by step {self._step:,}; no such weights were "
+                f"the loss stopped being finite by step {self._step:,} of "
+                f"{self._task.problem.describe(self._plan.shape)}; no such weights were "
                 "saved, so start a new run with a lower --learning-rate, and --init from this one"
             )
         if self._monitor:
@@ -193,15 +204,17 @@ class _Loop:
         wanted = min(_HELD_OUT_BATCHES * self._plan.batch_size, _MAX_HELD_OUT_ROWS)
         may_grow = self._plan.follow and len(self._held_out or ()) < wanted
         if self._team.is_rank_zero and (self._held_out is None or may_grow):
-            self._held_out = self._loader.held_out(wanted, self._step)
+            self._held_out = self._taught(self._loader.held_out(wanted, self._step))
         if self._team.is_rank_zero and self._side and self._held_out_side is None:
             self._held_out_side = self._side.held_out(wanted)
+        self._learner.net.eval()  # or held-out rows would move a batch norm's statistics
         self._learner.balance_heads(self._held_out, self._held_out_side)
         if self._monitor and self._held_out:
             self._latest = self._learner.objective.evaluate(self._held_out, self._held_out_side)
             weights = self._by_head(self._learner.head_weights)
             self._monitor.evaluated(self._step, self._latest.losses, weights)
             self._monitor.history |= self._latest.exhibits
+        self._learner.net.train()
 
     def _save(self, finished: bool) -> None:
         # Weights that are no longer finite are not saved; the next report stops every rank.

@@ -29,7 +29,7 @@ class Muon(torch.optim.Optimizer):
     """Its steps are as large as AdamW's, so that one learning rate serves both."""
 
     def __init__(self, matrices: Iterable[nn.Parameter], settings: MuonSettings) -> None:
-        super().__init__(matrices, {"lr": 0.0})
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": settings.weight_decay})
         self._settings = settings
 
     @torch.no_grad()
@@ -38,15 +38,16 @@ class Muon(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for matrix in group["params"]:
             by_shape[matrix.shape].append(matrix)
-        for shape, matrices in by_shape.items():
+        for matrices in by_shape.values():
             gradients, momenta = [m.grad for m in matrices], list(map(self._momentum, matrices))
             torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
             blended = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
-            directions = _orthogonalized(blended.to(self._settings.dtype))
+            flat = blended.flatten(2)  # a convolution's weights have more axes
+            directions = _orthogonalized(flat.to(self._settings.dtype)).reshape_as(blended)
             steps = directions.to(blended.dtype, memory_format=torch.contiguous_format).unbind()
-            torch._foreach_mul_(matrices, 1 - group["lr"] * self._settings.weight_decay)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(
-                matrices, steps, alpha=group["lr"] * _ADAMW_RMS * math.sqrt(max(shape))
+                matrices, steps, alpha=group["lr"] * _ADAMW_RMS * math.sqrt(max(flat.shape[1:]))
             )
 
     def _momentum(self, matrix: Tensor) -> Tensor:

@@ -2,10 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+from trainer.checkpoints import NamedArrays
 
 MAX_HEAD_WEIGHT = 10.0
 
@@ -13,6 +17,16 @@ MAX_HEAD_WEIGHT = 10.0
 class Net(nn.Module, ABC):
     trunk: nn.Module  # the part that all heads share
     trains_in_bfloat16 = True  # on a GPU; a net that does not is meant for CPUs
+
+    def with_weights(self, weights: NamedArrays) -> Self:
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        return self
+
+    def shared_parameters(self) -> list[nn.Parameter]:
+        return list(self.trunk.parameters())
+
+    def for_users(self) -> nn.Module:
+        return self
 
     @abstractmethod
     def block_matrices(self) -> list[nn.Parameter]:
@@ -32,13 +46,21 @@ class Evaluation(NamedTuple):
 class Objective(nn.Module, ABC):
     """Computes a packed batch's losses in one module, so that it all compiles together."""
 
-    net: Net
-    # Each head's target gradient norm on the trunk, as a share of the first head's.
-    gradient_shares: Mapping[str, float]
+    def __init__(self, net: Net, gradient_shares: Mapping[str, float]) -> None:
+        """The heads' gradient norms on the trunk are kept in the proportion of their shares."""
+        super().__init__()
+        self.net, self.gradient_shares = net, gradient_shares
+
+    def forward(self, batch: Any, side: Any = None) -> Tensor:
+        """Stacks the losses of the heads that have a share. `side` is from the side stream."""
+        losses = self.losses(batch, side)
+        kept = torch.stack([losses.pop(head) for head in self.gradient_shares if head in losses])
+        # DDP waits for a gradient for every parameter, so a removed head's is zero and not absent.
+        return kept + 0 * sum(losses.values()) if losses else kept
 
     @abstractmethod
-    def forward(self, batch: Any, side: Any = None) -> Tensor:
-        """Returns each head's loss, summed over the rows. `side` is from the side stream."""
+    def losses(self, batch: Any, side: Any) -> dict[str, Tensor]:
+        """Returns each head's loss, summed over the rows."""
 
     @abstractmethod
     def evaluate(self, batch: Any, side: Any) -> Evaluation:
@@ -47,15 +69,27 @@ class Objective(nn.Module, ABC):
     def by_head(self, values: Tensor) -> dict[str, float]:
         return dict(zip(self.gradient_shares, values.tolist(), strict=False))
 
+    def means(self, sums: Mapping[str, Tensor], rows: float) -> dict[str, float]:
+        return {head: float(sums[head]) / rows for head in self.gradient_shares if head in sums}
+
     def balanced_weights(self, batch: Any, side: Any = None) -> Tensor:
         """Finds the weights that give each head its share of the gradient on the trunk."""
-        trunk = list(self.net.trunk.parameters())
+        trunk = self.net.shared_parameters()
+        gradients = partial(torch.autograd.grad, materialize_grads=True)
         norms = torch.stack(
             [
-                nn.utils.get_total_norm(torch.autograd.grad(loss, trunk, retain_graph=True))
+                nn.utils.get_total_norm(gradients(loss, trunk, retain_graph=True))
                 for loss in self(batch, side)
             ]
         )
         shares = torch.tensor(list(self.gradient_shares.values()), device=norms.device)
         weights = shares[: len(norms)] * norms[0] / norms.clamp(min=1e-30)
         return weights.clamp(max=MAX_HEAD_WEIGHT)
+
+
+def divergence(logits: Tensor, taught_values: Tensor) -> Tensor:
+    """How far each chance to win is from a teacher's, whose values run from -1 to 1."""
+    chances = ((taught_values + 1) / 2).clamp(0, 1)
+    entropy = torch.special.entr(chances) + torch.special.entr(1 - chances)
+    cross_entropy = functional.binary_cross_entropy_with_logits(logits, chances, reduction="none")
+    return cross_entropy - entropy  # type: ignore[no-any-return]

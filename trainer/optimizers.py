@@ -36,7 +36,7 @@ class Optimizers:
             {"params": heads + blocks * (kind == "adamw"), "weight_decay": WEIGHT_DECAY},
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
-        if kind == "muon":
+        if kind == "muon" and blocks:
             self.parts.append(Muon(blocks, IN_BFLOAT16 if net.trains_in_bfloat16 else IN_FLOAT32))
 
     def step(self, rate: float) -> None:

@@ -1,12 +1,14 @@
 """The options of a training run that the trainer itself reads."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from engine.errors import InputError
-from engine.options import Options, check_positive, count, option, seed_option
+from engine.options import Options, check_positive, count, option, seed_option, table
 from schemas.limits import MAX_STEPS
 
 MAX_BATCH_SIZE = 1 << 17
+SIZE_OPTIONS = ("layers", "width", "attention_heads")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +17,15 @@ class RunOptions(Options):
 
     preset: str | None = option(
         "base (default), large, small, tiny or native.", metavar="NAME", in_recipes=True
+    )
+    layers: int | None = count("Default: the preset's.", most=64, in_recipes=True)
+    width: int | None = count("Of a layer. Default: the preset's.", most=2048, in_recipes=True)
+    attention_heads: int | None = count("Default: the preset's.", most=128, in_recipes=True)
+    head_shares: Mapping[str, float] | None = table(
+        "Heads' shares of the gradient; 0 removes a head.", "HEAD=SHARE"
+    )
+    phase_weights: Mapping[str, float] | None = table(
+        "Weights of the game's phases, 1 if not given; 0 leaves a phase out.", "PHASE=WEIGHT"
     )
     relative_bias: bool | None = option("Add 2-D relative position bias.", in_recipes=True)
     passes: float | None = option(

@@ -12,12 +12,13 @@ from schemas.label_sets import LabelSet
 from schemas.limits import MAX_STEPS
 from schemas.manifest import fresh_seed
 from schemas.stores.locations import Location
-from trainer.checkpoints import Checkpoint
+from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
-from trainer.record import Distillation, RunRecord, Shape, TrainingPlan
+from trainer.record import RANKING_HEAD, TEACHER_HEAD, Distillation, RunRecord, Shape, TrainingPlan
 from trainer.run import Run
 from trainer.stream.mix import check_compatible, check_same_assets, pass_rows
 from trainer.stream.passes import ShardSet, no_games
+from trainer.teacher import Teacher
 
 DEFAULT_PASSES = 6
 _WARMUP_STEPS, _FINE_TUNE_WARMUP_STEPS = 2000, 500
@@ -29,8 +30,10 @@ class RunRequest:
     problem: Problem
     datasets: Sequence[Dataset]
     options: Mapping[str, Any]  # the RunOptions that were given, and the datasets' `weights`
-    parent: Checkpoint | None = None
+    parent: StoredNet | None = None
     sims: LabelSet | None = None
+    teacher: Teacher | None = None
+    any_lexicon: bool = False
 
 
 def open_run(out: Location, request: RunRequest) -> Run:
@@ -64,6 +67,15 @@ def _differences(record: RunRecord, request: RunRequest) -> list[str]:
     distils, sims = record.plan.sims, request.sims
     if (distils and distils.labels) != (sims and sims.manifest.identity):
         differences.append("other --sims" if distils else "no --sims")
+    if record.plan.teacher != (request.teacher and request.teacher.identity):
+        taught_by = record.names.get(record.plan.teacher or "")
+        differences.append(f"the --teacher {taught_by}" if taught_by else "no --teacher")
+    problem, shape = request.problem, record.plan.shape
+    if not differences and (
+        record.problem != problem.name
+        or problem.shape(shape, record.options, request.datasets[0]) != shape
+    ):
+        differences.append("another model")
     return differences
 
 
@@ -75,10 +87,11 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
     chosen = _with_defaults(request)
     start = problem.presets[chosen["preset"]].shape
     if parent and "preset" not in request.options:
-        start = parent.record.plan.shape
+        start = parent.shape if parent.problem == problem.name else start
     shape = problem.shape(start, chosen, datasets[0])
     if parent:
-        _check_parent(problem, parent.record, shape, assets)
+        _check_parent(problem, parent, shape, assets, request.any_lexicon)
+    check_weights(problem, shape, chosen, bool(request.teacher), bool(request.sims))
 
     sizes = games or [_training_games(dataset, chosen["follow"]) for dataset in datasets]
     rows = pass_rows(sizes, chosen["batch_size"])
@@ -88,7 +101,8 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
         if steps > MAX_STEPS:
             raise InputError(f"that is more than {MAX_STEPS:,} steps; lower --passes")
     if request.sims:
-        sims = _distillation(request.sims, chosen.setdefault("ranking_loss", "listwise"))
+        loss = chosen.setdefault("ranking_loss", "listwise")
+        sims = Distillation(request.sims.manifest.identity, labelled_positions(request.sims), loss)
     plan = TrainingPlan(
         shape=shape,
         warmup_steps=_FINE_TUNE_WARMUP_STEPS if parent else _WARMUP_STEPS,
@@ -96,21 +110,47 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
         minutes=chosen.get("minutes"),
         weights=chosen.get("weights") or list(rows),
         sims=sims,
+        teacher=request.teacher.identity if request.teacher else None,
+        head_shares=chosen.get("head_shares", {}),
+        phase_weights=chosen.get("phase_weights", {}),
         **{k: chosen[k] for k in ("optimizer", "learning_rate", "batch_size", "seed", "follow")},
     )
     identities = [dataset.manifest.identity for dataset in datasets]
+    names = {parent.checksum: parent.name} if parent else {}
+    names |= {request.teacher.identity: request.teacher.name} if request.teacher else {}
     return RunRecord(
-        chosen, plan, identities, assets, parent.checksum if parent else None, problem.name
+        chosen, plan, identities, assets, parent.checksum if parent else None, problem.name, names
     )
 
 
-def _distillation(sims: LabelSet, loss: str) -> Distillation:
+def check_weights(
+    problem: Problem, shape: Shape, options: Mapping[str, Any], has_teacher: bool, has_sims: bool
+) -> None:
+    """Checks the names in --head-shares and --phase-weights, and that they leave something."""
+    shares, phases = options.get("head_shares", {}), options.get("phase_weights", {})
+    main, *others = problem.heads(shape)
+    teaching = [TEACHER_HEAD] * has_teacher + [main]
+    heads = teaching + others + [RANKING_HEAD] * has_sims
+    for flag, named, known in (
+        ("head-shares", shares, heads),
+        ("phase-weights", phases, problem.phases),
+    ):
+        for name in (name for name in named if name not in known):
+            raise InputError(f"--{flag} has no {name}; choose from {', '.join(known)}")
+    if not any(shares.get(head, 1) for head in teaching):
+        raise InputError(f"play reads the head {main}, so it needs a share, or else a --teacher")
+    if not any(phases.get(phase, 1) for phase in problem.phases):
+        raise InputError("--phase-weights leaves out every phase; give one a weight above 0")
+
+
+def labelled_positions(sims: LabelSet) -> int:
+    """Counts those in finished files, up to the first gap."""
     positions = 0
     for span in sims.shards():
         positions += span.games * (span.first == positions)
     if not positions:
         raise InputError(f"{sims.location} has no finished file yet; run rackmill sim")
-    return Distillation(sims.manifest.identity, positions, loss)
+    return positions
 
 
 def _with_defaults(request: RunRequest) -> dict[str, Any]:
@@ -121,7 +161,15 @@ def _with_defaults(request: RunRequest) -> dict[str, Any]:
         "optimizer": "muon",
     }
     if parent:
-        chosen = {name: parent.record.options[name] for name in chosen}
+        chosen |= {name: parent.options[name] for name in chosen if name in parent.options}
+        # The shares that depend on how the parent was taught are not passed on.
+        shares = parent.options.get("head_shares", {})
+        if parent.problem == request.problem.name:
+            _, *heads = request.problem.heads(parent.shape)
+            if inherited := {head: shares[head] for head in heads if head in shares}:
+                chosen["head_shares"] = inherited
+        else:
+            chosen["preset"] = next(iter(presets))
     chosen |= request.options
     preset = presets[chosen["preset"]]
     rate = preset.learning_rates[chosen["optimizer"]] * (_FINE_TUNE_RATE_SHARE if parent else 1)
@@ -132,20 +180,25 @@ def _with_defaults(request: RunRequest) -> dict[str, Any]:
 
 
 def _check_parent(
-    problem: Problem, parent: RunRecord, shape: Shape, assets: Mapping[str, Mapping[str, str]]
+    problem: Problem,
+    parent: StoredNet,
+    shape: Shape,
+    assets: Mapping[str, Mapping[str, str]],
+    any_lexicon: bool,
 ) -> None:
-    if (parent.problem, parent.plan.shape) != (problem.name, shape):
+    if (parent.problem, parent.shape) != (problem.name, shape):
         is_alike = parent.problem == problem.name
-        theirs = problem.describe(parent.plan.shape) if is_alike else f"a {parent.problem} one"
+        theirs = problem.describe(parent.shape) if is_alike else f"a {parent.problem} one"
         raise InputError(
             f"the checkpoint's net is {theirs}, and this run's would be {problem.describe(shape)}; "
-            "leave out --preset and --relative-bias"
+            "leave out --preset and the other options of its shape, or name it as the --teacher"
         )
-    for role, trained in parent.assets.items():
-        if trained["identity"] != assets[role]["identity"]:
+    for role, trained in sorted(parent.assets.items(), key=lambda item: item[0] != "tiles"):
+        may_differ = role != "tiles"
+        if trained["identity"] != assets[role]["identity"] and not (may_differ and any_lexicon):
             raise InputError(
-                f"the checkpoint was trained with the {role} {trained['name']}, "
-                f"and these games use another, {assets[role]['name']}"
+                f"the checkpoint was trained with the {role} {trained['name']}, and these games "
+                f"use another, {assets[role]['name']}{'; add --any-lexicon' * may_differ}"
             )
 
 

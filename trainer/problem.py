@@ -5,6 +5,7 @@ methods that train or export import torch when they are called.
 """
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from engine.errors import InputError
@@ -13,10 +14,11 @@ from schemas.label_sets import LabelSet
 from schemas.model import NetInterface
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
+from trainer.options import SIZE_OPTIONS
 from trainer.record import Shape, TrainingPlan
 
 if TYPE_CHECKING:
-    from trainer.objective import Objective
+    from trainer.objective import Net, Objective
     from trainer.stream.rows import RowBuilder, SideStream
 
 
@@ -25,6 +27,13 @@ class Preset(NamedTuple):
     batch_size: int
     learning_rates: dict[str, float]  # by optimizer
     gpu_rows_a_second: float | None = None  # what a plan assumes, if it has no GPU to time
+
+
+class RowExtras(NamedTuple):
+    """What a run asks of its rows, beyond the usual."""
+
+    phase_weights: Mapping[str, float] = MappingProxyType({})
+    teacher_reads: Sequence[str] = ()
 
 
 class Distiller(Protocol):
@@ -45,17 +54,24 @@ class Problem(Protocol):
     interface: NetInterface | None  # None for a net that only the core can run
     distiller: Distiller | None  # None for a net that cannot learn from sim labels
     has_costly_rows: bool  # whether building a batch takes longer than learning from it on a CPU
+    phases: Sequence[str]  # of a game, which a run can weight
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
         """Fits a preset's or a parent's shape to the run's options and games."""
 
     def describe(self, shape: Shape) -> str: ...
 
-    def row_builder(self, dataset: Dataset) -> "RowBuilder[Any, Any]":
+    def heads(self, shape: Shape) -> Mapping[str, float]:
+        """Gives each head's usual share of the gradient. The first is the one that play reads."""
+
+    def row_builder(self, dataset: Dataset, extras: RowExtras) -> "RowBuilder[Any, Any]":
         """Makes a row builder, which works for every dataset with the same assets as this one."""
 
+    def network(self, shape: Shape) -> "Net":
+        """Makes a new net, whose weights come from torch's current seed."""
+
     def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
-        """Makes a new net, whose weights come from torch's current seed, and its losses."""
+        """Makes a new net and its losses."""
 
     def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
         """Returns the file, and the largest difference between its outputs and the net's."""
@@ -65,3 +81,15 @@ def distiller_of(problem: Problem) -> Distiller:
     if problem.distiller is None:
         raise InputError(f"a {problem.name} net learns from games alone; leave out the sim labels")
     return problem.distiller
+
+
+def transformer_sizes(start: Shape, options: Mapping[str, Any]) -> dict[str, int]:
+    """Gives a transformer's layers, width and attention heads, with those that a user chose."""
+    keys = dict(zip(("layers", "width", "heads"), SIZE_OPTIONS, strict=True))
+    sizes = {key: options.get(option, start[key]) for key, option in keys.items()}
+    if sizes["width"] % sizes["heads"]:
+        raise InputError(
+            f"a width of {sizes['width']} cannot be split among {sizes['heads']} attention heads; "
+            "give --attention-heads a number that divides it"
+        )
+    return sizes

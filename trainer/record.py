@@ -1,9 +1,12 @@
 """What a training run was told to do, as its folder and its checkpoints keep it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
 
 FIRST_PROBLEM = "transformer"  # the problem of a run that names none
+TEACHER_HEAD, RANKING_HEAD = "teacher", "ranking"  # those of a run with a teacher, or sim labels
+_RANKING_SHARE = 0.25
 
 # The size of a net, as JSON. Only its problem knows what the keys mean.
 Shape: TypeAlias = dict[str, Any]
@@ -31,6 +34,16 @@ class TrainingPlan:
     weights: list[float]  # each dataset's weight in the mix
     follow: bool
     sims: Distillation | None = None
+    teacher: str | None = None  # its identity
+    head_shares: dict[str, float] = field(default_factory=dict)  # those that are not the usual
+    phase_weights: dict[str, float] = field(default_factory=dict)
+
+    def shares(self, heads: Mapping[str, float]) -> dict[str, float]:
+        """Gives the share of each head that the run trains, from the net's usual ones."""
+        taught = {TEACHER_HEAD: 1.0} if self.teacher else {}
+        ranked = {RANKING_HEAD: _RANKING_SHARE} if self.sims else {}
+        shares = {**taught, **heads, **ranked, **self.head_shares}
+        return {head: share for head, share in shares.items() if share}
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,7 @@ class RunRecord:
     assets: dict[str, dict[str, str]]  # each role's asset name and identity
     parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
     problem: str = FIRST_PROBLEM
+    names: dict[str, str] = field(default_factory=dict)  # of its parent and teacher, by identity
 
     @classmethod
     def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
@@ -51,4 +65,9 @@ class RunRecord:
         fields = {"recipe" if key == "plan" else key: value for key, value in asdict(self).items()}
         if self.problem == FIRST_PROBLEM:
             del fields["problem"]
+        for name in ("teacher", "head_shares", "phase_weights"):
+            if not fields["recipe"][name]:
+                del fields["recipe"][name]
+        if not self.names:
+            del fields["names"]
         return fields

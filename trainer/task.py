@@ -7,10 +7,12 @@ from typing import TypeAlias
 
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
+from trainer.checkpoints import NamedArrays
 from trainer.options import Tuning
 from trainer.problem import Problem
 from trainer.record import RunRecord
 from trainer.stream.mix import Mix
+from trainer.teacher import Teacher
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,11 @@ class Task:
     problem: Problem
     out: str
     datasets: list[str]
-    init: str | None
+    init: NamedArrays | None  # the weights to start from
     record: RunRecord
     tuning: Tuning
     sims: str | None = None
+    teacher: Teacher | None = None
     deadline: float = math.inf  # by the wall clock; the run saves and stops there
 
     def mix(self) -> Mix:

@@ -127,7 +127,8 @@ class _RayPool:
             free = int(available.get(node, {}).get("CPU", 0)) - coming
             cores = cores_for_jobs(resources)
             taken = min(free, cores - sum(member.threads for member in here), wanted - self._held())
-            hosts += [self._start(node, size) for size in actor_sizes(cores, taken)]
+            sizes = [1] * taken if self._job.holds_gil else actor_sizes(cores, taken)
+            hosts += [self._start(node, size) for size in sizes]
         return hosts
 
     def close(self) -> None:

@@ -1,9 +1,9 @@
 """Asks a net, native or not, to rank the moves of a single position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from engine.scrabble.arena import Judge
+from engine.scrabble.arena import Judge, Outputs
 from engine.scrabble.features import Judgement, candidate_features, net_choice
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet, summarize_moves
@@ -21,6 +21,7 @@ class Advice(NamedTuple):
     value: float
     spread: float
     static_rank: int  # from 1
+    others: Sequence[float] = ()  # any further outputs of the net
 
 
 class Adviser:
@@ -40,21 +41,34 @@ class Adviser:
         moves = self._searcher.moves(situation.position, top)
         if not situation.position.bag or moves[0].text == "pass":
             return []
-        judgement, chosen = self._judge(situation, moves)
-        values, spreads = (outputs.tolist() for outputs in judgement)
-        order = sorted(range(len(moves)), key=lambda index: (index != chosen, -values[index]))
-        return [Advice(moves[i], values[i], spreads[i], i + 1) for i in order]
+        outputs = self._outputs(situation, moves)
+        chosen = self._choice(situation, moves, Judgement(*outputs[:2]))
+        advice = _advice(moves, outputs, range(1, len(moves) + 1))
+        return sorted(advice, key=lambda each: (each.move != moves[chosen], -each.value))
 
     def candidates(self, situation: Situation, count: int | None) -> list[Advice]:
         return self.rank(situation, count and max(_POOL * count, MATCH_TOP))[:count]
 
-    def _judge(self, situation: Situation, moves: Sequence[Move]) -> tuple[Judgement, int]:
+    def judge(self, situation: Situation, moves: Sequence[Move]) -> list[Advice]:
+        """Values these moves, however poor their static equity."""
+        equities = [move.equity for move in self._searcher.moves(situation.position)]
+        ranks = [1 + sum(equity > move.equity for equity in equities) for move in moves]
+        return _advice(moves, self._outputs(situation, moves), ranks)
+
+    def _outputs(self, situation: Situation, moves: Sequence[Move]) -> Outputs:
+        if isinstance(self._net, NativeNet):
+            return self._net.judgement(summarize_moves(self._summarizer, situation, moves))
+        return self._net(candidate_features(self._lexicon, [(situation, moves)]))
+
+    def _choice(self, situation: Situation, moves: Sequence[Move], judgement: Judgement) -> int:
         if not isinstance(self._net, NativeNet):
-            features = candidate_features(self._lexicon, [(situation, moves)])
-            judgement = Judgement(*self._net(features))
-            return judgement, net_choice(moves, judgement)
-        judgement = self._net.judgement(summarize_moves(self._summarizer, situation, moves))
+            return net_choice(moves, judgement)
         player = core.NativeNetPlayer(self._net.native, len(moves), 0)
         where = self._lexicon.tiles.native, situation.position, situation.native_history
         chosen = Move.from_native(player.choose(self._workspace, *where, 0))
-        return judgement, [move.text for move in moves].index(chosen.text)
+        return [move.text for move in moves].index(chosen.text)
+
+
+def _advice(moves: Sequence[Move], outputs: Outputs, ranks: Iterable[int]) -> list[Advice]:
+    by_move = zip(moves, ranks, *(each.tolist() for each in outputs), strict=True)
+    return [Advice(move, value, spread, rank, rest) for move, rank, value, spread, *rest in by_move]

@@ -15,6 +15,7 @@ from engine.errors import check_range
 from engine.scrabble.features import Features, InputShape, power_tiles
 from engine.scrabble.native import core
 from engine.scrabble.players import HastyPlayer, Player
+from engine.scrabble.position import Move, Situation
 from engine.scrabble.records import to_arrow
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
@@ -23,8 +24,11 @@ MAX_OPENING_PLIES = 20
 # Games are split between two arenas, so that one finds moves while the net judges the other's.
 _ARENAS, _GAMES_IN_FLIGHT = 2, 128
 
+Outputs = Sequence[NDArray[np.float32]]
 # A judge runs a net: it takes feature rows and returns the value and the spread of each.
-Judge = Callable[[Features], Sequence[NDArray[np.float32]]]
+Judge = Callable[[Features], Outputs]
+# A player outside the core is given some turns, and returns a legal move for each.
+Chooser = Callable[[Lexicon, Sequence[Situation]], Sequence[Move]]
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def play_games(
     settings: PlaySettings,
     first: int,
     count: int,
-    judges: Sequence[Judge | None] = (None, None),
+    judges: Sequence[Judge | Chooser | None] = (None, None),
     second_lexicon: Lexicon | None = None,
 ) -> pa.Table:
     """Plays `count` games, numbered from `first`.
@@ -56,7 +60,8 @@ def play_games(
     `judges` has an entry for each stage of each player. They are called on other threads.
     If `second_lexicon` is given, the second player uses its leave values.
     """
-    own_tables = lexicon.tables, (second_lexicon or lexicon).tables
+    lexica = lexicon, second_lexicon or lexicon
+    own_tables = lexica[0].tables, lexica[1].tables
     stages = [
         core.Stage(stage.native(), side, stage.until or -1)
         for side, player in enumerate(settings.players)
@@ -69,22 +74,28 @@ def play_games(
     arenas = [
         core.Arena(*setup, low, high - low, _GAMES_IN_FLIGHT) for low, high in pairwise(bounds)
     ]
-    _play_out(arenas, InputShape.of_tiles(lexicon.tiles), judges)
+    by_stage = [lexica[side] for side, each in enumerate(settings.players) for _ in each.stages]
+    _play_out(arenas, by_stage, judges)
     return pa.concat_tables(pa.table(to_arrow(arena.finish())) for arena in arenas)
 
 
-def _play_out(arenas: list[core.Arena], shape: InputShape, judges: Sequence[Judge | None]) -> None:
+def _play_out(arenas: list[core.Arena], lexica: Sequence[Lexicon], judges: Sequence[Any]) -> None:
+    shape = InputShape.of_tiles(lexica[0].tiles)
     turns: deque[tuple[core.Arena, dict[int, Future[Any]]]] = deque((a, {}) for a in arenas)
     with ThreadPoolExecutor(_ARENAS) as pool:
         while turns:
             arena, asked = turns.popleft()
             for stage, answer in asked.items():
                 arena.answer(stage, *(np.ascontiguousarray(x, np.float32) for x in answer.result()))
-            asked = {}
+            asked, waiting = {}, {}
             for stage, (planes, scalars) in enumerate(arena.advance()):
                 if len(scalars):
-                    judge = judges[stage]
-                    assert judge is not None
-                    asked[stage] = pool.submit(judge, Features.from_flat(shape, planes, scalars))
-            if asked:
+                    rows = Features.from_flat(shape, planes, scalars)
+                    asked[stage] = pool.submit(judges[stage], rows)
+                elif found := arena.waiting_turns(stage):
+                    waiting[stage] = [Situation.from_native(*turn) for turn in found]
+            for stage, situations in waiting.items():
+                moves = judges[stage](lexica[stage], situations)
+                arena.play_waiting_turns(stage, [move.native for move in moves])
+            if asked or waiting:
                 turns.append((arena, asked))

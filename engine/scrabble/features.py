@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SQUARES, Move, Situation
+from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.lexicon_files import parse_tiles
 from engine.scrabble.words.tiles import BLANK, TileSet
@@ -87,6 +88,17 @@ def example_rows(
         | {"transposed": rows["transposed"].view(np.bool_)}
         | {"squares": rows["squares"].reshape(-1, 4, RACK_SIZE)}
     )
+
+
+def turn_features(lexicon: Lexicon, picked: Iterable[tuple[Turns, Picks]]) -> Features:
+    """Builds a row for each of these stored turns, in order and untransposed."""
+    parts = []
+    for turns, picks in picked:
+        choices = np.zeros((len(picks.game), 2), np.int32)
+        choices[:, 0] = np.arange(len(choices))
+        parts.append((turns.examples(np.arange(len(turns.offsets) - 1), picks), choices))
+    rows = example_rows(lexicon, parts)
+    return Features(rows["planes"], rows["scalars"])
 
 
 def candidate_features(

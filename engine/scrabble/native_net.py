@@ -1,6 +1,7 @@
 """The native net, whose inputs and forward pass are in the core. `docs/native-net.md` has both."""
 
 import hashlib
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from engine.scrabble.features import Judgement
 from engine.scrabble.native import core
 from engine.scrabble.position import Move, Situation
+from engine.scrabble.words.lexicon import Lexicon
 
 
 class Layer(NamedTuple):
@@ -39,6 +41,10 @@ class NativeNet:
             digest.update(str(array.shape).encode() + array.tobytes())
         return digest.hexdigest()
 
+    @property
+    def letters(self) -> int:
+        return (self.native.inputs() - core.summary_size(0)) // 2
+
     def takes(self, letters: int) -> bool:
         return self.native.inputs() == core.summary_size(letters)
 
@@ -52,6 +58,19 @@ class NativeNet:
         """Gives the forecasts on the scales of a transformer's `value` and `spread`."""
         win_logits, later_spreads = self.forecasts(summaries).T
         return Judgement(np.tanh(win_logits / 2), np.tanh(later_spreads / core.SPREAD_SCALE))
+
+
+class Summarizers:
+    """A summarizer holds scratch space, so each thread gets its own."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon, self._per_thread = lexicon, threading.local()
+        self.inputs = core.summary_size(len(lexicon.tiles.kinds) - 1)
+
+    def mine(self) -> core.Summarizer:
+        if not hasattr(self._per_thread, "summarizer"):
+            self._per_thread.summarizer = core.Summarizer(self._lexicon.tables)
+        return self._per_thread.summarizer  # type: ignore[no-any-return]
 
 
 def summarize_moves(

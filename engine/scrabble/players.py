@@ -193,7 +193,24 @@ class BestPlayer(ModelPlayer):
         return 2 * max(min(new_games // 200, 150_000 // self.nodes, 250), 1)
 
 
-PLAYERS: tuple[type[Player], ...] = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer, BestPlayer)
+@dataclass(frozen=True, kw_only=True)
+class PythonPlayer(Player):
+    NAME = "python"
+
+    model: str = ANY_MODEL  # FILE.py:NAME, or only the name when stored in a manifest
+
+    @property
+    def repeats(self) -> bool:
+        return False
+
+    def native(self) -> core.Player:
+        return core.OutsidePlayer(self.endgame or 0)
+
+    def usual_shard_games(self, new_games: int) -> int:
+        return 8 * min(max(new_games // 128, 1), 64)
+
+
+PLAYERS = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer, BestPlayer, PythonPlayer)
 
 
 def is_native(model: str) -> bool:

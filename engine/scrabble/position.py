@@ -1,7 +1,7 @@
 """Positions and moves, one at a time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.scrabble.native import core
 
@@ -41,10 +41,17 @@ class Situation(NamedTuple):
     position: Position
     last_move: Move | None = None
     turns_since_bingo: int = 0  # counted for the opponent
+    own_turns_since_bingo: int = 0  # which becomes that, once the mover has played
+
+    @classmethod
+    def from_native(cls, position: Any, history: Any) -> "Situation":
+        last, *since = history
+        return cls(Position(*position), Move.from_native(last) if last else None, *since)
 
     @property
-    def native_history(self) -> tuple[tuple[str, str, int, float] | None, int]:
-        return self.last_move.native if self.last_move else None, self.turns_since_bingo
+    def native_history(self) -> tuple[tuple[str, str, int, float] | None, int, int]:
+        last = self.last_move.native if self.last_move else None
+        return last, self.turns_since_bingo, self.own_turns_since_bingo
 
 
 def premiums() -> list[tuple[int, int]]:

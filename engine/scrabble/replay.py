@@ -1,6 +1,6 @@
 """Replays stored games in the core."""
 
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from engine.scrabble.native import core
-from engine.scrabble.position import Move, Position, Situation
+from engine.scrabble.position import Position, Situation
 from engine.scrabble.records import from_arrow, move_kinds
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
@@ -45,17 +45,25 @@ class Turns:
     def tiles_placed(self) -> NDArray[np.uint8]:
         return self._facts()[2]
 
+    @cached_property
+    def eligible(self) -> Picks:
+        return eligible_turns(self)
+
     def games_and_plies(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         game = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
         return game, np.arange(len(game)) - self.offsets[game]
 
     def situation(self, game: int, turn: int) -> Situation:
         """Returns a turn's situation. Until the bag is empty, the opponent has only their leave."""
-        fields, (last, since), kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
+        fields, history, kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
         position = Position(*fields)
         if position.bag:
             position = position._replace(racks=(position.racks[0], kept))
-        return Situation(position, Move.from_native(last) if last else None, since)
+        return Situation.from_native(position, history)
+
+    def leaves(self) -> tuple[list[str], NDArray[np.uint8]]:
+        """Returns each turn's leave, and how many tiles of its rack the record accounts for."""
+        return core.turn_leaves(self.tiles.native, self.shard)
 
     def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
         """Replays the picks for `example_rows`. No pick may be its game's last turn."""

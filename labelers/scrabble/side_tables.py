@@ -1,7 +1,8 @@
-"""Writes the targets out beside the games, for other tools."""
+"""Writes the targets and the turns out beside the games, for other tools."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from engine.scrabble.native import core
@@ -10,6 +11,7 @@ from engine.scrabble.replay import Turns, draw_turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
 from schemas.manifest import Assets
 from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS
+from schemas.scrabble.turns import TURNS
 
 _PADDING = 0xFF  # fills a target's squares out to seven
 
@@ -31,6 +33,47 @@ class TargetTable:
             stored.drop_columns("spread").equals(fresh.drop_columns("spread"))
             and np.allclose(stored["spread"], fresh["spread"], rtol=0, atol=1e-6)
         )
+
+
+class TurnTable:
+    name, format = "turns", TURNS
+
+    def rows(self, assets: Assets, games: pa.Table) -> pa.Table:
+        return turn_rows(TileSet.parse(assets["tiles"][1]), games)
+
+    def agree(self, stored: pa.Table, fresh: pa.Table) -> bool:
+        return bool(stored.equals(fresh))
+
+
+def turn_rows(tiles: TileSet, games: pa.Table) -> pa.Table:
+    turns = Turns(tiles, games)
+    (game, ply), (leaves, shown) = turns.games_and_plies(), turns.leaves()
+    rack, kind, place, word = (
+        pc.list_flatten(games[n]) for n in ("rack", "kind", "place", "tiles")
+    )
+    placed = np.append(0, turns.tiles_placed.cumsum(dtype=np.int64))
+    on_board = placed[:-1] - placed[turns.offsets[game]]
+    first_lead = games["first_score"].to_numpy() - games["second_score"].to_numpy()
+    final_spread = np.where(ply % 2, -1, 1) * first_lead[game]
+    written = pc.binary_join_element_wise(pc.if_else(pc.equal(place, ""), "exch", place), word, " ")
+    return TURNS.table(
+        {
+            "game_id": games["game_id"].take(game),
+            "turn": ply,
+            "by_player": games["player_starts"].to_numpy()[game] == (ply % 2 == 0),
+            "sampled": ply < games["opening_plies"].to_numpy()[game],
+            "rack": rack,
+            "kind": kind,
+            "move": pc.if_else(pc.equal(word, ""), "pass", written),
+            "score": turns.score,
+            "leave": pa.array(leaves, pa.string()),
+            "known": shown == tiles.total - on_board - turns.unseen,
+            "bag": np.maximum(turns.unseen - RACK_SIZE, 0),
+            "spread": turns.spread_after,
+            "final_spread": final_spread,
+            "result": (np.sign(final_spread) + 1) / 2,
+        }
+    )
 
 
 def target_rows(tiles: TileSet, games: pa.Table, all_turns: bool) -> pa.Table:

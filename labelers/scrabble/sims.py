@@ -79,7 +79,7 @@ class SimLabeller:
         return simulator.run(situation.position, self._settings, seed, candidates=moves)
 
     def _label(self, sim_input: SimInput) -> dict[str, Any]:
-        position, last_move, turns_since_bingo = sim_input.situation
+        position, last_move, turns_since_bingo, _ = sim_input.situation
         tiles = self._lexicon.tiles
         simmed = self._simulate(sim_input.situation, mixed_key(self._seed, sim_input.position))
         candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
@@ -97,7 +97,7 @@ class SimLabeller:
 
     def _racks_used(self, situation: Situation) -> str:
         """Names the racks used: "partial leave" if an imported game hides some of the leave."""
-        position, last_move, _ = situation
+        position, last_move, *_ = situation
         if self._settings.opponent_racks == "leave" and last_move and position.bag:
             used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
             return "leave" if len(used) + len(position.racks[1]) == RACK_SIZE else "partial leave"

@@ -34,10 +34,11 @@ def export(options: ExportOptions) -> ExportedModel:
     A transformer becomes ONNX or a torch program (.pt2), and a native net a .rmnet file.
     With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
     folder with the uint8 model under the name of `out`. Without torch here, a GPU node does it.
+    A run of your own `model` needs that again.
     """
     path, placement = Path(options.out), Placement.among(options)
     checkpoint = load_checkpoint(options.run)
-    problem = problem_named(checkpoint.record.problem)
+    problem = problem_named(checkpoint.record.problem, options.model)
     if path.suffix not in problem.model_suffixes:
         suffixes = " or ".join(problem.model_suffixes)
         raise InputError(f"the model's name must end in {suffixes}, unlike {path.name}")

@@ -5,7 +5,7 @@ from functools import partial
 from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import InputError
-from rackmill.api.summary import DatasetInfo, info
+from rackmill.api.summary import DatasetInfo, dataset_info
 from rackmill.game import Game
 from rackmill.jobs import run_on_shards
 from rackmill.options import GenOptions
@@ -40,16 +40,16 @@ def generate(options: GenOptions) -> DatasetInfo:
         _check_no_orphan_labels(game, dataset, set(shards) - present)
     nets, service = Nets.split(setup.models)
     writer = partial(game_writer, dataset.location, game.format, game.player, nets)
-    job = Job("gen", writer, service, dataset.location)
+    job = Job("gen", writer, service, dataset.location, holds_gil=setup.holds_gil)
     run_on_shards(job, shards, placement, options.progress, finished=present)
-    return info(options.out)
+    return dataset_info(options.out)
 
 
 def _check_no_orphan_labels(game: Game, dataset: Dataset, missing: set[Shard]) -> None:
     for shard, files in game.label_set.label_files(dataset, missing).items():
         raise InputError(
             f"{dataset.location}/{files[0]} labels {games_file(shard)}, which is gone, and "
-            f"a net would not play the same games again; {dataset.cure} first"
+            f"its players would not play the same games again; {dataset.cure} first"
         )
 
 

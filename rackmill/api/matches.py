@@ -44,6 +44,7 @@ class MatchResult:
     mean_scores: tuple[float, float]
     bingos: tuple[float, float]  # the mean per game
     verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
+    names: tuple[str, str] = ("", "")  # the players, with each net's name beside its hash
 
 
 @takes(MatchOptions)
@@ -59,12 +60,15 @@ def match(options: MatchOptions) -> MatchResult:
         game, seed = game_of(existing), choose_seed(options.seed, existing)
         pairs, sprt = _length(options, existing)
         setup = game.set_up_match(options, existing)
-        named = [options.player or "", options.opponent or ""]
+        # A function is known only by its name, which the settings have.
+        given = {"player": options.player, "opponent": options.opponent}
+        named = [p if isinstance(p, str) else setup.settings[role] for role, p in given.items()]
         folder = MatchFolder.open_match(out, setup.manifest(seed), options.keep_games, named, sprt)
-        if options.out is not None:
-            folder.keep(setup.assets)
         say(f"match: {setup.description}, seed {seed}", options.progress)
         board = _Scoreboard(game, folder, setup.assets, 2 * pairs, sprt)
+        # A finished match from before matches kept their lexicon is left as it is.
+        if options.out is not None and (folder.store.entries("assets") or not board.is_decided()):
+            folder.keep(setup.assets)
         if not board.is_decided():
             nets, service = Nets.split(setup.models)
             summarize = None if folder.keeps_games else game.results
@@ -72,13 +76,13 @@ def match(options: MatchOptions) -> MatchResult:
                 match_player, folder.manifest, setup.assets, game.player, summarize, nets
             )
             home = None if options.out is None else folder.location
-            job, done = Job("match", worker, service, home=home), folder.shards()
+            job = Job("match", worker, service, home=home, holds_gil=setup.holds_gil)
             run_on_shards(
                 job,
                 board.shards,
                 placement,
                 options.progress,
-                finished=done,
+                finished=folder.shards(),
                 on_result=board.record,
                 note=board.standing,
             )
@@ -172,14 +176,16 @@ class _Scoreboard:
         rows = pa.concat_tables(self._counted).slice(
             0, 2 * self._stop.pairs if self._stop else None
         )
-        scores, settings = pair_scores(_spreads(rows)), self._folder.manifest.settings
+        scores, manifest = pair_scores(_spreads(rows)), self._folder.manifest
+        player, opponent = manifest.settings["player"], manifest.settings["opponent"]
 
         def means(name: str) -> tuple[float, float]:
             ours, theirs = (float(rows[n].to_numpy().mean()) for n in (name, f"opponent_{name}"))
             return ours, theirs
 
         return MatchResult(
-            players=(settings["player"], settings["opponent"]),
+            players=(player, opponent),
+            names=(manifest.named(player), manifest.named(opponent)),
             seed=self._folder.manifest.seed,
             pairs=len(scores),
             win_rate=float(scores.mean()),

@@ -94,7 +94,7 @@ def _config(model: OnnxModel, name: str, backend: str, max_batch: int) -> str:
         kind, dims = TRITON_TYPES[model.input_types[input_name]], list(model.row_shapes[input_name])
         lines.append(f'input {{ name: "{input_name}" data_type: TYPE_{kind} dims: {dims} }}')
     for output in model.interface.outputs:
-        if shape := dims_by_axes.get(model.outputs.get(output, 0)):
+        if shape := dims_by_axes.get(model.output_axes.get(output, 0)):
             lines.append(f'output {{ name: "{output}" data_type: TYPE_FP32 {shape} }}')
     lines += [
         f"dynamic_batching {{ max_queue_delay_microseconds: {_QUEUE_DELAY_MICROSECONDS} }}",

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from engine.errors import InputError, StorageError, StoreAccessError
 from rackmill.game import Game
+from rackmill.registry import side_tables_of
 from schemas.dataset import Dataset, games_file, labels_folder
 from schemas.layout import Shard
 from schemas.parquet import StoredTable
@@ -34,6 +35,7 @@ class ShardChecker:
     def __init__(self, game: Game, location: str, sample: float) -> None:
         self._game, self._dataset, self._sample = game, Dataset(location), sample
         manifest, self._assets = self._dataset.manifest, self._dataset.read_assets()
+        self._tables = side_tables_of(self._dataset)
         self._find_faults = game.referee(manifest, self._assets)
         self._play = game.player(manifest, self._assets, []) if sample else None
 
@@ -72,7 +74,7 @@ class ShardChecker:
 
     def _label_problems(self, shard: Shard, games: StoredTable) -> Problems:
         problems = {}
-        for table in self._game.side_tables:
+        for table in self._tables:
             file = f"{labels_folder(table.name)}/{shard.file_name}"
             if not self._dataset.store.exists(file):
                 continue

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from engine.files import FilePath
 from rackmill.api.matches import stored_score
+from rackmill.api.nets import NetInfo, names_a_net, net_info
 from rackmill.registry import GAMES, game_of
 from rackmill.signatures import checks_types
 from schemas.dataset import Dataset, labels_folder
@@ -56,12 +57,17 @@ class DatasetInfo:
     seed: int
     recipe: dict[str, Any]
     engine_signature: int
+    nets: dict[str, str] = field(default_factory=dict)  # their names, by the hashes in `recipe`
 
 
 @checks_types
-def info(dataset: FilePath) -> DatasetInfo:
-    """Describe a dataset from its files alone. It may still be growing."""
-    opened = Dataset(dataset)
+def info(dataset: FilePath) -> DatasetInfo | NetInfo:
+    """Describe a dataset, which may still be growing, or a net's file."""
+    return net_info(dataset) if names_a_net(dataset) else dataset_info(dataset)
+
+
+def dataset_info(location: FilePath) -> DatasetInfo:
+    opened = Dataset(location)
     shards, goal, manifest = opened.shards(), opened.layout().goal, opened.manifest
     game, games = game_of(opened), sum(shard.games for shard in shards)
     sample = list(shards)[:: len(shards) // _MOST_FOOTERS + 1]
@@ -96,6 +102,7 @@ def info(dataset: FilePath) -> DatasetInfo:
         seed=manifest.seed,
         recipe=manifest.settings,
         engine_signature=manifest.engine_signature,
+        nets=manifest.names,
     )
 
 

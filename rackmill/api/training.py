@@ -1,16 +1,20 @@
 """`rackmill train`."""
 
+import os
+import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cluster.placement import Placement
+from cluster.placement import Placement, Where
 from cluster.ranks import Ranks, check_local_gpus, torchrun_rank
 from cluster.runner import is_on_cluster
 from cluster.training import launch_training
-from engine.errors import TimeLimitError
+from engine.errors import InputError, TimeLimitError
 from engine.extras import require_extra
 from engine.files import FilePath
 from engine.options import given
+from rackmill.api.exporting import export
+from rackmill.api.nets import stored_net
 from rackmill.game import Game
 from rackmill.options import TrainOptions
 from rackmill.progress import StatusLine, say
@@ -18,14 +22,14 @@ from rackmill.registry import game_of, problem_named, problem_with_preset
 from rackmill.signatures import takes
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
-from schemas.stores.locations import open_store
-from trainer.checkpoints import Checkpoint, load_checkpoint
+from trainer.checkpoints import StoredNet, has_checkpoint, load_checkpoint
 from trainer.options import RunOptions, Tuning
 from trainer.planning import RunRequest, open_run
 from trainer.problem import Problem, distiller_of
 from trainer.run import Run
 from trainer.stream.mix import DatasetUse
 from trainer.task import Task
+from trainer.teacher import Teacher
 
 __all__ = ["DatasetUse", "TrainingResult", "train"]
 
@@ -48,7 +52,7 @@ def train(options: TrainOptions) -> TrainingResult:
     """Train a value net into the folder `out`, or resume the run that is there.
 
     The options are those of `rackmill train`. On an existing run, one left as None takes the run's
-    value, and one that contradicts the run is an error.
+    value, and one that contradicts the run is an error. `model` is a torch module of your own.
     """
     progress = options.progress and not torchrun_rank()
     ranks = Ranks(options.gpus, Placement.among(options))
@@ -90,29 +94,52 @@ def _prepare(options: TrainOptions, deadline: float, progress: bool) -> tuple[Ru
     datasets = [
         _wait_for_gen(path, progress) if options.follow else Dataset(path) for path in paths
     ]
-    init = None if options.init is None else open_store(options.init).location
-    parent = load_checkpoint(init) if init else None
+    parent = None if options.init is None else stored_net(options.init)
     problem = _choose_problem(game_of(datasets[0]), options, parent)
     sims = None if options.sims is None else distiller_of(problem).open_sims(options.sims)
+    teacher = (
+        None if options.teacher is None else open_teacher(options.teacher, datasets[0], options)
+    )
     asked = RunOptions.among(options).given() | given(weights=weights)
-    run = open_run(options.out, RunRequest(problem, datasets, asked, parent, sims))
+    request = RunRequest(problem, datasets, asked, parent, sims, teacher, options.any_lexicon)
+    run = open_run(options.out, request)
     return run, Task(
         problem=problem,
         out=run.location,
         datasets=[dataset.location for dataset in datasets],
-        init=init,
+        init=parent.weights if parent else None,
         record=run.record,
         tuning=Tuning.among(options),
         sims=sims.location if sims else None,
+        teacher=teacher,
         deadline=deadline,
     )
 
 
-def _choose_problem(game: Game, options: TrainOptions, parent: Checkpoint | None) -> Problem:
-    if options.preset is not None:
-        return problem_with_preset(game, options.preset)
-    earlier = Run.find(options.out) or parent
-    return problem_named(earlier.record.problem) if earlier else game.problems[0]
+def _choose_problem(game: Game, options: TrainOptions, parent: StoredNet | None) -> Problem:
+    if options.preset is not None or options.model is not None:
+        return problem_with_preset(game, options.preset, options.model)
+    run = Run.find(options.out)
+    name = run.record.problem if run else parent.problem if parent else game.problems[0].name
+    if (problem := problem_named(name)) not in game.problems:
+        raise InputError(f"a {name} net cannot learn from games of {game.name}")
+    if not problem.presets:  # it says which model it needs
+        problem.network(run.record.plan.shape if run else parent.shape if parent else {})
+    return problem
+
+
+def open_teacher(net: FilePath, dataset: Dataset, options: TrainOptions) -> Teacher:
+    """A run teaches as the file that it would be exported to."""
+    game, place = game_of(dataset), os.fspath(net)
+    if not has_checkpoint(place):
+        return game.teacher(place, dataset, options.any_lexicon)
+    stored = stored_net(place)
+    suffix = problem_named(stored.problem).model_suffixes[-1]
+    with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
+        where = vars(Where.among(options))
+        file = export(place, f"{scratch}/teacher{suffix}", **where).path
+        teacher = game.teacher(file, dataset, options.any_lexicon)
+    return replace(teacher, name=stored.name, identity=stored.checksum)
 
 
 def _wait_for_gen(path: FilePath, progress: bool) -> Dataset:

@@ -13,11 +13,12 @@ from rackmill.pilots import Stage
 from rackmill.progress import say
 from schemas.stores.locations import open_store
 from trainer.checkpoints import CHECKPOINTS_KEPT
-from trainer.options import Tuning
+from trainer.options import SIZE_OPTIONS, Tuning
 from trainer.problem import Problem
 from trainer.record import RunRecord
 
 _CPU_BATCH = 64  # a GPU's batch would take a CPU minutes a step, at no better rate
+_COSTLY_OPTIONS = ("preset", "relative_bias", "optimizer", "phase_weights", *SIZE_OPTIONS)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class TrainingPilot:
         here, plan = gpus_at(Placement(local=True)), record.plan
         gpus = options.gpus or here
         chosen: Mapping[str, Any] = {
-            k: record.options[k] for k in ("preset", "relative_bias", "optimizer")
+            key: value for key, value in record.options.items() if key in _COSTLY_OPTIONS
         }
         takes_whole_batches = here or problem.has_costly_rows
         batch_size = plan.batch_size if takes_whole_batches else min(plan.batch_size, _CPU_BATCH)
@@ -61,6 +62,7 @@ class TrainingPilot:
         # The clock starts after the first step.
         rate, assumed = (result.rows - batch_size) / result.seconds, None
         usual = problem.presets[chosen["preset"]].gpu_rows_a_second
+        usual = None if chosen.keys() & SIZE_OPTIONS else usual
         if gpus > here > 0:
             rate, assumed = rate * gpus / here, f"{gpus} GPUs scale perfectly from these {here}"
         elif gpus > here and usual:

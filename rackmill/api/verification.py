@@ -19,7 +19,7 @@ from rackmill.api.shard_checks import Findings, Problems, ShardChecker
 from rackmill.jobs import run_on_shards
 from rackmill.options import VerifyOptions
 from rackmill.progress import say
-from rackmill.registry import GAMES, game_of
+from rackmill.registry import GAMES, game_of, side_tables_of
 from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.layout import Shard
@@ -104,7 +104,7 @@ def _why_not_repeatable(dataset: Dataset) -> str | None:
     if not dataset.manifest.is_of_this_engine:
         return "another engine version made these games"
     if not game_of(dataset).has_repeatable_players(dataset.manifest):
-        return "a transformer played these games"
+        return "a transformer or another program played these games"
     return None
 
 
@@ -140,7 +140,7 @@ def _repair(
         writer = partial(game_writer, dataset.location, game.format, game.player, Nets())
         make_again(GAMES_FOLDER, writer, games)
     present = dataset.shards()
-    for table in game.side_tables:
+    for table in side_tables_of(dataset):
         folder = labels_folder(table.name)
         shards = [s for s in bad_shards(folder) if s in present and s not in games]
         make_again(folder, partial(SideTableWriter, dataset.location, game.format, table), shards)
@@ -167,7 +167,7 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
     laid_out = set(layout.shards(layout.extent))
     # A missing shard's labels stay valid if the seed will give the same games again.
     labelled = present if _why_not_repeatable(dataset) else laid_out
-    label_folders = (labels_folder(table.name) for table in game_of(dataset).side_tables)
+    label_folders = (labels_folder(table.name) for table in side_tables_of(dataset))
     expected = {GAMES_FOLDER: laid_out} | dict.fromkeys(label_folders, labelled)
     for folder, shards in expected.items():
         for name in dataset.store.entries(folder):

@@ -36,25 +36,29 @@ def gen(**options: Any) -> Result:
 @flags(LabelOptions)
 @prints_result
 def label(**options: Any) -> Result:
-    """Write training targets beside a dataset's games."""
+    """Write training targets, or a table of turns, beside a dataset's games."""
     labels = rackmill.label(progress=True, **options)
     return labels, f"{labels.path} covers {labels.games:,} games"
 
 
 @click.command()
-@click.argument("dataset")
+@click.argument("dataset", metavar="DATASET|RUN|MATCH|FOLDER|NET")
 @prints_result
-def info(
-    dataset: str,
-) -> Result:
-    """Describe a dataset, or say how far a run, a match or a sim has come."""
-    from rackmill.api.summary import job_progress, stage_progress
+def info(dataset: str) -> Result:
+    """Describe a dataset or a net, or say how far a run, a match or a sim has come."""
+    from rackmill.api.nets import names_a_net, net_info
+    from rackmill.api.summary import dataset_info, job_progress, stage_progress
+    from rackmill.registry import side_tables_of
+    from schemas.dataset import Dataset
+    from schemas.manifest import with_names
 
+    if names_a_net(dataset):
+        return _described_net(net_info(dataset))
     if stages := stage_progress(dataset):
         return stages, "\n".join(f"{name}: {_progress_text(job)}" for name, job in stages.items())
     if job := job_progress(dataset):
         return job, _progress_text(job)
-    found = rackmill.info(dataset)
+    found = dataset_info(dataset)
     unfinished = found.games < found.games_requested
     lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
     if found.games:
@@ -65,15 +69,34 @@ def info(
             "ties": f"{found.tie_rate:.2%}",
         }
     lines |= {"lexicon": found.lexicon, "leaves": found.leaves, "tiles": found.tiles}
-    lines |= {key.replace("_", " "): str(value) for key, value in found.recipe.items()}
+    for key, value in found.recipe.items():
+        lines[key.replace("_", " ")] = with_names(str(value), found.nets)
     lines["seed"] = str(found.seed)
+    tables = {table.name for table in side_tables_of(Dataset(dataset))}
     covered = (
-        f"{name} ({count:,} {'games' if name.startswith('targets-') else 'positions'})"
+        f"{name} ({count:,} {'games' if name in tables else 'positions'})"
         for name, count in found.labels.items()
     )
     lines["labels"] = ", ".join(covered) or "none"
     lines |= {f"{name} so far": _progress_text(job) for name, job in found.unfinished.items()}
-    return found, "\n".join(f"{name:<14} {text}" for name, text in lines.items())
+    return found, _aligned(lines)
+
+
+def _described_net(net: "rackmill.NetInfo") -> Result:
+    lines = {
+        "net": f"{net.kind}, for {net.game}",
+        "identity": net.identity,
+        "inputs": ", ".join(f"{name} {axes}" for name, axes in net.inputs.items()),
+        "outputs": ", ".join(net.outputs),
+        **net.trained_with,
+        "datasets": ", ".join(identity[:16] for identity in net.datasets),
+        "checkpoint": net.checkpoint and f"{net.checkpoint[:16]}, at step {net.step:,}",
+    }
+    return net, _aligned({name: text for name, text in lines.items() if text})
+
+
+def _aligned(lines: dict[str, str]) -> str:
+    return "\n".join(f"{name:<14} {text}" for name, text in lines.items())
 
 
 def _progress_text(job: "rackmill.JobProgress") -> str:

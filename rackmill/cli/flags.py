@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import wraps
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -15,6 +14,17 @@ from engine.options import REQUIRED, Declared, Usage, declared
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = tuple[object, str]
+
+# A repeated option usually overrides the first, but users repeat these to give several.
+_MEANT_AS_ONE_MORE = (
+    "--sims",
+    "--phase",
+    "--init",
+    "--teacher",
+    "--model",
+    "--player",
+    "--opponent",
+)
 
 
 def flags(options: type, *only: str) -> Callable[[Command], Command]:
@@ -39,11 +49,35 @@ def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
     if option.kind is bool:
         negation = f"/--no-{option.flag[2:]}" if usage.has_negation else ""
         return click.option(option.flag + negation, is_flag=True, **settings)
+    if usage.is_table or usage.is_repeated:
+        gather = _as_table if usage.is_table else lambda _, __, values: list(values) or None
+        return click.option(
+            *dict.fromkeys((option.flag, option.flag.removesuffix("s"))),
+            option.name,
+            multiple=True,
+            callback=gather,
+            metavar=usage.metavar,
+            help=usage.help,
+        )
     if usage.is_count:
         return count_option(option.flag, **settings)
     # The dataclass checks the choices, so that the command and the API say the same.
     usual = f"[{'|'.join(usage.choices)}]" if usage.choices else "N" if option.kind is int else None
     return single_option(option.flag, type=option.kind, metavar=usage.metavar or usual, **settings)
+
+
+def _as_table(
+    _: click.Context, option: click.Parameter, values: Sequence[str]
+) -> dict[str, float] | None:
+    numbers: dict[str, float] = {}
+    for item in filter(str.strip, ",".join(values).split(",")):
+        name, _equals, text = (part.strip() for part in item.partition("="))
+        try:
+            if numbers.setdefault(name, float(text)) != float(text):
+                raise click.BadParameter(f"{name} is given two values")
+        except ValueError:
+            raise click.BadParameter(f"expected {option.metavar}, not '{item}'") from None
+    return numbers or None
 
 
 def single_option(
@@ -53,8 +87,7 @@ def single_option(
 
     def only(_: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
         if len(set(values)) > 1:
-            # A later number is a usual way to override one, but a second name is meant as one more.
-            if isinstance(values[0], str | Path):
+            if flag in _MEANT_AS_ONE_MORE:
                 raise click.UsageError(f"{flag} takes one value, and was given {len(values)}")
             warnings.warn(
                 f"{flag} is given more than once, and only {values[-1]} counts", stacklevel=1

@@ -31,7 +31,8 @@ def train(datasets: tuple[str, ...], **options: Any) -> Result:
     ]
     lines.append(f"{'head':<12}{'held-out loss':>14}{'base rate':>11}")
     for head, loss in result.losses.items():
-        lines.append(f"{head:<12}{loss:>14.4f}{result.base_rates[head]:>11.4f}")
+        base_rate = f"{result.base_rates[head]:>11.4f}" if head in result.base_rates else ""
+        lines.append(f"{head:<12}{loss:>14.4f}{base_rate}")
     return result, "\n".join(lines)
 
 

@@ -33,7 +33,7 @@ def match(**options: Any) -> Result:
     from workers.match_statistics import Score
 
     result = rackmill.match(progress=True, **options)
-    names = options["player"] or result.players[0], options["opponent"] or result.players[1]
+    names = options["player"] or result.names[0], options["opponent"] or result.names[1]
     lines = {
         "win rate": str(Score(result.pairs, result.win_rate, result.ci95)),
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",

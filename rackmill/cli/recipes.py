@@ -76,8 +76,13 @@ def run(**options: Any) -> Result:
 
 
 @click.command()
-@click.argument("source", metavar="DATASET|RUN|MATCH|FOLDER")
-@single_option("--out", metavar="NAME.html", help="Default: report.html in that folder.")
-def report(source: str, out: str | None) -> None:
-    """Write one HTML page on a dataset, a training run, a match or a recipe's folder."""
-    click.echo(rackmill.report(source, out))
+@click.argument("sources", metavar="DATASET|RUN|MATCH|FOLDER...", nargs=-1, required=True)
+@single_option(
+    "--out", metavar="NAME.html", help="Default: report.html in that folder, or for several here."
+)
+def report(sources: tuple[str, ...], out: str | None) -> None:
+    """Write one HTML page on a dataset, a training run, a match or a recipe's folder.
+
+    Several runs, matches and recipes are set side by side.
+    """
+    click.echo(rackmill.report(sources, out))

@@ -5,13 +5,18 @@ from typing import Any
 
 from engine.errors import InputError, check_range, explained
 from engine.options import MAX_SEED, Options, from_fields
-from engine.scrabble.players import BestPlayer, NetPlayer
+from engine.scrabble.players import BestPlayer, ModelPlayer, NetPlayer, PythonPlayer, read_player
 from engine.scrabble.sim import SimSettings
+from rackmill.api.nets import net_info, stored_net
 from rackmill.options import GenOptions, MatchOptions, TrainOptions
-from rackmill.registry import DEFAULT_GAME, problem_with_preset
+from rackmill.registry import DEFAULT_GAME, problem_named, problem_with_preset
 from rackmill.scrabble.options import LabelOptions, SimOptions
+from trainer.checkpoints import has_checkpoint
+from trainer.options import RunOptions
+from trainer.planning import check_weights
 from trainer.problem import Problem, distiller_of
 from workers.scrabble.matchup import Matchup
+from workers.scrabble.python_players import PythonChooser
 
 # The options classes that check each section's keys.
 _JOBS: dict[str, list[type[Options]]] = {
@@ -40,6 +45,14 @@ def check_recipe(settings: dict[str, Any]) -> None:
             with explained(f"[{name}]"):
                 _check_section(settings[name], jobs)
     problem = problem_of(settings)
+    for name in ("train", "fine_tune"):
+        with explained(f"[{name}]"):
+            _check_training(settings, name, problem)
+    for opponent in settings["match"].get("opponents", ()):
+        with explained("[match] opponents"):
+            _check_opponent(opponent)
+    if settings.keys() & {"sim", "label"} and not settings.keys() & {"gen", "dataset"}:
+        raise InputError("[sim] and [label] need games: a [gen] section, or dataset")
     kinds = [suffix.removeprefix(".") for suffix in problem.model_suffixes]
     if settings.get("play_with", kinds[0]) not in kinds:
         raise InputError(f"play_with must be {' or '.join(kinds)}")
@@ -54,7 +67,28 @@ def check_recipe(settings: dict[str, Any]) -> None:
 
 def problem_of(settings: dict[str, Any]) -> Problem:
     """Returns the kind of net that a recipe trains."""
-    return problem_with_preset(DEFAULT_GAME, settings["train"].get("preset"))
+    training = settings["train"]
+    if start := settings.get("net") or ("preset" not in training and training.get("init")):
+        return problem_named(stored_net(start).problem)
+    return problem_with_preset(DEFAULT_GAME, training.get("preset"))
+
+
+def _check_training(settings: dict[str, Any], section: str, problem: Problem) -> None:
+    if not problem.presets:
+        raise InputError("a recipe cannot train a model of your own; call rackmill.train")
+    options = RunOptions.among(settings.get(section, {})).given()
+    teacher, has_sims = settings.get(section, {}).get("teacher"), section == "fine_tune"
+    check_weights(problem, {}, options, bool(teacher), has_sims and "sim" in settings)
+    if teacher and not has_checkpoint(teacher):
+        net_info(teacher)
+
+
+def _check_opponent(spec: str) -> None:
+    for stage in read_player(spec).stages:
+        if isinstance(stage, ModelPlayer):
+            net_info(stage.model)
+        elif isinstance(stage, PythonPlayer):
+            PythonChooser.load(stage.model)
 
 
 def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:

@@ -13,6 +13,8 @@ from labelers.holdout import ONE_IN
 from rackmill.api.estimates import plan_gen, plan_match
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
+from rackmill.api.nets import stored_net
+from rackmill.api.summary import dataset_info
 from rackmill.api.training_pilot import TrainingPilot
 from rackmill.options import PlanRunOptions, PlayOptions
 from rackmill.pilots import Estimate, Plan, Stage, priced
@@ -23,6 +25,9 @@ from rackmill.recipes.settings import (
     checked_settings,
     fine_tuning,
     head_start,
+    match_options,
+    needs_games,
+    opponent_folders,
     playing_format,
     self_player,
 )
@@ -32,11 +37,12 @@ from rackmill.scrabble.options import PlanSimOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
-from trainer.options import RunOptions, Tuning
+from trainer.options import SIZE_OPTIONS, RunOptions, Tuning
 from trainer.planning import RunRequest, new_record
 from trainer.record import RunRecord
 
 _PILOT_GAMES = 2000
+_SHAPE_OPTIONS = ("preset", "relative_bias", *SIZE_OPTIONS)
 _CORES_LIKE_A_GPU = 2000  # a prototype's 8 x 192 answered 4,000 times as fast on an H100
 _RAY_START_SECONDS, _RAY_JOB_SECONDS = 8, 4
 
@@ -68,13 +74,20 @@ class _Rehearsal:
         self._gpus = options.gpus or self._gpus_here
 
     def stages(self) -> Iterator[Stage]:
-        settings, games = self._settings, self._settings["gen"]["games"]
-        playing = PlayOptions.among(settings["gen"] | self._lexicon).given()
-        gen = _stage(f"{FIRST_NET}/games", plan := plan_gen(games, **playing, **self._pilot))
-        sample = min(games, _PILOT_GAMES, max(plan.pilot, 2 * ONE_IN))
+        settings = self._settings
+        games = settings.get("gen", {}).get("games", 0)
+        games = dataset_info(settings["dataset"]).games if "dataset" in settings else games
+        playing = PlayOptions.among(settings.get("gen", {}) | self._lexicon).given()
+        plan = plan_gen(games or _PILOT_GAMES, **playing, **self._pilot)
+        gen = _stage(f"{FIRST_NET}/games", plan)
+        sample = min(games or _PILOT_GAMES, _PILOT_GAMES, max(plan.pilot, 2 * ONE_IN))
         generate(self._games, sample, shard_games=max(sample // 8, 1), local=True, **playing)
 
-        record = self._record(settings["train"], games)
+        start = settings.get("net") or settings["train"].get("init")
+        inherited = dict(stored_net(start).options) if start else {}
+        inherited = {key: value for key, value in inherited.items() if key in _SHAPE_OPTIONS}
+        chosen = inherited if "net" in settings else inherited | settings["train"]
+        record = self._record(chosen, games or sample)
         training = TrainingPilot.of(
             self._problem,
             self._games,
@@ -84,42 +97,43 @@ class _Rehearsal:
             self._options,
         )
         trained = training.stage(f"{FIRST_NET}/run", record)
-        if self._gpus:
+        if self._gpus and "gen" in settings and "net" not in settings:
             # On GPUs, training hides the games that come after its head start.
             hidden = min(
                 gen.hours * (1 - min(head_start(settings["gen"], self._problem) / games, 1)),
                 trained.hours,
             )
             gen = replace(gen, hours=gen.hours - hidden)
-        yield from (gen, trained)
+        if "teacher" in settings["train"]:
+            trained = replace(trained, assumed="the teacher takes no time")
+        yield from [gen] * needs_games(settings) + [trained] * ("net" not in settings)
         if "label" in settings:
             yield self._labels(games / sample)
         net, exported = self._export(training)
-        matching = dict(settings["match"])
-        top = matching.pop("top", None)
-        player = self_player(net, top)
-        against_hasty = self._played(
-            plan_match(player, "hasty", **matching, **self._lexicon, **self._pilot)
-        )
-        yield replace(exported, name=f"{FIRST_NET}/net")
-        yield replace(against_hasty, name=f"{FIRST_NET}/against-hasty")
+        player = self_player(net, settings["match"].get("top"))
+        opponents = {"hasty": "against-hasty"} | opponent_folders(settings)
+        judging = {"net": exported}
+        judging |= {folder: self._match(player, spec, False) for spec, folder in opponents.items()}
+        yield from (replace(stage, name=f"{FIRST_NET}/{part}") for part, stage in judging.items())
 
         later = dict(self._later_data(net))
         if not later:
             return
-        matching["pairs"] = settings.get("selfplay", {}).get("pairs", matching["pairs"])
-        duel = self._played(plan_match(player, player, **matching, **self._lexicon, **self._pilot))
+        judging["against-parent"] = self._match(player, player, against_parent=True)
         for name, data in later.items():
             more = settings["selfplay"]["games"] if name != "distilled" else 0
             tuning = {k: record.options[k] for k in ("preset", "optimizer")} | fine_tuning(settings)
             yield data
             yield training.stage(f"{name}/run", self._record(tuning, games + more))
-            for part, stage in {
-                "net": exported,
-                "against-hasty": against_hasty,
-                "against-parent": duel,
-            }.items():
-                yield replace(stage, name=f"{name}/{part}")
+            yield from (replace(stage, name=f"{name}/{part}") for part, stage in judging.items())
+
+    def _match(self, player: str, opponent: str, against_parent: bool) -> Stage:
+        options = match_options(self._settings, against_parent)
+        may_stop = options.pop("sprt", None)
+        stage = self._played(
+            plan_match(player, opponent, **options, **self._lexicon, **self._pilot)
+        )
+        return replace(stage, assumed=stage.assumed or (may_stop and "every pair is played"))
 
     def _later_data(self, net: str) -> Iterator[tuple[str, Stage]]:
         """Yields each later net's name, and the stage that makes its labels or games."""
@@ -136,9 +150,8 @@ class _Rehearsal:
                 yield name, replace(games, name=f"{name}/games")
 
     def _record(self, training: dict[str, Any], games: int) -> RunRecord:
-        request = RunRequest(
-            self._problem, [Dataset(self._games)], RunOptions.among(training).given()
-        )
+        options = RunOptions.among(training | {"head_shares": None}).given()
+        request = RunRequest(self._problem, [Dataset(self._games)], options)
         return new_record(request, [games * (ONE_IN - 1) // ONE_IN])
 
     def _labels(self, scale: float) -> Stage:

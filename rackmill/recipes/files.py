@@ -11,13 +11,16 @@ from engine.errors import InputError, explained
 from engine.files import FilePath, read_file
 from engine.input_limits import RECIPE
 from engine.text import numbered_lines
-from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS
+from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS, NET_KEYS, TABLE
 
 FOLDER = Path(__file__).parent
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
 _LENGTHS = {"passes", "steps", "minutes"}
+_NEEDED_SECTIONS = {"gen": ["dataset", "net"], "train": ["net"], "match": []}
 _KIND_NAMES = {
+    TABLE: "names with numbers, as in { late = 2 }",
+    list: 'a list of players, as in ["best"]',
     str: "text in quotes",
     float: "a number",
     int: "a whole number",
@@ -31,13 +34,15 @@ def read_recipe(recipe: FilePath, changes: Mapping[str, Any]) -> dict[str, Any]:
     nested: dict[str, Any] = {}
     with explained("--set"):
         for key, value in changes.items():
-            section, dot, name = key.partition(".")
-            nested = _merged(nested, _checked({section: {name: value} if dot else value}, KEYS))
+            for name in reversed(key.split(".")):
+                value = {name: value}
+            nested = _merged(nested, _checked(value, KEYS))
     settings = _merged(_read(str(recipe), Path(), nested.pop("extends", None)), nested)
     with explained(str(recipe)):
-        for section in ("gen", "train", "match"):
-            if section not in settings:
-                raise InputError(f"it needs a [{section}] section")
+        for section, others in _NEEDED_SECTIONS.items():
+            if not settings.keys() & {section, *others}:
+                raise InputError(", or ".join([f"it needs a [{section}] section", *others]))
+        settings.setdefault("train", {})
         for section, keys in NEEDED_KEYS.items():
             if missing := [key for key in keys if key not in settings.get(section, keys)]:
                 raise InputError(f"[{section}] needs {missing[0]}")
@@ -55,9 +60,11 @@ def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> d
             settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"it is not TOML: {error}") from None
-        for key in settings.keys() & set(FILE_KEYS):
-            if (beside := path.parent / settings[key]).is_file():
-                settings[key] = str(beside)
+        for table in (settings, settings.get("train", {}), settings.get("fine_tune", {})):
+            for key in table.keys() & {*FILE_KEYS, *NET_KEYS, "dataset"}:
+                beside = path.parent / table[key]
+                if beside.is_file() or (beside.is_dir() and key not in FILE_KEYS):
+                    table[key] = str(beside)
         own_base = settings.pop("extends", None)
         if depth > _MOST_EXTENDS:
             raise InputError("recipes extend each other in a circle")
@@ -97,6 +104,10 @@ def _converted(value: object, kind: Any) -> object:
             return parse_count(str(value))
         except ValueError as error:
             raise InputError(str(error)) from None
+    if kind == TABLE and isinstance(value, dict):
+        return {name: _converted(number, float) for name, number in value.items()}
+    if kind is list and isinstance(value, str | list):
+        return [_converted(item, str) for item in ([value] if isinstance(value, str) else value)]
     if type(value) is kind or (kind is float and type(value) is int):
         return value
     raise InputError(f"expected {_KIND_NAMES[kind]}, not {value!r}")

@@ -3,7 +3,8 @@
 import math
 import time
 from contextlib import AbstractContextManager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from cluster.placement import Placement, Where, usable_cores
@@ -28,6 +29,9 @@ from rackmill.recipes.settings import (
     checked_settings,
     fine_tuning,
     head_start,
+    match_options,
+    needs_games,
+    opponent_folders,
     playing_format,
     self_player,
 )
@@ -39,8 +43,9 @@ from schemas.dataset import Dataset
 from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
+from trainer.checkpoints import has_checkpoint, load_checkpoint
 from trainer.run import Run
-from workers.scrabble.nets import identity_of
+from workers.scrabble.nets import read_native_file, read_net
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +56,7 @@ class TrainedNet:
     against_parent: MatchResult | None = None
     promoted: bool = True
     reason: str | None = None  # why it was not promoted
+    against: dict[str, MatchResult] = field(default_factory=dict)  # the recipe's other opponents
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,9 @@ def why_refused(
     """A net must clearly beat its parent, and not trail it clearly against HastyBot."""
     # A few pairs that all end alike have no scatter, and prove nothing.
     margin = max(against_parent.ci95 or 0, 3 / against_parent.pairs)
-    if against_parent.win_rate - margin <= 0.5:
+    if against_parent.verdict == "not better":
+        return "the sequential test found it no better than its parent"
+    if against_parent.verdict != "better" and against_parent.win_rate - margin <= 0.5:
         won = f"{against_parent.win_rate:.2%} +/- {100 * margin:.2f}"
         return f"it won {won} against its parent, which is not clearly above 50%"
     if parents and ours.win_rate < parents.win_rate - math.hypot(ours.ci95 or 0, parents.ci95 or 0):
@@ -103,6 +111,7 @@ class _Pipeline:
         self._settings, self.placement, self._progress = settings, placement, progress
         self._store, self._nets = open_store(out), list[TrainedNet]()
         self._lexicon: dict[str, Any] = {key: settings.get(key) for key in FILE_KEYS}
+        self._games: str = settings.get("dataset", self._path(FIRST_NET, "games"))
         self._problem = problem_of(settings)
         self._kept_as = self._problem.model_suffixes[0].removeprefix(".")
         self._gpus = self._gpus_needed()
@@ -140,9 +149,9 @@ class _Pipeline:
         return "pt2" if is_pt2 else self._kept_as
 
     def run(self) -> RunResult:
-        settings, games = self._settings, self._path(FIRST_NET, "games")
+        settings, games = self._settings, self._games
         with self._keeping_gpus():
-            self._grow(FIRST_NET, settings["gen"], [games], settings["train"])
+            self._make_first_net()
             if "label" in settings:
                 label(games, **settings["label"], **self._where())
             best = self._judge(FIRST_NET, parent=None)
@@ -163,6 +172,32 @@ class _Pipeline:
             model=self._path(best.name, f"net.{self._kept_as}"), report=page, nets=self._nets
         )
 
+    def _make_first_net(self) -> None:
+        settings = self._settings
+        if "net" not in settings and "gen" in settings:
+            self._grow(FIRST_NET, settings["gen"], [self._games], settings["train"])
+        elif "net" not in settings:
+            self._train(FIRST_NET, [self._games], settings["train"])
+        else:
+            self._check_same_first_net()
+            if needs_games(settings):
+                self._generate(FIRST_NET, settings["gen"], self._where())
+
+    def _check_same_first_net(self) -> None:
+        net, file = self._settings["net"], f"{FIRST_NET}/net.{self._kept_as}"
+        if not has_checkpoint(net):
+            self._store.publish_new(file, read_native_file(net).data)
+        elif self._store.exists(file):
+            kept = read_net(f"{self._store.location}/{file}").origin["checkpoint"]
+            if kept != load_checkpoint(net).checksum:
+                raise InputError(
+                    f"{self._store.location} began with another net; choose another --out"
+                )
+
+    def _run_of(self, name: str) -> str:
+        is_given = name == FIRST_NET and "net" in self._settings
+        return str(self._settings["net"]) if is_given else self._path(name, "run")
+
     def _keeping_gpus(self) -> AbstractContextManager[None]:
         return keeping_gpus(
             0 if "workers" in self._settings["train"] else self._gpus, self.placement
@@ -171,10 +206,11 @@ class _Pipeline:
     def _play_generations(self, best: TrainedNet) -> TrainedNet:
         play = dict(self._settings.get("selfplay", {"generations": 0}))
         share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
-        nodes = play.pop("nodes", None)
+        nodes, _ = play.pop("nodes", None), play.pop("sprt", None)
+        share = share if self._settings.keys() & {"gen", "dataset"} else 1
         for number in range(1, play.pop("generations") + 1):
             name = f"generation-{number}"
-            mix = {self._path(FIRST_NET, "games"): 1 - share, self._path(name, "games"): share}
+            mix = {self._games: 1 - share, self._path(name, "games"): share}
             # Self-play needs the GPUs itself, so it ends before the fine-tune begins.
             playing = play | {
                 "player": self._player(best.name, top, nodes),
@@ -189,14 +225,11 @@ class _Pipeline:
     ) -> None:
         """Generates games, and starts to train on them as soon as `head_start` of them exist."""
         first_games, folder = head_start(gen, self._problem), self._path(name, "games")
-        gen = {key: value for key, value in gen.items() if key != "head_start"}
         where, overlaps = self._where(), first_games < gen["games"]
         if overlaps and self.placement.local and not self.placement.workers:
             where["workers"] = max(3 * usable_cores() // 4, 1)  # the rest feed the trainer
 
-        def play() -> None:
-            generate(folder, **gen, **self._lexicon, seed=self._seed(name), **where)
-
+        play = partial(self._generate, name, gen, where)
         if not overlaps or _games_in(folder) >= gen["games"]:
             play()
             return self._train(name, datasets, training)
@@ -208,12 +241,16 @@ class _Pipeline:
                 self._train(name, datasets, training | {"follow": None if has_begun else True})
         return None
 
+    def _generate(self, name: str, gen: dict[str, Any], where: dict[str, Any]) -> None:
+        options = {key: value for key, value in gen.items() if key != "head_start"} | self._lexicon
+        generate(self._path(name, "games"), **options, seed=self._seed(name), **where)
+
     def _train(self, name: str, datasets: Any, options: dict[str, Any]) -> None:
         where: dict[str, Any] = self._where() | {"workers": None} | options
         train(datasets, self._path(name, "run"), seed=self._seed(name), **where)
 
     def _fine_tuning(self, parent: TrainedNet) -> dict[str, Any]:
-        return fine_tuning(self._settings) | {"init": self._path(parent.name, "run")}
+        return fine_tuning(self._settings) | {"init": self._run_of(parent.name)}
 
     def _judge(self, name: str, parent: TrainedNet | None) -> TrainedNet:
         """Exports and measures a net, and returns the better of it and its parent."""
@@ -222,10 +259,19 @@ class _Pipeline:
         for kind in dict.fromkeys((self._kept_as, self._played_as)):
             if not self._store.exists(f"{name}/net.{kind}"):
                 where = {key: v for key, v in self._where().items() if key != "progress"}
-                export(self._path(name, "run"), self._path(name, f"net.{kind}"), **where)
-        net = TrainedNet(name=name, parent=None, against_hasty=self._match(name, None))
+                export(self._run_of(name), self._path(name, f"net.{kind}"), **where)
+        net = TrainedNet(
+            name=name,
+            parent=None,
+            against_hasty=self._match(name, "hasty", "against-hasty"),
+            against={
+                spec: self._match(name, spec, folder)
+                for spec, folder in opponent_folders(self._settings).items()
+            },
+        )
         if parent:
-            duel = self._match(name, parent.name)
+            rival = self._player(parent.name, self._settings["match"].get("top"))
+            duel = self._match(name, rival, "against-parent")
             by_parent_alone = self._settings.get("gate") == "parent"
             reason = why_refused(
                 duel, net.against_hasty, None if by_parent_alone else parent.against_hasty
@@ -246,7 +292,11 @@ class _Pipeline:
         return parent if parent and not net.promoted else net
 
     def _set_aside_matches_in_other_formats(self, name: str) -> None:
-        for folder in ("against-hasty", "against-parent"):
+        for folder in (
+            "against-hasty",
+            "against-parent",
+            *opponent_folders(self._settings).values(),
+        ):
             match = MatchFolder.find(self._path(name, folder))
             if match and self._format_of(name, match) != self._played_as:
                 match.store.set_aside(match.store.files_in_use())
@@ -259,7 +309,7 @@ class _Pipeline:
             return
         played = MatchFolder.find(self._path(name, "against-hasty"))
         with suppress(InputError):
-            identity = identity_of(f"{self._store.location}/{file}")
+            identity = read_net(f"{self._store.location}/{file}").identity
             if not played or identity in played.manifest.settings["player"]:
                 return
         moved = self._store.set_aside([file])
@@ -268,13 +318,9 @@ class _Pipeline:
             self._progress,
         )
 
-    def _match(self, name: str, rival: str | None) -> MatchResult:
-        options = dict(self._settings["match"])
-        top = options.pop("top", None)
-        if rival:
-            options["pairs"] = self._settings.get("selfplay", {}).get("pairs", options["pairs"])
-        opponent = self._player(rival, top) if rival else "hasty"
-        folder = f"against-{'parent' if rival else 'hasty'}"
+    def _match(self, name: str, opponent: str, folder: str) -> MatchResult:
+        options = match_options(self._settings, against_parent=folder == "against-parent")
+        top = self._settings["match"].get("top")
         options |= {"out": self._path(name, folder), "seed": self._seed(f"{name}/{folder}")}
         return match(self._player(name, top), opponent, **options, **self._lexicon, **self._where())
 

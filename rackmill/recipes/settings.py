@@ -1,5 +1,7 @@
 """What follows from a recipe, for running it and for pricing it alike."""
 
+import hashlib
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +10,7 @@ from engine.files import FilePath
 from rackmill.options import LexiconOptions
 from rackmill.recipes.checks import check_recipe
 from rackmill.recipes.files import read_recipe
+from schemas.dataset import Dataset
 from trainer.problem import Problem
 
 FIRST_NET = "base"
@@ -17,7 +20,10 @@ def checked_settings(
     recipe: FilePath, changes: Mapping[str, Any], named: LexiconOptions
 ) -> dict[str, Any]:
     settings = read_recipe(recipe, changes)
-    if named.lexicon is not None:
+    if "dataset" in settings:
+        settings.pop("gen", None)
+        settings["lexicon"] = Dataset(settings["dataset"]).location
+    if named.lexicon is not None or "dataset" in settings:
         settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
     settings |= {key: str(value) for key, value in LexiconOptions.among(named).given().items()}
     with explained(str(recipe)):
@@ -34,7 +40,33 @@ def head_start(gen: Mapping[str, Any], problem: Problem) -> int:
 def fine_tuning(settings: Mapping[str, Any]) -> dict[str, Any]:
     machines = ("gpus", "workers", "accumulate", "compile", "checkpoint_seconds")
     inherited = {key: value for key, value in settings["train"].items() if key in machines}
+    if "net" in settings:  # it has already played in the recipe's lexicon
+        inherited["any_lexicon"] = True
     return inherited | dict(settings.get("fine_tune") or {"passes": 1})
+
+
+def needs_games(settings: Mapping[str, Any]) -> bool:
+    """A recipe that starts from a net plays its [gen] games only if a later stage uses them."""
+    uses_games = "net" not in settings or bool(settings.keys() & {"label", "sim", "selfplay"})
+    return "gen" in settings and uses_games
+
+
+def match_options(settings: Mapping[str, Any], against_parent: bool = False) -> dict[str, Any]:
+    options = {k: v for k, v in settings["match"].items() if k not in ("top", "opponents")}
+    own = settings.get("selfplay", {}) if against_parent else {}
+    return options | {key: own[key] for key in ("pairs", "sprt") if key in own}
+
+
+def opponent_folders(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Names the folder of each net's match against each further opponent."""
+
+    def folder(spec: str) -> str:
+        words = "-".join(re.findall("[a-z0-9]+", spec.lower()))[-40:]
+        return f"against-{words}-{hashlib.sha256(spec.encode()).hexdigest()[:6]}"
+
+    return {
+        spec: folder(spec) for spec in settings["match"].get("opponents", ()) if spec != "hasty"
+    }
 
 
 def playing_format(

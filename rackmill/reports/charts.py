@@ -1,7 +1,8 @@
-"""Line charts and histograms, as inline SVG."""
+"""Line charts, histograms and intervals, as inline SVG."""
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,6 +13,7 @@ from rackmill.reports.markup import card, element
 Points = Sequence[tuple[float, float]]
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
+_ROW = 34
 COLOURS = (
     "#2f6fde",
     "#e07b20",
@@ -68,7 +70,7 @@ def lines(
         return card(title, element("p", "Nothing is recorded yet."))
     svg, across, up = _frame(everything + [(everything[0][0], 0)] * from_zero, x_title)
     keys = []
-    for colour, (name, points) in zip(COLOURS, finite.items(), strict=False):
+    for colour, (name, points) in zip(cycle(COLOURS), finite.items()):
         placed = [(across.place(x), up.place(y)) for x, y in points]
         path = " ".join(f"{x},{y}" for x, y in placed)
         svg.append(element("polyline", points=path, fill="none", stroke=colour, stroke_width=1.6))
@@ -95,3 +97,20 @@ def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Elemen
         }
         svg.append(element("rect", x=x, y=y, fill=COLOURS[0], **size))
     return card(f"{title}, %", svg)
+
+
+def intervals(title: str, ranges: Mapping[str, tuple[float, float]], level: float) -> Element:
+    """Draws each name's middle and margin on a row of its own, with a line at `level`."""
+    ends = [middle + side * margin for middle, margin in ranges.values() for side in (-1, 1)]
+    across, bottom = _Axis([*ends, level], _MARGIN, _WIDTH - _MARGIN), _ROW * len(ranges) + 4
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {bottom + 18}", role="img")
+    for tick in across.ticks:
+        x, kind = across.place(tick), "level" if tick == level else "grid"
+        svg.append(element("line", x1=x, x2=x, y1=0, y2=bottom, kind=kind))
+        svg.append(element("text", _short(tick), x=x, y=bottom + 14, text_anchor="middle"))
+    for row, (name, (middle, margin)) in enumerate(ranges.items(), start=1):
+        y, (x1, x2) = _ROW * row - 8, (across.place(middle + side * margin) for side in (-1, 1))
+        svg.append(element("text", name, x=_MARGIN + 2, y=y - 9))
+        svg.append(element("line", x1=x1, x2=x2, y1=y, y2=y, stroke=COLOURS[0], stroke_width=2))
+        svg.append(element("circle", cx=across.place(middle), cy=y, r=3.5, fill=COLOURS[0]))
+    return card(title, svg)

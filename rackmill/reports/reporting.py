@@ -1,12 +1,16 @@
 """`rackmill report`."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from engine.errors import RackmillError
 from engine.files import FilePath
+from rackmill.reports.comparison import comparison_sections
+from rackmill.reports.game_review import review_sections
 from rackmill.reports.markup import page
 from rackmill.reports.sections import dataset_section, match_section, nets_section, run_sections
+from rackmill.scrabble.analysis_results import GameReview
 from rackmill.signatures import checks_types
 from schemas.dataset import Dataset
 from schemas.matches import MatchFolder
@@ -17,15 +21,31 @@ from trainer.checkpoints import latest_checkpoint
 
 
 @checks_types
-def report(source: FilePath, out: FilePath | None = None) -> str:
-    """Write one HTML page on a dataset, a run, a match or a recipe's folder; return its path."""
-    store = open_store(source)
-    folder, name = (store, "report.html") if out is None else open_parent(out)
+def report(source: FilePath | Sequence[FilePath] | GameReview, out: FilePath | None = None) -> str:
+    """Write one HTML page, and return its path.
+
+    It is on a dataset, a run, a match or a recipe's folder; on a list of the last three, side by
+    side; or on a game's analysis.
+    """
+    sources = [source] if isinstance(source, str | os.PathLike | GameReview) else list(source)
+    if not sources:
+        raise RackmillError("source is empty; name at least one folder")
+    stores = [open_store(each) for each in sources if not isinstance(each, GameReview)]
+    usual = f"{stores[0].location}/report.html" if len(stores) == 1 else "report.html"
+    folder, name = open_parent(usual if out is None else out)
     if not name.endswith(".html"):
         raise RackmillError(f"the report's name must end in .html, unlike {name}")
-    if not (sections := list(_sections(store))):
-        raise RackmillError(f"{store.location} holds no dataset, match or run with a checkpoint")
-    folder.replace(name, page(f"Rackmill: {store.location.rpartition('/')[2]}", sections))
+    if isinstance(source, GameReview):
+        title, sections = " against ".join(source.players), review_sections(source)
+    elif len(stores) > 1:
+        title, sections = "side by side", comparison_sections(stores)
+    else:
+        title, sections = stores[0].location.rpartition("/")[2], list(_sections(stores[0]))
+        if not sections:
+            raise RackmillError(
+                f"{stores[0].location} holds no dataset, match or run with a checkpoint"
+            )
+    folder.replace(name, page(f"Rackmill: {title}", sections))
     return f"{folder.location}/{name}"
 
 

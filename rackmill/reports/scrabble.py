@@ -1,13 +1,13 @@
 """The parts of a report that show Scrabble's games and boards."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.scrabble.position import BOARD_SIZE
+from engine.scrabble.position import BOARD_SIZE, premiums
 from rackmill.reports.charts import COLOURS, histogram
 from rackmill.reports.markup import card, element, section
 
@@ -27,9 +27,10 @@ def game_cards(games: pa.Table) -> list[Element]:
 def exhibit_sections(title: str, history: Mapping[str, Sequence[Any]]) -> Iterator[Element]:
     if samples := history.get("boards"):
         boards = (
-            _board(f"Board {number}, turn {sample['turn']}: {name}", sample, target)
+            _placement_map(f"Board {number}, turn {sample['turn']}: {name}", sample, target)
             for number, sample in enumerate(samples, start=1)
             for target, name in _TARGET_TITLES.items()
+            if target in sample["maps"]
         )
         note = (
             "Held-out positions. The move just made is orange, blue is where the net expects "
@@ -38,22 +39,31 @@ def exhibit_sections(title: str, history: Mapping[str, Sequence[Any]]) -> Iterat
         yield section(f"{title}: placement maps", boards, note)
 
 
-def _board(title: str, sample: Mapping[str, Any], target: str) -> Element:
+def board_drawing(tiles: Sequence[str], moved: Container[int], outlined: Iterable[int]) -> Element:
     side = BOARD_SIZE * _SQUARE
     svg = element("svg", viewBox=f"-1 -1 {side + 2} {side + 2}", role="img")
-    chances, outlines = sample["maps"][target], []
-    strongest = max(*chances, 1e-6)
-    for index, (tile, chance) in enumerate(zip(sample["tiles"], chances, strict=True)):
-        y, x = (_SQUARE * part for part in divmod(index, BOARD_SIZE))
-        box = {"x": x, "y": y, "width": _SQUARE, "height": _SQUARE}
-        svg.append(element("rect", kind="square", **box))
+    for index, (tile, (letter, word)) in enumerate(zip(tiles, premiums(), strict=True)):
+        box = _box(index)
+        svg.append(element("rect", kind=f"square letter-{letter} word-{word}", **box))
         if tile:
-            svg.append(element("rect", kind="moved" if index in sample["move"] else "tile", **box))
-            svg.append(element("text", tile, x=x + _SQUARE / 2, y=y + 15, kind="letter"))
-        else:
+            svg.append(element("rect", kind="moved" if index in moved else "tile", **box))
+            middle = {"x": box["x"] + _SQUARE / 2, "y": box["y"] + 15}
+            svg.append(element("text", tile, kind="letter", **middle))
+    svg.extend([element("rect", kind="played", **_box(index)) for index in outlined])
+    return svg
+
+
+def _box(index: int) -> dict[str, int]:
+    y, x = (_SQUARE * part for part in divmod(index, BOARD_SIZE))
+    return {"x": x, "y": y, "width": _SQUARE, "height": _SQUARE}
+
+
+def _placement_map(title: str, sample: Mapping[str, Any], target: str) -> Element:
+    played = (index for index, filled in enumerate(sample["played"][target]) if filled)
+    svg, chances = board_drawing(sample["tiles"], sample["move"], played), sample["maps"][target]
+    strongest = max(*chances, 1e-6)
+    for index, chance in enumerate(chances):
+        if not sample["tiles"][index]:
             shade = {"fill": COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
-            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **box))
-        if sample["played"][target][index]:
-            outlines.append(element("rect", kind="played", **box))
-    svg.extend(outlines)
+            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **_box(index)))
     return card(f"{title} (darkest: {strongest:.0%})", svg)

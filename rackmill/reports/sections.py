@@ -8,12 +8,13 @@ from xml.etree.ElementTree import Element
 import pyarrow as pa
 
 from rackmill.api.matches import stored_score
-from rackmill.api.summary import info
-from rackmill.registry import GAMES, game_of, problem_named
+from rackmill.api.summary import dataset_info
+from rackmill.registry import game_of, game_of_problem, problem_named
 from rackmill.reports import scrabble
 from rackmill.reports.charts import lines
 from rackmill.reports.markup import card, facts, section, table
 from schemas.dataset import Dataset
+from schemas.manifest import Manifest, with_names
 from schemas.matches import MatchFolder
 from trainer.checkpoints import Checkpoint
 
@@ -23,7 +24,7 @@ _BY_GAME = {"scrabble": scrabble}
 
 
 def dataset_section(title: str, dataset: Dataset) -> Element:
-    found, shards = info(dataset.location), dataset.shards()
+    found, shards = dataset_info(dataset.location), dataset.shards()
     figures = {"games": f"{found.games:,} of {found.games_requested:,}"}
     if found.games:
         figures |= {
@@ -33,7 +34,7 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
         }
     figures |= {f"labels: {name}": f"{count:,}" for name, count in found.labels.items()}
     origin = {role: getattr(found, role) for role in ("lexicon", "leaves", "tiles", "seed")}
-    origin |= found.recipe | {"identity": dataset.manifest.identity[:16]}
+    origin |= _named_settings(dataset.manifest) | {"identity": dataset.manifest.identity[:16]}
     cards = [facts("Contents", figures), facts("Lineage", origin)]
     if not shards:
         return section(title, cards)
@@ -54,30 +55,36 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
     return section(title, cards, f"Distributions are of {len(games):,} games.")
 
 
-def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
-    record, history = checkpoint.record, checkpoint.history
-    problem = problem_named(record.problem)
-    training, held_out = history.get("training", []), history.get("held_out", [])
-
-    def curve(
-        points: Sequence[Mapping[str, Any]], group: str, head: str
-    ) -> list[tuple[int, float]]:
-        return [(point["step"], point[group][head]) for point in points if head in point[group]]
-
-    summary = {
-        "net": problem.describe(record.plan.shape),
+def run_summary(checkpoint: Checkpoint) -> dict[str, Any]:
+    record = checkpoint.record
+    return {
+        "net": problem_named(record.problem).describe(record.plan.shape),
         "steps": f"{checkpoint.step:,}" + ("" if checkpoint.finished else ", unfinished"),
         "training time": f"{checkpoint.seconds / 60:,.1f} minutes",
         **{
             key: record.options.get(key)
             for key in ("optimizer", "learning_rate", "batch_size", "seed")
         },
+        "head shares": _listed(record.plan.head_shares),
+        "phase weights": _listed(record.plan.phase_weights),
     }
+
+
+def curve(points: Sequence[Mapping[str, Any]], group: str, head: str) -> list[tuple[int, float]]:
+    return [(point["step"], point[group][head]) for point in points if head in point[group]]
+
+
+def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
+    record, history = checkpoint.record, checkpoint.history
+    training, held_out = history.get("training", []), history.get("held_out", [])
+
+    summary = run_summary(checkpoint)
     lineage = {
         **{role: asset["name"] for role, asset in record.assets.items()},
         "datasets": ", ".join(identity[:16] for identity in record.datasets),
         "sim labels": record.plan.sims and record.plan.sims.labels[:16],
-        "fine-tuned from": record.parent and record.parent[:16],
+        "fine-tuned from": record.parent and with_names(record.parent, record.names),
+        "taught by": record.plan.teacher and with_names(record.plan.teacher, record.names),
         "checkpoint": checkpoint.checksum[:16],
     }
     speed = [(point["step"], point["rows_per_second"]) for point in training]
@@ -94,16 +101,16 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
             {"held out": bins, "ideal": [(0, 0), (1, 1)]},
         ),
     ]
-    for head, base_rate in checkpoint.base_rates.items():
+    for head in checkpoint.losses:
         series = {
             "training": curve(training, "losses", head),
             "held out": curve(held_out, "losses", head),
-            "base rate": [(0, base_rate), (checkpoint.step, base_rate)],
         }
+        if (base_rate := checkpoint.base_rates.get(head)) is not None:
+            series["base rate"] = [(0, base_rate), (checkpoint.step, base_rate)]
         cards.append(lines(f"Loss: {head}", "step", series))
     yield section(title, cards)
-    game = next(game for game in GAMES.values() if problem in game.problems)
-    yield from _BY_GAME[game.name].exhibit_sections(title, history)
+    yield from _BY_GAME[game_of_problem(record.problem).name].exhibit_sections(title, history)
 
 
 def match_section(title: str, match: MatchFolder) -> Element:
@@ -112,7 +119,9 @@ def match_section(title: str, match: MatchFolder) -> Element:
         "win rate": score,
         "pairs": f"{score.pairs if score else 0:,} of {match.layout().goal // 2:,}",
     }
-    setup = manifest.settings | {role: entry.name for role, entry in manifest.assets.items()}
+    setup = _named_settings(manifest) | {
+        role: entry.name for role, entry in manifest.assets.items()
+    }
     players = dict(zip(("player", "opponent"), match.named, strict=False))
     return section(
         title,
@@ -131,15 +140,26 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
     def refusal(net: Mapping[str, Any]) -> str:
         return f"refused, since {net['reason']}" if net.get("reason") else "refused"
 
+    others = list(dict.fromkeys(other for net in nets for other in net.get("against", {})))
     rows = (
         [
             net["name"],
             net["parent"] or "",
             result(net["against_hasty"]),
+            *(result(net.get("against", {}).get(other)) for other in others),
             result(net["against_parent"]),
             "" if not net["parent"] else "promoted" if net["promoted"] else refusal(net),
         ]
         for net in nets
     )
-    results = table(("net", "parent", "against HastyBot", "against its parent", "verdict"), rows)
+    opponents = (f"against {name}" for name in ("HastyBot", *others, "its parent"))
+    results = table(("net", "parent", *opponents, "verdict"), rows)
     return section("Matches", [card("Win rates, with 95% intervals", results, wide=True)])
+
+
+def _named_settings(manifest: Manifest) -> dict[str, Any]:
+    return {key: manifest.named(value) for key, value in manifest.settings.items()}
+
+
+def _listed(numbers: Mapping[str, float]) -> str | None:
+    return ", ".join(f"{name}={number:g}" for name, number in numbers.items()) or None

@@ -3,8 +3,10 @@
 import os
 import statistics
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from cluster.placement import usable_cores
 from engine.errors import InputError, PositionError, RackmillError
@@ -15,55 +17,31 @@ from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import check_lexicon_name, parse_cgp
 from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Position, Situation
-from engine.scrabble.search import DealResult, Searcher
+from engine.scrabble.rules import after_move, checked_move, effect_of
+from engine.scrabble.search import DealResult, Endgame, Searcher
 from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.scrabble.words.tiles import TileSet
+from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview
 from rackmill.scrabble.options import (
     AnalysisOptions,
+    GameAnalysis,
     PositionAnalysis,
     TurnAnalysis,
 )
-from rackmill.scrabble.stored_game import GameFinder
+from rackmill.scrabble.reviewing import review_game
+from rackmill.scrabble.stored_game import GameFinder, StoredGame, read_gcg_game
 from rackmill.signatures import checks_types, method_takes
 from schemas.dataset import Dataset
+from workers.scrabble import positions
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out
 _PRE_ENDGAME_NODES, _PRE_ENDGAME_DEALS = 2000, 100
 
-
-@dataclass(frozen=True, kw_only=True)
-class AnalyzedMove:
-    move: str
-    score: int
-    equity: float
-    # With a model: its outputs, and where static equity alone would rank the move, from 1.
-    net_value: float | None = None
-    net_spread: float | None = None
-    static_rank: int | None = None
-    # With a sim: its figures for the mover, each with one standard error.
-    win: float | None = None
-    win_se: float | None = None
-    sim_equity: float | None = None
-    sim_equity_se: float | None = None
-    iterations: int | None = None
-    # With a pre-endgame search: `win`, and `win_se` and `iterations` if the deals were sampled.
-    # Otherwise it lists what the bag may hold, by the result.
-    winning_draws: list[str] | None = None
-    tying_draws: list[str] | None = None
-    losing_draws: list[str] | None = None
-    proved: bool | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Analysis:
-    cgp: str
-    moves: list[AnalyzedMove]  # best first
-    value: int | None = None  # the mover's change in spread, if the endgame was solved
-    proved: bool | None = None  # whether the solver finished within its nodes
+Listed = dict[Move, AnalyzedMove]
 
 
 class Analyzer:
@@ -97,10 +75,14 @@ class Analyzer:
     def _use(self, lexicon: Lexicon, model: FilePath | None, any_lexicon: bool) -> None:
         self._lexicon, self._searcher = lexicon, Searcher(lexicon)
         self._adviser, self._native_net = None, None
+        self._other_outputs: Sequence[str] = ()
         self._games: GameFinder | None = None
         if model is not None:
             net = open_net(os.fspath(model), lexicon, any_lexicon)
+            if net.model:
+                net = net._replace(model=net.model.with_every_output())
             self._native_net = net.native
+            self._other_outputs = net.model.interface.needed_outputs[2:] if net.model else ()
             self._adviser = Adviser(lexicon, net.for_one_process())
 
     def __str__(self) -> str:
@@ -114,11 +96,7 @@ class Analyzer:
         With a model, the move that it would play comes first, and the rest follow by its value.
         With `sim_plies` or `pre_endgame`, those moves are searched, and come in that order.
         """
-        try:
-            check_lexicon_name(options.cgp, self._lexicon.name, self._lexicon_was_named)
-            position = parse_cgp(options.cgp, self._lexicon.tiles)
-        except InputError as error:
-            raise PositionError(str(error)) from None
+        position = self._parse(options.cgp)
         warn_if_clairvoyant(position, options.opponent_racks)
         if self._adviser and position.bag:
             warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
@@ -127,46 +105,138 @@ class Analyzer:
     @method_takes(TurnAnalysis)
     def analyze_turn(self, options: TurnAnalysis) -> Analysis:
         """Analyze a turn of a stored game, where a net also sees the moves that came before."""
-        dataset = Dataset(options.dataset)
+        return self._analyze_turn(
+            self._stored(options.dataset, options.game), options.turn, options
+        )
+
+    @method_takes(GameAnalysis)
+    def analyze_game(self, options: GameAnalysis) -> GameReview:
+        """Compare each move of a game, in a dataset or a GCG file, with the best one."""
+        if Path(options.source).is_file():
+            stored = read_gcg_game(
+                Path(options.source), options.game, self._lexicon, self._lexicon_was_named
+            )
+        else:
+            stored = self._stored(options.source, options.game)
+        return review_game(stored, self._analyze_turn, options, has_net=self._adviser is not None)
+
+    @checks_types
+    def position(self, cgp: str) -> positions.Position:
+        """Make a position, whose moves can be listed and played."""
+        return positions.Position(self._lexicon, self._searcher, Situation(self._parse(cgp)))
+
+    @checks_types
+    def stored_position(self, dataset: FilePath, game: int, turn: int) -> positions.Position:
+        """Make the position before a turn of a stored game."""
+        situation = self._stored(dataset, game).situation(turn)
+        return positions.Position(self._lexicon, self._searcher, situation)
+
+    def _parse(self, cgp: str) -> Position:
+        try:
+            check_lexicon_name(cgp, self._lexicon.name, self._lexicon_was_named)
+            return parse_cgp(cgp, self._lexicon.tiles)
+        except InputError as error:
+            raise PositionError(str(error)) from None
+
+    def _stored(self, location: FilePath, game: int) -> StoredGame:
+        dataset = Dataset(location)
         if not (self._games and self._games.dataset.manifest == dataset.manifest):
             self._games = GameFinder(dataset)
-        stored, entries = self._games.game(options.game), dataset.manifest.assets
+        stored, entries = self._games.game(game), dataset.manifest.assets
         if any(entries[role].identity != ours for role, ours in self._lexicon.identity.items()):
-            raise RackmillError(f"{options.dataset} has another lexicon; use Analyzer.of_dataset")
-        return self._analyze(stored.cgp(options.turn), stored.situation(options.turn), options)
+            raise RackmillError(f"{location} has another lexicon; use Analyzer.of_dataset")
+        return stored
 
-    def _analyze(self, cgp: str, situation: Situation, options: AnalysisOptions) -> Analysis:
-        top, position = options.top, situation.position
+    def _analyze_turn(self, stored: StoredGame, turn: int, options: AnalysisOptions) -> Analysis:
+        return self._analyze(stored.cgp(turn), stored.situation(turn), options, stored.played(turn))
+
+    def _analyze(
+        self, cgp: str, situation: Situation, options: AnalysisOptions, played: Move | None = None
+    ) -> Analysis:
+        position, best = situation.position, None
         if options.solve:
-            return self._solve(cgp, position, options)
-        advice = []
+            best = self._solve(position, options)
+            others = (m for m in self._searcher.moves(position, options.top) if m != best.move)
+            listed = {move: _public(move) for move in [best.move, *others][: options.top]}
+        else:
+            listed = self._top_moves(situation, options)
+        # A move that is listed already keeps the form that it is listed in.
+        effect = partial(effect_of, self._lexicon.tiles, position)
+        forms = {effect(move): move for move in listed} if options.moves or played else {}
+        named = [forms.setdefault(effect(m), m) for m in self._named(position, options.moves or ())]
+        shown = {*listed, *named}
+        named += [played := forms.setdefault(effect(played), played)] if played else []
+        listed |= self._judged(situation, [move for move in named if move not in listed])
+
+        if best:
+            for move in dict.fromkeys([best.move, *named]):
+                value = best.value if move == best.move else self._value(situation, move, options)
+                listed[move] = replace(listed[move], value=value)
+        elif options.sim_plies:
+            listed = self._simulate(position, listed, options)
+        elif options.pre_endgame:
+            listed = self._search_pre_endgame(position, listed, options)
+        if played in listed and played:
+            listed[played] = replace(listed[played], played=True)
+        return Analysis(
+            cgp=cgp,
+            moves=[public for move, public in listed.items() if move in shown],
+            value=best.value if best else None,
+            proved=not best.cut_short if best else None,
+            played=listed.get(played) if played else None,
+        )
+
+    def _top_moves(self, situation: Situation, options: AnalysisOptions) -> Listed:
+        top, advice = options.top, []
         if self._adviser and (options.sim_plies or options.pre_endgame):
             advice = self._adviser.candidates(situation, top)
         elif self._adviser:
             advice = self._adviser.rank(situation, top and max(top, MATCH_TOP))[:top]
-        listed = {each.move: _with_advice(each) for each in advice} or {
-            move: _public(move) for move in self._searcher.moves(position, top)
+        return {each.move: self._with_advice(each) for each in advice} or {
+            move: _public(move) for move in self._searcher.moves(situation.position, top)
         }
-        if options.sim_plies:
-            return Analysis(cgp=cgp, moves=self._simulate(position, listed, options))
-        if options.pre_endgame:
-            return Analysis(cgp=cgp, moves=self._search_pre_endgame(position, listed, options))
-        return Analysis(cgp=cgp, moves=list(listed.values()))
 
-    def _solve(self, cgp: str, position: Position, options: AnalysisOptions) -> Analysis:
+    def _named(self, position: Position, texts: Sequence[str]) -> Iterator[Move]:
+        for text in [texts] if isinstance(texts, str) else texts:
+            try:
+                yield checked_move(self._lexicon, position, text)
+            except InputError as error:
+                raise PositionError(f"{text[:40]} cannot be played: {error}") from None
+
+    def _judged(self, situation: Situation, moves: Sequence[Move]) -> Listed:
+        if not (self._adviser and situation.position.bag and moves):
+            return {move: _public(move) for move in moves}
+        return {
+            each.move: self._with_advice(each) for each in self._adviser.judge(situation, moves)
+        }
+
+    def _with_advice(self, advice: Advice) -> AnalyzedMove:
+        others = dict(zip(self._other_outputs, advice.others, strict=True))
+        return replace(
+            _public(advice.move),
+            net_value=advice.value,
+            net_spread=advice.spread,
+            static_rank=advice.static_rank,
+            opp_score=others.get("opp_score"),
+            opp_bingo=others.get("opp_bingo_prob"),
+        )
+
+    def _solve(self, position: Position, options: AnalysisOptions) -> Endgame:
         if position.bag:
             cure = "--pre-endgame" if position.bag <= core.MAX_PRE_ENDGAME_BAG else "--sim-plies"
             raise PositionError(f"only a position with an empty bag can be solved; use {cure}")
-        best, value, cut_short = self._searcher.solve(position, options.nodes)
-        others = (move for move in self._searcher.moves(position, options.top) if move != best)
-        moves = [_public(move) for move in [best, *others][: options.top]]
-        return Analysis(cgp=cgp, moves=moves, value=value, proved=not cut_short)
+        return self._searcher.solve(position, options.nodes)
 
-    def _simulate(
-        self, position: Position, listed: Mapping[Move, AnalyzedMove], options: AnalysisOptions
-    ) -> list[AnalyzedMove]:
+    def _value(self, situation: Situation, move: Move, options: AnalysisOptions) -> int:
+        """The mover's change in spread, if both play their best after this move."""
+        (after, *_), is_over = after_move(self._lexicon.tiles, situation, move, seed=0)
+        (ours, theirs), (theirs_after, ours_after) = situation.position.scores, after.scores
+        reply = 0 if is_over else self._searcher.solve(after, options.nodes).value
+        return ours_after - theirs_after - (ours - theirs) - reply
+
+    def _simulate(self, position: Position, listed: Listed, options: AnalysisOptions) -> Listed:
         settings = SimSettings(
-            candidates=options.top or MAX_CANDIDATES,
+            candidates=len(listed) if options.top else min(len(listed), MAX_CANDIDATES),
             drops_moves=options.iterations is None,
             **given(
                 plies=options.sim_plies,
@@ -183,8 +253,8 @@ class Analyzer:
         wins = WinTable.load(options.win_table, self._lexicon.tiles)
         simulator = Simulator(self._lexicon, wins, threads, self._native_net)
         candidates = list(listed)[: settings.candidates]
-        return [
-            replace(
+        return {
+            each.move: replace(
                 listed[each.move],
                 win=each.win,
                 win_se=each.win_se,
@@ -193,11 +263,11 @@ class Analyzer:
                 iterations=each.iterations,
             )
             for each in simulator.run(position, settings, options.seed or 0, candidates=candidates)
-        ]
+        }
 
     def _search_pre_endgame(
-        self, position: Position, listed: Mapping[Move, AnalyzedMove], options: AnalysisOptions
-    ) -> list[AnalyzedMove]:
+        self, position: Position, listed: Listed, options: AnalysisOptions
+    ) -> Listed:
         if not 0 < position.bag <= core.MAX_PRE_ENDGAME_BAG:
             raise PositionError(
                 f"a pre-endgame has 1 to {core.MAX_PRE_ENDGAME_BAG} tiles in the bag, not "
@@ -209,20 +279,17 @@ class Analyzer:
         )
         seen, tiles = deals.as_seen(position), self._lexicon.tiles
         limits = options.nodes or _PRE_ENDGAME_NODES, deals.iterations, options.seed or 0
-        searched = (
-            _with_results(public, move, self._searcher.pre_endgame(seen, move, *limits), tiles)
+        searched = {
+            move: _with_results(
+                public, move, self._searcher.pre_endgame(seen, move, *limits), tiles
+            )
             for move, public in listed.items()
-        )
-        return sorted(searched, key=lambda each: -(each.win or 0))
+        }
+        return dict(sorted(searched.items(), key=lambda item: -(item[1].win or 0)))
 
 
 def _public(move: Move) -> AnalyzedMove:
     return AnalyzedMove(move=move.text, score=move.score, equity=move.equity)
-
-
-def _with_advice(advice: Advice) -> AnalyzedMove:
-    move, value, spread, rank = advice
-    return replace(_public(move), net_value=value, net_spread=spread, static_rank=rank)
 
 
 def _with_results(

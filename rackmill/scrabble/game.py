@@ -11,11 +11,11 @@ from engine.errors import InputError
 from engine.files import Asset
 from engine.options import given
 from engine.scrabble.native import core
-from engine.scrabble.players import GEN_TOP, MATCH_TOP
+from engine.scrabble.players import GEN_TOP, MATCH_TOP, STARTER, is_native
 from engine.scrabble.replay import find_faults
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.scrabble.words.lexicon_files import read_leaves
-from labelers.scrabble.side_tables import TargetTable
+from labelers.scrabble.side_tables import TargetTable, TurnTable
 from labelers.side_tables import SideTable
 from rackmill.game import Importer, Setup
 from rackmill.options import GenOptions, ImportOptions, LexiconOptions, MatchOptions
@@ -25,36 +25,43 @@ from schemas.folder import ShardFolder
 from schemas.label_sets import LabelSet
 from schemas.manifest import FOR_ANALYSIS, Assets, Manifest
 from schemas.matches import MatchFolder
+from schemas.model import NetFile
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.results import RESULTS
 from schemas.scrabble.sims import SimFolder
+from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
-from trainer.scrabble.native.problem import NativeProblem
+from trainer.scrabble.native.problem import NativeProblem, stored_native_net
+from trainer.scrabble.own.problem import OwnProblem
 from trainer.scrabble.transformer import TransformerProblem
+from trainer.teacher import Teacher
+from workers.nets.model import Judge
+from workers.nets.opening import short_name
 from workers.scrabble.games import ShardPlayer, result_rows
 from workers.scrabble.importing import ScrabbleImporter
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.matchup import Matchup, OpenedMatchup
-from workers.scrabble.nets import net_assets
+from workers.scrabble.nets import OpenedNet, net_assets, open_net, read_native, read_net
+from workers.scrabble.python_players import PythonChooser, as_specs
 
 MAX_GAMES_ON_DEFAULT_LEXICON = 1_000_000
 
 
 class Scrabble:
-    name = "scrabble"
+    name, starter = "scrabble", STARTER
     format = GAMES
     results_format = RESULTS
-    side_tables: Sequence[SideTable] = tuple(map(TargetTable, TURN_CHOICES))
+    side_tables: Sequence[SideTable] = (*map(TargetTable, TURN_CHOICES), TurnTable())
     label_set: type[LabelSet] = SimFolder
-    problems: Sequence[Problem] = (TransformerProblem(), NativeProblem())
+    problems: Sequence[Problem] = (TransformerProblem(), NativeProblem(), OwnProblem())
     player, results = staticmethod(ShardPlayer), staticmethod(result_rows)
 
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
         matchup = Matchup(**existing.manifest.settings) if existing else Matchup()
-        asked = _asked(options)
+        asked, functions = _asked(options)
         if "player" in asked and matchup.opponent == matchup.player:
-            asked.setdefault("opponent", options.player)
+            asked.setdefault("opponent", asked["player"])
         matchup = replace(matchup, **asked)
         words = _lexicon(options, existing, () if options.any_lexicon else matchup.nets)
         is_default = options.lexicon is None and words.name == BUILTIN
@@ -64,7 +71,8 @@ class Scrabble:
                 "add --lexicon NAME or FILE, or --lexicon builtin"
             )
         return _with_players(
-            words, matchup.with_nets_opened(words, GEN_TOP, options.any_lexicon, existing)
+            words,
+            matchup.with_nets_opened(words, GEN_TOP, options.any_lexicon, existing, functions),
         )
 
     def set_up_match(self, options: MatchOptions, existing: MatchFolder | None) -> Setup:
@@ -73,10 +81,12 @@ class Scrabble:
         if existing and existing.named and not all(stage.repeats for stage in matchup.stages):
             # The folder keeps no transformer, but knows where it was.
             matchup = replace(matchup, player=existing.named[0], opponent=existing.named[1])
-        matchup = replace(matchup, **_asked(options))
+        asked, functions = _asked(options)
+        matchup = replace(matchup, **asked)
         words = _lexicon(options, existing, () if options.any_lexicon else matchup.nets)
         setup = _with_players(
-            words, matchup.with_nets_opened(words, MATCH_TOP, options.any_lexicon, existing)
+            words,
+            matchup.with_nets_opened(words, MATCH_TOP, options.any_lexicon, existing, functions),
         )
         if options.opponent_leaves is not None:
             return _with_opponent_leaves(setup, read_leaves(options.opponent_leaves))
@@ -92,6 +102,19 @@ class Scrabble:
         was_named = options.lexicon is not None or words.name != BUILTIN
         return _setup(words), ScrabbleImporter(words, was_named, shard_games, options.for_analysis)
 
+    def read_net(self, place: str) -> NetFile:
+        return read_net(place)
+
+    def stored_net(self, place: str) -> StoredNet | None:
+        if not is_native(place):
+            return None
+        return stored_native_net(short_name(place), read_native(place))
+
+    def teacher(self, place: str, dataset: Dataset, any_lexicon: bool) -> Teacher:
+        net = open_net(place, Lexicon(dataset.read_assets()), any_lexicon, flag="--teacher")
+        reads = ("summaries",) if net.native else ("planes", "scalars")
+        return Teacher(net.name, net.identity, reads, partial(_start_teacher, net))
+
     def usual_shard_games(self, manifest: Manifest, new_games: int) -> int:
         stages = Matchup(**manifest.settings).stages
         return min(stage.usual_shard_games(new_games) for stage in stages)
@@ -106,9 +129,18 @@ class Scrabble:
         return partial(find_faults, Lexicon(assets), leniency=leniency)
 
 
-def _asked(options: GenOptions | MatchOptions) -> dict[str, Any]:
-    names = "player", "opponent", "opening_plies", "endgame_plies"
-    return given(**{name: getattr(options, name) for name in names})
+def _asked(options: GenOptions | MatchOptions) -> tuple[dict[str, Any], dict[str, PythonChooser]]:
+    specs, functions = as_specs(given(player=options.player, opponent=options.opponent))
+    plies = given(opening_plies=options.opening_plies, endgame_plies=options.endgame_plies)
+    return specs | plies, functions
+
+
+def _start_teacher(net: OpenedNet, on_gpu: bool) -> Judge:
+    if native := net.native:
+        return lambda rows: native.judgement(rows[0])
+    assert net.model is not None
+    # ONNX Runtime's usual build has no CUDA, so it is left to use what it has.
+    return net.model.evaluator(None if on_gpu else False)
 
 
 def _lexicon(
@@ -128,6 +160,8 @@ def _with_players(words: Lexicon, matchup: OpenedMatchup) -> Setup:
         setup,
         settings=asdict(matchup.stored),
         models=matchup.models,
+        names=matchup.names,
+        holds_gil=any(isinstance(each, PythonChooser) for each in matchup.models),
         assets={**setup.assets, **files},
         entries=setup.entries | entries,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from cluster.placement import Placement
 from cluster.pool import Job
@@ -17,11 +17,14 @@ from rackmill.jobs import run_units
 from rackmill.progress import Tally
 from rackmill.scrabble.options import GradeOptions
 from rackmill.signatures import takes
+from rackmill.tables import TableFile
+from schemas.scrabble.grades import GRADES
 from schemas.scrabble.sims import SimFolder
 from workers.nets.judges import Nets
 from workers.scrabble.grading import Grader, LabelBatch
 from workers.scrabble.matchup import open_player
 from workers.scrabble.nets import open_net
+from workers.scrabble.python_players import as_specs
 
 _BATCH_POSITIONS = 64
 
@@ -37,14 +40,16 @@ class Grade:
 def grade(options: GradeOptions) -> dict[str, Grade]:
     """Compare a player's moves with a sim's, for each phase that has labels and for "all"."""
     placement = Placement.among(options)
-    folder, player = SimFolder.named(options.labels), read_player(options.player)
+    specs, functions = as_specs({"player": options.player})
+    folder, player = SimFolder.named(options.labels), read_player(specs["player"])
+    out = None if options.out is None else TableFile(options.out)
     lexicon = Lexicon(folder.read_assets())
     sizes = list(map(len, folder.tables()))
     if not sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
     opener = partial(open_net, lexicon=lexicon, any_lexicon=options.any_lexicon, folder=folder)
-    player, opened = open_player(player, opener, MATCH_TOP)
-    nets, service = Nets.split([net.model if net else None for net in opened])
+    player, _, sources = open_player(player, opener, MATCH_TOP, functions)
+    nets, service = Nets.split(sources)
     marks = []
 
     def batches() -> Iterator[LabelBatch]:
@@ -55,10 +60,8 @@ def grade(options: GradeOptions) -> dict[str, Grade]:
                     table.take(np.arange(start, min(start + _BATCH_POSITIONS, len(table))))
                 )
 
-    def record(batch: LabelBatch, ranks: NDArray[np.int64]) -> None:
-        wins = batch.labels["win"].to_pylist()
-        lost = [max(win[0] - win[rank], 0) for win, rank in zip(wins, ranks, strict=True)]
-        marks.append(np.stack([batch.labels["unseen"].to_numpy(), ranks == 0, lost], axis=1))
+    def record(batch: LabelBatch, played: list[str]) -> None:
+        marks.append(_marks(batch.labels, played))
 
     has_static_candidates = "model" not in folder.manifest.settings
     grader = partial(Grader, lexicon.assets, has_static_candidates, player, nets)
@@ -68,14 +71,32 @@ def grade(options: GradeOptions) -> dict[str, Grade]:
         job, (batches(), count), Tally("positions", sum(sizes)), placement, options.progress, record
     )
 
-    unseen, agreed, lost = np.concatenate(marks).T
+    table = pa.concat_tables(marks).sort_by("position")
+    if out:
+        out.write(GRADES, table)
+    unseen, rank, lost = (table[name].to_numpy() for name in ("unseen", "rank", "win_points_lost"))
     groups = {phase: np.isin(unseen, counts) for phase, counts in PHASES.items()}
     return {
         phase: Grade(
             positions=int(rows.sum()),
-            agreement=float(agreed[rows].mean()),
-            win_points_lost=100 * float(lost[rows].mean()),
+            agreement=float((rank[rows] == 1).mean()),
+            win_points_lost=float(lost[rows].mean()),
         )
         for phase, rows in (groups | {"all": unseen >= 0}).items()
         if rows.any()
     }
+
+
+def _marks(labels: pa.Table, played: list[str]) -> pa.Table:
+    """A move that the sim did not list counts as its worst."""
+    listed, wins = labels["move"].to_pylist(), labels["win"].to_pylist()
+    ranks = [
+        moves.index(move) if move in moves else len(moves) - 1
+        for moves, move in zip(listed, played, strict=True)
+    ]
+    lost = [100 * max(win[0] - win[rank], 0) for win, rank in zip(wins, ranks, strict=True)]
+    return GRADES.table(
+        {name: labels[name] for name in ("position", "game_id", "turn", "cgp", "unseen")}
+        | {"move": played, "best_move": [moves[0] for moves in listed]}
+        | {"rank": np.add(ranks, 1), "win_points_lost": lost}
+    )

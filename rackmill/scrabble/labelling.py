@@ -6,13 +6,14 @@ from functools import partial
 from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError
-from labelers.scrabble.side_tables import TargetTable
+from labelers.scrabble.side_tables import TargetTable, TurnTable
 from labelers.side_tables import SideTableWriter
 from rackmill.jobs import run_on_shards
 from rackmill.scrabble.options import LabelOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
 from schemas.scrabble.games import GAMES
+from schemas.scrabble.sims import SimFolder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +25,15 @@ class Labels:
 
 @takes(LabelOptions)
 def label(options: LabelOptions) -> Labels:
-    """Write the training targets of the shards that lack them."""
+    """Write the training targets, or the turns, of the shards that lack them."""
     placement, dataset = Placement.among(options), Dataset(options.dataset)
     dataset.check_has_results()
     if not (shards := dataset.shards()):
         raise RackmillError(f"{dataset.location} has no games yet; run rackmill gen first")
-    table = TargetTable(options.turns)
+    table = TurnTable() if options.table == "turns" else TargetTable(options.turns)
     folder = labels_folder(table.name)
+    if table.name in SimFolder.locations_in(dataset):
+        raise RackmillError(f"{dataset.location}/{folder} holds sim labels; rename that folder")
     writer = partial(SideTableWriter, dataset.location, GAMES, table)
     job = Job("label", writer, writes_to=dataset.location)
     run_on_shards(job, shards, placement, options.progress, finished=dataset.shards(folder))

@@ -1,5 +1,6 @@
 """The options of the jobs that only Scrabble has."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -12,6 +13,7 @@ from rackmill.options import (
     ForeignNetOptions,
     LexiconOptions,
     NetOptions,
+    PlayerGiven,
     PriceOptions,
     TileOptions,
     Verbosity,
@@ -35,6 +37,12 @@ class LabelOptions(Where, Verbosity):
         "One drawn turn a game (default), or all that can be trained on.",
         "one",
         choices=TURN_CHOICES,
+        in_recipes=True,
+    )
+    table: Literal["targets", "turns"] = option(
+        "The training targets (default), or a row for every turn, for SQL.",
+        "targets",
+        choices=("targets", "turns"),
         in_recipes=True,
     )
 
@@ -115,8 +123,12 @@ class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions):
 
 @dataclass(frozen=True)
 class GradeOptions(NetOptions, Where, Verbosity):
-    player: str = argument()
+    player: PlayerGiven = argument()
     labels: FilePath = argument("DATASET|LABELS")
+    _: KW_ONLY
+    out: FilePath | None = option(
+        "Also write a row for each position.", metavar="NAME.parquet|.csv"
+    )
 
 
 @dataclass(frozen=True)
@@ -131,6 +143,11 @@ class FitOptions(TileOptions, Where, Verbosity):
 @dataclass(frozen=True, kw_only=True)
 class AnalysisOptions(RackOptions, WinTableOptions, ModelUseOptions):
     top: int | None = count("How many moves to list. Default: 10.", 10)
+    moves: Sequence[str] | None = option(
+        "Also list this move, such as '8D QUIZ'. It may be repeated.",
+        metavar="MOVE",
+        is_repeated=True,
+    )
     solve: bool = option("Solve endgames exactly, and list a best move first.", False)
     pre_endgame: bool = option("With 1 to 7 in the bag, rank by the endgames that follow.", False)
     nodes: int | None = count(
@@ -164,3 +181,16 @@ class TurnAnalysis(AnalysisOptions):
     dataset: FilePath = argument()
     game: int = argument()
     turn: int = argument()
+
+
+@dataclass(frozen=True)
+class GameAnalysis(Options):
+    source: FilePath = argument()
+    game: int = argument(default=0)
+    _: KW_ONLY
+    top: int | None = count("", 10)
+    sim_plies: int | None = count("")
+    iterations: int | None = count("")
+    nodes: int | None = count("", most=10**15)
+    seed: int | None = seed_option("")
+    workers: int | None = count("")

@@ -84,7 +84,7 @@ def sim(options: SimOptions) -> SimLabels:
     if net:
         net_files, net_entries = net_assets({NET_ROLE: net})
         assets, entries, stored["model"] = assets | net_files, entries | net_entries, net.identity
-    manifest = Manifest.new(Scrabble.name, seed, stored, entries)
+    manifest = Manifest.new(Scrabble.name, seed, stored, entries, net.names() if net else {})
     folder = SimFolder.open_for(location, manifest, assets, "--name" if dataset else "--out")
     say(f"sim: {words.describe()}, {settings}, seed {seed}", progress)
 

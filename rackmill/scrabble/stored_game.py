@@ -2,23 +2,32 @@
 
 import warnings
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from engine.errors import RackmillError
+from engine.errors import InputError, RackmillError, explained
+from engine.files import read_file
+from engine.input_limits import GCG
+from engine.scrabble.native import core
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
 from engine.scrabble.notation.gcg import format_gcg
-from engine.scrabble.position import Position, Situation
+from engine.scrabble.notation.gcg_reading import Fault, read_gcg
+from engine.scrabble.position import Move, Position, Situation, move_text
+from engine.scrabble.records import to_arrow
 from engine.scrabble.replay import Turns, game_positions
+from engine.scrabble.rules import checked_move
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
+from workers.scrabble.human_games import HumanGame
 
 
 def players_by_seat(dataset: Dataset, game: dict[str, Any]) -> list[str]:
-    players = [dataset.manifest.settings.get(role, role) for role in ("player", "opponent")]
+    manifest = dataset.manifest
+    players = [manifest.named(manifest.settings.get(role, role)) for role in ("player", "opponent")]
     return players if game["player_starts"] else players[::-1]
 
 
@@ -44,16 +53,42 @@ class GameFinder:
                 )
             self._shard = shard, self.dataset.read_games(GAMES, shard).rows
         shard, rows = self._shard
-        return StoredGame(self.dataset, self.lexicon, rows.slice(number - shard.first, 1))
+        row = rows.slice(number - shard.first, 1)
+        return StoredGame(
+            self.lexicon, row, number, players_by_seat(self.dataset, row.to_pylist()[0])
+        )
+
+
+def read_gcg_game(path: Path, number: int, lexicon: Lexicon, was_named: bool) -> "StoredGame":
+    """Reads one of a file's games, which may be unfinished or have phonies."""
+    with explained(str(path)):
+        games = [game for game in read_gcg(read_file(path, GCG)) if game.turns or game.fault]
+        if not 0 <= number < len(games):
+            raise InputError(f"it has no game {number}: it holds {len(games)}, counted from 0")
+        record = games[number]
+        if record.lexicon and record.lexicon.lower() != lexicon.name.lower():
+            if not was_named:
+                raise InputError(f"the game is for {record.lexicon[:30]}; name that with --lexicon")
+            warnings.warn(
+                f"a game for {record.lexicon[:30]} is read in {lexicon.name}", stacklevel=2
+            )
+    followed = HumanGame(lexicon, record, for_analysis=True).follow()
+    if isinstance(followed, Fault):
+        raise InputError(f"{path}, line {followed.line}: {followed.cause}: {followed.detail}")
+    filler = core.ShardFiller(lexicon.tiles.native, 1)
+    filler.add_game(followed.transcript, record.leftovers, 0, True)
+    filler.close_shard()
+    flat, _ = next(iter(filler.take_shard, None))
+    players = [*record.totals, "second"][:2]
+    return StoredGame(lexicon, pa.table(to_arrow(flat)), number, players)
 
 
 class StoredGame:
-    def __init__(self, dataset: Dataset, lexicon: Lexicon, rows: pa.Table) -> None:
-        self.lexicon, self.number = lexicon, rows["game_number"][0].as_py()
+    def __init__(self, lexicon: Lexicon, rows: pa.Table, number: int, players: list[str]) -> None:
+        self.lexicon, self.number, self.players = lexicon, number, players
         self.row: dict[str, Any] = rows.to_pylist()[0]
         self._turns = Turns(self.lexicon.tiles, rows)
         self.positions = game_positions(self.lexicon.tiles, rows, 0)
-        self.players = players_by_seat(dataset, self.row)
 
     @property
     def turns(self) -> int:
@@ -67,8 +102,7 @@ class StoredGame:
     def situation(self, turn: int) -> Situation:
         self.position_before(turn)
         situation, tiles = self._turns.situation(0, turn), self.lexicon.tiles
-        board, (rack, _), *_ = situation.position
-        if tiles.total - sum(map(bool, board)) - len(rack) != self._turns.unseen[turn]:
+        if not self._shows_rack(turn):
             warnings.warn(
                 f"game {self.number} does not show the whole rack of turn {turn}", stacklevel=2
             )
@@ -77,8 +111,24 @@ class StoredGame:
             return situation._replace(position=parse_cgp(self.cgp(turn), tiles))
         return situation
 
+    def move_text(self, turn: int) -> str:
+        return move_text(self.row["place"][turn], self.row["tiles"][turn])
+
+    def played(self, turn: int) -> Move | None:
+        """Returns None if the record lacks some of the rack, or of the tiles exchanged."""
+        hides_tiles = not self.row["place"][turn] and "." in self.row["tiles"][turn]
+        if hides_tiles or not self._shows_rack(turn):
+            return None
+        position = self.situation(turn).position
+        return checked_move(self.lexicon, position, self.move_text(turn), allows_phonies=True)
+
     def cgp(self, turn: int) -> str:
         return format_cgp(self.position_before(turn), self.lexicon.tiles, self.lexicon.name)
 
     def gcg(self) -> str:
         return format_gcg(self.row, self.lexicon, self.players)
+
+    def _shows_rack(self, turn: int) -> bool:
+        board, (rack, _), *_ = self.positions[turn]
+        in_sight = sum(map(bool, board)) + len(rack)
+        return bool(self.lexicon.tiles.total - in_sight == self._turns.unseen[turn])

@@ -1,7 +1,10 @@
 """The training stream, for a training loop of one's own."""
 
-import itertools
+import math
+import sys
 from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
 
 from engine.errors import RackmillError, check_range
 from engine.extras import require_extra
@@ -11,30 +14,49 @@ from rackmill.options import Sources
 from rackmill.signatures import checks_types
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
+from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import open_store
 from trainer.options import MAX_BATCH_SIZE
+from trainer.planning import labelled_positions
+from trainer.problem import RowExtras
 from trainer.scrabble.transformer import TransformerProblem
-from trainer.stream.mix import DatasetUse, Mix, check_compatible
+from trainer.stream.mix import DatasetUse, Mix, check_compatible, check_same_assets
 
 try:
     from torch import distributed
     from torch.utils.data import IterableDataset, get_worker_info
 
     from trainer.scrabble.batch import Batch
+    from trainer.scrabble.groups import GroupStream
+    from trainer.scrabble.ranking import Candidates
     from trainer.stream.loader import Loader, rank_rows
 except ModuleNotFoundError:
     require_extra("train", "torch")
     raise
 
-__all__ = ["Batch", "Stream"]
+__all__ = ["Batch", "Candidates", "Stream"]
 
 
-class Stream(IterableDataset[Batch]):
+class Steps(float):
+    """A number of steps that need not be whole. Where a whole one is wanted, it is rounded up."""
+
+    def __index__(self) -> int:
+        return math.ceil(self)
+
+    def __mul__(self, factor: float) -> "Steps":
+        product = super().__mul__(factor)
+        return product if product is NotImplemented else Steps(product)
+
+    __rmul__ = __mul__
+
+
+class Stream(IterableDataset[Any]):
     """Batches of one freshly drawn turn from each training game, pass after pass.
 
     `batch_size` counts the rows of all ranks together, and each rank gets its share. Step n's batch
     depends only on the seed, the batch size and the shards of each pass, so `first_step` resumes
-    exactly. `docs/python.md` has the options.
+    exactly. With `sims` it yields pairs of a `Batch` and `Candidates`.
+    `docs/python.md` has the options.
     """
 
     @checks_types
@@ -51,6 +73,7 @@ class Stream(IterableDataset[Batch]):
         follow: bool = False,
         log: FilePath | None = None,
         threads: int = 2,
+        sims: FilePath | None = None,
     ) -> None:
         joined = distributed.is_available() and distributed.is_initialized()
         if ranks is None:
@@ -72,6 +95,11 @@ class Stream(IterableDataset[Batch]):
         paths, weights = split_sources(datasets)
         opened = [Dataset(path) for path in paths]
         check_compatible(opened, TransformerProblem.asset_roles)
+        self._sims = None
+        if sims is not None:
+            labels = SimFolder.named(sims)
+            check_same_assets(opened[0], labels, TransformerProblem.asset_roles)
+            self._sims = labels.location, labelled_positions(labels)
         self._mix = Mix(
             opened,
             weights,
@@ -82,20 +110,26 @@ class Stream(IterableDataset[Batch]):
         )
         self._seed, self._threads = seed, threads
         self._first_step, self._end_step = first_step, end_step
+        self._batch_size, self._place = batch_size, (rank, ranks)
         self._rows = rank_rows(batch_size, rank, ranks)
 
     @property
     def steps_per_pass(self) -> float:
         """The number of steps in one pass over the training games that the datasets first had."""
-        return self._mix.steps_per_pass
+        return Steps(self._mix.steps_per_pass)
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         worker = get_worker_info()
         offset, stride = (worker.id, worker.num_workers) if worker else (0, 1)
-        steps = itertools.islice(
-            itertools.count(), self._first_step + offset, self._end_step, stride
-        )
-        yield from self._loader().batches(steps)
+        steps = range(self._first_step + offset, self._end_step or sys.maxsize, stride)
+        with closing(self._loader().batches(steps)) as batches:
+            if self._sims is None:
+                yield from batches
+                return
+            location, positions = self._sims
+            groups = GroupStream(SimFolder(location), positions, self._seed, self._batch_size)
+            with closing(groups.batches(steps, *self._place)) as candidates:
+                yield from zip(batches, candidates, strict=True)
 
     def held_out(self, rows: int) -> Batch:
         """Return up to `rows` rows from games that no stream trains on, the same on every rank."""
@@ -104,10 +138,10 @@ class Stream(IterableDataset[Batch]):
 
     def uses(self, steps: int) -> list[DatasetUse]:
         """How often the first `steps` steps draw from each dataset's games."""
-        check_positive(steps=steps)
+        check_positive(steps=(steps := whole(steps, "steps")))
         return self._mix.uses(steps)
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.
     def _loader(self) -> Loader[Batch]:
-        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset)
+        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset, RowExtras())
         return Loader(builder, self._mix, self._seed, self._rows, self._threads)

@@ -49,7 +49,8 @@ def check_tiles(data):
     for kind, (name, *rest) in zip(kinds, rows, strict=True):
         figures = rest[:3] if rest[0].isdigit() else rest[1:4]
         assert kind.name.strip("[]").upper() == name.strip("[]").upper()
-        assert [kind.copies, kind.score, kind.vowel] == list(map(int, figures))
+        copies, score, vowel = map(int, figures)
+        assert (kind.copies, kind.score, kind.vowel) == (copies, score, vowel == 1)
 
 
 def check_position(data):

@@ -242,8 +242,9 @@ def test_fitted_leaves_beat_random_ones_and_each_side_plays_its_own(toy_options,
     result = rackmill.match("hasty", "hasty", 400, **common, **sides)
     assert result.win_rate - result.ci95 > 0.5
     assert rackmill.verify(tmp_path / "m/dataset", sample=0.1, local=True).ok
-    with pytest.raises(rackmill.RackmillError, match=r"opponent-leaves small\.klv2, not unset"):
-        rackmill.match("hasty", "hasty", 400, **common, **sides | {"opponent_leaves": None})
+    assert rackmill.match(out=sides["out"], local=True) == result
+    with pytest.raises(rackmill.RackmillError, match=r"opponent-leaves small\.klv2, not fitted"):
+        rackmill.match("hasty", "hasty", 400, **common, **sides | {"opponent_leaves": fitted})
     with pytest.raises(rackmill.RackmillError, match="must be a new file"):
         rackmill.fit_leaves(words, fitted, tiles=tiles, local=True)
 

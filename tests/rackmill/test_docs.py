@@ -47,6 +47,11 @@ def test_the_python_examples_run(tmp_path):
     assert "QUIZ" in run("-c", program, command=[sys.executable], cwd=tmp_path).stdout
 
 
+def test_the_experiments_run(tmp_path):
+    program = "\n".join(blocks("research.md", "python"))
+    assert "[5, 3]" in run("-c", program, command=[sys.executable], cwd=tmp_path).stdout
+
+
 # Each is outside Rackmill, needs a server or a GPU, or takes many minutes even when small.
 NOT_RUN = r"^(?!rackmill )|serve |triton:|speedrun|leaves fit"
 SMALL = {

@@ -12,7 +12,6 @@ from rackmill.recipes import pipeline
 from tests.support.helpers import REPOSITORY, run
 from tests.support.s3_server import client, s3_server, settings
 from workers.nets.torch_model import TorchModel
-from workers.scrabble.nets import identity_of
 
 CHECKS = ["lexicon", "store", "conditional put", "core", "GPUs", "training", "net"]
 TINY = {"gen.games": 200, "gen.head_start": 200, "train.steps": 2, "match.pairs": 2, "match.top": 2}
@@ -78,12 +77,12 @@ def test_a_recipe_on_gpus_plays_in_a_format_that_works_there(toy_options, tmp_pa
     assert (
         first.nets[0]
         .against_hasty.players[0]
-        .startswith(f"net:{identity_of(f'{tmp_path}/base/net.pt2')}")
+        .startswith(f"net:{rackmill.info(tmp_path / 'base/net.pt2').identity}")
     )
     monkeypatch.undo()
     assert rackmill.run("demo", tmp_path, changes=TINY, **options) == first
     (net,) = rackmill.run("demo", tmp_path, changes=TINY | {"play_with": "onnx"}, **options).nets
-    assert identity_of(first.model) in net.against_hasty.players[0]
+    assert rackmill.info(first.model).identity in net.against_hasty.players[0]
 
 
 def test_a_gpu_node_that_could_not_do_its_work_is_named(monkeypatch):

@@ -192,7 +192,7 @@ def test_a_missing_asset_names_the_option_that_restores_it(tmp_path, toy_options
 
 def test_lost_requests_are_named_and_not_written_over(dataset):
     shutil.rmtree(dataset / "requests")
-    with pytest.raises(rackmill.RackmillError, match="restore that folder"):
+    with pytest.raises(rackmill.RackmillError, match=r"requests/ lays out; .* --repair"):
         rackmill.generate(dataset, 400, local=True)
     assert list(rackmill.verify(dataset, local=True).problems) == ["requests"]
 

@@ -95,7 +95,7 @@ def public_callables():
 def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     analyzer = rackmill.Analyzer()
-    methods = {"analyze": analyzer.analyze, "analyze_turn": analyzer.analyze_turn}
+    methods = {name: getattr(analyzer, name) for name in dir(analyzer) if name[0] != "_"}
     for function in (public_callables() | methods).values():
         parameters = inspect.signature(function).parameters
         needed = {

@@ -193,7 +193,7 @@ def test_a_dataset_report_keeps_users_text_as_text(toy_options, tmp_path):
     assert not {"src", "href", "onerror"} & page.attributes
     for text in (f"{name}.kwg", "<script>", "Final scores", "Game lengths", "100 of 100"):
         assert text in page.text
-    with pytest.raises(rackmill.RackmillError, match="neither a dataset nor a run"):
+    with pytest.raises(rackmill.RackmillError, match="no dataset, match or run"):
         rackmill.report(tmp_path / "nothing")
 
 
@@ -316,3 +316,40 @@ def test_finished_stages_are_not_redone_and_the_report_has_every_part(toy_option
     parts = "Games written", "Rows a second", "Loss: ranking", "Head weights", "Calibration", "±"
     for part in (*parts, "Lineage", "fine-tuned from", "placement maps", "over 2 pairs"):
         assert part in page.text
+
+
+def test_a_recipe_starts_from_a_net_and_names_opponents_and_a_sequential_test(tmp_path):
+    (tmp_path / "own.toml").write_text(
+        'net = "starter"\nseed = 1\n'
+        '[match]\npairs = 2\nopponents = ["softmax:temperature=9", "net:starter,top=2"]\n'
+        "[selfplay]\ngenerations = 1\ngames = 60\npairs = 5000\nsprt = 0.6\n"
+        "[fine_tune]\nsteps = 2\nbatch_size = 16\nphase_weights = { late = 2 }\n"
+    )
+    changes = {"fine_tune.head_shares.next_scores": 0}
+    base, child = rackmill.run(
+        tmp_path / "own.toml", tmp_path / "out", changes=changes, local=True
+    ).nets
+    assert rackmill.info("starter").identity in base.against_hasty.players[0]
+    assert list(child.against) == ["softmax:temperature=9", "net:starter,top=2"]
+    assert (child.against_parent.verdict, child.promoted) == ("not better", False)
+    assert child.against_parent.pairs < 5000
+    assert not (tmp_path / "out/base/run").exists()
+    assert "against softmax:temperature=9" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"dataset": "nowhere"}, "is not a dataset"),
+        ({"net": "none.rmnet"}, "cannot read"),
+        ({"match.opponents": ["quackle"]}, "opponents: player 'quackle'"),
+        ({"match.opponents": ["net:none.onnx"]}, "cannot read"),
+        ({"train.head_shares.wdl": 1}, "no wdl"),
+        ({"train.head_shares": 1}, "names with numbers"),
+        ({"train.teacher": "none.onnx"}, "cannot read"),
+    ],
+)
+def test_what_a_recipe_starts_from_is_checked_first(tmp_path, changes, cause):
+    with pytest.raises(rackmill.RackmillError, match=cause):
+        rackmill.run("quick", tmp_path / "out", changes=changes, local=True)
+    assert not list(tmp_path.iterdir())

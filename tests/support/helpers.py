@@ -19,7 +19,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from engine.scrabble.features import Features, example_rows
+from engine.scrabble.features import turn_features
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
 from engine.scrabble.position import Move
@@ -202,7 +202,4 @@ def assert_only_loopback(driver):
 def stored_features(lexicon, games, turns):
     """What the stream would give for each game's row and turn."""
     picks = Picks(*np.array(turns).T.copy())
-    examples = Turns(lexicon.tiles, games).examples(np.arange(len(games)), picks)
-    choices = np.array([[index, 0] for index in range(len(turns))], np.int32)
-    rows = example_rows(lexicon, [(examples, choices)])
-    return Features(rows["planes"], rows["scalars"])
+    return turn_features(lexicon, [(Turns(lexicon.tiles, games), picks)])

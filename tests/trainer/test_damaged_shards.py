@@ -14,6 +14,7 @@ from engine.scrabble.features import example_rows
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
+from trainer.problem import RowExtras
 from trainer.scrabble.rows import TurnRowBuilder
 
 SAMPLE = Path(__file__).parents[1] / "samples/imported-v1"
@@ -63,7 +64,7 @@ def test_a_flipped_bit_is_named_or_changes_no_row(tmp_path, flips):
     sound, choose, faults = file.read_bytes(), random.Random(1), []
 
     def rows():
-        drawn = TurnRowBuilder(lexicon).training_rows(opened, shard, 1, 0)
+        drawn = TurnRowBuilder(lexicon, RowExtras()).training_rows(opened, shard, 1, 0)
         found = example_rows(lexicon, [(drawn.examples, drawn.choices)])
         return [array.tobytes() for array in found.values()]
 

@@ -13,8 +13,9 @@ from schemas.scrabble.native_nets import NativeNetFile
 from tests.support.helpers import REPOSITORY, rows_of
 from tests.trainer.test_training import assert_same_net, fail_at, interrupt
 from trainer.checkpoints import load_checkpoint
-from trainer.float_muon import FloatMuon
 from trainer.learner import to_tensors
+from trainer.muon import IN_FLOAT32, Muon
+from trainer.problem import RowExtras
 from trainer.scrabble.native.losses import LAMBDA, lambda_returns
 from trainer.scrabble.native.network import SummaryNet
 from trainer.scrabble.native.problem import NativeProblem
@@ -31,7 +32,7 @@ def trained(pristine_dataset, tmp_path_factory):
 def batch(pristine_dataset):
     """The first shard's training games, and two rows of padding among them."""
     dataset = Dataset(pristine_dataset)
-    builder = NativeProblem().row_builder(dataset)
+    builder = NativeProblem().row_builder(dataset, RowExtras())
     games = builder.training_rows(dataset, Shard(0, 99), seed=1, draw=0)
     return builder.collate([games[:5], builder.padding(2), games[5:]])
 
@@ -63,7 +64,10 @@ def test_float_muon_steps_as_torchs_muon_does():
     torch.manual_seed(1)
     start = torch.randn(24, 60)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
-    optimizers = FloatMuon([ours]), torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw")
+    optimizers = (
+        Muon([ours], IN_FLOAT32),
+        torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw"),
+    )
     for _ in range(5):
         ours.grad = torch.randn_like(start)
         theirs.grad = ours.grad.clone()
@@ -83,8 +87,8 @@ def test_the_core_and_torch_agree_on_an_exported_net(trained, batch, tmp_path):
     in_torch = SummaryNet(**checkpoint.record.plan.shape).requires_grad_(False)
     in_torch.load_state_dict(to_tensors(checkpoint.net))
     expected, forecasts = in_torch(batch.summaries), net.forecasts(batch.summaries.numpy())
-    assert forecasts[:, 0] == pytest.approx(expected.win_logit.numpy(), abs=1e-5)
-    assert forecasts[:, 1] == pytest.approx(expected.later_spread.numpy(), abs=1e-3)
+    assert forecasts[:, 0] == pytest.approx(expected["win"].numpy(), abs=1e-5)
+    assert forecasts[:, 1] == pytest.approx(expected["spread"].numpy(), abs=1e-3)
     assert forecasts[:, 1].std() > 0.1
 
 

@@ -5,12 +5,13 @@ import torch
 
 import rackmill
 from engine.scrabble.words.lexicon_files import parse_tiles
+from trainer.muon import Muon
 from trainer.objective import MAX_HEAD_WEIGHT
 from trainer.optimizers import Optimizers, learning_rate
 from trainer.record import TrainingPlan
-from trainer.scrabble.losses import GRADIENT_SHARES, TransformerObjective
+from trainer.scrabble.losses import BoardObjective
 from trainer.scrabble.network import ValueNet
-from trainer.scrabble.shapes import PRESETS, NetShape
+from trainer.scrabble.shapes import GRADIENT_SHARES, PRESETS, NetShape
 
 TINY = NetShape(**PRESETS["tiny"].shape)
 TILES = parse_tiles(None)
@@ -31,19 +32,19 @@ def test_relative_bias_depends_on_the_offset_alone_and_is_learned(batch):
     offsets = net.trunk.offsets[1:226, 1:226].reshape(15, 15, 15, 15)
     assert offsets[0, 0, 2, 3] == offsets[9, 4, 11, 7] != offsets[0, 0, 3, 2]
     assert len(offsets.unique()) == 29 * 29
-    TransformerObjective(net, TILES)(batch).sum().backward()
+    BoardObjective(net, GRADIENT_SHARES, TILES)(batch).sum().backward()
     assert all(parameter.grad.any() for parameter in net.parameters())
 
 
 def test_padding_adds_no_loss(batch):
-    objective = TransformerObjective(ValueNet(TINY), TILES)
+    objective = BoardObjective(ValueNet(TINY), GRADIENT_SHARES, TILES)
     padded = replace(batch, weight=(torch.arange(32) < 20).float())
     torch.testing.assert_close(objective(padded), objective(batch[:20]))
 
 
 def test_balancing_gives_each_head_its_share_of_the_trunks_gradient(batch):
     torch.manual_seed(0)
-    objective = TransformerObjective(ValueNet(TINY), TILES)
+    objective = BoardObjective(ValueNet(TINY), GRADIENT_SHARES, TILES)
     weights, norms = objective.balanced_weights(batch), []
     for head, weight in enumerate(weights):
         objective.zero_grad()
@@ -65,9 +66,7 @@ def test_embeddings_norms_and_biases_do_not_decay(kind):
             word in name for word in ("embed", "identities", "offset")
         )
         assert group["weight_decay"] == (0 if exempt else 1e-4), name
-        assert isinstance(part, torch.optim.Muon) == (
-            kind == "muon" and "blocks" in name and not exempt
-        )
+        assert isinstance(part, Muon) == (kind == "muon" and "blocks" in name and not exempt)
 
 
 @pytest.mark.parametrize("kind", ["adamw", "muon"])

@@ -27,7 +27,6 @@ from tests.support.helpers import (
 from trainer import loop
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
-from trainer.scrabble.export import ExportedTransformer
 
 # AdamW, since Muon's half-precision steps magnify the rounding that differs between ranks.
 RECIPE = {"preset": "tiny", "optimizer": "adamw", "batch_size": 16, "steps": 30, "seed": 1}
@@ -245,13 +244,13 @@ def test_a_damaged_checkpoint_is_named(unbroken, tmp_path):
 def test_export_has_macondos_interface(pristine_dataset, unbroken, builtin, tmp_path):
     rackmill.export(unbroken, tmp_path / "net.onnx", triton=tmp_path / "repository")
     batch = rackmill.Stream(pristine_dataset, batch_size=16).held_out(7)
-    outputs = ExportedTransformer(load_checkpoint(unbroken)).net(batch.board(), batch.scalars)
-    chances = outputs.wdl.softmax(1)
+    outputs = rackmill.load_net(unbroken)(batch.board(), batch.scalars)
+    chances = outputs["wdl"].softmax(1)
     expected = {
         "value": chances[:, 2] - chances[:, 0],
-        "spread": outputs.spread.tanh(),
-        "opp_bingo_prob": outputs.opp_bingo.sigmoid(),
-        "opp_score": outputs.opp_score * 300,
+        "spread": outputs["spread"].tanh(),
+        "opp_bingo_prob": outputs["opp_bingo"].sigmoid(),
+        "opp_score": outputs["opp_score"] * 300,
     }
     for file, dtype in [("net.onnx", torch.float32), ("repository/net/1/model.onnx", torch.uint8)]:
         model = onnx.load(tmp_path / file)

@@ -119,7 +119,7 @@ def test_gen_names_the_model_by_its_hash_and_resumes_with_it(net, tmp_path):
     made = rackmill.generate(path, 12, player=player, opponent="hasty", seed=1, local=True)
     digest = hashlib.sha256(net.read_bytes()).hexdigest()
     assert made.recipe["player"] == f"net:sha256:{digest},top=4"
-    assert "name it with --player" in refusal("gen", "--games", 20, "--out", path, "--local")
+    assert "name it again, as the player" in refusal("gen", "--games", 20, "--out", path, "--local")
     other = write_net(tmp_path / "other.onnx", {SCORE: 0.1})
     with pytest.raises(rackmill.RackmillError, match="was made with player"):
         rackmill.generate(path, 20, player=f"net:{other},top=4", local=True)

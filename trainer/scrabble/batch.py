@@ -28,10 +28,12 @@ class Batch(GameBatch):
     opp_bingo: Tensor
     opp_score: Tensor
     squares: Tensor  # packed; see placements()
-    weight: Tensor  # 1, or 0 for a row that only pads the batch
+    weight: Tensor  # its phase's, or 0 for a row that only pads the batch
     game_id: Tensor
     turn: Tensor
     transposed: Tensor
+    summaries: Tensor | None = None  # for a teacher that is a native net
+    taught: Tensor | None = None
 
     def board(self, dtype: torch.dtype = torch.float32) -> Tensor:
         """Unpacks the planes to [rows, planes, 15, 15], each 0 or 1."""

@@ -1,4 +1,7 @@
-"""The transformer with Macondo's interface, as `export` writes it."""
+"""A net that reads the board, with Macondo's interface, as `export` writes it."""
+
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -8,35 +11,34 @@ from engine.scrabble.features import InputShape
 from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE
 from schemas.scrabble.model import TRANSFORMER
-from trainer.checkpoints import Checkpoint
 from trainer.export import ExportedNet
-from trainer.learner import to_tensors
+from trainer.objective import Net
 from trainer.scrabble.batch import unpack_board
-from trainer.scrabble.network import ValueNet
-from trainer.scrabble.shapes import NetShape
+
+_OPTIONAL_OUTPUTS = {"opp_bingo_prob": "opp_bingo", "opp_score": "opp_score"}  # and their heads
 
 
-class ExportedTransformer(ExportedNet):
-    interface = TRANSFORMER
-    output_scales = (1, 1, 1, core.MAX_OPP_SCORE)
-
-    def __init__(self, checkpoint: Checkpoint, byte_board: bool = False) -> None:
+class ExportedBoardNet(ExportedNet):
+    def __init__(self, net: Net, heads: Collection[str], letters: int, byte_board: bool) -> None:
+        """It has the outputs of the trained `heads`. Play needs a spread, so that is else 0."""
         super().__init__()
-        shape = NetShape(**checkpoint.record.plan.shape)
-        self._inputs, self._byte_board = InputShape(shape.letters), byte_board
-        self.net = ValueNet(shape)
-        self.net.load_state_dict(to_tensors(checkpoint.net))
+        self._inputs, self._byte_board = InputShape(letters), byte_board
+        self.net, self._has_spread = net, "spread" in heads
+        names = [n for n in TRANSFORMER.outputs if _OPTIONAL_OUTPUTS.get(n) in (None, *heads)]
+        self.interface = replace(TRANSFORMER, outputs=names)
+        self.output_scales = [core.MAX_OPP_SCORE if name == "opp_score" else 1 for name in names]
         self.eval()
 
     def forward(self, board: Tensor, scalars: Tensor) -> tuple[Tensor, ...]:
-        outputs = self.net(board.to(scalars.dtype), scalars)
-        chances = outputs.wdl.softmax(dim=1)
-        return (
-            chances[:, 2] - chances[:, 0],
-            outputs.spread.tanh(),
-            outputs.opp_bingo.sigmoid(),
-            outputs.opp_score * core.MAX_OPP_SCORE,
-        )
+        heads = self.net(board.to(scalars.dtype), scalars)
+        chances = heads["wdl"].softmax(dim=1)
+        value = chances[:, 2] - chances[:, 0]
+        outputs = [value, heads["spread"].tanh() if self._has_spread else 0 * value]
+        if "opp_bingo_prob" in self.interface.outputs:
+            outputs.append(heads["opp_bingo"].sigmoid())
+        if "opp_score" in self.interface.outputs:
+            outputs.append(heads["opp_score"] * core.MAX_OPP_SCORE)
+        return tuple(outputs)
 
     def sample_inputs(self, rows: int) -> tuple[Tensor, ...]:
         shape, random = self._inputs, torch.Generator().manual_seed(rows)

@@ -20,7 +20,7 @@ from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.layout import Shard
 from schemas.scrabble.sims import NO_GAME, SimFolder
-from trainer.scrabble.ranking import Groups
+from trainer.scrabble.ranking import Candidates
 from trainer.stream.loader import prefetched, rank_rows
 
 GROUP_SIZE = 16  # half are the sim's best candidates, and half are drawn from the rest
@@ -49,7 +49,9 @@ class GroupStream:
             raise RackmillError(f"all the labels in {folder.store.location} are of held-out games")
         self._training_rows = lru_cache(maxsize=2)(self._read_shuffled)
 
-    def batches(self, steps: Iterable[int], rank: int, ranks: int) -> Generator[Groups, None, None]:
+    def batches(
+        self, steps: Iterable[int], rank: int, ranks: int
+    ) -> Generator[Candidates, None, None]:
         share = rank_rows(groups_a_step(self._batch_size), rank, ranks)
         return prefetched(
             lambda pool: (pool.submit(self._of_step, step, share) for step in steps),
@@ -57,7 +59,7 @@ class GroupStream:
             _STEPS_AHEAD,
         )
 
-    def held_out(self, rows: int) -> Groups:
+    def held_out(self, rows: int) -> Candidates:
         count = max(rows // GROUP_SIZE, 1)
         labels: list[dict[str, Any]] = []
         for span in self._spans:
@@ -66,7 +68,7 @@ class GroupStream:
                 labels += block.filter(_held_out(block))[: count - len(labels)].to_pylist()
         return self._build(labels, key=0, weight=1)
 
-    def _of_step(self, step: int, share: range) -> Groups:
+    def _of_step(self, step: int, share: range) -> Candidates:
         each, labels = groups_a_step(self._batch_size), []
         for index in share:
             number, place = divmod(step * each + index, int(self._counts.sum()))
@@ -83,7 +85,7 @@ class GroupStream:
         order = shuffled_order(mixed_key(self._seed, pass_number), rows["position"].to_numpy())
         return rows.take(order[~_held_out(rows)[order]])
 
-    def _build(self, labels: Sequence[dict[str, Any]], key: int, weight: float) -> Groups:
+    def _build(self, labels: Sequence[dict[str, Any]], key: int, weight: float) -> Candidates:
         shape = len(labels), GROUP_SIZE
         figures = {name: np.zeros(shape, np.float32) for name in ("win", "win_se")}
         real, asked = np.zeros(shape, np.bool_), []
@@ -99,4 +101,4 @@ class GroupStream:
         features = candidate_features(self._lexicon, asked)._asdict()
         arrays = {name: rows.reshape(*shape, *rows.shape[1:]) for name, rows in features.items()}
         arrays |= figures | {"real": real, "weight": np.full(len(labels), weight, np.float32)}
-        return Groups(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+        return Candidates(**{name: torch.from_numpy(array) for name, array in arrays.items()})

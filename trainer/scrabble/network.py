@@ -1,7 +1,7 @@
 """Macondo's transformer value net. Tensor names end in their axes: Batch, Token, Width, Square."""
 
 import math
-from typing import NamedTuple
+from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -17,15 +17,8 @@ _HEAD_WIDTH = 128
 _OFFSETS = 2 * BOARD_SIZE - 1
 _TYPICAL_PLACEMENT_RATE = 0.015
 
-
-class Outputs(NamedTuple):
-    """The heads' raw outputs, before any softmax, sigmoid or tanh."""
-
-    wdl: Tensor
-    spread: Tensor
-    opp_bingo: Tensor
-    opp_score: Tensor
-    placements: Tensor  # [batch, 4, 225]
+# Each head's raw outputs, before any softmax, sigmoid or tanh.
+Outputs: TypeAlias = dict[str, Tensor]
 
 
 class Block(nn.Module):
@@ -107,7 +100,13 @@ class ValueNet(Net):
         tokens_btw = self.trunk(board, scalars)
         heads = self.scalar_heads(tokens_btw[:, 0]).float()
         placements = self.placement_heads(tokens_btw[:, 1 : 1 + SQUARES]).float().transpose(1, 2)
-        return Outputs(heads[:, :3], heads[:, 3], heads[:, 4], heads[:, 5], placements)
+        return {
+            "wdl": heads[:, :3],
+            "spread": heads[:, 3],
+            "opp_bingo": heads[:, 4],
+            "opp_score": heads[:, 5],
+            **{name: placements[:, index] for index, name in enumerate(SQUARE_TARGETS)},
+        }
 
     def block_matrices(self) -> list[nn.Parameter]:
         layers = self.trunk.blocks.modules()

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainer.scrabble.batch import unpack_board
 from trainer.stream.rows import Tensors
 
 TEMPERATURE = 1.5
@@ -14,7 +15,7 @@ _LEFT_OUT = -1e4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Groups(Tensors):
+class Candidates(Tensors):
     """Tensors indexed by position and then candidate. The sim's best candidate comes first."""
 
     planes: Tensor
@@ -24,8 +25,13 @@ class Groups(Tensors):
     real: Tensor  # false for the padding of a position with few moves
     weight: Tensor  # one per position
 
+    def board(self, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Unpacks the planes to [positions, candidates, planes, 15, 15], each 0 or 1."""
+        rows = unpack_board(self.planes.flatten(0, 1), self.scalars.shape[2], dtype)
+        return torch.unflatten(rows, 0, self.planes.shape[:2])
 
-def ranking_losses(kind: str, wdl_logits: Tensor, groups: Groups) -> Tensor:
+
+def ranking_losses(kind: str, wdl_logits: Tensor, groups: Candidates) -> Tensor:
     """Returns each position's loss. A gap that the sim is unsure of gives a flatter target."""
     chances = wdl_logits.softmax(dim=1)
     student = (100 * (chances[:, 2] + chances[:, 1] / 2) / TEMPERATURE).view_as(groups.win)

@@ -1,8 +1,18 @@
-"""The transformer's sizes. Nothing here needs torch."""
+"""The transformer's sizes and heads. Nothing here needs torch."""
 
 from dataclasses import dataclass
 
+from schemas.scrabble.targets import SQUARE_TARGETS
 from trainer.problem import Preset
+
+# Each head's target gradient norm on the trunk, as a share of the WDL head's.
+GRADIENT_SHARES = {
+    "wdl": 1.0,
+    "spread": 0.15,
+    "opp_bingo": 0.15,
+    "opp_score": 0.15,
+    **dict.fromkeys(SQUARE_TARGETS, 0.10),
+}
 
 
 @dataclass(frozen=True)

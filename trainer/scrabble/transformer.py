@@ -1,7 +1,7 @@
 """Macondo's transformer, as a problem for the trainer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from engine.extras import require_extra
@@ -14,12 +14,14 @@ from schemas.scrabble.model import TRANSFORMER
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
-from trainer.problem import Distiller, Preset
+from trainer.problem import Distiller, Preset, RowExtras, transformer_sizes
 from trainer.record import Shape, TrainingPlan
-from trainer.scrabble.shapes import PRESETS, NetShape
+from trainer.scrabble.phases import TRAINED_PHASES
+from trainer.scrabble.shapes import GRADIENT_SHARES, PRESETS, NetShape
 
 if TYPE_CHECKING:
-    from trainer.objective import Objective
+    from trainer.objective import Net, Objective
+    from trainer.scrabble.losses import BoardObjective
     from trainer.scrabble.rows import TurnRowBuilder
     from trainer.stream.rows import SideStream
 
@@ -43,34 +45,55 @@ class TransformerProblem:
     interface: NetInterface | None = TRANSFORMER
     distiller: Distiller | None = RankingDistiller()
     has_costly_rows = False
+    phases: Sequence[str] = TRAINED_PHASES
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
-        letters = InputShape.of_tiles(_tiles(dataset)).letters
-        fitted = replace(NetShape(**start), letters=letters, relative_bias=options["relative_bias"])
-        return asdict(fitted)
+        sizes, letters = transformer_sizes(start, options), letters_of(dataset)
+        return asdict(NetShape(**sizes, letters=letters, relative_bias=options["relative_bias"]))
 
     def describe(self, shape: Shape) -> str:
         return str(NetShape(**shape))
 
-    def row_builder(self, dataset: Dataset) -> "TurnRowBuilder":
+    def heads(self, shape: Shape) -> Mapping[str, float]:
+        return GRADIENT_SHARES
+
+    def row_builder(self, dataset: Dataset, extras: RowExtras) -> "TurnRowBuilder":
         from trainer.scrabble.rows import TurnRowBuilder
 
-        return TurnRowBuilder(Lexicon(dataset.read_assets()))
+        return TurnRowBuilder(Lexicon(dataset.read_assets()), extras)
 
-    def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
-        from trainer.scrabble.losses import TransformerObjective
+    def network(self, shape: Shape) -> "Net":
         from trainer.scrabble.network import ValueNet
 
-        ranking_loss = plan.sims.loss if plan.sims else None
-        return TransformerObjective(ValueNet(NetShape(**plan.shape)), _tiles(dataset), ranking_loss)
+        return ValueNet(NetShape(**shape))
+
+    def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
+        net, shares = self.network(plan.shape), plan.shares(self.heads(plan.shape))
+        ranking = plan.sims.loss if plan.sims else None
+        return self._objective_class()(net, shares, _tiles(dataset), ranking)
 
     def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
         require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
         from trainer.export import onnx_bytes, program_bytes
-        from trainer.scrabble.export import ExportedTransformer
+        from trainer.scrabble.export import ExportedBoardNet
 
-        net = ExportedTransformer(checkpoint, byte_board=byte_inputs or suffix == ".pt2")
+        plan = checkpoint.record.plan
+        net = ExportedBoardNet(
+            self.network(plan.shape).with_weights(checkpoint.net),
+            plan.shares(self.heads(plan.shape)),
+            plan.shape["letters"],
+            byte_board=byte_inputs or suffix == ".pt2",
+        )
         return (onnx_bytes if suffix == ".onnx" else program_bytes)(net, checkpoint)
+
+    def _objective_class(self) -> type["BoardObjective"]:
+        from trainer.scrabble.losses import BoardObjective
+
+        return BoardObjective
+
+
+def letters_of(dataset: Dataset) -> int:
+    return InputShape.of_tiles(_tiles(dataset)).letters
 
 
 def _tiles(dataset: Dataset) -> TileSet:

@@ -22,8 +22,8 @@ class Tensors:
     def pin_memory(self) -> Self:
         return self._map(Tensor.pin_memory)
 
-    def weighted(self, weight: Tensor) -> Self:
-        return type(self)(**vars(self) | {"weight": weight})
+    def with_fields(self, **tensors: Tensor) -> Self:
+        return type(self)(**vars(self) | tensors)
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -32,13 +32,17 @@ class Tensors:
         return self._map(lambda tensor: tensor[rows])
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
-        return type(self)(**{name: change(tensor) for name, tensor in vars(self).items()})
+        return type(self)(**{name: change(tensor) for name, tensor in self._present().items()})
+
+    def _present(self) -> dict[str, Tensor]:
+        return {name: tensor for name, tensor in vars(self).items() if tensor is not None}
 
 
 class GameBatch(Tensors):
     """A batch whose rows each come from one game."""
 
     game_id: Tensor
+    taught: Tensor | None  # the first output of the run's teacher
 
 
 class Rows(Protocol):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from schemas.model import Arrays
-from workers.nets.model import Judge, Model
+from workers.nets.model import Judge, JudgeSource
 
 # Runs the model with this identity on rows. Many workers may share one, in another process.
 Service = Callable[[str, Arrays], Arrays]
 
 
-def start_service(models: Mapping[str, Model], on_gpu: bool | None) -> Service:
+def start_service(models: Mapping[str, JudgeSource], on_gpu: bool | None) -> Service:
     evaluators = {identity: model.evaluator(on_gpu) for identity, model in models.items()}
     return lambda identity, rows: evaluators[identity](rows)
 
@@ -21,11 +21,11 @@ class Nets:
     """Each player's model. Workers call remote models directly, and files through the service."""
 
     identities: Sequence[str | None] = (None, None)
-    remote: Sequence[Model] = ()
+    remote: Sequence[JudgeSource] = ()
 
     @classmethod
     def split(
-        cls, models: Sequence[Model | None]
+        cls, models: Sequence[JudgeSource | None]
     ) -> tuple["Nets", Callable[[bool | None], Service] | None]:
         files = {model.identity: model for model in models if model and not model.is_remote}
         nets = cls(

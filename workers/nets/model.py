@@ -1,17 +1,32 @@
 """What every kind of model has in common."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.errors import InputError
-from schemas.model import Arrays, NetInterface
+from schemas.model import Arrays, NetFile, NetInterface
 
 # Takes packed rows, and gives the interface's needed outputs for each.
 Judge = Callable[[Arrays], Arrays]
+
+
+class JudgeSource(Protocol):
+    """Whatever decides a player's moves outside the core. It is sent to the workers."""
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether each worker starts its own, and does not share one through the job's service."""
+
+    def evaluator(self, on_gpu: bool | None = None) -> Callable[..., Any]: ...
 
 
 @dataclass(frozen=True)
@@ -23,10 +38,19 @@ class Model(ABC):
     metadata: Mapping[str, Any]  # empty for a model that Rackmill did not export
     row_shapes: Mapping[str, Sequence[Any]]  # each input's axes after the batch
     interface: NetInterface
+    outputs: Collection[str]
 
     @property
     def is_remote(self) -> bool:
         return False
+
+    def with_every_output(self) -> Self:
+        present = [name for name in self.interface.outputs if name in self.outputs]
+        return replace(self, interface=replace(self.interface, needed_outputs=present))
+
+    def described(self) -> NetFile:
+        kind = type(self).__name__.removesuffix("Model").lower()
+        return NetFile(kind, self.identity, self.metadata, self.row_shapes, list(self.outputs))
 
     @abstractmethod
     def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
@@ -48,14 +72,18 @@ class Model(ABC):
             outputs = [
                 np.concatenate([np.ravel(x) for x in each]) for each in zip(*parts, strict=True)
             ]
-            for name, output in zip(self.interface.needed_outputs, outputs, strict=True):
-                if len(output) != rows:
-                    raise InputError(f"{self.name} gave {len(output)} of '{name}' for {rows} rows")
-                if not np.isfinite(output).all():
-                    raise InputError(f"{self.name} gave a '{name}' that is not finite")
-            return [output.astype(np.float32) for output in outputs]
+            named = zip(self.interface.needed_outputs, outputs, strict=True)
+            return [self._checked(name, output, rows) for name, output in named]
 
         return evaluate
+
+    def _checked(self, name: str, output: NDArray[Any], rows: int) -> NDArray[np.float32]:
+        shape = (rows, *self.interface.output_shapes.get(name, ()))
+        if len(output) != math.prod(shape):
+            raise InputError(f"{self.name} gave {len(output)} of '{name}' for {rows} rows")
+        if not np.isfinite(output).all():
+            raise InputError(f"{self.name} gave a '{name}' that is not finite")
+        return output.astype(np.float32).reshape(shape)
 
     def unpacked(self, packed: Arrays, types: Mapping[str, str]) -> dict[str, Any]:
         """Gives the inputs by name, each as the numpy type that the model takes."""

@@ -20,7 +20,7 @@ _MAX_BATCH = {_CUDA: 2048, _CPU: 16}  # on a CPU, larger batches only fall out o
 class OnnxModel(Model):
     data: bytes = field(repr=False)
     input_types: dict[str, str]
-    outputs: dict[str, int]  # each one's number of axes
+    output_axes: dict[str, int]  # how many each has
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "OnnxModel":
@@ -41,7 +41,8 @@ class OnnxModel(Model):
             data=data,
             interface=interface,
             input_types=types,
-            outputs=outputs,
+            outputs=list(outputs),
+            output_axes=outputs,
         )
 
     def start(self, on_gpu: bool | None) -> tuple[Judge, int]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files import read_file
+from engine.files import printable, read_file
 from engine.input_limits import NET
 from schemas.documents import check_version
 from schemas.model import MODEL_VERSION, NetInterface
@@ -27,3 +27,9 @@ def open_model(place: str, interface: NetInterface) -> Model:
         model = kind.from_bytes(path.name, data, interface)
     check_version(model.metadata.get("format_version", 1), MODEL_VERSION, model.name)
     return model
+
+
+def short_name(place: str) -> str:
+    """Keeps a file's folder, since nets are often told apart by that alone."""
+    path = Path(place)
+    return place if "://" in place else printable(Path(*path.parts[-2:]).as_posix().lstrip("/"))

@@ -1,10 +1,11 @@
-"""A program from `rackmill export --out NAME.pt2`, run by torch in this process."""
+"""A program from `rackmill export` or from `torch.export`, run by torch in this process."""
 
 import hashlib
 import io
 import json
 import threading
 import zipfile
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,13 +44,21 @@ class TorchModel(Model):
         # Read without torch, which the machine that starts a job need not have.
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                (entry,) = (n for n in archive.namelist() if n.endswith(f"extra/{METADATA_KEY}"))
-                metadata = json.loads(archive.read(entry))
-            row_shapes = metadata["row_shapes"]
+                names = archive.namelist()
+                notes = [name for name in names if name.endswith(f"extra/{METADATA_KEY}")]
+                metadata = json.loads(archive.read(notes[0])) if notes else {}
+            if not any(name.endswith("archive_format") for name in names):
+                raise ValueError
+            row_shapes = metadata["row_shapes"] if metadata else {}
         except (zipfile.BadZipFile, KeyError, ValueError):
-            raise InputError(f"{name} is not a program from rackmill export") from None
+            raise InputError(
+                f"{name} is not a program from rackmill export or torch.export.save"
+            ) from None
         identity = f"sha256:{hashlib.sha256(data).hexdigest()}"
-        return cls(name, identity, metadata, row_shapes, interface, data)
+        usual = interface.outputs if metadata else interface.needed_outputs
+        outputs = metadata.get("outputs", usual)
+        interface.check_names(name, list(row_shapes or interface.inputs), outputs)
+        return cls(name, identity, metadata, row_shapes, interface, outputs, data)
 
     def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
         require_extra("train", "torch")
@@ -82,6 +91,7 @@ class TorchModel(Model):
             module.graph.erase_node(node)
         module.recompile()
         forward = torch.compile(module, dynamic=True) if fast else module
+        types = {name: allowed[0] for name, allowed in self.interface.inputs.items()}
         turn = _GPU_TURN if fast else nullcontext()
 
         # Every batch has its own size, and cuDNN would spend half a second on a plan for each.
@@ -91,12 +101,31 @@ class TorchModel(Model):
             rows = len(packed[0])
             # Torch would compile again for a batch of one, so a single row is doubled.
             inputs = [np.concatenate([x, x]) if rows == 1 else x for x in packed]
+            if not self.metadata:  # only our own programs take packed rows
+                inputs = list(self.unpacked(inputs, types).values())
             tensors = [torch.tensor(x, device=device) for x in inputs]
             with turn, torch.no_grad(), ExitStack() as modes:
                 if fast:
                     modes.enter_context(torch.autocast(torch.device(device).type, torch.float16))
                     modes.enter_context(sdpa_kernel(kernels))
-                outputs = dict(zip(self.interface.outputs, forward(*tensors), strict=True))
+                outputs = self._named_outputs(forward, tensors)
             return [outputs[n][:rows].float().cpu().numpy() for n in self.interface.needed_outputs]
 
         return run
+
+    def _named_outputs(self, forward: Callable[..., Any], inputs: Sequence[Any]) -> dict[str, Any]:
+        try:
+            found = forward(*inputs)
+        except Exception as error:
+            if self.metadata:
+                raise
+            shapes = " and ".join(str(list(each.shape)) for each in inputs)
+            raise InputError(
+                f"{self.name} cannot take {shapes} ({' '.join(str(error).split())[:200]}); export "
+                f"it with {' and '.join(self.interface.inputs)} as inputs, and a dynamic batch size"
+            ) from None
+        if not isinstance(found, dict):
+            listed = found if isinstance(found, tuple | list) else [found]
+            found = dict(zip(self.outputs, listed, strict=False))
+        self.interface.check_names(self.name, list(self.interface.inputs), list(found))
+        return found

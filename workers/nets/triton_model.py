@@ -68,7 +68,8 @@ class TritonModel(Model):
         ).config
         inputs = {entry.name: entry for entry in about.inputs}
         types = {name: _NUMPY_TYPES.get(entry.datatype, "") for name, entry in inputs.items()}
-        interface.check(url, types, [entry.name for entry in about.outputs])
+        outputs = [entry.name for entry in about.outputs]
+        interface.check(url, types, outputs)
         if config.max_batch_size < 1:
             raise InputError(f"{url} must have a max_batch_size")
         metadata = json.loads(config.parameters[METADATA_KEY].string_value or "{}")
@@ -86,6 +87,7 @@ class TritonModel(Model):
             version=version,
             max_batch=config.max_batch_size,
             interface=interface,
+            outputs=outputs,
             input_types=types,
         )
 

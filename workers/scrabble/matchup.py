@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from engine.scrabble.arena import PlaySettings
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.players import ModelPlayer, Player, read_player
+from engine.scrabble.players import ModelPlayer, Player, PythonPlayer, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
 from schemas.scrabble.assets import NET_ROLE_SUFFIX
-from workers.nets.model import Model
+from workers.nets.model import JudgeSource
 from workers.scrabble.nets import OpenedNet, open_net
+from workers.scrabble.python_players import PythonChooser
 
 _ROLES = ("player", "opponent")
 _NAMING = "the player or the opponent net:FILE"
@@ -54,45 +55,67 @@ class Matchup:
         return PlaySettings(seed, (first, second), self.opening_plies, self.paired)
 
     def with_nets_opened(
-        self, lexicon: Lexicon, net_top: int, any_lexicon: bool, existing: ShardFolder | None
+        self,
+        lexicon: Lexicon,
+        net_top: int,
+        any_lexicon: bool,
+        existing: ShardFolder | None,
+        functions: Mapping[str, PythonChooser],
     ) -> "OpenedMatchup":
-        specs, models, native_nets = {}, list[Model | None](), {}
+        """`functions` has the Python players that were given as such, by name."""
+        specs, native_nets = {}, {}
+        models, names = list[JudgeSource | None](), dict[str, str]()
         opener = cache(
             partial(
                 open_net, lexicon=lexicon, any_lexicon=any_lexicon, folder=existing, flag=_NAMING
             )
         )
         for role, player in zip(_ROLES, self.players, strict=True):
-            opened, nets = open_player(player, opener, net_top)
-            specs[role] = str(opened)
-            models += [net.model if net else None for net in nets]
-            kept = {net.identity: net for net in nets if net and net.native}
+            opened = open_player(player, opener, net_top, functions)
+            specs[role] = str(opened.player)
+            models += opened.sources
+            kept = {net.identity: net for net in opened.nets if net.native}
             for number, net in enumerate(kept.values(), start=1):
                 native_nets[f"{role}{number if number > 1 else ''}{NET_ROLE_SUFFIX}"] = net
+            for net in opened.nets:
+                names |= net.names()
         stored = replace(self, player=specs["player"], opponent=specs["opponent"])
-        return OpenedMatchup(stored, models, native_nets)
+        return OpenedMatchup(stored, models, native_nets, names)
 
 
 class OpenedMatchup(NamedTuple):
     stored: Matchup  # with its nets named by hash
-    models: Sequence[Model | None]  # each stage's, if it runs outside the core
+    models: Sequence[JudgeSource | None]  # each stage's, if it runs outside the core
     native_nets: Mapping[str, OpenedNet]  # by the role of the asset that keeps each
+    names: dict[str, str]  # of the nets, by hash
+
+
+class OpenedPlayer(NamedTuple):
+    player: Player  # with its nets named by hash
+    nets: list[OpenedNet]
+    sources: list[JudgeSource | None]  # each stage's, if it runs outside the core
 
 
 def open_player(
-    player: Player, opener: Callable[[str], OpenedNet], usual_top: int
-) -> tuple[Player, list[OpenedNet | None]]:
-    """Returns the player with its nets opened and named by hash, and each stage's net."""
-    nets: list[OpenedNet | None] = []
+    player: Player,
+    opener: Callable[[str], OpenedNet],
+    usual_top: int,
+    functions: Mapping[str, PythonChooser],
+) -> OpenedPlayer:
+    nets, sources = list[OpenedNet](), list[JudgeSource | None]()
 
     def opened(stage: Player) -> Player:
+        if isinstance(stage, PythonPlayer):
+            sources.append(chooser := functions.get(stage.model) or PythonChooser.load(stage.model))
+            return replace(stage, model=chooser.name)
         if not isinstance(stage, ModelPlayer):
-            nets.append(None)
+            sources.append(None)
             return stage
         nets.append(net := opener(stage.model))
+        sources.append(net.model)
         return stage.with_model(net.identity, net.native, usual_top)
 
-    return player.with_each_stage(opened), nets
+    return OpenedPlayer(player.with_each_stage(opened), nets, sources)
 
 
 def opponent_lexicon(assets: Assets) -> Lexicon | None:

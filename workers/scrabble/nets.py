@@ -14,12 +14,13 @@ from engine.scrabble.position import BOARD_SIZE
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from schemas.folder import ShardFolder
 from schemas.manifest import AssetEntry
+from schemas.model import NetFile
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.model import TRANSFORMER
 from schemas.scrabble.native_nets import NativeNetFile
 from schemas.stores.locations import is_remote, open_parent
 from workers.nets.model import Judge, Model
-from workers.nets.opening import open_model
+from workers.nets.opening import open_model, short_name
 
 _STARTER_FILE = BUILTIN_FOLDER / f"{STARTER}{NATIVE_SUFFIX}"
 _HASH_PREFIXES = ("sha256:", "triton:", NATIVE_HASH_PREFIX)
@@ -32,12 +33,16 @@ class OpenedNet(NamedTuple):
     native: NativeNet | None = None
     file: Asset | None = None
     model: Model | None = None
+    name: str = ""  # empty for a folder's own copy
 
     def for_one_process(self) -> NativeNet | Judge:
         if self.native:
             return self.native
         assert self.model is not None
         return self.model.evaluator()
+
+    def names(self) -> dict[str, str]:
+        return {self.identity: self.name} if self.name else {}
 
 
 def open_net(
@@ -57,25 +62,26 @@ def open_net(
     if is_native(place):
         return _open_native(place, lexicon, any_lexicon)
     model = _open_transformer(place, lexicon, any_lexicon)
-    return OpenedNet(model.identity, model=model)
+    return OpenedNet(model.identity, model=model, name=short_name(place))
 
 
-def identity_of(place: str) -> str:
-    if is_native(place):
-        return NATIVE_HASH_PREFIX + NativeNetFile.decode(*_read_native(place)).net.identity
-    return open_model(place, TRANSFORMER).identity
+def read_native(place: str) -> NativeNetFile:
+    return NativeNetFile.decode(*read_native_file(place))
+
+
+def read_net(place: str) -> NetFile:
+    if not is_native(place):
+        return open_model(place, TRANSFORMER).described()
+    net, origin = read_native(place)
+    inputs = {"summaries": [net.native.inputs()]}
+    return NetFile("native", NATIVE_HASH_PREFIX + net.identity, origin, inputs, ["value", "spread"])
 
 
 def trained_assets(place: str) -> Mapping[str, Mapping[str, str]]:
     """Returns the name and identity of each file that a net's file says it was trained with."""
     if place.lower() == STARTER or not (is_remote(place) or Path(place).expanduser().is_file()):
         return {}
-    origin = (
-        NativeNetFile.decode(*_read_native(place)).origin
-        if is_native(place)
-        else open_model(place, TRANSFORMER).metadata
-    )
-    return dict(origin.get("assets", {}))
+    return dict(read_net(place).origin.get("assets", {}))
 
 
 def net_assets(nets: Mapping[str, OpenedNet]) -> tuple[dict[str, Asset], dict[str, AssetEntry]]:
@@ -92,7 +98,7 @@ def _kept_file(folder: ShardFolder, identity: str) -> Asset | None:
     return None
 
 
-def _read_native(place: str) -> Asset:
+def read_native_file(place: str) -> Asset:
     path = _STARTER_FILE if place.lower() == STARTER else Path(place)
     if is_remote(place):
         return Asset(path.name, open_parent(place)[0].read(path.name))
@@ -101,7 +107,7 @@ def _read_native(place: str) -> Asset:
 
 def _open_native(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
     """The net's inputs are read from the lexicon in play, so its words and leaves may be any."""
-    asset = _read_native(place)
+    asset = read_native_file(place)
     file = NativeNetFile.decode(*asset)
     (name, identity), ours = file.tiles, lexicon.assets["tiles"].name
     mismatch = f"{asset.name} was trained with the tiles {name}, not this {ours}"
@@ -110,14 +116,16 @@ def _open_native(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
         raise InputError(f"{mismatch}, which has another alphabet; {cure}")
     if identity != lexicon.identity["tiles"] and not any_lexicon:
         raise InputError(f"{mismatch}; add --any-lexicon, or {cure}")
-    return OpenedNet(NATIVE_HASH_PREFIX + file.net.identity, file.net, asset)
+    return OpenedNet(
+        NATIVE_HASH_PREFIX + file.net.identity, file.net, asset, name=short_name(place)
+    )
 
 
 def _open_transformer(place: str, lexicon: Lexicon, any_lexicon: bool) -> Model:
     model, shape = open_model(place, TRANSFORMER), InputShape.of_tiles(lexicon.tiles)
     needed = {"board": [shape.planes, BOARD_SIZE, BOARD_SIZE], "scalars": [shape.scalars]}
     for name, axes in needed.items():
-        if list(model.row_shapes[name]) != axes:
+        if list(model.row_shapes.get(name, axes)) != axes:
             raise InputError(
                 f"{model.name} takes {name} of shape {list(model.row_shapes[name])}, "
                 f"and these tiles give {axes}"

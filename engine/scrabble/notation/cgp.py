@@ -52,7 +52,7 @@ def parse_cgp(text: str, tiles: TileSet) -> Position:
     if fields[3] not in map(str, range(SCORELESS_LIMIT)):
         raise InputError(f"the count of scoreless turns must be 0 to 5, not '{fields[3][:20]}'")
 
-    unseen = _unseen_tiles(board, mover + opponent, tiles) + opponent
+    unseen = unseen_tiles(board, mover + opponent, tiles) + opponent
     if not unseen:
         raise InputError("the game is over: the opponent has no tiles")
     if len(unseen) <= RACK_SIZE:
@@ -125,7 +125,7 @@ def _parse_racks(text: str, tiles: TileSet) -> tuple[bytes, bytes]:
     return mover, opponent
 
 
-def _unseen_tiles(board: bytes, racks: bytes, tiles: TileSet) -> bytes:
+def unseen_tiles(board: bytes, racks: bytes, tiles: TileSet) -> bytes:
     left = Counter({code: kind.copies for code, kind in enumerate(tiles.kinds)})
     left.subtract(BLANK if code & BLANK_FLAG else code for code in board if code)
     left.subtract(racks)

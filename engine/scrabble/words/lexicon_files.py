@@ -140,7 +140,7 @@ def _build(word_list: Asset, tile_file: Asset | None) -> bytes:
 
 
 def _usual_leaves(path: Path, assets: dict[str, Asset]) -> FilePath:
-    beside = path.with_name(f"{Path(assets['lexicon'].name).stem}.klv2")
+    beside = path.with_name(f"{Path(path.name.removesuffix('.gz')).stem}.klv2")
     if beside.exists():
         return beside
     read_graph(assets["lexicon"])  # raises first if it is not a KWG, which is likelier

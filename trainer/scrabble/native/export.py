@@ -9,7 +9,6 @@ from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
 from schemas.scrabble.native_nets import NativeNetFile
 from trainer.checkpoints import Checkpoint
-from trainer.learner import to_tensors
 from trainer.scrabble.native.network import SummaryNet
 
 _PARITY_ROWS, _PARITY_TOLERANCE = 256, 1e-3
@@ -26,13 +25,16 @@ def to_native(net: SummaryNet) -> NativeNet:
 
 def native_net_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
     """Returns the file, and the largest difference between its outputs and torch's."""
-    net = SummaryNet(**checkpoint.record.plan.shape).requires_grad_(False)
-    net.load_state_dict(to_tensors(checkpoint.net))
+    net = SummaryNet(**checkpoint.record.plan.shape).with_weights(checkpoint.net)
+    net.requires_grad_(False)
+    if checkpoint.record.plan.head_shares.get("spread") == 0:
+        net.heads.weight[1], net.heads.bias[1] = 0, 0
     native = to_native(net)
     with explained("the net cannot be exported", "train it with a lower --learning-rate"):
         inputs = native.native.inputs()
     summaries = torch.rand(_PARITY_ROWS, inputs, generator=torch.Generator().manual_seed(0))
-    errors = native.forecasts(summaries.numpy()) - np.stack(net(summaries)[:2], axis=1)
+    outputs = net(summaries)
+    errors = native.forecasts(summaries.numpy()) - np.stack([outputs["win"], outputs["spread"]], 1)
     difference = float(np.abs(errors / [1, core.LATER_SPREAD_UNIT]).max())
     if not difference <= _PARITY_TOLERANCE:
         raise RackmillError(f"the core's outputs differ from torch's by {difference:.2g}")

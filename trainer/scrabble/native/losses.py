@@ -6,11 +6,12 @@ from torch.nn import functional
 
 from engine.scrabble.native import core
 from trainer.calibration import calibration
-from trainer.objective import Evaluation, Objective
-from trainer.scrabble.native.network import Outputs, SummaryNet
+from trainer.objective import Evaluation, Net, Objective, divergence
+from trainer.record import TEACHER_HEAD
 from trainer.scrabble.native.rows import GameSummaries
 
-GRADIENT_SHARES = {"win": 1.0, "spread": 0.4, "next_scores": 0.15}
+ByHead = dict[str, Tensor]
+
 LAMBDA = 0.3
 _LOOKAHEAD = 6  # LAMBDA to this power is too small to matter
 _USUAL_TURNS = 20  # a game's losses are divided by this, so that they read as one turn's
@@ -33,14 +34,8 @@ def lambda_returns(estimates: Tensor, outcomes: Tensor, rows_to_next: Tensor) ->
 
 
 class NativeObjective(Objective):
-    gradient_shares = GRADIENT_SHARES
-
-    def __init__(self, net: SummaryNet) -> None:
-        super().__init__()
-        self.net = net
-
-    def forward(self, batch: GameSummaries, side: None = None) -> Tensor:
-        losses: Tensor = _losses_of(self.net, batch)
+    def losses(self, batch: GameSummaries, side: None) -> ByHead:
+        losses: ByHead = _losses_of(self.net, batch)
         return losses
 
     @torch.no_grad()
@@ -48,23 +43,25 @@ class NativeObjective(Objective):
         batch = batch.to(next(self.parameters()).device)
         outputs = self.net(batch.summaries)
         targets = _targets(outputs, batch)
-        guesses = Outputs(*(each.mean(dim=0).expand_as(each) for each in targets))
-        guesses = guesses._replace(win_logit=guesses.win_logit.logit(eps=1e-6))
-        losses, base_rates = (_summed_losses(x, targets) / len(batch) for x in (outputs, guesses))
-        chances = outputs.win_logit.sigmoid().cpu()
+        guesses = {head: each.mean(dim=0).expand_as(each) for head, each in targets.items()}
+        guesses["win"] = guesses["win"].logit(eps=1e-6)
+        losses, base_rates = (
+            self.means(_summed_losses(x, targets, batch), len(batch)) for x in (outputs, guesses)
+        )
+        chances = outputs["win"].sigmoid().cpu()
         exhibits = (
             {"calibration": calibration(chances, _result(batch).cpu())}
             if chances.isfinite().all()
             else {}
         )
-        return Evaluation(self.by_head(losses), self.by_head(base_rates), exhibits)
+        return Evaluation(losses, base_rates, exhibits)
 
 
 # Each batch has its own number of turns, so compiling would start again at every step.
 @torch.compiler.disable  # type: ignore[untyped-decorator]
-def _losses_of(net: SummaryNet, batch: GameSummaries) -> Tensor:
+def _losses_of(net: Net, batch: GameSummaries) -> ByHead:
     outputs = net(batch.summaries)
-    return _summed_losses(outputs, _targets(outputs, batch))
+    return _summed_losses(outputs, _targets(outputs, batch), batch)
 
 
 def _result(batch: GameSummaries) -> Tensor:
@@ -72,19 +69,25 @@ def _result(batch: GameSummaries) -> Tensor:
 
 
 @torch.no_grad()
-def _targets(outputs: Outputs, batch: GameSummaries) -> tuple[Tensor, Tensor, Tensor]:
-    chance = lambda_returns(outputs.win_logit.sigmoid(), _result(batch), batch.rows_to_next)
-    expected = batch.spread + outputs.later_spread
+def _targets(outputs: ByHead, batch: GameSummaries) -> ByHead:
+    chance = lambda_returns(outputs["win"].sigmoid(), _result(batch), batch.rows_to_next)
+    expected = batch.spread + outputs["spread"]
     final_spread = lambda_returns(expected, batch.final_spread, batch.rows_to_next)
-    return chance, final_spread - batch.spread, batch.next_scores
+    return {"win": chance, "spread": final_spread - batch.spread, "next_scores": batch.next_scores}
 
 
-def _summed_losses(outputs: Outputs, targets: tuple[Tensor, Tensor, Tensor]) -> Tensor:
-    chance, later_spread, next_scores = targets
-    squared_unit = core.LATER_SPREAD_UNIT**2
-    losses = [
-        functional.binary_cross_entropy_with_logits(outputs.win_logit, chance, reduction="sum"),
-        functional.mse_loss(outputs.later_spread, later_spread, reduction="sum") / squared_unit,
-        functional.mse_loss(outputs.next_scores, next_scores, reduction="sum") / squared_unit,
-    ]
-    return torch.stack(losses) / _USUAL_TURNS
+def _summed_losses(outputs: ByHead, targets: ByHead, batch: GameSummaries) -> ByHead:
+    def squared_errors(head: str) -> Tensor:
+        return ((outputs[head] - targets[head]) / core.LATER_SPREAD_UNIT).square()
+
+    by_turn = {
+        "win": functional.binary_cross_entropy_with_logits(
+            outputs["win"], targets["win"], reduction="none"
+        ),
+        "spread": squared_errors("spread"),
+        "next_scores": squared_errors("next_scores").sum(dim=1),
+    }
+    if batch.taught is not None:
+        by_turn[TEACHER_HEAD] = divergence(outputs["win"], batch.taught)
+    weights = 1 if batch.turn_weights is None else batch.turn_weights
+    return {head: (losses * weights).sum() / _USUAL_TURNS for head, losses in by_turn.items()}

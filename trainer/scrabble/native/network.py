@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from torch import Tensor, nn
 
@@ -13,12 +12,6 @@ from trainer.objective import Net
 # balanced by their gradients on the trunk.
 _HEAD_SPREAD = 0.01
 _USUAL_SCORE, _SCORE_SPREAD = 35, 30
-
-
-class Outputs(NamedTuple):
-    win_logit: Tensor
-    later_spread: Tensor  # in points
-    next_scores: Tensor  # [rows, 2]: the opponent's, then the mover's
 
 
 class SummaryNet(Net):
@@ -32,13 +25,14 @@ class SummaryNet(Net):
         nn.init.normal_(self.heads.weight, std=_HEAD_SPREAD)
         nn.init.zeros_(self.heads.bias)
 
-    def forward(self, summaries: Tensor) -> Outputs:
+    def forward(self, summaries: Tensor) -> dict[str, Tensor]:
+        """Gives the log-odds of a win, the points of spread to come, and both next scores."""
         heads = self.heads(self.trunk(summaries))
-        return Outputs(
-            win_logit=summaries[:, 0] + heads[:, 0],
-            later_spread=heads[:, 1] * core.LATER_SPREAD_UNIT,
-            next_scores=_USUAL_SCORE + _SCORE_SPREAD * heads[:, 2:],
-        )
+        return {
+            "win": summaries[:, 0] + heads[:, 0],
+            "spread": heads[:, 1] * core.LATER_SPREAD_UNIT,
+            "next_scores": _USUAL_SCORE + _SCORE_SPREAD * heads[:, 2:],
+        }
 
     def block_matrices(self) -> list[nn.Parameter]:
         return [parameter for parameter in self.trunk.parameters() if parameter.ndim == 2]

@@ -3,54 +3,90 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError
+import numpy as np
+
+from engine.errors import InputError, check_range
 from engine.extras import require_extra
+from engine.options import flag_of
+from engine.scrabble.native import core
 from engine.scrabble.players import NATIVE_SUFFIX
 from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
-from engine.scrabble.words.tiles import TileSet
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
-from trainer.checkpoints import Checkpoint
-from trainer.problem import Distiller, Preset
+from schemas.scrabble.native_nets import NativeNetFile
+from trainer.checkpoints import Checkpoint, StoredNet
+from trainer.problem import Distiller, Preset, RowExtras
 from trainer.record import Shape, TrainingPlan
+from trainer.scrabble.phases import TRAINED_PHASES
+from trainer.scrabble.transformer import letters_of
 
 if TYPE_CHECKING:
-    from trainer.objective import Objective
+    from trainer.objective import Net, Objective
     from trainer.scrabble.native.rows import SummaryRowBuilder
+
+_LAST_WIDTH = 32
 
 
 class NativeProblem:
     name = "native"
     presets: Mapping[str, Preset] = {
-        "native": Preset({"widths": [96, 32]}, 256, {"muon": 3e-3, "adamw": 2e-3})
+        "native": Preset({"widths": [96, _LAST_WIDTH]}, 256, {"muon": 3e-3, "adamw": 2e-3})
     }
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (NATIVE_SUFFIX,)
     interface: NetInterface | None = None
     distiller: Distiller | None = None
     has_costly_rows = True
+    phases: Sequence[str] = TRAINED_PHASES
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
-        if options["relative_bias"]:
-            raise InputError("--relative-bias is for transformers; leave it out")
-        return start | {"letters": len(TileSet.parse(dataset.read_asset("tiles").data).kinds) - 1}
+        for name in filter(options.get, ("relative_bias", "attention_heads")):
+            raise InputError(f"{flag_of(name)} is for transformers; leave it out")
+        widths = start["widths"]
+        if options.keys() & {"layers", "width"}:
+            layers, width = options.get("layers", len(widths)), options.get("width", widths[0])
+            widths = [width] if layers == 1 else [width] * (layers - 1) + [_LAST_WIDTH]
+            check_range("a native net's --width", width, 1, core.MAX_NET_WIDTH)
+            check_range("a native net's --layers", layers, 1, core.MAX_NET_LAYERS - 1)
+        return {"widths": widths, "letters": letters_of(dataset)}
+
+    def heads(self, shape: Shape) -> Mapping[str, float]:
+        return {"win": 1.0, "spread": 0.4, "next_scores": 0.15}
 
     def describe(self, shape: Shape) -> str:
         return f"native {' x '.join(map(str, shape['widths']))}, {shape['letters']} letters"
 
-    def row_builder(self, dataset: Dataset) -> "SummaryRowBuilder":
+    def row_builder(self, dataset: Dataset, extras: RowExtras) -> "SummaryRowBuilder":
         from trainer.scrabble.native.rows import SummaryRowBuilder
 
-        return SummaryRowBuilder(Lexicon(dataset.read_assets()))
+        return SummaryRowBuilder(Lexicon(dataset.read_assets()), extras)
+
+    def network(self, shape: Shape) -> "Net":
+        from trainer.scrabble.native.network import SummaryNet
+
+        return SummaryNet(**shape)
 
     def objective(self, plan: TrainingPlan, dataset: Dataset) -> "Objective":
         from trainer.scrabble.native.losses import NativeObjective
-        from trainer.scrabble.native.network import SummaryNet
 
-        return NativeObjective(SummaryNet(**plan.shape))
+        return NativeObjective(self.network(plan.shape), plan.shares(self.heads(plan.shape)))
 
     def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
         require_extra("train", "torch")
         from trainer.scrabble.native.export import native_net_bytes
 
         return native_net_bytes(checkpoint)
+
+
+def stored_native_net(name: str, file: NativeNetFile) -> StoredNet:
+    """Gives a file's weights as the trainer names them. It lacks the heads for the next scores."""
+    *hidden, last = file.net.layers
+    weights = {
+        "heads.weight": np.pad(last.weights.T, [(0, 2), (0, 0)]),
+        "heads.bias": np.pad(last.biases, (0, 2)),
+    }
+    for number, layer in enumerate(hidden):
+        weights[f"trunk.{2 * number}.weight"] = layer.weights.T.copy()
+        weights[f"trunk.{2 * number}.bias"] = layer.biases
+    shape = {"widths": [len(layer.biases) for layer in hidden], "letters": file.net.letters}
+    return StoredNet(name, NativeProblem.name, shape, weights, file.origin["assets"], {})

@@ -1,8 +1,7 @@
 """The native net's batches. A row of the stream is a whole game, with all its eligible turns."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,17 +10,22 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from engine.errors import explained
+from engine.scrabble.features import turn_features
 from engine.scrabble.native import core
-from engine.scrabble.replay import Turns
+from engine.scrabble.native_net import Summarizers
+from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
+from trainer.problem import RowExtras
+from trainer.scrabble.phases import turn_weights
 from trainer.stream.rows import GameBatch
 
 _BY_GAME = ("game_id", "weight", "turn_counts")
+_SIDES: tuple[Any, ...] = ("left", "right")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,10 @@ class GameSummaries(GameBatch):
     spread: Tensor  # the mover's, after the move
     final_spread: Tensor
     next_scores: Tensor  # the opponent's, then the mover's
+    turn_weights: Tensor | None = None  # if phases are weighted
+    planes: Tensor | None = None  # these two are for a teacher that reads the board
+    scalars: Tensor | None = None
+    taught: Tensor | None = None
 
     def __getitem__(self, rows: slice | Tensor) -> Self:
         if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
@@ -43,8 +51,8 @@ class GameSummaries(GameBatch):
         counts, ends = self.turn_counts[rows], self.turn_counts.cumsum(0)[rows]
         shifts = (ends - counts.cumsum(0)).repeat_interleave(counts)
         turns = shifts + torch.arange(len(shifts), device=shifts.device)
-        picked = {name: x[rows if name in _BY_GAME else turns] for name, x in vars(self).items()}
-        return type(self)(**picked)
+        tensors = self._present().items()
+        return type(self)(**{name: x[rows if name in _BY_GAME else turns] for name, x in tensors})
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class StoredGames:
 
     path: str
     cure: str  # if it proves damaged
-    shard: core.Shard | None  # None for rows that only pad a batch
+    turns: Turns | None  # None for rows that only pad a batch
     rows: NDArray[np.int64]
     ids: NDArray[np.int64]
 
@@ -61,12 +69,21 @@ class StoredGames:
         return len(self.rows)
 
     def __getitem__(self, part: slice | NDArray[np.int64]) -> "StoredGames":
-        return StoredGames(self.path, self.cure, self.shard, self.rows[part], self.ids[part])
+        return replace(self, rows=self.rows[part], ids=self.ids[part])
+
+    def picks(self) -> Picks:
+        """Lists the eligible turns of these games, in their order."""
+        assert self.turns is not None
+        game, turn = self.turns.eligible
+        spans = zip(*(np.searchsorted(game, self.rows, side) for side in _SIDES), strict=True)
+        chosen = np.concatenate([np.arange(0), *(np.arange(*span) for span in spans)])
+        return Picks(game[chosen], turn[chosen])
 
 
 class SummaryRowBuilder:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, self._tables, self._per_thread = lexicon, lexicon.tables, threading.local()
+    def __init__(self, lexicon: Lexicon, extras: RowExtras) -> None:
+        self._lexicon, self._extras, self._summarizers = lexicon, extras, Summarizers(lexicon)
+        _ = lexicon.tables
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> StoredGames:
         games = self._read(dataset, shard, held_out=False)
@@ -79,26 +96,37 @@ class SummaryRowBuilder:
         return StoredGames("", "", None, np.zeros(count, np.int64), np.zeros(count, np.int64))
 
     def collate(self, parts: Sequence[StoredGames]) -> GameSummaries:
-        if not hasattr(self._per_thread, "summarizer"):
-            self._per_thread.summarizer = core.Summarizer(self._tables)
         rows = core.SummaryRows()
         for part in parts:
             with explained(f"{part.path} is damaged", part.cure):
-                rows.add_games(self._per_thread.summarizer, part.shard, part.rows)
+                shard = part.turns.shard if part.turns else None
+                rows.add_games(self._summarizers.mine(), shard, part.rows)
         arrays: dict[str, NDArray[Any]] = dict(rows.take())
-        inputs = core.summary_size(len(self._lexicon.tiles.kinds) - 1)
-        arrays |= {
+        arrays |= self._extra_arrays(parts) | {
             "game_id": np.concatenate([part.ids for part in parts]),
             "weight": (arrays["turn_counts"] > 0).astype(np.float32),
-            "summaries": arrays["summaries"].reshape(-1, inputs),
+            "summaries": arrays["summaries"].reshape(-1, self._summarizers.inputs),
             "next_scores": arrays["next_scores"].reshape(-1, 2),
         }
         return GameSummaries(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+
+    def _extra_arrays(self, parts: Sequence[StoredGames]) -> dict[str, NDArray[Any]]:
+        phases, has_boards = self._extras.phase_weights, "planes" in self._extras.teacher_reads
+        if not (phases or has_boards):
+            return {}
+        picked = [(part.turns, part.picks()) for part in parts if part.turns]
+        arrays: dict[str, NDArray[Any]] = {}
+        if phases:
+            weights = (turn_weights(turns, picks, phases) for turns, picks in picked)
+            arrays["turn_weights"] = np.concatenate([np.zeros(0, np.float32), *weights])
+        if has_boards:
+            arrays |= turn_features(self._lexicon, picked)._asdict()
+        return arrays
 
     def _read(self, dataset: Dataset, shard: Shard, *, held_out: bool) -> StoredGames:
         ids, games = dataset.manifest.game_ids(shard), dataset.read_games(GAMES, shard).rows
         path = f"{dataset.location}/{games_file(shard)}"
         with explained(f"{path} is damaged", dataset.cure):
-            native = Turns(self._lexicon.tiles, games).shard
+            turns = Turns(self._lexicon.tiles, games)
         rows = np.flatnonzero(is_held_out(ids) == held_out)
-        return StoredGames(path, dataset.cure, native, rows, ids[rows])
+        return StoredGames(path, dataset.cure, turns, rows, ids[rows])

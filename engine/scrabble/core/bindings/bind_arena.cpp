@@ -1,4 +1,5 @@
 // Playing batches of games.
+#include "bindings/positions.h"
 #include "bindings/stored_games.h"
 #include "play/arena.h"
 
@@ -13,6 +14,18 @@ void make_arena(Arena* self, const std::vector<const Stage*>& listed_stages,
   for (const Stage* stage : listed_stages) stages.push_back(*stage);
   new (self) Arena(std::move(stages), {&tables, &other_tables}, wins, power_tiles, settings, first,
                    count, in_flight);
+}
+
+auto waiting_turns(const Arena& arena, size_t stage) {
+  std::vector<std::pair<PositionFields, HistoryFields>> turns;
+  for (const auto& [position, history] : arena.waiting_turns(stage)) {
+    turns.emplace_back(to_fields(position), to_fields(arena.tiles(), history, position.mover));
+  }
+  return turns;
+}
+
+void play_waiting_turns(Arena& arena, size_t stage, const std::vector<MoveFields>& listed) {
+  arena.play_waiting_turns(stage, from_fields(arena.tiles(), listed));
 }
 
 }  // namespace
@@ -38,6 +51,8 @@ void bind_arena(nb::module_& module) {
               const InputArray<float>& spreads) {
              without_gil([&] { arena.answer(stage, as_span(values), as_span(spreads)); });
            })
+      .def("waiting_turns", waiting_turns)
+      .def("play_waiting_turns", play_waiting_turns)
       .def("finish", [](Arena& arena) { return to_dict(arena.finish()); });
 }
 

@@ -1,6 +1,7 @@
 // Drawing turns from a shard's games, and building their targets and training rows.
 #include "bindings/stored_games.h"
 #include "learn/examples.h"
+#include "net/summary.h"
 
 namespace rackmill {
 namespace {
@@ -59,21 +60,40 @@ struct Examples {
 // Each row holds an example's index (-1 for padding) and a flag that is 1 to transpose it.
 using Choices = nb::ndarray<const int32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
 
-nb::dict example_rows(
-    const LookupTables& tables, const std::vector<Tile>& power_tiles,
-    const std::vector<std::pair<std::optional<const Examples*>, Choices>>& parts) {
+using Parts = std::vector<std::pair<std::optional<const Examples*>, Choices>>;
+
+std::vector<RowChoice> row_choices(const Parts& parts) {
+  std::vector<RowChoice> choices;
+  for (const auto& [examples, chosen] : parts) {
+    for (size_t row = 0; row < chosen.shape(0); ++row) {
+      const bool pads = !examples || chosen(row, 0) < 0;
+      choices.push_back(
+          {pads ? nullptr : &(*examples)->items.at(chosen(row, 0)), chosen(row, 1) != 0});
+    }
+  }
+  return choices;
+}
+
+// The native net's inputs for the same rows, end to end. They are 0 for padding.
+auto example_summaries(Summarizer& summarizer, const Parts& parts) {
+  return to_numpy(without_gil([&] {
+    std::vector<float> summaries;
+    for (const auto& [example, transposed] : row_choices(parts)) {
+      summaries.resize(summaries.size() + summarizer.size());
+      if (!example) continue;
+      summarizer.start(example->position, example->history.last_move);
+      summarizer.summarize(example->move, &*(summaries.end() - summarizer.size()));
+    }
+    return summaries;
+  }));
+}
+
+nb::dict example_rows(const LookupTables& tables, const std::vector<Tile>& power_tiles,
+                      const Parts& parts) {
   FeatureRows features;
   LabelRows labels = without_gil([&] {
-    std::vector<RowChoice> choices;
-    for (const auto& [examples, chosen] : parts) {
-      for (size_t row = 0; row < chosen.shape(0); ++row) {
-        const bool pads = !examples || chosen(row, 0) < 0;
-        choices.push_back(
-            {pads ? nullptr : &(*examples)->items.at(chosen(row, 0)), chosen(row, 1) != 0});
-      }
-    }
     FeatureBuilder builder(tables, power_tiles);
-    return build_rows(builder, choices, features);
+    return build_rows(builder, row_choices(parts), features);
   });
   nb::dict arrays = to_columns(std::move(labels));
   move_into(arrays, "planes", features.planes);
@@ -92,6 +112,7 @@ void bind_examples(nb::module_& module) {
   nb::class_<Examples>(module, "Examples")
       .def(nb::init<const TileSet&, const Shard&, Indices, Indices, Indices>());
   module.def("example_rows", example_rows);
+  module.def("example_summaries", example_summaries);
 }
 
 }  // namespace rackmill

@@ -12,8 +12,7 @@ auto candidate_features(
   FeatureBuilder builder(tables, power_tiles);
   FeatureRows rows;
   for (const auto& [position, history, listed] : groups) {
-    std::vector<Move> moves;
-    for (const MoveFields& fields : listed) moves.push_back(from_fields(tables.tiles(), fields));
+    const std::vector<Move> moves = from_fields(tables.tiles(), listed);
     builder.add_candidates(from_fields(tables.tiles(), position),
                            from_fields(tables.tiles(), history), moves, rows);
   }
@@ -27,15 +26,14 @@ std::tuple<PositionFields, HistoryFields, nb::bytes> stored_turn(const TileSet& 
   if (game >= shard.games.games()) throw std::out_of_range("no such game");
   Replay replay(tiles, shard.games, game), earlier = replay;
   const History history = replay.play_to(turn);
-  HistoryFields fields{{}, history.turns_since_bingo[1 - turn % 2]};
   Rack kept;
   if (history.last_move) {
-    fields.first = to_fields(tiles, *history.last_move);
     earlier.play_to(turn - 1);
     if (!history.last_move->hides_tiles())
       kept = leave_after(earlier.deal().rack(), *history.last_move);
   }
-  return {to_fields(replay.deal()), fields, nb::bytes(kept.begin(), kept.size())};
+  return {to_fields(replay.deal()), to_fields(tiles, history, turn % 2),
+          nb::bytes(kept.begin(), kept.size())};
 }
 
 size_t net_choice(const std::vector<int16_t>& scores, const InputArray<float>& values,

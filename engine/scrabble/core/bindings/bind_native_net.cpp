@@ -63,6 +63,8 @@ nb::dict take_rows(SummaryRows& rows) {
 void bind_native_net(nb::module_& module) {
   module.attr("SPREAD_SCALE") = kSpreadScale;
   module.attr("LATER_SPREAD_UNIT") = kLaterSpreadUnit;
+  module.attr("MAX_NET_WIDTH") = DenseLayer::kMaxWidth;
+  module.attr("MAX_NET_LAYERS") = NativeNet::kMaxLayers;
   module.def("summary_size", summary_size);
   nb::class_<NativeNet>(module, "NativeNet")
       .def("__init__", make_native_net)

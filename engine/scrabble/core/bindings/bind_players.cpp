@@ -32,6 +32,7 @@ void bind_players(nb::module_& module) {
   nb::class_<BestPlayer, Player>(module, "BestPlayer")
       .def(nb::init<const NativeNet&, int64_t, int>(), nb::keep_alive<1, 2>());
   nb::class_<OutsideNetPlayer, Player>(module, "OutsideNetPlayer").def(nb::init<int, int>());
+  nb::class_<OutsidePlayer, Player>(module, "OutsidePlayer").def(nb::init<int>());
 }
 
 }  // namespace rackmill

@@ -41,6 +41,24 @@ std::vector<PositionFields> positions(const TileSet& tiles, const Shard& shard, 
   return result;
 }
 
+// Returns each turn's leave, and how many tiles of its rack the record accounts for.
+auto turn_leaves(const TileSet& tiles, const Shard& shard) {
+  std::vector<std::string> leaves;
+  std::vector<uint8_t> shown;
+  without_gil([&] {
+    for (size_t game = 0; game < shard.games.games(); ++game) {
+      for (Replay replay(tiles, shard.games, game); !replay.finished();) {
+        const Move move = replay.next_move();
+        const Rack rack = move.hides_tiles() ? Rack() : replay.rack_at(replay.turn());
+        leaves.push_back(move.hides_tiles() ? "" : tiles.spell(leave_after(rack, move)));
+        shown.push_back(uint8_t(rack.size()));
+        replay.play(move);
+      }
+    }
+  });
+  return std::pair(std::move(leaves), to_numpy(std::move(shown)));
+}
+
 std::vector<std::pair<int, int>> premiums() {
   std::vector<std::pair<int, int>> multipliers;
   for (int row = 0; row < kBoardSize; ++row) {
@@ -59,6 +77,7 @@ void bind_replay(nb::module_& module) {
   module.def("premiums", premiums);
   nb::class_<Shard>(module, "Shard").def(nb::init<nb::dict>());
   module.def("turn_facts", facts);
+  module.def("turn_leaves", turn_leaves);
   module.def("audit_games", audit);
   module.def("game_positions", positions);
 }

@@ -50,6 +50,7 @@ inline void check_signals() {
 }
 
 void bind_lexicon(nb::module_& module);
+void bind_rules(nb::module_& module);
 void bind_search(nb::module_& module);
 void bind_sim(nb::module_& module);
 void bind_features(nb::module_& module);

@@ -21,6 +21,7 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
     }
   });
   bind_lexicon(module);
+  bind_rules(module);
   bind_search(module);
   bind_sim(module);
   bind_features(module);

@@ -14,8 +14,8 @@ using PositionFields =
     std::tuple<nb::bytes, std::array<nb::bytes, 2>, std::array<int16_t, 2>, int, int>;
 // Place, tiles, score, equity.
 using MoveFields = std::tuple<std::string, std::string, int, double>;
-// The opponent's last move, if any, and their turns since a bingo.
-using HistoryFields = std::pair<std::optional<MoveFields>, int>;
+// The opponent's last move, if any, their turns since a bingo, and the mover's.
+using HistoryFields = std::tuple<std::optional<MoveFields>, int, int>;
 
 inline Position from_fields(const TileSet& tiles, const PositionFields& fields) {
   const auto& [board, racks, scores, scoreless, bag] = fields;
@@ -65,10 +65,21 @@ inline Move from_fields(const TileSet& tiles, const MoveFields& fields) {
   return move;
 }
 
+inline std::vector<Move> from_fields(const TileSet& tiles, const std::vector<MoveFields>& listed) {
+  std::vector<Move> moves;
+  for (const MoveFields& fields : listed) moves.push_back(from_fields(tiles, fields));
+  return moves;
+}
+
+inline HistoryFields to_fields(const TileSet& tiles, const History& history, int mover) {
+  const auto& [last, since] = history;
+  return {last ? std::optional(to_fields(tiles, *last)) : std::nullopt, since[1 - mover],
+          since[mover]};
+}
+
 inline History from_fields(const TileSet& tiles, const HistoryFields& fields) {
-  History history{.last_move = {}, .turns_since_bingo = {0, fields.second}};
-  if (fields.first) history.last_move = from_fields(tiles, *fields.first);
-  return history;
+  const auto& [last, opponents, movers] = fields;
+  return {last ? std::optional(from_fields(tiles, *last)) : std::nullopt, {movers, opponents}};
 }
 
 }  // namespace rackmill

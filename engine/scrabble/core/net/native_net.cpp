@@ -5,7 +5,6 @@ namespace rackmill {
 static_assert(kMaxSummarySize <= DenseLayer::kMaxWidth);
 
 NativeNet::NativeNet(std::vector<DenseLayer> layers) : layers_(std::move(layers)) {
-  constexpr size_t kMaxLayers = 4;
   bool fit = !layers_.empty() && layers_.size() <= kMaxLayers && layers_.back().outputs() == 2;
   for (size_t at = 1; at < layers_.size(); ++at) {
     fit &= layers_[at].inputs() == layers_[at - 1].outputs();

@@ -24,6 +24,8 @@ struct Forecast {
 // It holds only weights, so threads may share one.
 class NativeNet {
  public:
+  static constexpr size_t kMaxLayers = 4;
+
   explicit NativeNet(std::vector<DenseLayer> layers);
 
   int inputs() const { return layers_.front().inputs(); }

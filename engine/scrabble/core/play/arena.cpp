@@ -60,13 +60,14 @@ std::vector<FeatureRows> Arena::advance() {
   return rows;
 }
 
-// Returns false if the game ends before a net is needed.
+// Returns false if the game ends before it has to wait.
 bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows) {
   const Position& position = live.game.position();
   while (!position.is_over()) {
     const size_t stage = stage_to_move(number, live);
     const bool sampled = std::ssize(live.turns) < live.opening_plies;
     const Player& player = sampled ? kOpeningPlayer : stages_.at(stage).player;
+    if ((live.waits_for_caller = player.leaves_it_to_caller(position))) return true;
     auto& [workspace, features] = scratch_of(stages_[stage].side);
     if (const int top = player.moves_for_outside_net(); top > 0 && position.bag > 0) {
       const std::span<const Move> moves = workspace.generator.top(position, top);
@@ -91,6 +92,27 @@ void Arena::answer(size_t stage, View<float> values, View<float> spreads) {
     }
     live.play(candidates[choose_by_net(candidates, &values[row], &spreads[row])]);
     row += candidates.size();
+  }
+}
+
+std::vector<std::pair<Position, History>> Arena::waiting_turns(size_t stage) const {
+  std::vector<std::pair<Position, History>> turns;
+  for (const auto& [number, live] : unrecorded_) {
+    if (!live.waits_for_caller || stage_to_move(number, live) != stage) continue;
+    const Position& position = live.game.position();
+    turns.emplace_back(position.bag > 0 ? position.without_opponent_rack() : position,
+                       live.history);
+  }
+  return turns;
+}
+
+void Arena::play_waiting_turns(size_t stage, std::span<const Move> moves) {
+  auto move = moves.begin();
+  for (auto& [number, live] : unrecorded_) {
+    if (!live.waits_for_caller || stage_to_move(number, live) != stage) continue;
+    if (move == moves.end()) throw std::length_error("expected a move for each turn");
+    live.waits_for_caller = false;
+    live.play(*move++);
   }
 }
 

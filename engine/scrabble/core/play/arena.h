@@ -1,5 +1,5 @@
-// Plays a range of games. Those that wait for a net are set aside while others go on, so that
-// the net is asked about many at once.
+// Plays a range of games. Those that wait for a net or for the caller are set aside while others go
+// on, so that either is asked about many at once.
 #pragma once
 
 #include <map>
@@ -35,13 +35,19 @@ class Arena {
         int count, int in_flight);
   Arena(const Arena&) = delete;
 
-  // Plays until every game is over or waits for a net, and returns each stage's candidates as
-  // rows. When there are none, all games are over.
+  // Plays until every game is over or waits, and returns the candidates for each stage's net as
+  // rows. When there are none, and no turn waits for the caller, all games are over.
   std::vector<FeatureRows> advance();
 
   // Plays the stage's waiting games, given its net's outputs for the rows of the last advance().
   void answer(size_t stage, View<float> values, View<float> spreads);
 
+  // The stage's turns that wait for the caller, each with only what the mover can know.
+  std::vector<std::pair<Position, History>> waiting_turns(size_t stage) const;
+  // Plays a legal move in each of those turns.
+  void play_waiting_turns(size_t stage, std::span<const Move> moves);
+
+  const TileSet& tiles() const { return tiles_; }
   GameColumns<Owned> finish() { return recorder_.finish(); }
 
  private:
@@ -52,6 +58,7 @@ class Arena {
     History history{};
     std::vector<std::pair<Rack, Move>> turns{};
     std::vector<Move> candidates{};  // not empty while it waits for a net
+    bool waits_for_caller = false;
 
     void play(const Move& move);
   };

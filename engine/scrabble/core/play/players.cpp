@@ -7,7 +7,7 @@
 namespace rackmill {
 
 Move Player::choose(const Turn& turn) const {
-  if (endgame_plies_ == 0 || !is_close_endgame(turn.position)) return choose_own_way(turn);
+  if (!searches(turn.position)) return choose_own_way(turn);
   return turn.workspace.endgame.search(turn.position, EndgameLimits::quick(endgame_plies_)).move;
 }
 

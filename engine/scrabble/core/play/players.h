@@ -26,6 +26,14 @@ class Player {
   // best moves. It calls choose() only when there is nothing to ask.
   virtual int moves_for_outside_net() const { return 0; }
 
+  // Whether the arena's caller chooses the move here, and not choose().
+  virtual bool leaves_it_to_caller(const Position&) const { return false; }
+
+ protected:
+  bool searches(const Position& position) const {
+    return endgame_plies_ > 0 && is_close_endgame(position);
+  }
+
  private:
   virtual Move choose_own_way(const Turn& turn) const = 0;
 
@@ -105,6 +113,14 @@ class OutsideNetPlayer : public HastyPlayer {
 
  private:
   const int top_;
+};
+
+// Stands in for a player that is written in Python.
+class OutsidePlayer : public HastyPlayer {
+ public:
+  using HastyPlayer::HastyPlayer;
+
+  bool leaves_it_to_caller(const Position& position) const override { return !searches(position); }
 };
 
 // Returns the index of the candidate to play, given a net's outputs for each.

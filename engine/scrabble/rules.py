@@ -1,0 +1,40 @@
+"""Checks and plays single moves, as people write them."""
+
+import re
+
+from engine.errors import InputError
+from engine.scrabble.native import core
+from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
+from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.tiles import TileSet
+
+_WRITTEN = re.compile(
+    r"(?i)pass|-|(?:exch\w*\s+|-)(?P<thrown>\S+)|(?P<place>\w{2,3})[\s.]\s*(?P<word>\S+)"
+)
+
+
+def checked_move(
+    lexicon: Lexicon, position: Position, text: str, allows_phonies: bool = False
+) -> Move:
+    """Gives a legal move its score and equity. It may spell out the letters played through."""
+    if not (text.isprintable() and (found := _WRITTEN.fullmatch(text.strip()))):
+        raise InputError("expected a move such as '8D WORd', 'exch QV' or 'pass'")
+    place, word = (found["place"] or "").upper(), found["word"] or (found["thrown"] or "").upper()
+    return Move.from_native(
+        core.checked_move(lexicon.native, position, place, word, allows_phonies)
+    )
+
+
+def after_move(tiles: TileSet, before: Situation, move: Move, seed: int) -> tuple[Situation, bool]:
+    """Returns the opponent's situation, and whether the game is over."""
+    fields, is_over = core.after_move(tiles.native, before.position, move.native, seed)
+    place, word, *_ = move.native
+    is_bingo = place and len(tiles.read(word.replace(".", ""))) == RACK_SIZE
+    since = 0 if is_bingo else before.own_turns_since_bingo + 1
+    return Situation(Position(*fields), move, since, before.turns_since_bingo), is_over
+
+
+def effect_of(tiles: TileSet, position: Position, move: Move) -> tuple[object, ...]:
+    """Is equal for two ways to write one move, as there are for a single tile."""
+    squares, leave = core.squares_and_leave(tiles.native, position.racks[0], move.native)
+    return tuple(squares), leave, move.native[1].replace(".", "") if squares else ""

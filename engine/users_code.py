@@ -1,0 +1,66 @@
+"""A user's own model or player, which has to reach the other processes of a job."""
+
+import pickle
+import sys
+import sysconfig
+import traceback
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError
+
+_OUR_FOLDER = Path(__file__).parents[1]
+_INSTALLED = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
+
+
+class UsersCode:
+    """It pickles with the code of its own file, which other machines need not have."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    @property
+    def name(self) -> str:
+        origin = self._origin
+        return str(getattr(self.value, "name", None) or origin.__name__).strip("<>")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        module = sys.modules.get(self._origin.__module__)
+        with ExitStack() as stack:
+            if module and not _is_installed(getattr(module, "__file__", None)):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                return _unpickled, (cloudpickle.dumps(self.value),)
+            except (pickle.PicklingError, TypeError) as error:
+                raise InputError(
+                    f"{self.name} cannot be sent to other processes: {error}; have it open such "
+                    "things when it is first called, or use local=True"
+                ) from None
+
+    @property
+    def _origin(self) -> Any:
+        """The function or class that it comes from."""
+        value = self.value.func if isinstance(self.value, partial) else self.value
+        return value if hasattr(value, "__name__") else type(value)
+
+
+def described(error: BaseException) -> str:
+    """Says on one line what a user's code raised, and where."""
+    frames = traceback.extract_tb(error.__traceback__)
+    last = next((f for f in reversed(frames) if not _is_installed(f.filename)), frames[-1])
+    text = " ".join(str(error).split())[:300]
+    return f"{type(error).__name__} at {Path(last.filename).name}, line {last.lineno}: {text}"
+
+
+def _is_installed(file: str | None) -> bool:
+    ours = [_OUR_FOLDER / package for package in ("engine", "trainer", "workers")]
+    return file is not None and any(map(Path(file).is_relative_to, _INSTALLED + ours))
+
+
+def _unpickled(data: bytes) -> UsersCode:
+    return UsersCode(pickle.loads(data))

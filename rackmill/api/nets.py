@@ -1,0 +1,89 @@
+"""Finds the net that a user names: a run, a checkpoint, or a file that can play."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import InputError
+from engine.extras import require_extra
+from engine.files import FilePath
+from rackmill.options import TorchModule
+from rackmill.registry import GAMES, PROBLEMS, game_of_net, game_of_problem, problem_named
+from rackmill.signatures import checks_types
+from schemas.model import NetFile
+from trainer.checkpoints import StoredNet, has_checkpoint, load_checkpoint
+from workers.nets.opening import short_name
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetInfo:
+    path: str
+    game: str
+    kind: str  # "native", "onnx", "torch", "triton" or "checkpoint"
+    identity: str
+    inputs: dict[str, list[Any]]  # each one's axes, after the rows
+    outputs: list[str]
+    # The rest is known only of a net that Rackmill made.
+    trained_with: dict[str, str]  # the name of its lexicon, leaves and tiles
+    datasets: list[str]
+    checkpoint: str | None
+    step: int | None
+
+
+@checks_types
+def load_net(net: FilePath, model: TorchModule | None = None) -> "nn.Module":
+    """Return the torch module of a run, a checkpoint or a native net, in evaluation mode.
+
+    For a run of your own `model`, give that again; a copy of it gets the weights.
+    """
+    require_extra("train", "torch")
+    stored = stored_net(net)
+    network = problem_named(stored.problem, model).network(stored.shape)
+    return network.with_weights(stored.weights).eval().for_users()
+
+
+def stored_net(location: FilePath) -> StoredNet:
+    place = os.fspath(location)
+    if not has_checkpoint(place):
+        for found in filter(None, (game.stored_net(place) for game in GAMES.values())):
+            return found
+        if names_a_net(place):
+            raise InputError(f"{place} holds only what play needs; name the run that it came from")
+    return load_checkpoint(place).stored_net(short_name(place))
+
+
+def net_info(location: FilePath) -> NetInfo:
+    place = os.fspath(location)
+    if place.endswith(".safetensors"):
+        checkpoint = load_checkpoint(place)
+        game = game_of_problem(checkpoint.record.problem)
+        heads = list(checkpoint.head_weights)
+        found = NetFile("checkpoint", checkpoint.checksum, checkpoint.origin, {}, heads)
+    else:
+        game = game_of_net(place)
+        found = game.read_net(place)
+    origin = found.origin
+    return NetInfo(
+        path=place,
+        game=game.name,
+        kind=found.kind,
+        identity=found.identity,
+        inputs={name: list(axes) for name, axes in found.inputs.items()},
+        outputs=list(found.outputs),
+        trained_with={role: asset["name"] for role, asset in origin.get("assets", {}).items()},
+        datasets=list(origin.get("datasets", ())),
+        checkpoint=origin.get("checkpoint"),
+        step=origin.get("step"),
+    )
+
+
+def names_a_net(location: FilePath) -> bool:
+    place = os.fspath(location)
+    suffixes = (".safetensors", *(s for each in PROBLEMS.values() for s in each.model_suffixes))
+    is_shipped = any(place.lower() == game.starter for game in GAMES.values())
+    is_net = is_shipped or place.lower().endswith(suffixes) or place.startswith("triton://")
+    return is_net and not Path(place).is_dir()

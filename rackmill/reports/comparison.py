@@ -1,0 +1,86 @@
+"""Sets several runs, matches and recipes side by side."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from engine.errors import RackmillError
+from rackmill.api.matches import stored_score
+from rackmill.reports.charts import intervals, lines
+from rackmill.reports.markup import card, section, table
+from rackmill.reports.sections import curve, run_summary
+from schemas.matches import MatchFolder
+from schemas.pipelines import PipelineFolder
+from schemas.stores.locations import open_store
+from schemas.stores.store import Store
+from trainer.checkpoints import Checkpoint, latest_checkpoint
+from workers.match_statistics import Score
+
+
+class _Played(NamedTuple):
+    name: str
+    player: str
+    opponent: str
+    score: Score
+
+
+def comparison_sections(stores: Sequence[Store]) -> list[Element]:
+    shared = _shared_start(store.location for store in stores)
+    runs, matches = dict[str, Checkpoint](), list[_Played]()
+    for store in {store.location: store for store in stores}.values():
+        count = len(runs) + len(matches)
+        for folder in _folders(store):
+            name = folder.location.removeprefix(shared).lstrip("/")
+            if (match := MatchFolder.find(folder.location)) and (score := stored_score(match)):
+                specs = (match.manifest.settings[role] for role in ("player", "opponent"))
+                matches.append(_Played(name, *map(match.manifest.named, specs), score))  # type: ignore[call-arg]
+            elif checkpoint := latest_checkpoint(folder):
+                runs[name.removesuffix("/run")] = checkpoint
+        if len(runs) + len(matches) == count:
+            raise RackmillError(f"{store.location} holds no run or match that has begun")
+    return ([_match_section(matches)] if matches else []) + ([_run_section(runs)] if runs else [])
+
+
+def _shared_start(locations: Iterable[str]) -> str:
+    levels = zip(*(location.split("/")[:-1] for location in locations), strict=False)
+    return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
+
+
+def _folders(store: Store) -> Iterator[Store]:
+    if not PipelineFolder.find(store.location):
+        yield store
+        return
+    for net in store.folders(""):
+        yield from (open_store(f"{store.location}/{net}/{stage}") for stage in store.folders(net))
+
+
+def _match_section(matches: Sequence[_Played]) -> Element:
+    rows = ([*each[:3], str(each.score), f"{each.score.pairs:,}"] for each in matches)
+    listed = table(("match", "player", "opponent", "win rate", "pairs"), rows)
+    ranges = {
+        each.name: (100 * each.score.win_rate, 100 * (each.score.ci95 or 0)) for each in matches
+    }
+    title = "Win rates, %, with 95% intervals"
+    return section("Matches", [card("Results", listed, wide=True), intervals(title, ranges, 50)])
+
+
+def _run_section(runs: Mapping[str, Checkpoint]) -> Element:
+    columns = [
+        run_summary(run) | {f"held-out loss: {head}": f"{x:.4f}" for head, x in run.losses.items()}
+        for run in runs.values()
+    ]
+    keys = dict.fromkeys(key for each in columns for key in each if each[key] is not None)
+    rows = (
+        [key.replace("_", " "), *("" if c.get(key) is None else str(c[key]) for c in columns)]
+        for key in keys
+    )
+    cards = [card("Runs", table(("", *runs), rows), wide=True)]
+    for head in dict.fromkeys(head for run in runs.values() for head in run.losses):
+        series = {
+            name: curve(run.history.get("held_out", []), "losses", head)
+            for name, run in runs.items()
+        }
+        cards.append(lines(f"Held-out loss: {head}", "step", series))
+    note = "Losses compare only on the same games and weights, and only matches measure strength."
+    return section("Training", cards, note)

@@ -1,0 +1,69 @@
+"""The page of a game's analysis: a graph, a table, and a board for each turn."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from engine.scrabble.position import BOARD_SIZE
+from rackmill.reports.charts import lines
+from rackmill.reports.markup import card, element, facts, section, table
+from rackmill.reports.scrabble import board_drawing
+from rackmill.scrabble.analysis_results import GameReview, TurnReview
+
+_TILE = r"\[.*?\]|[^/\d]"
+
+
+def review_sections(review: GameReview) -> list[Element]:
+    chances = [
+        (each.turn, 100 * (1 - each.win if each.turn % 2 else each.win))
+        for each in review.turns
+        if each.win is not None
+    ]
+    totals = zip(
+        ("first", "second"), review.players, review.final_scores, review.win_lost, strict=True
+    )
+    result = {
+        seat: f"{player}: {score} points, {100 * lost:.1f} win points lost"
+        for seat, player, score, lost in totals
+    }
+    rows = (
+        [str(each.turn), each.player, each.played, str(each.score), *_verdict(each)]
+        for each in review.turns
+    )
+    headings = "turn", "player", "played", "score", "best", "win %", "lost"
+    summary = [
+        facts("Result", result | {"judged by": review.method}),
+        lines(f"Chance that {review.players[0]} wins, %", "turn", {"": chances}, from_zero=True),
+        card("Moves", table(headings, rows), wide=True),
+    ]
+    note = "The move that was played is orange, and a better one is outlined."
+    boards = section("Turns", map(_turn_card, review.turns), note)
+    boards.set("class", "review")
+    return [section("Game", summary), boards]
+
+
+def _verdict(turn: TurnReview) -> tuple[str, str, str]:
+    best = "not recorded" if turn.best is None else turn.best * (turn.best != turn.played)
+    win = "" if turn.win is None else f"{100 * turn.win:.1f}"
+    return best, win, f"{100 * turn.win_lost:.1f}" if turn.win_lost else ""
+
+
+def _turn_card(turn: TurnReview) -> Element:
+    board, racks, *_ = turn.cgp.split()
+    tiles: list[str] = []
+    for gap, tile in re.findall(rf"(\d+)|({_TILE})", board):
+        tiles += [""] * int(gap) if gap else [tile.strip("[]")]
+    played = _placed(turn.played)
+    better = _placed(turn.best) if turn.best and turn.best != turn.played else {}
+    drawing = board_drawing([played.get(at, tile) for at, tile in enumerate(tiles)], played, better)
+    title = f"{turn.turn}. {turn.player}, with {racks.partition('/')[0]}: {turn.played}"
+    advice = f"{turn.best} is better by {100 * (turn.win_lost or 0):.1f} win points."
+    return card(title, drawing, *[element("p", advice)] * (turn.best not in (None, turn.played)))
+
+
+def _placed(move: str) -> dict[int, str]:
+    """Maps each square that a move fills to its tile."""
+    if not (found := re.fullmatch(r"(\d+)?([A-O])(\d+)? (.+)", move)):
+        return {}
+    start = BOARD_SIZE * (int(found[1] or found[3]) - 1) + ord(found[2]) - ord("A")
+    word, step = re.findall(_TILE, found[4]), 1 if found[1] else BOARD_SIZE
+    return {start + step * n: tile.strip("[]") for n, tile in enumerate(word) if tile != "."}

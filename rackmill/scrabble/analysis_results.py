@@ -1,0 +1,62 @@
+"""What `analyze` finds in a position, and in a whole game."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalyzedMove:
+    move: str
+    score: int
+    equity: float
+    # With a model: its outputs, and where static equity alone would rank the move, from 1.
+    net_value: float | None = None
+    net_spread: float | None = None
+    static_rank: int | None = None
+    # With a sim: its figures for the mover, each with one standard error.
+    win: float | None = None
+    win_se: float | None = None
+    sim_equity: float | None = None
+    sim_equity_se: float | None = None
+    iterations: int | None = None
+    # With a pre-endgame search: `win`, and `win_se` and `iterations` if the deals were sampled.
+    # Otherwise it lists what the bag may hold, by the result.
+    winning_draws: list[str] | None = None
+    tying_draws: list[str] | None = None
+    losing_draws: list[str] | None = None
+    proved: bool | None = None
+    # With a model that has these heads: the reply's expected score, and its chance to be a bingo.
+    opp_score: float | None = None
+    opp_bingo: float | None = None
+    value: int | None = None  # with the solver, for the best move and named ones
+    played: bool | None = None  # True for the move that a stored game went on with
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    cgp: str
+    moves: list[AnalyzedMove]  # best first
+    value: int | None = None  # the mover's change in spread, if the endgame was solved
+    proved: bool | None = None  # whether the solver finished within its nodes
+    played: AnalyzedMove | None = None  # of a stored turn, whether or not it is among `moves`
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnReview:
+    turn: int
+    player: str
+    cgp: str
+    played: str
+    score: int
+    # The rest is None if the record does not show the whole rack, or the tiles exchanged.
+    best: str | None = None
+    win: float | None = None  # the mover's chance after the move that was played
+    win_lost: float | None = None  # how much higher it was after the best
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameReview:
+    players: tuple[str, str]  # in the order that they moved
+    final_scores: tuple[int, int]
+    method: str
+    turns: list[TurnReview]
+    win_lost: tuple[float, float]  # each player's, over the game

@@ -1,0 +1,78 @@
+"""Goes through a game, and finds what each move cost."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from engine.errors import InputError
+from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
+from rackmill.scrabble.options import AnalysisOptions, GameAnalysis
+from rackmill.scrabble.stored_game import StoredGame
+
+_PLIES, _DEALS, _ENDGAME_NODES = 2, 500, 100_000
+
+
+def review_game(
+    game: StoredGame,
+    analyze: Callable[[StoredGame, int, AnalysisOptions], Analysis],
+    options: GameAnalysis,
+    has_net: bool,
+) -> GameReview:
+    endgame = AnalysisOptions(top=1, solve=True, nodes=options.nodes or _ENDGAME_NODES)
+    if options.sim_plies or not has_net:
+        # No move is dropped, so that the one played meets the same deals as the best.
+        plies, deals = options.sim_plies or _PLIES, options.iterations or _DEALS
+        earlier = AnalysisOptions(
+            top=options.top,
+            sim_plies=plies,
+            iterations=deals,
+            seed=options.seed,
+            workers=options.workers,
+        )
+        method = f"a {plies}-ply sim of {deals:,} deals" + " with the net" * has_net
+    elif options.iterations or options.seed is not None:
+        raise InputError("with --model, --iterations and --seed need --sim-plies")
+    else:
+        earlier, method = AnalysisOptions(top=options.top), "the net"
+
+    turns = []
+    for turn, position in enumerate(game.positions[:-1]):
+        review = TurnReview(
+            turn=turn,
+            player=game.players[turn % 2],
+            cgp=game.cgp(turn),
+            played=game.move_text(turn),
+            score=game.row["score"][turn],
+        )
+        if game.played(turn):
+            analysis = analyze(game, turn, earlier if position.bag else endgame)
+            review = _with_verdict(review, analysis, position.scores[0] - position.scores[1])
+        turns.append(review)
+    first, second = (sum(each.win_lost or 0 for each in turns[seat::2]) for seat in (0, 1))
+    return GameReview(
+        players=(game.players[0], game.players[1]),
+        final_scores=(game.row["first_score"], game.row["second_score"]),
+        method=f"{method}, and the solver once the bag is empty",
+        turns=turns,
+        win_lost=(first, second),
+    )
+
+
+def _with_verdict(review: TurnReview, analysis: Analysis, spread: int) -> TurnReview:
+    def chance(move: AnalyzedMove) -> float | None:
+        if move.value is not None:
+            return 0.5 if spread + move.value == 0 else float(spread + move.value > 0)
+        if move.win is None and move.net_value is not None:
+            return (move.net_value + 1) / 2
+        return move.win
+
+    assert analysis.played is not None
+    best, played = analysis.moves[0], analysis.played
+    if (ours := chance(played)) is None or (highest := chance(best)) is None:
+        return replace(review, best=review.played, win_lost=0.0)  # a forced pass
+    is_worse = (ours, played.value or 0) < (highest, best.value or 0)
+    return replace(
+        review,
+        best=best.move if is_worse else review.played,
+        win=ours,
+        win_lost=max(highest - ours, 0.0),
+    )

@@ -1,0 +1,1 @@
+"""A user's own torch module, trained on the transformer's rows."""

@@ -1,0 +1,30 @@
+"""How much each turn counts, by the phase of the game that it is in."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.scrabble.phases import PHASES
+from engine.scrabble.replay import Picks, Turns, eligible_turns
+from labelers.hashing import mixed_key, scramble
+
+TRAINED_PHASES = tuple(phase for phase in PHASES if phase != "endgame")
+
+
+def turn_weights(turns: Turns, picks: Picks, weights: Mapping[str, float]) -> NDArray[np.float32]:
+    by_unseen = np.ones(max(counts.stop for counts in PHASES.values()), np.float32)
+    for phase, weight in weights.items():
+        by_unseen[PHASES[phase]] = weight
+    return np.asarray(by_unseen[turns.unseen[turns.offsets[picks.game] + picks.turn]])
+
+
+def draw_weighted_turns(
+    turns: Turns, ids: NDArray[np.int64], weights: Mapping[str, float], seed: int, draw: int
+) -> Picks:
+    """Draws from each game's turns that have a weight, and reaches all before any comes twice."""
+    eligible = eligible_turns(turns)
+    game, turn = (each[turn_weights(turns, eligible, weights) > 0] for each in eligible)
+    games, firsts, counts = np.unique(game, return_index=True, return_counts=True)
+    starts = scramble(ids[games].astype(np.uint64) ^ np.uint64(mixed_key(seed))) >> np.uint64(2)
+    return Picks(games, turn[firsts + (starts.astype(np.int64) + draw) % counts])

@@ -1,0 +1,82 @@
+"""Players that users write in Python: a function from a list of positions to a move for each."""
+
+import re
+import runpy
+import secrets
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.errors import InputError, explained
+from engine.scrabble.arena import Chooser
+from engine.scrabble.players import PythonPlayer
+from engine.scrabble.position import Move, Situation
+from engine.scrabble.search import Searcher
+from engine.scrabble.words.lexicon import Lexicon
+from engine.users_code import UsersCode, described
+from workers.scrabble.positions import Position
+
+
+@dataclass(frozen=True)
+class PythonChooser:
+    name: str  # all that a manifest keeps, so that a job can go on once a bug is mended
+    code: UsersCode
+    identity: str = field(default_factory=secrets.token_hex)  # tells namesakes apart within a job
+    is_remote = True
+
+    @classmethod
+    def load(cls, place: str) -> "PythonChooser":
+        """Runs the file in `FILE.py:NAME`, and takes the function of that name."""
+        file, _, name = place.rpartition(":")
+        if not Path(file).is_file():
+            cause = f"there is no file {file}" if file else f"no copy of {place}'s code is kept"
+            raise InputError(f"{cause}; give the function itself, or python:FILE.py:NAME")
+        try:
+            function = runpy.run_path(file).get(name)
+        except Exception as error:
+            raise InputError(f"{file} raised {described(error)}") from error
+        if not callable(function):
+            raise InputError(f"{file} has no function named {name}")
+        return cls(name, UsersCode(function))
+
+    def evaluator(self, on_gpu: bool | None = None) -> Chooser:
+        turn, per_thread = threading.Lock(), threading.local()
+
+        def choose(lexicon: Lexicon, situations: Sequence[Situation]) -> list[Move]:
+            if getattr(per_thread, "lexicon", None) is not lexicon:
+                per_thread.lexicon, per_thread.searcher = lexicon, Searcher(lexicon)
+            positions = [Position(lexicon, per_thread.searcher, each) for each in situations]
+            with turn, explained(f"the player {self.name}"):  # its code need not be thread-safe
+                moves = self._ask(positions)
+                return [each._checked(move) for each, move in zip(positions, moves, strict=True)]
+
+        return choose
+
+    def _ask(self, positions: list[Position]) -> list[str]:
+        try:
+            answer = self.code.value(list(positions))
+            is_list = isinstance(answer, Iterable) and not isinstance(answer, str)
+            moves = list(answer) if is_list else None
+        except (Exception, SystemExit) as error:
+            raise InputError(f"it raised {described(error)}") from error
+        if moves is None or len(moves) != len(positions):
+            raise InputError(
+                f"it must return a list with a move for each of the {len(positions)} positions, "
+                f"not {answer!r:.60}"
+            )
+        return moves
+
+
+def as_specs(
+    players: Mapping[str, object],
+) -> tuple[dict[str, str], dict[str, PythonChooser]]:
+    """Returns a spec for each role, and the functions among the players by the keys in those."""
+    specs, functions = {}, {}
+    for role, player in players.items():
+        if callable(player):
+            name = re.sub(r"[^\w.-]+", "-", (code := UsersCode(player)).name)
+            functions[key := f"{name}@{role}"] = PythonChooser(name, code)
+            player = f"{PythonPlayer.NAME}:{key}"
+        specs[role] = str(player)
+    return specs, functions
