@@ -13,25 +13,26 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS engine/scrabble/core/*.cpp)
-
-# The core is built once for each kind of CPU, and engine/native.py picks one at run time.
-function(add_core variant)
-  set(module _core_${variant})
-  nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS ${core_sources})
+# Each core is built once for each kind of CPU, and engine/native.py picks one at run time.
+function(add_core game module)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/${game}/core/*.cpp)
+  nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
   # One translation unit, so that calls between its files are inlined.
   set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${module} PRIVATE engine/scrabble/core)
+  target_include_directories(${module} PRIVATE engine/core engine/${game}/core)
   # Fused multiply-adds round differently, which would change games from one CPU to another.
   target_compile_options(${module} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
   target_compile_definitions(${module} PRIVATE RACKMILL_MODULE_NAME=${module})
   target_link_libraries(${module} PRIVATE Threads::Threads)
-  install(TARGETS ${module} DESTINATION engine/scrabble)
+  install(TARGETS ${module} DESTINATION engine/${game})
 endfunction()
 
-add_core(portable)
+add_core(scrabble _core_portable)
+add_core(chess _chess_portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_core(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
+  add_core(scrabble _core_avx2 ${avx2})
+  add_core(chess _chess_avx2 ${avx2})
 endif()
 
 nanobind_add_module(_cpu NB_SUPPRESS_WARNINGS engine/cpu.cpp)

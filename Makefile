@@ -4,9 +4,8 @@ ROUNDS ?= 10
 BUILDS ?= native portable
 BIN := .venv/bin
 INSTALLED := .venv/installed
-CORE := engine/scrabble/core
-CPP := engine/cpu.cpp $(wildcard $(CORE)/*.h $(CORE)/*/*)
-WITHOUT_BINDINGS := $(filter-out engine/cpu.cpp $(CORE)/bindings/%,$(CPP))
+CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)
+GAMES := scrabble chess
 
 .PHONY: install demo test test-slow lint format check-native gpu-figures
 
@@ -15,8 +14,9 @@ install: $(INSTALLED)
 # Python files are used where they lie. A change to the core builds it again, and its type stub.
 $(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[cluster,dev,nets,train]' $(TORCH)
+	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[cluster,dev,nets,play,train]' $(TORCH)
 	$(BIN)/python -m nanobind.stubgen -q -m engine.scrabble._core_portable -O engine/scrabble
+	$(BIN)/python -m nanobind.stubgen -q -m engine.chess._chess_portable -O engine/chess
 	touch $@
 
 demo: install
@@ -44,14 +44,16 @@ format: install
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP) tests/native/*
 
-# The core under the address and undefined-behaviour sanitizers, for any CPU and for this one.
-build/selfcheck-%: tests/native/selfcheck.cpp $(wildcard tests/native/*.h) $(WITHOUT_BINDINGS)
+# Each game's core under the address and undefined-behaviour sanitizers, for any CPU and for this one.
+build/selfcheck-%: GAME = $(firstword $(subst -, ,$*))
+build/selfcheck-%: SOURCES = $(filter-out engine/$(GAME)/core/bindings/%,$(wildcard engine/$(GAME)/core/*/*.cpp))
+build/selfcheck-%: $(wildcard tests/native/*) $(CPP)
 	mkdir -p build
 	$(CXX) -std=c++20 -O1 -g1 -pthread -Wall -Wextra -Wshadow -Werror -D_GLIBCXX_ASSERTIONS \
-		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter native,$*),-march=native) \
-		-I$(CORE) $(addprefix -include ,$(filter %.cpp,$(WITHOUT_BINDINGS))) $< -o $@
+		-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(filter %-native,$*),-march=native) \
+		-Iengine/core -Iengine/$(GAME)/core $(addprefix -include ,$(SOURCES)) tests/native/$(GAME).cpp -o $@
 
-check-native: $(addprefix build/selfcheck-,$(BUILDS))
+check-native: $(foreach game,$(GAMES),$(addprefix build/selfcheck-$(game)-,$(BUILDS)))
 	for check in $^; do $$check $(ROUNDS) || exit 1; done
 
 # For a machine that has the libraries and no network, so it builds with those that are there.

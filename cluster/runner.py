@@ -34,6 +34,7 @@ def run_job(
     """Do all `count` units, which are taken as needed. `on_result` returns True to stop early.
 
     `on_start` is called as the first unit goes out. Both callbacks run on the calling thread.
+    A unit that is None means that there is none until more results have come.
     """
     if count == 0:
         return
@@ -116,7 +117,7 @@ class Dispatcher:
         on_result: Callable[[Any, Any], bool | None],
         on_start: Callable[[], None],
     ) -> None:
-        self._fresh, self._left, self._placement = map(_Task, units), count, placement
+        self._fresh, self._left, self._placement = iter(units), count, placement
         self._on_result = on_result
         self._on_start: Callable[[], None] | None = on_start
         self._failed: deque[_Task] = deque()
@@ -168,8 +169,8 @@ class Dispatcher:
         while self._failed:
             if not (task := self._failed.popleft()).done:
                 return task
-        if fresh := next(self._fresh, None):
-            return fresh
+        if (fresh := next(self._fresh, None)) is not None:
+            return _Task(fresh)
         # With nothing else to do, send the oldest overdue unit to a second host as well.
         oldest = next(iter(self._running), None)
         since = time.monotonic() - max(STALL_SECONDS, 3 * self._slowest)

@@ -40,7 +40,8 @@ def _option_types(kind: type[PlayerSpec]) -> dict[str, type]:
 
 
 def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
-    own, *following = re.split(r"[:,]\s*then\s*=", text, maxsplit=1)
+    hands_over = hasattr(kinds[0], "then")
+    own, *following = re.split(r"[:,]\s*then\s*=", text, maxsplit=1) if hands_over else [text]
     values: dict[str, Any] = {"then": parse_player(following[0], kinds)} if following else {}
     name, _, rest = own.partition(":")
     with explained(f"player '{text}'"):
@@ -54,10 +55,9 @@ def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
             model, *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
             values["model"], rest = model or usual, "".join(listed)
         if kind is None or values.get("model") == ANY_MODEL:
-            raise InputError(
-                f"expected {' or '.join(map(_form, kinds))}; a handover is written "
-                "NAME:until=TILES,then=PLAYER"
-            )
+            handover = "; a handover is written NAME:until=TILES,then=PLAYER"
+            forms = " or ".join(map(_form, kinds))
+            raise InputError(f"expected {forms}{handover * hands_over}")
         return kind(**values, **_parse_options(rest, types))
 
 
@@ -72,7 +72,9 @@ def _parse_options(text: str, types: Mapping[str, type]) -> dict[str, float]:
     for option in filter(str.strip, text.split(",")):
         key, _, value = (part.strip() for part in option.partition("="))
         if key not in types:
-            raise InputError(f"there is no option '{key}'; choose from {', '.join(types)}")
+            raise InputError(
+                f"there is no option '{key}'; choose from {', '.join(types) or 'none'}"
+            )
         if key in options:
             warnings.warn(f"a player's {key} is given twice, and the last one counts", stacklevel=2)
         try:

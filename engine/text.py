@@ -18,7 +18,8 @@ from engine.errors import InputError
 from engine.input_limits import LONGEST_RECORD_LINE, Limit
 
 CHUNK_BYTES = 64 << 10
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+# A zstd file may begin with a frame to skip, as Lichess's do.
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 
 
 def _stray_bytes(error: Any) -> tuple[str, int]:
@@ -92,8 +93,9 @@ def _unpacked_blocks(path: Path, on_read: Callable[[int], None]) -> Iterator[byt
         stream = pa.input_stream(file, compression=packing)
         while block := stream.read(CHUNK_BYTES):
             yield block
-            on_read(file.tell() - bytes_read)
-            bytes_read = file.tell()
+            if file.tell() > bytes_read:
+                on_read(file.tell() - bytes_read)
+                bytes_read = file.tell()
 
 
 def text_head(path: Path) -> str:
@@ -104,15 +106,18 @@ def text_head(path: Path) -> str:
         return ""
 
 
-def text_chunks(path: Path, on_read: Callable[[int], None] = lambda _: None) -> Iterator[bytes]:
-    """Streams a file of any size, plain or compressed, as whole lines of UTF-8.
+def text_chunks(
+    path: Path, on_read: Callable[[int], None] = lambda _: None, whole_lines: bool = True
+) -> Iterator[bytes]:
+    """Streams a file of any size, plain or compressed, as UTF-8.
 
-    `on_read` is told how many more of the file's own bytes have been read.
+    `on_read` is told how many more of the file's own bytes have been read. Without `whole_lines`
+    the text is only decoded, and a line may be of any length.
     """
-    lines = 0
+    lines, blocks = 0, _unpacked_blocks(path, on_read)
     try:
-        for chunk in _whole_lines(_unpacked_blocks(path, on_read), LONGEST_RECORD_LINE):
-            yield chunk.encode()
+        for chunk in _whole_lines(blocks, LONGEST_RECORD_LINE) if whole_lines else _decoded(blocks):
+            yield chunk.replace("\ufeff", "").encode()
             lines += chunk.count("\n")
     except (OSError, pa.ArrowException, InputError) as error:
         cause = str(error).rpartition("] ")[2]

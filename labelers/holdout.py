@@ -7,7 +7,7 @@ Taking exactly one of each twenty lets a shard's games be counted without readin
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from labelers.hashing import scramble
+from engine.hashing import scramble
 
 ONE_IN = 20
 

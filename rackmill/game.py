@@ -3,15 +3,16 @@
 It deals in whole shards and not in moves, so that each game's play stays in native code.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 import pyarrow as pa
 
+from engine.files import FilePath
 from labelers.side_tables import SideTable
-from rackmill.options import GenOptions, ImportOptions, MatchOptions
+from rackmill.options import GenOptions, GradeOptions, ImportOptions, MatchOptions
 from schemas.dataset import Dataset, GameFormat
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
@@ -22,7 +23,7 @@ from schemas.parquet import TableFormat
 from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
 from trainer.teacher import Teacher
-from workers.import_tally import ImportTally
+from workers.import_tally import ImportTally, ShardKeeper
 from workers.nets.model import Judge, JudgeSource
 
 
@@ -37,7 +38,7 @@ class Setup:
     description: str  # for the job's first line
     models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
     names: dict[str, str] = field(default_factory=dict)  # of the nets, by identity
-    holds_gil: bool = False  # whether a player is written in Python
+    holds_gil: bool = False  # whether its games are played in Python
 
     def manifest(self, seed: int) -> Manifest:
         return Manifest.new(self.game, seed, self.settings, self.entries, self.names)
@@ -47,11 +48,10 @@ class Importer(Protocol):
     skipped: ImportTally  # the games left out so far
     mended: ImportTally  # those kept in spite of a slip in their record
 
-    def recognizes(self, path: Path) -> bool:
-        """Says whether a file that was found in a folder seems to hold games."""
-
-    def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
-        """Yields full shards, and then the remainder. `on_read` is given counts of bytes read."""
+    def read(
+        self, files: Sequence[Path], on_read: Callable[[int], None], keeper: ShardKeeper
+    ) -> None:
+        """Hands over full shards, and then the remainder. `on_read` is given counts of bytes."""
 
 
 class Game(Protocol):
@@ -62,8 +62,16 @@ class Game(Protocol):
     format: GameFormat
     results_format: TableFormat
     side_tables: Sequence[SideTable]
-    label_set: type[LabelSet]
+    label_set: type[LabelSet] | None
     problems: Sequence[Problem]  # the first is the default
+
+    def recognizes(self, path: Path) -> bool:
+        """Says whether a file seems to hold its games."""
+
+    def has_player(self, spec: str) -> bool:
+        """Says whether a player is plainly one of this game's."""
+
+    def has_net(self, place: str) -> bool: ...
 
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
         """An option that was not given takes its value from the existing dataset."""
@@ -97,3 +105,7 @@ class Game(Protocol):
 
     def results(self, assets: Assets, games: pa.Table) -> pa.Table:
         """Summarizes games in `results_format`, from the side of the first player named."""
+
+    def grade(self, options: GradeOptions) -> dict[str, Any]: ...
+
+    def export_games(self, dataset: Dataset, out: FilePath, gcg: bool) -> None: ...

@@ -63,7 +63,8 @@ class NetOptions(ForeignNetOptions):
 @dataclass(frozen=True, kw_only=True)
 class PlayOptions(LexiconOptions, ForeignNetOptions):
     player: PlayerGiven | None = option(
-        "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME.",
+        "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME; "
+        "for chess, random, net:MODEL or uci:PROGRAM.",
         metavar="SPEC",
         in_recipes=True,
     )
@@ -124,14 +125,40 @@ class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
             raise InputError("--keep-games needs --out, the folder to keep them in")
 
 
+@dataclass(frozen=True, kw_only=True)
+class PgnFilters(Options):
+    min_elo: int | None = count(
+        "Only chess games where both have this rating or more.", most=9999, in_recipes=True
+    )
+    max_elo: int | None = count("Or this rating or less.", most=9999, in_recipes=True)
+    speeds: Sequence[str] | None = option(
+        "Only these, such as blitz,rapid.", metavar="SPEED,...", is_repeated=True, in_recipes=True
+    )
+    min_plies: int | None = count("Only of this length or more.", most=10**6, in_recipes=True)
+    max_plies: int | None = count("Or this length or less.", most=10**6, in_recipes=True)
+
+
 @dataclass(frozen=True)
-class ImportOptions(LexiconOptions, Verbosity):
+class ImportOptions(PgnFilters, LexiconOptions, Where, Verbosity):
     files: FilePath | Sequence[FilePath] = argument("FILE...")
     out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
     _: KW_ONLY
-    shard_games: int = count("Games in each file. Default: 10k.", 10_000)
+    shard_games: int = count("Games in each file. Default: 10k.", 10_000, in_recipes=True)
     for_analysis: bool = option(
         "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
+    )
+
+
+@dataclass(frozen=True)
+class GradeOptions(NetOptions, Where, Verbosity):
+    player: PlayerGiven = argument()
+    labels: FilePath = argument("DATASET|LABELS")
+    _: KW_ONLY
+    positions: int | None = count(
+        "About how many, of chess games. Default: 50k.", most=10**8, in_recipes=True
+    )
+    out: FilePath | None = option(
+        "Also write a row for each position.", metavar="NAME.parquet|.csv"
     )
 
 

@@ -3,8 +3,9 @@
 # ruff: noqa: F401
 from rackmill.api.diagnosis import Diagnosis, doctor
 from rackmill.api.estimates import plan_gen, plan_match, plan_train
-from rackmill.api.exporting import ExportedModel, export
+from rackmill.api.exporting import ExportedModel, export, export_games
 from rackmill.api.generation import generate
+from rackmill.api.grading import grade
 from rackmill.api.importing import Imported, Skipped, import_games
 from rackmill.api.matches import MatchResult, match
 from rackmill.api.nets import NetInfo, load_net
@@ -12,6 +13,8 @@ from rackmill.api.node_checks import Check
 from rackmill.api.summary import DatasetInfo, JobProgress, info
 from rackmill.api.training import DatasetUse, TrainingResult, train
 from rackmill.api.verification import Verification, verify
+from rackmill.chess.analysis import ChessAnalysis, ChessAnalyzer, ChessMove
+from rackmill.chess.grading import ChessGrade
 from rackmill.pilots import Estimate, Plan, Stage
 from rackmill.recipes.estimates import plan_run
 from rackmill.recipes.pipeline import RunResult, TrainedNet, run
@@ -19,8 +22,8 @@ from rackmill.reports.reporting import report
 from rackmill.scrabble.analysis import Analyzer
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.estimates import plan_sim
-from rackmill.scrabble.exporting import export_games, export_sims
-from rackmill.scrabble.grading import Grade, grade
+from rackmill.scrabble.exporting import export_sims
+from rackmill.scrabble.grading import Grade
 from rackmill.scrabble.labelling import Labels, label
 from rackmill.scrabble.lexicons import build_lexicon, fetch_lexicon, fit_leaves, list_words
 from rackmill.scrabble.simulation import SimLabels, sim

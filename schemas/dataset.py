@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
@@ -11,6 +11,7 @@ from schemas.folder import ShardFolder
 from schemas.layout import Shard
 from schemas.manifest import FOR_ANALYSIS, Manifest
 from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
+from schemas.stores.locations import Location
 
 GAMES_FOLDER = "games"
 LABELS_FOLDER = "labels"
@@ -33,6 +34,12 @@ class GameFormat(TableFormat):
 class Dataset(ShardFolder):
     KIND, FILE, VERSION, SHARDS = "dataset", "dataset.json", 1, GAMES_FOLDER
 
+    @classmethod
+    def of_game(cls, game: str, location: Location) -> Self:
+        if (found := (dataset := cls(location)).manifest.game) != game:
+            raise InputError(f"{dataset.location} holds games of {found}, and this is for {game}")
+        return dataset
+
     def check_has_results(self) -> None:
         if self.manifest.settings.get(FOR_ANALYSIS):
             raise InputError(
@@ -40,11 +47,27 @@ class Dataset(ShardFolder):
                 "import it again into another --out, without --for-analysis"
             )
 
+    def locate(self, number_or_id: int, likely: Shard | None = None) -> tuple[Shard, int]:
+        """Returns a game's shard and number. If the `likely` shard has it, nothing is listed."""
+        first_id = self.manifest.first_game_id
+        number = number_or_id - first_id if number_or_id >= first_id else number_or_id
+        if likely and likely.first <= number <= likely.last:
+            return likely, number
+        shards = self.shards()
+        for shard in (shard for shard in shards if shard.first <= number <= shard.last):
+            return shard, number
+        games = sum(shard.games for shard in shards)
+        raise InputError(
+            f"{self.location} has no game {number_or_id}: it holds {games:,}, counted from 0"
+        )
+
     def label_names(self) -> list[str]:
         return self.store.folders(LABELS_FOLDER)
 
-    def write_games(self, game_format: GameFormat, shard: Shard, games: pa.Table) -> None:
-        notes = self._shard_notes(shard) | game_format.totals(games)
+    def write_games(
+        self, game_format: GameFormat, shard: Shard, games: pa.Table, **more_notes: Any
+    ) -> None:
+        notes = self._shard_notes(shard) | game_format.totals(games) | more_notes
         self.store.publish(games_file(shard), game_format.encode(games, notes))
 
     def read_games(self, game_format: GameFormat, shard: Shard) -> StoredTable:

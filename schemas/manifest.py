@@ -40,9 +40,9 @@ class Manifest:
     settings: dict[str, Any]  # stored under the key "recipe"
     assets: dict[str, AssetEntry]
     game: str = FIRST_GAME
-    names: dict[str, str] = field(
-        default_factory=dict
-    )  # of the nets that the settings give by hash
+    # These two name the nets that the settings give by hash, and the files of an import.
+    names: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def new(
@@ -68,8 +68,9 @@ class Manifest:
         fields = {"recipe" if key == "settings" else key: v for key, v in asdict(self).items()}
         if self.game == FIRST_GAME:
             del fields["game"]
-        if not self.names:
-            del fields["names"]
+        for name in ("names", "sources"):
+            if not fields[name]:
+                del fields[name]
         return fields | {"checksum": _digest(fields)}
 
     @cached_property

@@ -21,7 +21,7 @@ class NetInterface:
     outputs: Sequence[str]
     needed_outputs: Sequence[str]  # the outputs that play reads; a model may lack the others
     unpack: Callable[[Arrays], Arrays]  # turns the core's packed rows into the inputs
-    # The axes of those outputs that are more than a number for each row.
+    # The axes of those outputs that are more than a number for each row; -1 is any length.
     output_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     def check_names(self, model: str, inputs: Sequence[str], outputs: Sequence[str]) -> None:

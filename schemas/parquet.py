@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from engine.arrow import string_buffers
 from engine.errors import DamageError
 from schemas.documents import check_version
 
@@ -39,10 +40,13 @@ class TableFormat:
     encodings: Mapping[str, str] = field(default_factory=dict)
     # zstd levels by column path. The default is 1, as more gains nothing without repeated values.
     levels: Mapping[str, int] = field(default_factory=dict)
+    nullable: Collection[str] = ()  # the columns whose values may be unknown
 
     @cached_property
     def schema(self) -> pa.Schema:
-        return pa.schema([pa.field(*column, nullable=False) for column in self.columns.items()])
+        return pa.schema(
+            [(name, kind, name in self.nullable) for name, kind in self.columns.items()]
+        )
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -118,13 +122,15 @@ def checksum(rows: pa.Table) -> str:
 def _value_bytes(array: pa.Array) -> Iterator[Any]:
     if len(array) == 0:
         return
-    if pa.types.is_list(array.type):
+    if array.null_count:
+        yield array.is_null().to_numpy(zero_copy_only=False)
+        yield from _value_bytes(array.drop_null())
+    elif pa.types.is_list(array.type):
         yield pc.list_value_length(array).to_numpy()
         yield from _value_bytes(array.flatten())
     elif pa.types.is_string(array.type):
-        _, offset_buffer, text = array.buffers()
-        offsets = np.frombuffer(offset_buffer, np.int32)[array.offset :][: len(array) + 1]
+        offsets, text = string_buffers(array)
         yield np.diff(offsets)
-        yield memoryview(text or b"")[offsets[0] : offsets[-1]]
+        yield text[offsets[0] : offsets[-1]]
     else:
         yield array.to_numpy(zero_copy_only=False)

@@ -69,6 +69,7 @@ class Checkpoint:
             "datasets": self.record.datasets,
             "checkpoint": self.checksum,
             "step": self.step,
+            **({"sources": self.record.sources} if self.record.sources else {}),
         }
 
     def stored_net(self, name: str) -> StoredNet:

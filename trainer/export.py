@@ -32,12 +32,16 @@ class ExportedNet(nn.Module, ABC):
     @abstractmethod
     def sample_inputs(self, rows: int) -> tuple[Tensor, ...]: ...
 
-    @abstractmethod
     def pack(self, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         """Packs inputs as the core does. A torch program takes packed inputs, to save copying."""
+        return inputs
 
-    @abstractmethod
-    def unpack(self, packed: tuple[Tensor, ...]) -> tuple[Tensor, ...]: ...
+    def unpack(self, packed: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        return packed
+
+    def free_axes(self) -> tuple[Any, ...]:
+        """Names each input's axes that may have any length."""
+        return ({0: torch.export.Dim("batch")},) * len(self.interface.inputs)
 
 
 class _TakingPackedRows(nn.Module):
@@ -53,7 +57,11 @@ def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
     return {"format_version": MODEL_VERSION, **checkpoint.origin}
 
 
-def onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
+def exported_bytes(net: ExportedNet, checkpoint: Checkpoint, suffix: str) -> tuple[bytes, float]:
+    return (_onnx_bytes if suffix == ".onnx" else _program_bytes)(net, checkpoint)
+
+
+def _onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
     """Returns the file, and the largest difference between its outputs and torch's."""
     inputs = net.sample_inputs(2)
     # The exporter warns about parts of torch that have nothing to do with this net.
@@ -65,7 +73,7 @@ def onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
             inputs,
             input_names=list(net.interface.inputs),
             output_names=net.interface.outputs,
-            dynamic_shapes=_any_batch_size(inputs),
+            dynamic_shapes=net.free_axes(),
             opset_version=_OPSET,
             verbose=False,
         )
@@ -79,12 +87,10 @@ def onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
     return data, _check_parity(data, net)
 
 
-def program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
+def _program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
     """Returns the file, and the largest difference between its outputs and the net's."""
     packed = net.pack(inputs := net.sample_inputs(3))
-    program = torch.export.export(
-        _TakingPackedRows(net), packed, dynamic_shapes=(_any_batch_size(packed),)
-    )
+    program = torch.export.export(_TakingPackedRows(net), packed, dynamic_shapes=(net.free_axes(),))
     row_shapes = {name: x.shape[1:] for name, x in zip(net.interface.inputs, inputs, strict=True)}
     layout = {"row_shapes": row_shapes, "outputs": net.interface.outputs}
     notes = json.dumps(model_metadata(checkpoint) | layout)
@@ -93,10 +99,6 @@ def program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, floa
     with torch.no_grad():
         found = [output.numpy() for output in program.module()(*packed)]
     return file.getvalue(), _difference(found, net, inputs)
-
-
-def _any_batch_size(inputs: Sequence[Tensor]) -> tuple[Any, ...]:
-    return ({0: torch.export.Dim("batch")},) * len(inputs)
 
 
 def _drop_source_notes(model: onnx.ModelProto) -> None:

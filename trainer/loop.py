@@ -86,7 +86,9 @@ class _Loop:
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()
-        extras = RowExtras(plan.phase_weights, task.teacher.reads if task.teacher else ())
+        extras = RowExtras(
+            plan.phase_weights, task.teacher.reads if task.teacher else (), plan.shape
+        )
         builder = task.problem.row_builder(mix.sources[0].dataset, extras)
         self._teacher = task.teacher.start(on_gpu) if task.teacher else None
         self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +13,7 @@ from torch.nn import functional
 from trainer.checkpoints import NamedArrays
 
 MAX_HEAD_WEIGHT = 10.0
+BFLOAT16_DEVICES = {"cuda"}
 
 
 class Net(nn.Module, ABC):
@@ -65,6 +67,11 @@ class Objective(nn.Module, ABC):
     @abstractmethod
     def evaluate(self, batch: Any, side: Any) -> Evaluation:
         """Measures the losses on held-out data, which is on the CPU and may be of any size."""
+
+    def precision(self, device: torch.device) -> AbstractContextManager[object]:
+        """Gives the context that the net runs in."""
+        is_halved = self.net.trains_in_bfloat16 and device.type in BFLOAT16_DEVICES
+        return torch.autocast(device.type, torch.bfloat16) if is_halved else nullcontext()
 
     def by_head(self, values: Tensor) -> dict[str, float]:
         return dict(zip(self.gradient_shares, values.tolist(), strict=False))

@@ -118,9 +118,9 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
     identities = [dataset.manifest.identity for dataset in datasets]
     names = {parent.checksum: parent.name} if parent else {}
     names |= {request.teacher.identity: request.teacher.name} if request.teacher else {}
-    return RunRecord(
-        chosen, plan, identities, assets, parent.checksum if parent else None, problem.name, names
-    )
+    sources = sorted({source for dataset in datasets for source in dataset.manifest.sources})
+    checksum = parent.checksum if parent else None
+    return RunRecord(chosen, plan, identities, assets, checksum, problem.name, names, sources)
 
 
 def check_weights(
@@ -136,10 +136,10 @@ def check_weights(
         ("phase-weights", phases, problem.phases),
     ):
         for name in (name for name in named if name not in known):
-            raise InputError(f"--{flag} has no {name}; choose from {', '.join(known)}")
+            raise InputError(f"--{flag} has no {name}; choose from {', '.join(known) or 'none'}")
     if not any(shares.get(head, 1) for head in teaching):
         raise InputError(f"play reads the head {main}, so it needs a share, or else a --teacher")
-    if not any(phases.get(phase, 1) for phase in problem.phases):
+    if phases and not any(phases.get(phase, 1) for phase in problem.phases):
         raise InputError("--phase-weights leaves out every phase; give one a weight above 0")
 
 

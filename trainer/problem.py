@@ -34,6 +34,7 @@ class RowExtras(NamedTuple):
 
     phase_weights: Mapping[str, float] = MappingProxyType({})
     teacher_reads: Sequence[str] = ()
+    shape: Mapping[str, Any] = MappingProxyType({})
 
 
 class Distiller(Protocol):

@@ -55,6 +55,7 @@ class RunRecord:
     parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
     problem: str = FIRST_PROBLEM
     names: dict[str, str] = field(default_factory=dict)  # of its parent and teacher, by identity
+    sources: list[str] = field(default_factory=list)  # the hashes of its games' imported files
 
     @classmethod
     def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
@@ -68,6 +69,7 @@ class RunRecord:
         for name in ("teacher", "head_shares", "phase_weights"):
             if not fields["recipe"][name]:
                 del fields["recipe"][name]
-        if not self.names:
-            del fields["names"]
+        for name in ("names", "sources"):
+            if not fields[name]:
+                del fields[name]
         return fields

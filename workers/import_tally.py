@@ -1,12 +1,17 @@
-"""Counts what an import met, by cause."""
+"""What the importers of all games share: a count of what they met, and where shards go."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pyarrow as pa
 
 from engine.files import printable
 
 EXAMPLES_A_CAUSE = 100
 NO_GAME = "a file that is no game"
+DAMAGED = "a file that is cut short or damaged"
 
 
 @dataclass
@@ -18,3 +23,16 @@ class ImportTally:
         self.counts[cause] += 1
         if len(examples := self.examples.setdefault(cause, [])) < EXAMPLES_A_CAUSE:
             examples.append(printable(example))
+
+    def include(self, other: "ImportTally") -> None:
+        self.counts += other.counts
+        for cause, examples in other.examples.items():
+            self.examples[cause] = (self.examples.get(cause, []) + examples)[:EXAMPLES_A_CAUSE]
+
+
+class ShardKeeper(Protocol):
+    def keep(self, games: pa.Table, place: Mapping[str, Any] | None = None) -> None:
+        """Stores the next shard. `place` is whatever the importer needs to go on after it."""
+
+    def skip_kept(self) -> Mapping[str, Any] | None:
+        """Passes the shards that an earlier run stored, and returns the last one's `place`."""

@@ -51,6 +51,11 @@ def ci95(scores: Floats) -> float | None:
     return 1.96 * float(scores.std(ddof=1)) / math.sqrt(len(scores)) if len(scores) > 1 else None
 
 
+def elo_of(score: float) -> float | None:
+    """Returns the difference in rating at which this score is expected, if there is one."""
+    return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
+
+
 class SequentialTest:
     """Wald's test of a win rate of `better` against one of 0.5, over pairs taken in order.
 

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from engine.arrow import string_array, string_buffers
+
 FlatGames = dict[str, NDArray[Any]]
 
 _TURN_STRINGS = ("rack", "place", "tiles")
@@ -21,8 +23,7 @@ def move_kinds(places: pa.Array, tiles: pa.Array) -> pa.Array:
 
 def to_arrow(flat: FlatGames) -> dict[str, pa.Array]:
     def strings(name: str) -> pa.Array:
-        offsets, text = flat[f"{name}.offsets"], flat[f"{name}.bytes"]
-        return pa.StringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, text)))
+        return string_array(flat[f"{name}.offsets"], flat[f"{name}.bytes"])
 
     by_turn = {name: strings(name) for name in _TURN_STRINGS}
     by_turn["kind"] = move_kinds(by_turn["place"], by_turn["tiles"])
@@ -41,7 +42,5 @@ def from_arrow(games: pa.Table) -> FlatGames:
     columns |= {name: columns[name].flatten() for name in (*_TURN_STRINGS, "score")}
     flat = {name: columns[name].to_numpy() for name in ("score", *_GAME_NUMBERS)}
     for name in (*_TURN_STRINGS, *_GAME_STRINGS):
-        _, offsets, text = (array := columns[name]).buffers()
-        flat[f"{name}.offsets"] = np.frombuffer(offsets, np.int32)[array.offset :][: len(array) + 1]
-        flat[f"{name}.bytes"] = np.frombuffer(text or b"", np.uint8)
+        flat[f"{name}.offsets"], flat[f"{name}.bytes"] = string_buffers(columns[name])
     return flat | {"turn_offsets": starts - starts[0]}

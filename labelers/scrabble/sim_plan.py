@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from engine.hashing import mixed_key, scramble, shuffled_order
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
-from labelers.hashing import mixed_key, scramble, shuffled_order
 from labelers.holdout import is_held_out
 from labelers.scrabble.filters import Filters
 from schemas.dataset import Dataset

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from engine.errors import StorageError
 from engine.files import Asset
+from engine.hashing import mixed_key
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.arena import Judge
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
@@ -20,7 +21,6 @@ from engine.scrabble.sim import SimmedMove, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
-from labelers.hashing import mixed_key
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import Assets

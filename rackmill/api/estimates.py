@@ -15,7 +15,7 @@ from rackmill.options import (
     PriceOptions,
 )
 from rackmill.pilots import Estimate, Plan, estimate, priced
-from rackmill.registry import DEFAULT_GAME, GAMES, game_of, problem_with_preset
+from rackmill.registry import GAMES, game_of, game_of_players, problem_with_preset
 from rackmill.signatures import takes
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
@@ -30,7 +30,7 @@ from workers.nets.judges import Nets
 @takes(PlanGenOptions)
 def plan_gen(options: PlanGenOptions) -> Estimate:
     """Price `generate` on `cores` like this machine's, which together cost `price` an hour."""
-    game = DEFAULT_GAME
+    game = game_of_players([options.player, options.opponent])
     # The pilot stores nothing, so these options only stand in for `out` and `games`.
     setup = game.set_up_games(GenOptions.among(vars(options) | {"out": "", "games": 1}), None)
     return _games_estimate(setup, options.games, options)
@@ -39,7 +39,8 @@ def plan_gen(options: PlanGenOptions) -> Estimate:
 @takes(PlanMatchOptions)
 def plan_match(options: PlanMatchOptions) -> Estimate:
     """Price `match`. The rate and the pilot count games, and the bytes are those of `out`."""
-    setup = DEFAULT_GAME.set_up_match(MatchOptions.among(options), None)
+    game = game_of_players([options.player, options.opponent])
+    setup = game.set_up_match(MatchOptions.among(options), None)
     found = _games_estimate(setup, 2 * options.pairs, options, keeps_games=False)
     return replace(found, bytes=found.bytes + sum(len(data) for _, data in setup.assets.values()))
 

@@ -10,10 +10,12 @@ from cluster.failures import failures_kept
 from cluster.placement import Placement
 from cluster.runner import is_on_cluster
 from engine.errors import InputError
+from engine.files import FilePath
 from rackmill.api.serving import lay_out
 from rackmill.options import ExportOptions
-from rackmill.registry import problem_named
-from rackmill.signatures import takes
+from rackmill.registry import game_of, problem_named
+from rackmill.signatures import checks_types, takes
+from schemas.dataset import Dataset
 from schemas.stores.locations import open_parent
 from trainer.checkpoints import load_checkpoint
 from workers.nets.onnx_model import OnnxModel
@@ -45,6 +47,8 @@ def export(options: ExportOptions) -> ExportedModel:
     interface = problem.interface
     if interface is None and (options.uint8 or options.triton is not None):
         raise InputError(f"a {problem.name} net runs in the core; leave out --uint8 and --triton")
+    if interface and interface.output_shapes and options.triton is not None:
+        raise InputError(f"a {problem.name} net is not served by Triton; leave out --triton")
     convert = partial(problem.export, checkpoint)
     folder, name = open_parent(options.out)
     with failures_kept(folder.location):
@@ -72,3 +76,11 @@ def _where_torch_is(
     from cluster.on_ray.node_calls import call_on_gpu_node
 
     return call_on_gpu_node(convert, placement)
+
+
+@checks_types
+def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
+    """Write a dataset as a turn log, a folder of GCG files, or PGN. Returns the number of games."""
+    opened = Dataset(dataset)
+    game_of(opened).export_games(opened, out, gcg)
+    return sum(shard.games for shard in opened.shards())

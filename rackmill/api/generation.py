@@ -10,10 +10,11 @@ from rackmill.game import Game
 from rackmill.jobs import run_on_shards
 from rackmill.options import GenOptions
 from rackmill.progress import say
-from rackmill.registry import game_of
+from rackmill.registry import game_of_players
 from rackmill.signatures import takes
 from schemas.dataset import Dataset, games_file
 from schemas.folder import choose_seed
+from schemas.label_sets import LabelSet
 from schemas.layout import Request, Shard
 from workers.games import game_writer
 from workers.nets.judges import Nets
@@ -29,15 +30,16 @@ def generate(options: GenOptions) -> DatasetInfo:
     placement, existing = Placement.among(options), Dataset.find(options.out)
     if existing and existing.manifest.is_imported:
         raise InputError(f"{existing.location} holds imported games; choose another --out")
-    game, seed = game_of(existing), choose_seed(options.seed, existing)
+    game = game_of_players([options.player, options.opponent], existing)
+    seed = choose_seed(options.seed, existing)
     setup = game.set_up_games(options, existing)
     dataset = Dataset.open_for(options.out, setup.manifest(seed), setup.assets)
     say(f"gen: {setup.description}, seed {seed}", options.progress)
 
     present = set(dataset.shards())
     shards = _plan_shards(game, dataset, present, options)
-    if not game.has_repeatable_players(dataset.manifest):
-        _check_no_orphan_labels(game, dataset, set(shards) - present)
+    if game.label_set and not game.has_repeatable_players(dataset.manifest):
+        _check_no_orphan_labels(game.label_set, dataset, set(shards) - present)
     nets, service = Nets.split(setup.models)
     writer = partial(game_writer, dataset.location, game.format, game.player, nets)
     job = Job("gen", writer, service, dataset.location, holds_gil=setup.holds_gil)
@@ -45,8 +47,8 @@ def generate(options: GenOptions) -> DatasetInfo:
     return dataset_info(options.out)
 
 
-def _check_no_orphan_labels(game: Game, dataset: Dataset, missing: set[Shard]) -> None:
-    for shard, files in game.label_set.label_files(dataset, missing).items():
+def _check_no_orphan_labels(kind: type[LabelSet], dataset: Dataset, missing: set[Shard]) -> None:
+    for shard, files in kind.label_files(dataset, missing).items():
         raise InputError(
             f"{dataset.location}/{files[0]} labels {games_file(shard)}, which is gone, and "
             f"its players would not play the same games again; {dataset.cure} first"

@@ -3,25 +3,32 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
 
 from engine.errors import RackmillError
-from rackmill.game import Importer
+from engine.files import FilePath, printable
+from engine.options import given
+from rackmill.game import Game, Importer
 from rackmill.options import ImportOptions
 from rackmill.progress import Meter, StatusLine, Tally, say
-from rackmill.registry import DEFAULT_GAME
+from rackmill.registry import GAMES, game_of
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.layout import Request, Shard
 from schemas.limits import MAX_SHARD_GAMES
-from schemas.manifest import FOR_ANALYSIS, IMPORTED
+from schemas.manifest import FOR_ANALYSIS, IMPORTED, Assets, Manifest
 from schemas.parquet import checksum
 from workers.import_tally import NO_GAME, ImportTally
 
 _SAMPLE_BYTES = 1 << 20
+_MOST_SOURCES = 200  # of the files, that a manifest names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,37 +48,85 @@ class Imported:
 
 @takes(ImportOptions)
 def import_games(options: ImportOptions) -> Imported:
-    """Make a dataset of the valid games in turn logs, GCG files, and folders of them."""
-    game, shard_games = DEFAULT_GAME, min(options.shard_games, MAX_SHARD_GAMES)
-    setup, importer = game.set_up_import(options, shard_games, Dataset.find(options.out))
+    """Make a dataset of the valid games in PGN, turn logs, GCG files, and folders of them."""
     named = [options.files] if isinstance(options.files, str | os.PathLike) else options.files
-    sources = _distinct_files([path for each in named for path in _files_in(Path(each), importer)])
+    places, existing = list(map(Path, named)), Dataset.find(options.out)
+    game, shard_games = _game_in(places, existing), min(options.shard_games, MAX_SHARD_GAMES)
+    setup, importer = game.set_up_import(options, shard_games, existing)
+    sources = _distinct_files([path for each in places for path in _files_in(each, game, importer)])
     paths, digest = list(sources.values()), hashlib.sha256("".join(sources).encode()).hexdigest()
     settings = {IMPORTED: digest[:32], "files": len(paths), "shard_games": shard_games}
-    settings |= {FOR_ANALYSIS: True} if options.for_analysis else {}
-    manifest, games = replace(setup, settings=settings).manifest(seed=0), 0
+    settings |= setup.settings | ({FOR_ANALYSIS: True} if options.for_analysis else {})
+    names = {key[:16]: printable(path.name) for key, path in islice(sources.items(), _MOST_SOURCES)}
+    manifest = replace(replace(setup, settings=settings).manifest(seed=0), sources=names)
     say(f"import: {setup.description}", options.progress)
 
+    keeper = _Keeper(game, options.out, manifest, setup.assets)
     with StatusLine("import", "reading", options.progress) as line:
-        meter = Meter(line, Tally("bytes", max(sum(path.stat().st_size for path in paths), 1)))
-        tables = importer.tables(paths, meter.advance)
-        if (first := next(tables, None)) is None:
-            causes = [f"{cause} ({where[0]})" for cause, where in importer.skipped.examples.items()]
-            raise RackmillError(f"no game can be used: {'; '.join(causes) or 'there is none'}")
-        dataset = Dataset.open_for(options.out, manifest, setup.assets)
-        present = dataset.shards()
-        for table in chain([first], tables):
-            shard, games = Shard(games, games + len(table) - 1), games + len(table)
-            rows = game.format.numbered(manifest, shard, table)
-            if not any(old.first <= shard.last and shard.first <= old.last for old in present):
-                dataset.write_games(game.format, shard, rows)
-            elif shard not in present or dataset.read_notes(game.format, shard)[
-                "checksum"
-            ] != checksum(rows):
-                return _left_as_it_is(dataset)
-    dataset.layout().ask_for(Request(games, shard_games))
+        size = max(sum(path.stat().st_size for path in paths), 1)
+        meter = Meter(line, Tally("bytes", size, note=lambda: f"{keeper.games:,} games stored"))
+        try:
+            importer.read(paths, meter.advance, keeper)
+        except _OtherGamesError:
+            return _left_as_it_is(keeper.dataset)
+    if not keeper.games:
+        causes = [f"{cause} ({where[0]})" for cause, where in importer.skipped.examples.items()]
+        raise RackmillError(f"no game can be used: {'; '.join(causes) or 'there is none'}")
+    keeper.dataset.layout().ask_for(Request(keeper.games, shard_games))
     skipped, mended = _by_cause(importer.skipped), _by_cause(importer.mended)
-    return Imported(path=dataset.location, games=games, skipped=skipped, mended=mended)
+    return Imported(
+        path=keeper.dataset.location, games=keeper.games, skipped=skipped, mended=mended
+    )
+
+
+class _OtherGamesError(Exception):
+    """The dataset has other games under the same numbers."""
+
+
+class _Keeper:
+    """Makes the dataset only once there is a game for it."""
+
+    def __init__(self, game: Game, out: FilePath, manifest: Manifest, assets: Assets) -> None:
+        self._format, self._out, self._manifest, self._assets = game.format, out, manifest, assets
+        self.games = 0
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return Dataset.open_for(self._out, self._manifest, self._assets)
+
+    @cached_property
+    def _present(self) -> list[Shard]:
+        return list(self.dataset.shards())
+
+    def skip_kept(self) -> Mapping[str, Any] | None:
+        last = None
+        for shard in self._present if Dataset.find(self._out) else ():
+            if shard.first == self.games:
+                last, self.games = shard, shard.last + 1
+        return self.dataset.read_notes(self._format, last)["place"] if last else None
+
+    def keep(self, games: pa.Table, place: Mapping[str, Any] | None = None) -> None:
+        shard = Shard(self.games, self.games + len(games) - 1)
+        rows = self._format.numbered(self._manifest, shard, games)
+        if not any(old.first <= shard.last and shard.first <= old.last for old in self._present):
+            self.dataset.write_games(self._format, shard, rows, **given(place=place))
+        elif shard not in self._present or self._checksum(shard) != checksum(rows):
+            raise _OtherGamesError
+        self.games += len(games)
+
+    def _checksum(self, shard: Shard) -> str:
+        return str(self.dataset.read_notes(self._format, shard)["checksum"])
+
+
+def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
+    """Of a folder with several games' files, it takes the game that is listed first."""
+    for game in GAMES.values():
+        files = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
+        if any(map(game.recognizes, files)):
+            if existing and game is not game_of(existing):
+                raise RackmillError(f"{existing.location} is of another game; choose another --out")
+            return game
+    return game_of(existing)
 
 
 def _left_as_it_is(dataset: Dataset) -> Imported:
@@ -86,22 +141,22 @@ def _left_as_it_is(dataset: Dataset) -> Imported:
 
 def _by_cause(tally: ImportTally) -> dict[str, Skipped]:
     return {
-        cause: Skipped(games=count, examples=tally.examples[cause])
+        cause: Skipped(games=count, examples=tally.examples.get(cause, []))
         for cause, count in tally.counts.most_common()
     }
 
 
-def _files_in(given: Path, importer: Importer) -> list[Path]:
-    if not given.is_dir():
-        return [given]
+def _files_in(place: Path, game: Game, importer: Importer) -> list[Path]:
+    if not place.is_dir():
+        return [place]
     files = []
-    for path in sorted(filter(Path.is_file, given.rglob("*"))):
-        if importer.recognizes(path):
+    for path in sorted(filter(Path.is_file, place.rglob("*"))):
+        if game.recognizes(path):
             files.append(path)
-        elif not any(part.startswith(".") for part in path.relative_to(given).parts):
+        elif not any(part.startswith(".") for part in path.relative_to(place).parts):
             importer.skipped.add(NO_GAME, str(path))
     if not files:
-        raise RackmillError(f"the folder {given} holds no file of games")
+        raise RackmillError(f"the folder {place} holds no file of games")
     return files
 
 

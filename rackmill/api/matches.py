@@ -1,9 +1,9 @@
 """`rackmill match`."""
 
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -17,15 +17,23 @@ from rackmill.game import Game
 from rackmill.jobs import run_on_shards
 from rackmill.options import MatchOptions
 from rackmill.progress import say
-from rackmill.registry import game_of
+from rackmill.registry import game_of, game_of_players
 from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.folder import choose_seed
 from schemas.layout import Request, Shard
-from schemas.manifest import Assets
+from schemas.manifest import Assets, Manifest
 from schemas.matches import MatchFolder
 from workers.games import match_player
-from workers.match_statistics import Score, SequentialTest, Stop, ci95, pair_scores, tally_of
+from workers.match_statistics import (
+    Score,
+    SequentialTest,
+    Stop,
+    ci95,
+    elo_of,
+    pair_scores,
+    tally_of,
+)
 from workers.nets.judges import Nets
 
 
@@ -45,6 +53,12 @@ class MatchResult:
     bingos: tuple[float, float]  # the mean per game
     verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
     names: tuple[str, str] = ("", "")  # the players, with each net's name beside its hash
+    wins: int = 0  # these three count games
+    draws: int = 0
+    losses: int = 0
+    elo: float | None = None  # the difference in rating; None if one side took every point
+    elo_range: tuple[float | None, float | None] = (None, None)  # its 95% interval
+    endings: dict[str, int] = field(default_factory=dict)  # how games of chess ended
 
 
 @takes(MatchOptions)
@@ -57,7 +71,8 @@ def match(options: MatchOptions) -> MatchResult:
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         out = scratch if options.out is None else options.out
         existing = MatchFolder.find(out)
-        game, seed = game_of(existing), choose_seed(options.seed, existing)
+        game = game_of_players([options.player, options.opponent], existing)
+        seed = choose_seed(options.seed, existing)
         pairs, sprt = _length(options, existing)
         setup = game.set_up_match(options, existing)
         # A function is known only by its name, which the settings have.
@@ -102,19 +117,20 @@ def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, f
     return games // 2, options.sprt or (None if existing.layout().was_extended else existing.sprt)
 
 
-def stored_score(folder: MatchFolder) -> Score | None:
-    """Returns the first player's score in the pairs that have been played, if any have."""
+def stored_results(folder: MatchFolder) -> pa.Table | None:
+    """Returns the results of the pairs that have been played, if any have."""
     goal, results_format = folder.layout().goal, game_of(folder).results_format
     tables = [
         folder.read_results(results_format, shard)[: goal - shard.first]
         for shard in folder.shards()
         if shard.first < goal
     ]
-    return (
-        Score.of_tally(tally_of(pair_scores(_spreads(pa.concat_tables(tables)))))
-        if tables
-        else None
-    )
+    return pa.concat_tables(tables) if tables else None
+
+
+def stored_score(folder: MatchFolder) -> Score | None:
+    rows = stored_results(folder)
+    return Score.of_tally(tally_of(pair_scores(_spreads(rows)))) if rows else None
 
 
 class _Scoreboard:
@@ -176,27 +192,42 @@ class _Scoreboard:
         rows = pa.concat_tables(self._counted).slice(
             0, 2 * self._stop.pairs if self._stop else None
         )
-        scores, manifest = pair_scores(_spreads(rows)), self._folder.manifest
-        player, opponent = manifest.settings["player"], manifest.settings["opponent"]
+        verdict = self._stop.verdict if self._stop else "undecided" if self._test else None
+        return result_of(self._folder.manifest, rows, verdict)
 
-        def means(name: str) -> tuple[float, float]:
-            ours, theirs = (float(rows[n].to_numpy().mean()) for n in (name, f"opponent_{name}"))
-            return ours, theirs
 
-        return MatchResult(
-            players=(player, opponent),
-            names=(manifest.named(player), manifest.named(opponent)),
-            seed=self._folder.manifest.seed,
-            pairs=len(scores),
-            win_rate=float(scores.mean()),
-            ci95=ci95(scores),
-            swept=int((scores == 1).sum()),
-            lost=int((scores == 0).sum()),
-            spread=float(_spreads(rows).mean()),
-            mean_scores=means("score"),
-            bingos=means("bingos"),
-            verdict=self._stop.verdict if self._stop else "undecided" if self._test else None,
-        )
+def result_of(manifest: Manifest, rows: pa.Table, verdict: str | None = None) -> MatchResult:
+    spreads, players = _spreads(rows), (manifest.settings["player"], manifest.settings["opponent"])
+    scores = pair_scores(spreads)
+    win_rate, margin = float(scores.mean()), ci95(scores)
+
+    def means(name: str) -> tuple[float, float]:
+        if name not in rows.column_names:
+            return 0.0, 0.0
+        ours, theirs = (float(rows[n].to_numpy().mean()) for n in (name, f"opponent_{name}"))
+        return ours, theirs
+
+    endings = rows["ending"].to_pylist() if "ending" in rows.column_names else []
+    return MatchResult(
+        players=players,
+        names=(manifest.named(players[0]), manifest.named(players[1])),
+        seed=manifest.seed,
+        pairs=len(scores),
+        win_rate=win_rate,
+        ci95=margin,
+        swept=int((scores == 1).sum()),
+        lost=int((scores == 0).sum()),
+        spread=float(spreads.mean()),
+        mean_scores=means("score"),
+        bingos=means("bingos"),
+        verdict=verdict,
+        wins=int((spreads > 0).sum()),
+        draws=int((spreads == 0).sum()),
+        losses=int((spreads < 0).sum()),
+        elo=elo_of(win_rate),
+        elo_range=(elo_of(win_rate - (margin or 1)), elo_of(win_rate + (margin or 1))),
+        endings=dict(Counter(endings).most_common()),
+    )
 
 
 def _spreads(rows: pa.Table) -> NDArray[np.int32]:

@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.extras import require_extra
 from engine.files import FilePath
 from rackmill.options import TorchModule
-from rackmill.registry import GAMES, PROBLEMS, game_of_net, game_of_problem, problem_named
+from rackmill.registry import GAMES, NET_SUFFIXES, game_of_net, game_of_problem, problem_named
 from rackmill.signatures import checks_types
 from schemas.model import NetFile
 from trainer.checkpoints import StoredNet, has_checkpoint, load_checkpoint
@@ -83,7 +83,10 @@ def net_info(location: FilePath) -> NetInfo:
 
 def names_a_net(location: FilePath) -> bool:
     place = os.fspath(location)
-    suffixes = (".safetensors", *(s for each in PROBLEMS.values() for s in each.model_suffixes))
     is_shipped = any(place.lower() == game.starter for game in GAMES.values())
-    is_net = is_shipped or place.lower().endswith(suffixes) or place.startswith("triton://")
+    is_net = (
+        is_shipped
+        or place.lower().endswith((".safetensors", *NET_SUFFIXES))
+        or place.startswith("triton://")
+    )
     return is_net and not Path(place).is_dir()

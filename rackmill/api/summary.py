@@ -10,11 +10,12 @@ from typing import Any
 from engine.files import FilePath
 from rackmill.api.matches import stored_score
 from rackmill.api.nets import NetInfo, names_a_net, net_info
-from rackmill.registry import GAMES, game_of
+from rackmill.registry import LABEL_SETS, game_of
 from rackmill.signatures import checks_types
 from schemas.dataset import Dataset, labels_folder
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
+from schemas.manifest import FIRST_GAME
 from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
@@ -47,7 +48,7 @@ class DatasetInfo:
     games_requested: int
     shards: int
     bytes: int  # of the game shards
-    mean_score: float | None  # None while there are no games
+    mean_score: float | None  # None while there are no games, and for chess
     tie_rate: float | None
     labels: dict[str, int]  # the games that each side table covers, or a sim's positions
     unfinished: dict[str, JobProgress]  # keyed by "gen" or by the labels' name
@@ -58,6 +59,7 @@ class DatasetInfo:
     recipe: dict[str, Any]
     engine_signature: int
     nets: dict[str, str] = field(default_factory=dict)  # their names, by the hashes in `recipe`
+    game: str = FIRST_GAME
 
 
 @checks_types
@@ -76,7 +78,9 @@ def dataset_info(location: FilePath) -> DatasetInfo:
     points, ties = (sum(each.get(name, 0) for each in notes) for name in ("points", "ties"))
     sampled = sum(shard.games for shard in sample)
 
-    sims, sim_names = game.label_set.of_dataset(opened), game.label_set.locations_in(opened)
+    kind = game.label_set
+    sims, sim_names = (kind.of_dataset(opened), kind.locations_in(opened)) if kind else ({}, {})
+    assets = {role: entry.name for role, entry in manifest.assets.items()}
     labels = {
         name: _sim_progress(sims[name])
         if name in sims
@@ -92,24 +96,25 @@ def dataset_info(location: FilePath) -> DatasetInfo:
         games_requested=goal,
         shards=len(shards),
         bytes=sum(entry.size for entry in shards.values()),
-        mean_score=points / (2 * sampled) if games else None,
+        mean_score=points / (2 * sampled) if games and "points" in notes[0] else None,
         tie_rate=ties / sampled if games else None,
         labels={name: job.done for name, job in labels.items()},
         unfinished={name: job for name, job in jobs.items() if job.done < (job.total or 0)},
-        lexicon=manifest.assets["lexicon"].name,
-        leaves=manifest.assets["leaves"].name,
-        tiles=manifest.assets["tiles"].name,
+        lexicon=assets.get("lexicon", ""),
+        leaves=assets.get("leaves", ""),
+        tiles=assets.get("tiles", ""),
         seed=manifest.seed,
         recipe=manifest.settings,
         engine_signature=manifest.engine_signature,
         nets=manifest.names,
+        game=game.name,
     )
 
 
 def job_progress(location: FilePath) -> JobProgress | None:
     """Returns the progress of a training run, a match or sim labels, and otherwise None."""
-    for game in GAMES.values():
-        if labels := game.label_set.find(location):
+    for kind in LABEL_SETS:
+        if labels := kind.find(location):
             return _sim_progress(labels)
     if match := MatchFolder.find(location):
         progress, score = _shard_progress(match.shards(), match.layout().goal), stored_score(match)

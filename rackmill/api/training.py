@@ -63,9 +63,10 @@ def train(options: TrainOptions) -> TrainingResult:
 
     plan = run.record.plan
     assets = ", ".join(asset["name"] for asset in run.record.assets.values())
+    assets = assets and f", for {assets}"
     length = f"{plan.steps:,} steps" if plan.steps else f"{plan.minutes:g} minutes"
     say(
-        f"train: {task.problem.describe(plan.shape)}, for {assets}, with {plan.optimizer}, "
+        f"train: {task.problem.describe(plan.shape)}{assets}, with {plan.optimizer}, "
         f"{length} of {plan.batch_size:,} rows a step, seed {plan.seed}",
         progress,
     )

@@ -19,7 +19,7 @@ from rackmill.api.shard_checks import Findings, Problems, ShardChecker
 from rackmill.jobs import run_on_shards
 from rackmill.options import VerifyOptions
 from rackmill.progress import say
-from rackmill.registry import GAMES, game_of, side_tables_of
+from rackmill.registry import LABEL_SETS, game_of, side_tables_of
 from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.layout import Shard
@@ -93,7 +93,7 @@ def verify(options: VerifyOptions) -> Verification:
 def _check_other_folder(store: Store, repair: bool) -> Checked | None:
     if match := MatchFolder.find(store.location):
         return check_match(match, repair)
-    kinds = (game.label_set for game in GAMES.values() if game.label_set.lies_in(store))
+    kinds = (kind for kind in LABEL_SETS if kind.lies_in(store))
     return next((check_label_set(kind, store.location, {}, repair) for kind in kinds), None)
 
 
@@ -121,7 +121,7 @@ def _repair(
 
     games = bad_shards(GAMES_FOLDER)
     doomed = [f for f in problems if f.endswith(".parquet") and dataset.store.exists(f)]
-    if not repeatable:
+    if game.label_set and not repeatable:
         # Labels go first, so that a kill cannot leave them without their games.
         labels = game.label_set.label_files(dataset, games)
         doomed = [file for files in labels.values() for file in files] + doomed
@@ -179,6 +179,8 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
 def _check_label_sets(dataset: Dataset, findings: dict[Shard, Findings], repair: bool) -> Checked:
     checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
     kind, all_sets = game_of(dataset).label_set, Checked({}, {})
+    if kind is None:
+        return all_sets
     for name, location in kind.locations_in(dataset).items():
         for gathered, found in zip(
             all_sets, check_label_set(kind, location, checksums, repair), strict=True

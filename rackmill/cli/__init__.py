@@ -12,17 +12,18 @@ from typing import NoReturn
 import click
 
 from engine.errors import RackmillError, TimeLimitError
-from rackmill.cli.datasets import gen, info, label, verify
+from rackmill.cli.analyze import analyze
+from rackmill.cli.chess.opponents import play, uci
+from rackmill.cli.datasets import gen, import_games, info, label, verify
 from rackmill.cli.doctor import doctor
 from rackmill.cli.export import export
+from rackmill.cli.matches import grade, match, serve
 from rackmill.cli.nets import train
 from rackmill.cli.plan import plan
-from rackmill.cli.play import match, serve
 from rackmill.cli.recipes import report, run
-from rackmill.cli.scrabble.analyze import analyze
-from rackmill.cli.scrabble.lexicons import import_games, leaves, lexicon
-from rackmill.cli.scrabble.show import show
-from rackmill.cli.scrabble.sims import grade, sim, win_table
+from rackmill.cli.scrabble.lexicons import leaves, lexicon
+from rackmill.cli.scrabble.sims import sim, win_table
+from rackmill.cli.show import show
 
 _EXIT_MISTAKE = 2
 _EXIT_TIME_LIMIT = 3
@@ -32,14 +33,14 @@ _RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "import"}
 
 @click.group(
     commands=[
-        *(run, plan, doctor, gen, label, sim, train, export, match, grade, serve),
+        *(run, plan, doctor, gen, label, sim, train, export, match, grade, serve, uci, play),
         *(info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rackmill")
 def command() -> None:
-    """Generate Scrabble self-play games, and train value nets on them."""
+    """Generate or import games of Scrabble and chess, and train nets on them."""
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The subcommands that work on a whole dataset."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -16,11 +17,14 @@ from rackmill.cli.flags import (
 )
 from rackmill.options import (
     GenOptions,
+    ImportOptions,
     VerifyOptions,
 )
 from rackmill.scrabble.options import (
     LabelOptions,
 )
+
+_EXAMPLES_SHOWN = 3
 
 
 @click.command()
@@ -30,6 +34,20 @@ def gen(**options: Any) -> Result:
     """Play games into a dataset, or finish or extend one."""
     found = rackmill.generate(progress=True, **options)
     return found, f"{found.path} holds {found.games:,} games"
+
+
+@click.command("import")
+@flags(ImportOptions)
+@prints_result
+def import_games(**options: Any) -> Result:
+    """Make a dataset from PGN, Macondo's turn logs, GCG files or folders of them."""
+    result = rackmill.import_games(progress=True, **options)
+    lines = [f"{result.path} holds {result.games:,} games"]
+    for heading, causes in (("kept in spite of", result.mended), ("left out for", result.skipped)):
+        for cause, found in causes.items():
+            lines.append(f"{heading} {cause}: {found.games:,}")
+            lines += [f"  {example}" for example in found.examples[:_EXAMPLES_SHOWN]]
+    return result, "\n".join(lines)
 
 
 @click.command()
@@ -61,11 +79,12 @@ def info(dataset: str) -> Result:
     found = dataset_info(dataset)
     unfinished = found.games < found.games_requested
     lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
+    lines["game"] = found.game
     if found.games:
         lines |= {
             "shards": f"{found.shards:,}",
             "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
-            "mean score": f"{found.mean_score:.1f}",
+            "mean score": "" if found.mean_score is None else f"{found.mean_score:.1f}",
             "ties": f"{found.tie_rate:.2%}",
         }
     lines |= {"lexicon": found.lexicon, "leaves": found.leaves, "tiles": found.tiles}
@@ -92,11 +111,11 @@ def _described_net(net: "rackmill.NetInfo") -> Result:
         "datasets": ", ".join(identity[:16] for identity in net.datasets),
         "checkpoint": net.checkpoint and f"{net.checkpoint[:16]}, at step {net.step:,}",
     }
-    return net, _aligned({name: text for name, text in lines.items() if text})
+    return net, _aligned(lines)
 
 
-def _aligned(lines: dict[str, str]) -> str:
-    return "\n".join(f"{name:<14} {text}" for name, text in lines.items())
+def _aligned(lines: Mapping[str, str | None]) -> str:
+    return "\n".join(f"{name:<14} {text}" for name, text in lines.items() if text)
 
 
 def _progress_text(job: "rackmill.JobProgress") -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import rackmill
+from engine.options import given
 from rackmill.cli.flags import (
     Result,
     flags,
@@ -60,18 +61,22 @@ def run(**options: Any) -> Result:
 
     The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-search,
     cpu-selfplay and starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and
-    sim-distill.
+    sim-distill. Those for chess are chess-demo, chess-starter and chess-lichess, which need
+    --set import.files=GAMES.pgn.
     """
     result = rackmill.run(progress=True, **options)
     lines = []
     for net in result.nets:
-        played = net.against_hasty
-        verdict = f"; {'replaces' if net.promoted else 'does not replace'} {net.parent}"
-        verdict += f", since {net.reason}" * bool(net.reason)
-        lines.append(
-            f"{net.name}: {played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against "
-            f"HastyBot over {played.pairs:,} pairs{verdict * bool(net.parent)}"
-        )
+        matches = given(HastyBot=net.against_hasty) | net.against
+        figures = [
+            f"{played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against {opponent} over "
+            f"{played.pairs:,} pairs"
+            for opponent, played in matches.items()
+        ]
+        figures += [f"top-1 {net.grades['all'].agreement:.2%}"] if net.grades else []
+        verdict = f"{'replaces' if net.promoted else 'does not replace'} {net.parent}"
+        figures += [verdict + f", since {net.reason}" * bool(net.reason)] * bool(net.parent)
+        lines.append(f"{net.name}: {'; '.join(figures)}")
     return result, "\n".join([*lines, f"net     {result.model}", f"report  {result.report}"])
 
 

@@ -5,22 +5,31 @@ from typing import Any
 
 from engine.errors import InputError, check_range, explained
 from engine.options import MAX_SEED, Options, from_fields
-from engine.scrabble.players import BestPlayer, ModelPlayer, NetPlayer, PythonPlayer, read_player
+from engine.scrabble.players import BestPlayer, NetPlayer
 from engine.scrabble.sim import SimSettings
 from rackmill.api.nets import net_info, stored_net
-from rackmill.options import GenOptions, MatchOptions, TrainOptions
-from rackmill.registry import DEFAULT_GAME, problem_named, problem_with_preset
+from rackmill.options import (
+    GenOptions,
+    GradeOptions,
+    ImportOptions,
+    LexiconOptions,
+    MatchOptions,
+    TrainOptions,
+)
+from rackmill.recipes.keys import GAME_SOURCES
+from rackmill.registry import game_of_problem, problem_named, problem_with_preset
 from rackmill.scrabble.options import LabelOptions, SimOptions
 from trainer.checkpoints import has_checkpoint
 from trainer.options import RunOptions
 from trainer.planning import check_weights
 from trainer.problem import Problem, distiller_of
 from workers.scrabble.matchup import Matchup
-from workers.scrabble.python_players import PythonChooser
 
 # The options classes that check each section's keys.
 _JOBS: dict[str, list[type[Options]]] = {
     "gen": [GenOptions],
+    "import": [ImportOptions],
+    "grade": [GradeOptions],
     "label": [LabelOptions],
     "train": [TrainOptions],
     "match": [MatchOptions],
@@ -28,10 +37,11 @@ _JOBS: dict[str, list[type[Options]]] = {
     "selfplay": [GenOptions, MatchOptions],
     "fine_tune": [TrainOptions],
 }
+_OTHER_GAMES_SECTIONS = {"scrabble": {"grade"}, "chess": {"gen", "label", "sim", "selfplay"}}
 # Stand-ins for the arguments that the pipeline supplies.
-_SUPPLIED = dict.fromkeys(("out", "dataset", "datasets", "source", "player", "opponent"), "") | {
-    "pairs": 1
-}
+_SUPPLIED = dict.fromkeys(
+    ("out", "dataset", "datasets", "source", "files", "labels", "player", "opponent"), ""
+) | {"pairs": 1}
 
 
 def check_recipe(settings: dict[str, Any]) -> None:
@@ -40,19 +50,24 @@ def check_recipe(settings: dict[str, Any]) -> None:
         raise InputError("gate must be both or parent")
     if not 0 < settings.get("selfplay", {}).get("share", 0.5) <= 1:
         raise InputError("selfplay.share must be above 0, and at most 1")
+    problem = problem_of(settings)
+    game = game_of_problem(problem.name)
+    for name in settings.keys() & _OTHER_GAMES_SECTIONS[game.name]:
+        raise InputError(f"a recipe for {game.name} can have no [{name}]")
+    if "import" in settings and not settings["import"].get("files"):
+        raise InputError("name the games to import, with --set import.files=FILE")
     for name, jobs in _JOBS.items():
         if name in settings:
             with explained(f"[{name}]"):
                 _check_section(settings[name], jobs)
-    problem = problem_of(settings)
     for name in ("train", "fine_tune"):
         with explained(f"[{name}]"):
             _check_training(settings, name, problem)
     for opponent in settings["match"].get("opponents", ()):
         with explained("[match] opponents"):
-            _check_opponent(opponent)
-    if settings.keys() & {"sim", "label"} and not settings.keys() & {"gen", "dataset"}:
-        raise InputError("[sim] and [label] need games: a [gen] section, or dataset")
+            game.set_up_match(MatchOptions(opponent, opponent, **_lexicon_of(settings)), None)
+    if settings.keys() & {"sim", "label"} and not settings.keys() & GAME_SOURCES:
+        raise InputError("[sim] and [label] need games: [gen], [import] or dataset")
     kinds = [suffix.removeprefix(".") for suffix in problem.model_suffixes]
     if settings.get("play_with", kinds[0]) not in kinds:
         raise InputError(f"play_with must be {' or '.join(kinds)}")
@@ -70,7 +85,8 @@ def problem_of(settings: dict[str, Any]) -> Problem:
     training = settings["train"]
     if start := settings.get("net") or ("preset" not in training and training.get("init")):
         return problem_named(stored_net(start).problem)
-    return problem_with_preset(DEFAULT_GAME, training.get("preset"))
+    with explained("[train]"):
+        return problem_with_preset(None, training.get("preset"))
 
 
 def _check_training(settings: dict[str, Any], section: str, problem: Problem) -> None:
@@ -83,12 +99,8 @@ def _check_training(settings: dict[str, Any], section: str, problem: Problem) ->
         net_info(teacher)
 
 
-def _check_opponent(spec: str) -> None:
-    for stage in read_player(spec).stages:
-        if isinstance(stage, ModelPlayer):
-            net_info(stage.model)
-        elif isinstance(stage, PythonPlayer):
-            PythonChooser.load(stage.model)
+def _lexicon_of(settings: dict[str, Any]) -> dict[str, Any]:
+    return LexiconOptions.among(settings).given()
 
 
 def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:
@@ -97,5 +109,3 @@ def _check_section(section: dict[str, Any], jobs: list[type[Options]]) -> None:
     # These classes enforce the game's own limits when they are constructed.
     for kind in (Matchup, SimSettings, NetPlayer):
         from_fields(kind, section)
-    if "preset" in section:
-        problem_with_preset(DEFAULT_GAME, section["preset"])

@@ -8,6 +8,7 @@ from typing import Any
 
 from cluster.placement import Placement, usable_cores
 from cluster.runner import gpus_at
+from engine.errors import InputError
 from engine.extras import require_extra
 from labelers.holdout import ONE_IN
 from rackmill.api.estimates import plan_gen, plan_match
@@ -26,6 +27,7 @@ from rackmill.recipes.settings import (
     fine_tuning,
     head_start,
     match_options,
+    meets_hasty,
     needs_games,
     opponent_folders,
     playing_format,
@@ -52,6 +54,8 @@ def plan_run(options: PlanRunOptions) -> Plan:
     """Price `run` by stage, on `cores` and `gpus` that together cost `price` an hour."""
     require_extra("train", "torch", "tensorboard", "onnx", "onnxscript", "onnxruntime")
     settings = checked_settings(options.recipe, options.changes or {}, options)
+    if "import" in settings or not meets_hasty(problem_of(settings)):
+        raise InputError("this recipe's games are imported; import them, and use plan train")
     options = replace(options, gpus=options.gpus or settings["train"].get("gpus"))
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         stages = list(_Rehearsal(settings, options, scratch).stages())

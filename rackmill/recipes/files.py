@@ -17,10 +17,10 @@ FOLDER = Path(__file__).parent
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
 _LENGTHS = {"passes", "steps", "minutes"}
-_NEEDED_SECTIONS = {"gen": ["dataset", "net"], "train": ["net"], "match": []}
+_NEEDED_SECTIONS = {"gen": ["import", "dataset", "net"], "train": ["net"], "match": []}
 _KIND_NAMES = {
     TABLE: "names with numbers, as in { late = 2 }",
-    list: 'a list of players, as in ["best"]',
+    list: 'a list of texts, as in ["a", "b"]',
     str: "text in quotes",
     float: "a number",
     int: "a whole number",
@@ -65,6 +65,8 @@ def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> d
                 beside = path.parent / table[key]
                 if beside.is_file() or (beside.is_dir() and key not in FILE_KEYS):
                     table[key] = str(beside)
+        if files := settings.get("import", {}).get("files"):
+            files[:] = (str(path.parent / f) if (path.parent / f).exists() else f for f in files)
         own_base = settings.pop("extends", None)
         if depth > _MOST_EXTENDS:
             raise InputError("recipes extend each other in a circle")

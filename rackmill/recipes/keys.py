@@ -3,12 +3,20 @@
 from typing import Any
 
 from engine.options import declared
-from rackmill.options import GenOptions, LexiconOptions, MatchOptions, TrainOptions
+from rackmill.options import (
+    GenOptions,
+    GradeOptions,
+    ImportOptions,
+    LexiconOptions,
+    MatchOptions,
+    TrainOptions,
+)
 from rackmill.scrabble.options import LabelOptions, SimOptions
 from trainer.options import SIZE_OPTIONS
 
 COUNT = "count"  # a whole number above 0, or one written as on the command line
 TABLE = "table"  # names with numbers
+GAME_SOURCES = ("gen", "import", "dataset")
 NET_KEYS = ("net", "init", "teacher")
 FILE_KEYS = tuple(each.name for each in declared(LexiconOptions))
 
@@ -25,6 +33,8 @@ def _keys_of(options: type, *, without: tuple[str, ...] = ()) -> dict[str, Any]:
 KEYS: dict[str, Any] = {
     **dict.fromkeys(("extends", *FILE_KEYS, "dataset", "net", "play_with", "gate"), str),
     "seed": int,
+    "import": _keys_of(ImportOptions) | {"files": list, "speeds": list},
+    "grade": _keys_of(GradeOptions),
     "gen": _keys_of(GenOptions) | {"head_start": COUNT},
     "label": _keys_of(LabelOptions),
     "train": _keys_of(TrainOptions),

@@ -12,17 +12,20 @@ from cluster.ranks import Ranks, check_local_gpus
 from cluster.runner import gpus_at, is_on_cluster, keeping_gpus, staying_connected
 from engine.errors import DamageError, InputError
 from engine.extras import require_extra
+from engine.hashing import mixed_key
 from engine.scrabble.words.lexicon import BUILTIN
-from labelers.hashing import mixed_key
 from rackmill.api.diagnosis import check_ready
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
+from rackmill.api.grading import grade
+from rackmill.api.importing import import_games
 from rackmill.api.matches import MatchResult, match
+from rackmill.api.nets import net_info
 from rackmill.api.training import train
 from rackmill.options import LexiconOptions, RecipeOptions
 from rackmill.progress import say
 from rackmill.recipes.checks import problem_of
-from rackmill.recipes.keys import FILE_KEYS
+from rackmill.recipes.keys import FILE_KEYS, GAME_SOURCES
 from rackmill.recipes.overlap import in_background
 from rackmill.recipes.settings import (
     FIRST_NET,
@@ -30,6 +33,7 @@ from rackmill.recipes.settings import (
     fine_tuning,
     head_start,
     match_options,
+    meets_hasty,
     needs_games,
     opponent_folders,
     playing_format,
@@ -45,18 +49,19 @@ from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 from trainer.checkpoints import has_checkpoint, load_checkpoint
 from trainer.run import Run
-from workers.scrabble.nets import read_native_file, read_net
+from workers.scrabble.nets import read_native_file
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrainedNet:
     name: str  # its folder
     parent: str | None
-    against_hasty: MatchResult
+    against_hasty: MatchResult | None  # None for chess
     against_parent: MatchResult | None = None
     promoted: bool = True
     reason: str | None = None  # why it was not promoted
     against: dict[str, MatchResult] = field(default_factory=dict)  # the recipe's other opponents
+    grades: dict[str, Any] = field(default_factory=dict)  # of a recipe with [grade]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +72,7 @@ class RunResult:
 
 
 def why_refused(
-    against_parent: MatchResult, ours: MatchResult, parents: MatchResult | None
+    against_parent: MatchResult, ours: MatchResult | None, parents: MatchResult | None
 ) -> str | None:
     """A net must clearly beat its parent, and not trail it clearly against HastyBot."""
     # A few pairs that all end alike have no scatter, and prove nothing.
@@ -77,7 +82,11 @@ def why_refused(
     if against_parent.verdict != "better" and against_parent.win_rate - margin <= 0.5:
         won = f"{against_parent.win_rate:.2%} +/- {100 * margin:.2f}"
         return f"it won {won} against its parent, which is not clearly above 50%"
-    if parents and ours.win_rate < parents.win_rate - math.hypot(ours.ci95 or 0, parents.ci95 or 0):
+    if (
+        ours
+        and parents
+        and ours.win_rate < parents.win_rate - math.hypot(ours.ci95 or 0, parents.ci95 or 0)
+    ):
         return f"against HastyBot it won {ours.win_rate:.2%}, and its parent {parents.win_rate:.2%}"
     return None
 
@@ -92,7 +101,8 @@ def run(options: RecipeOptions) -> RunResult:
     out = open_store(options.out).location
     if not LexiconOptions.among(options).given() and settings.get("lexicon", BUILTIN) == BUILTIN:
         begun = Dataset.find(f"{out}/{FIRST_NET}/games")
-        if begun and begun.manifest.assets["lexicon"].name != f"{BUILTIN}.kwg":
+        lexicon = begun.manifest.assets.get("lexicon") if begun else None
+        if begun and lexicon and lexicon.name != f"{BUILTIN}.kwg":
             settings["lexicon"] = begun.location
     training = settings["train"]
     check_local_gpus(
@@ -174,21 +184,39 @@ class _Pipeline:
 
     def _make_first_net(self) -> None:
         settings = self._settings
+        if "net" in settings:
+            self._check_same_first_net()
+        if "import" in settings and needs_games(settings):
+            self._import()
         if "net" not in settings and "gen" in settings:
             self._grow(FIRST_NET, settings["gen"], [self._games], settings["train"])
         elif "net" not in settings:
             self._train(FIRST_NET, [self._games], settings["train"])
-        else:
-            self._check_same_first_net()
-            if needs_games(settings):
-                self._generate(FIRST_NET, settings["gen"], self._where())
+        elif "gen" in settings and needs_games(settings):
+            self._generate(FIRST_NET, settings["gen"], self._where())
+
+    def _import(self) -> None:
+        found = import_games(
+            out=self._games, **self._settings["import"], **self._lexicon, **self._where()
+        )
+        causes = "".join(
+            f"; {each.games:,} left out for {cause}" for cause, each in found.skipped.items()
+        )
+        say(f"run: {found.games:,} games{causes}", self._progress)
+
+    def _grades(self, name: str) -> dict[str, Any]:
+        if "grade" not in self._settings:
+            return {}
+        return grade(
+            self._player(name, None), self._games, **self._settings["grade"], **self._where()
+        )
 
     def _check_same_first_net(self) -> None:
         net, file = self._settings["net"], f"{FIRST_NET}/net.{self._kept_as}"
         if not has_checkpoint(net):
             self._store.publish_new(file, read_native_file(net).data)
         elif self._store.exists(file):
-            kept = read_net(f"{self._store.location}/{file}").origin["checkpoint"]
+            kept = net_info(f"{self._store.location}/{file}").checkpoint
             if kept != load_checkpoint(net).checksum:
                 raise InputError(
                     f"{self._store.location} began with another net; choose another --out"
@@ -207,7 +235,7 @@ class _Pipeline:
         play = dict(self._settings.get("selfplay", {"generations": 0}))
         share, top, _ = play.pop("share", 0.5), play.pop("top", None), play.pop("pairs", None)
         nodes, _ = play.pop("nodes", None), play.pop("sprt", None)
-        share = share if self._settings.keys() & {"gen", "dataset"} else 1
+        share = share if self._settings.keys() & GAME_SOURCES else 1
         for number in range(1, play.pop("generations") + 1):
             name = f"generation-{number}"
             mix = {self._games: 1 - share, self._path(name, "games"): share}
@@ -263,7 +291,10 @@ class _Pipeline:
         net = TrainedNet(
             name=name,
             parent=None,
-            against_hasty=self._match(name, "hasty", "against-hasty"),
+            against_hasty=self._match(name, "hasty", "against-hasty")
+            if meets_hasty(self._problem)
+            else None,
+            grades=self._grades(name),
             against={
                 spec: self._match(name, spec, folder)
                 for spec, folder in opponent_folders(self._settings).items()
@@ -309,7 +340,7 @@ class _Pipeline:
             return
         played = MatchFolder.find(self._path(name, "against-hasty"))
         with suppress(InputError):
-            identity = read_net(f"{self._store.location}/{file}").identity
+            identity = net_info(f"{self._store.location}/{file}").identity
             if not played or identity in played.manifest.settings["player"]:
                 return
         moved = self._store.set_aside([file])

@@ -10,6 +10,7 @@ from engine.files import FilePath
 from rackmill.options import LexiconOptions
 from rackmill.recipes.checks import check_recipe
 from rackmill.recipes.files import read_recipe
+from rackmill.registry import DEFAULT_GAME, game_of_problem
 from schemas.dataset import Dataset
 from trainer.problem import Problem
 
@@ -21,8 +22,11 @@ def checked_settings(
 ) -> dict[str, Any]:
     settings = read_recipe(recipe, changes)
     if "dataset" in settings:
+        dataset = Dataset(settings["dataset"])
+        settings = {k: v for k, v in settings.items() if k not in ("gen", "import", "lexicon")}
+        settings |= {"lexicon": dataset.location} if dataset.manifest.assets else {}
+    elif "import" in settings:
         settings.pop("gen", None)
-        settings["lexicon"] = Dataset(settings["dataset"]).location
     if named.lexicon is not None or "dataset" in settings:
         settings = {key: value for key, value in settings.items() if key not in ("leaves", "tiles")}
     settings |= {key: str(value) for key, value in LexiconOptions.among(named).given().items()}
@@ -46,9 +50,13 @@ def fine_tuning(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_games(settings: Mapping[str, Any]) -> bool:
-    """A recipe that starts from a net plays its [gen] games only if a later stage uses them."""
+    """A recipe that starts from a net makes its games only if a later stage uses them."""
     uses_games = "net" not in settings or bool(settings.keys() & {"label", "sim", "selfplay"})
-    return "gen" in settings and uses_games
+    return bool(settings.keys() & {"gen", "import"}) and (uses_games or "grade" in settings)
+
+
+def meets_hasty(problem: Problem) -> bool:
+    return game_of_problem(problem.name) is DEFAULT_GAME
 
 
 def match_options(settings: Mapping[str, Any], against_parent: bool = False) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def facts(title: str, values: Mapping[str, object]) -> Element:
     rows = (
         element("tr", element("th", name.replace("_", " ")), element("td", str(value)))
         for name, value in values.items()
-        if value is not None
+        if value not in (None, "")
     )
     return card(title, element("table", *rows))
 

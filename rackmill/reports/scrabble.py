@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.scrabble.position import BOARD_SIZE, premiums
+from rackmill.api.matches import MatchResult
 from rackmill.reports.charts import COLOURS, histogram
 from rackmill.reports.markup import card, element, section
 
@@ -67,3 +68,8 @@ def _placement_map(title: str, sample: Mapping[str, Any], target: str) -> Elemen
             shade = {"fill": COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
             svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **_box(index)))
     return card(f"{title} (darkest: {strongest:.0%})", svg)
+
+
+def match_cards(result: MatchResult, rows: pa.Table) -> Iterator[Element]:
+    spreads = rows["score"].to_numpy() - rows["opponent_score"].to_numpy()
+    yield histogram("The player's spread", "points", spreads, 20)

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 
 import pyarrow as pa
 
-from rackmill.api.matches import stored_score
+from rackmill.api.matches import result_of, stored_results, stored_score
 from rackmill.api.summary import dataset_info
 from rackmill.registry import game_of, game_of_problem, problem_named
-from rackmill.reports import scrabble
+from rackmill.reports import chess, scrabble
 from rackmill.reports.charts import lines
 from rackmill.reports.markup import card, facts, section, table
 from schemas.dataset import Dataset
@@ -20,7 +20,7 @@ from trainer.checkpoints import Checkpoint
 
 _SAMPLED_SHARDS = 20
 _CURVE_POINTS = 200
-_BY_GAME = {"scrabble": scrabble}
+_BY_GAME = {"scrabble": scrabble, "chess": chess}
 
 
 def dataset_section(title: str, dataset: Dataset) -> Element:
@@ -29,11 +29,13 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
     if found.games:
         figures |= {
             "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
-            "mean score": f"{found.mean_score:.1f}",
             "ties": f"{found.tie_rate:.2%}",
         }
+    if found.mean_score is not None:
+        figures["mean score"] = f"{found.mean_score:.1f}"
     figures |= {f"labels: {name}": f"{count:,}" for name, count in found.labels.items()}
-    origin = {role: getattr(found, role) for role in ("lexicon", "leaves", "tiles", "seed")}
+    origin = {role: entry.name for role, entry in dataset.manifest.assets.items()}
+    origin |= {"seed": str(found.seed), "sources": ", ".join(dataset.manifest.sources.values())}
     origin |= _named_settings(dataset.manifest) | {"identity": dataset.manifest.identity[:16]}
     cards = [facts("Contents", figures), facts("Lineage", origin)]
     if not shards:
@@ -123,10 +125,10 @@ def match_section(title: str, match: MatchFolder) -> Element:
         role: entry.name for role, entry in manifest.assets.items()
     }
     players = dict(zip(("player", "opponent"), match.named, strict=False))
-    return section(
-        title,
-        [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})],
-    )
+    cards = [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})]
+    if rows := stored_results(match):
+        cards += _BY_GAME[manifest.game].match_cards(result_of(manifest, rows), rows)
+    return section(title, cards)
 
 
 def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
@@ -140,21 +142,30 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
     def refusal(net: Mapping[str, Any]) -> str:
         return f"refused, since {net['reason']}" if net.get("reason") else "refused"
 
-    others = list(dict.fromkeys(other for net in nets for other in net.get("against", {})))
+    def matches(net: Mapping[str, Any]) -> dict[str, Any]:
+        found = {"HastyBot": net["against_hasty"], **net.get("against", {})}
+        return found | {"its parent": net["against_parent"]}
+
+    opponents = list({name: None for net in nets for name, met in matches(net).items() if met})
     rows = (
         [
             net["name"],
             net["parent"] or "",
-            result(net["against_hasty"]),
-            *(result(net.get("against", {}).get(other)) for other in others),
-            result(net["against_parent"]),
+            *(result(matches(net).get(name)) for name in opponents),
             "" if not net["parent"] else "promoted" if net["promoted"] else refusal(net),
         ]
         for net in nets
     )
-    opponents = (f"against {name}" for name in ("HastyBot", *others, "its parent"))
-    results = table(("net", "parent", *opponents, "verdict"), rows)
-    return section("Matches", [card("Win rates, with 95% intervals", results, wide=True)])
+    results = table(("net", "parent", *(f"against {name}" for name in opponents), "verdict"), rows)
+    cards = [card("Win rates, with 95% intervals", results, wide=True)]
+    for net in (net for net in nets if net.get("grades")):
+        bands = (
+            [band, f"{each['positions']:,}", f"{each['agreement']:.2%}", f"{each['log_loss']:.3f}"]
+            for band, each in net["grades"].items()
+        )
+        graded = table(("rating", "positions", "top-1", "log loss"), bands)
+        cards.append(card(f"How often {net['name']} names the move that people played", graded))
+    return section("Matches", cards)
 
 
 def _named_settings(manifest: Manifest) -> dict[str, Any]:

@@ -33,7 +33,7 @@ from rackmill.scrabble.options import (
 from rackmill.scrabble.reviewing import review_game
 from rackmill.scrabble.stored_game import GameFinder, StoredGame, read_gcg_game
 from rackmill.signatures import checks_types, method_takes
-from schemas.dataset import Dataset
+from schemas.scrabble.games import open_games
 from workers.scrabble import positions
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import open_net
@@ -68,7 +68,7 @@ class Analyzer:
     ) -> "Analyzer":
         """Make an analyzer for the lexicon that a dataset's games were played in."""
         analyzer = cls.__new__(cls)
-        analyzer._use(Lexicon(Dataset(dataset).read_assets()), model, any_lexicon)
+        analyzer._use(Lexicon(open_games(dataset).read_assets()), model, any_lexicon)
         analyzer._lexicon_was_named = True
         return analyzer
 
@@ -139,7 +139,7 @@ class Analyzer:
             raise PositionError(str(error)) from None
 
     def _stored(self, location: FilePath, game: int) -> StoredGame:
-        dataset = Dataset(location)
+        dataset = open_games(location)
         if not (self._games and self._games.dataset.manifest == dataset.manifest):
             self._games = GameFinder(dataset)
         stored, entries = self._games.game(game), dataset.manifest.assets

@@ -12,17 +12,16 @@ from rackmill.pilots import Estimate, estimate
 from rackmill.scrabble.options import PlanSimOptions
 from rackmill.scrabble.simulation import settings_and_net
 from rackmill.signatures import takes
-from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import fresh_seed
-from schemas.scrabble.games import GAMES
+from schemas.scrabble.games import GAMES, open_games
 from schemas.scrabble.sims import NET_ROLE, SIMS
 
 
 @takes(PlanSimOptions)
 def plan_sim(options: PlanSimOptions) -> Estimate:
     """Price `sim` on `cores` like this machine's, which together cost `price` an hour."""
-    opened, random = Dataset(options.dataset), np.random.default_rng()
+    opened, random = open_games(options.dataset), np.random.default_rng()
     words = Lexicon(opened.read_assets())
     settings, net = settings_and_net(options.given(), words)
     inputs = []

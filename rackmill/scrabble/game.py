@@ -9,16 +9,18 @@ import pyarrow as pa
 
 from engine.errors import InputError
 from engine.files import Asset
-from engine.options import given
+from engine.options import flag_of, given
 from engine.scrabble.native import core
-from engine.scrabble.players import GEN_TOP, MATCH_TOP, STARTER, is_native
+from engine.scrabble.players import GEN_TOP, MATCH_TOP, PLAYERS, STARTER, NetPlayer, is_native
 from engine.scrabble.replay import find_faults
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.scrabble.words.lexicon_files import read_leaves
 from labelers.scrabble.side_tables import TargetTable, TurnTable
 from labelers.side_tables import SideTable
 from rackmill.game import Importer, Setup
-from rackmill.options import GenOptions, ImportOptions, LexiconOptions, MatchOptions
+from rackmill.options import GenOptions, ImportOptions, LexiconOptions, MatchOptions, PgnFilters
+from rackmill.scrabble.exporting import write_games
+from rackmill.scrabble.grading import grade_on_sims
 from rackmill.scrabble.options import TURN_CHOICES
 from schemas.dataset import Dataset
 from schemas.folder import ShardFolder
@@ -39,7 +41,7 @@ from trainer.teacher import Teacher
 from workers.nets.model import Judge
 from workers.nets.opening import short_name
 from workers.scrabble.games import ShardPlayer, result_rows
-from workers.scrabble.importing import ScrabbleImporter
+from workers.scrabble.importing import ScrabbleImporter, holds_games
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.matchup import Matchup, OpenedMatchup
 from workers.scrabble.nets import OpenedNet, net_assets, open_net, read_native, read_net
@@ -53,9 +55,20 @@ class Scrabble:
     format = GAMES
     results_format = RESULTS
     side_tables: Sequence[SideTable] = (*map(TargetTable, TURN_CHOICES), TurnTable())
-    label_set: type[LabelSet] = SimFolder
+    label_set: type[LabelSet] | None = SimFolder
     problems: Sequence[Problem] = (TransformerProblem(), NativeProblem(), OwnProblem())
     player, results = staticmethod(ShardPlayer), staticmethod(result_rows)
+    recognizes, grade = staticmethod(holds_games), staticmethod(grade_on_sims)
+    export_games = staticmethod(write_games)
+
+    def has_player(self, spec: str) -> bool:
+        name, _, details = spec.strip().lower().partition(":")
+        if name == NetPlayer.NAME:
+            return is_native(details.partition(",")[0])
+        return any(name == kind.NAME for kind in PLAYERS)
+
+    def has_net(self, place: str) -> bool:
+        return is_native(place)
 
     def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
         matchup = Matchup(**existing.manifest.settings) if existing else Matchup()
@@ -98,6 +111,8 @@ class Scrabble:
     def set_up_import(
         self, options: ImportOptions, shard_games: int, existing: Dataset | None
     ) -> tuple[Setup, Importer]:
+        for name in PgnFilters.among(options).given():
+            raise InputError(f"{flag_of(name)} is for PGN, and these are games of Scrabble")
         words = _lexicon(options, existing)
         was_named = options.lexicon is not None or words.name != BUILTIN
         return _setup(words), ScrabbleImporter(words, was_named, shard_games, options.for_analysis)
@@ -139,8 +154,7 @@ def _start_teacher(net: OpenedNet, on_gpu: bool) -> Judge:
     if native := net.native:
         return lambda rows: native.judgement(rows[0])
     assert net.model is not None
-    # ONNX Runtime's usual build has no CUDA, so it is left to use what it has.
-    return net.model.evaluator(None if on_gpu else False)
+    return net.model.teaching(on_gpu)
 
 
 def _lexicon(

@@ -11,8 +11,8 @@ from labelers.side_tables import SideTableWriter
 from rackmill.jobs import run_on_shards
 from rackmill.scrabble.options import LabelOptions
 from rackmill.signatures import takes
-from schemas.dataset import Dataset, labels_folder
-from schemas.scrabble.games import GAMES
+from schemas.dataset import labels_folder
+from schemas.scrabble.games import GAMES, open_games
 from schemas.scrabble.sims import SimFolder
 
 
@@ -26,7 +26,7 @@ class Labels:
 @takes(LabelOptions)
 def label(options: LabelOptions) -> Labels:
     """Write the training targets, or the turns, of the shards that lack them."""
-    placement, dataset = Placement.among(options), Dataset(options.dataset)
+    placement, dataset = Placement.among(options), open_games(options.dataset)
     dataset.check_has_results()
     if not (shards := dataset.shards()):
         raise RackmillError(f"{dataset.location} has no games yet; run rackmill gen first")

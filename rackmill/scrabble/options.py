@@ -13,7 +13,6 @@ from rackmill.options import (
     ForeignNetOptions,
     LexiconOptions,
     NetOptions,
-    PlayerGiven,
     PriceOptions,
     TileOptions,
     Verbosity,
@@ -119,16 +118,6 @@ class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions):
     positions: int = count("How many labels to price.", REQUIRED, most=MAX_POSITIONS)
     _: KW_ONLY
     pilot_seconds: float = option("Default: 60.", 60)
-
-
-@dataclass(frozen=True)
-class GradeOptions(NetOptions, Where, Verbosity):
-    player: PlayerGiven = argument()
-    labels: FilePath = argument("DATASET|LABELS")
-    _: KW_ONLY
-    out: FilePath | None = option(
-        "Also write a row for each position.", metavar="NAME.parquet|.csv"
-    )
 
 
 @dataclass(frozen=True)

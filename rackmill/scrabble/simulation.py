@@ -32,6 +32,7 @@ from schemas.dataset import Dataset, labels_folder
 from schemas.folder import choose_seed
 from schemas.manifest import Assets, Manifest
 from schemas.scrabble.assets import asset_entries
+from schemas.scrabble.games import open_games
 from schemas.scrabble.sims import DEFAULT_NAME, NET_ROLE, SimFolder
 from workers.nets.judges import Nets, Service
 from workers.scrabble.lexicon_choice import choose_lexicon
@@ -55,7 +56,7 @@ def sim(options: SimOptions) -> SimLabels:
     """
     placement, source, progress = Placement.among(options), options.source, options.progress
     is_cgp_file = Path(source).is_file() or (options.out and not Dataset.find(source))
-    dataset = None if is_cgp_file else Dataset(source)
+    dataset = None if is_cgp_file else open_games(source)
     named = options.lexicon, options.leaves, options.tiles
     location = _labels_location(dataset, options, any(named))
     existing = SimFolder.find(location)

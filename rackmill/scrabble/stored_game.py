@@ -40,17 +40,8 @@ class GameFinder:
         self._shard: tuple[Shard, pa.Table] | None = None
 
     def _game(self, number_or_id: int) -> "StoredGame":
-        first_id = self.dataset.manifest.first_game_id
-        number = number_or_id - first_id if number_or_id >= first_id else number_or_id
-        if not (self._shard and self._shard[0].first <= number <= self._shard[0].last):
-            shards = self.dataset.shards()
-            shard = next((s for s in shards if s.first <= number <= s.last), None)
-            if shard is None:
-                games = sum(shard.games for shard in shards)
-                raise RackmillError(
-                    f"{self.dataset.location} has no game {number_or_id}: it holds {games:,}, "
-                    "counted from 0"
-                )
+        shard, number = self.dataset.locate(number_or_id, self._shard[0] if self._shard else None)
+        if not (self._shard and self._shard[0] == shard):
             self._shard = shard, self.dataset.read_games(GAMES, shard).rows
         shard, rows = self._shard
         row = rows.slice(number - shard.first, 1)

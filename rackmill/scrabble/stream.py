@@ -13,7 +13,7 @@ from engine.options import MAX_SEED, check_positive, whole
 from rackmill.options import Sources
 from rackmill.signatures import checks_types
 from rackmill.sources import split_sources
-from schemas.dataset import Dataset
+from schemas.scrabble.games import open_games
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import open_store
 from trainer.options import MAX_BATCH_SIZE
@@ -93,7 +93,7 @@ class Stream(IterableDataset[Any]):
                 "follow needs a log folder, where ranks agree on each pass's shards"
             )
         paths, weights = split_sources(datasets)
-        opened = [Dataset(path) for path in paths]
+        opened = [open_games(path) for path in paths]
         check_compatible(opened, TransformerProblem.asset_roles)
         self._sims = None
         if sims is not None:

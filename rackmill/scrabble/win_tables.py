@@ -6,8 +6,7 @@ from engine.files import FilePath
 from engine.scrabble.wins import count_gains, fit_win_table
 from engine.scrabble.words.tiles import TileSet
 from rackmill.signatures import checks_types
-from schemas.dataset import Dataset
-from schemas.scrabble.games import GAMES
+from schemas.scrabble.games import GAMES, open_games
 from schemas.stores.locations import open_parent
 
 _ENOUGH_GAMES = 2_000_000
@@ -16,7 +15,7 @@ _ENOUGH_GAMES = 2_000_000
 @checks_types
 def win_table(dataset: FilePath, out: FilePath) -> str:
     """Fit a win table to a dataset's games, write it as Macondo's CSV, and return its path."""
-    opened = Dataset(dataset)
+    opened = open_games(dataset)
     opened.check_has_results()
     tiles = TileSet.parse(opened.read_asset("tiles").data)
     shards = (shard for shard in opened.shards() if shard.first < _ENOUGH_GAMES)

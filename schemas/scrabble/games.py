@@ -2,8 +2,13 @@
 
 import pyarrow as pa
 
-from schemas.dataset import GameFormat
+from schemas.dataset import Dataset, GameFormat
 from schemas.parquet import list_of
+from schemas.stores.locations import Location
+
+
+def open_games(location: Location) -> Dataset:
+    return Dataset.of_game("scrabble", location)
 
 
 def _score_totals(games: pa.Table) -> dict[str, int]:

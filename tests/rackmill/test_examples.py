@@ -5,13 +5,15 @@ import re
 import signal
 import subprocess
 import sys
+from collections import defaultdict
+from statistics import fmean
 
 import psutil
 import pytest
 
 import rackmill
 from schemas.stores.locations import open_store
-from tests.support.helpers import REPOSITORY, is_working, run, wait_until
+from tests.support.helpers import REPOSITORY, is_working, rows_of, run, wait_until
 from trainer.checkpoints import latest_checkpoint, load_checkpoint
 
 EXAMPLES = REPOSITORY / "examples"
@@ -81,8 +83,13 @@ def test_a_native_net_is_distilled_from_a_transformer(tmp_path):
 
 def test_duckdb_ranks_single_tile_leaves(tmp_path):
     rows = re.findall(
-        r"│ (\S) +│ +(\d+) │ +([\d.]+) │", output_of("single_tile_leaves.py", 3000, cwd=tmp_path)
+        r"│ (\S) +│ +(\d+) │ +([\d.]+) │", output_of("single_tile_leaves.py", 600, cwd=tmp_path)
     )
-    rates = {tile: float(rate) for tile, turns, rate in rows if int(turns) > 50}
-    assert len(rows) > 20
-    assert rates["S"] > rates["U"]
+    results = defaultdict(list)
+    for turn in rows_of(tmp_path / "games", "labels/turns").to_pylist():
+        if len(turn["leave"]) == 1 and turn["bag"] and not turn["sampled"]:
+            results[turn["leave"]].append(turn["result"])
+    assert len(rows) == len(results) > 20
+    for tile, turns, rate in rows:
+        assert int(turns) == len(results[tile])
+        assert float(rate) == pytest.approx(100 * fmean(results[tile]), abs=0.051)

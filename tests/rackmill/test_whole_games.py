@@ -133,7 +133,9 @@ def test_the_table_of_turns_follows_the_games_and_is_verified(toy_options, toy, 
             }
     next(tmp_path.glob("labels/turns/*")).write_bytes(b"junk")
     assert rackmill.verify(games, repair=True, local=True).ok
-    assert duckdb.sql(f"SELECT count(DISTINCT game_id) FROM '{folder}/*'").fetchall() == [(30,)]
+    assert duckdb.sql(f"SELECT count(DISTINCT game_id) FROM '{folder}/*.parquet'").fetchall() == [
+        (30,)
+    ]
 
 
 def test_sim_labels_that_are_named_turns_stay_what_they_are(dataset):
@@ -149,7 +151,7 @@ def test_grade_writes_a_row_for_each_position(dataset, tmp_path):
         grade = rackmill.grade("hasty", dataset, out=tmp_path / name, local=True)["all"]
         figures = "count(*), avg((move = best_move)::int), avg(win_points_lost)"
         query = f"SELECT {figures} FROM '{tmp_path / name}'"
-        assert duckdb.sql(query).fetchone() == pytest.approx(
+        assert duckdb.sql(query).fetchall()[0] == pytest.approx(
             (70, grade.agreement, grade.win_points_lost)
         )
     with pytest.raises(rackmill.RackmillError, match="must be a new file"):

@@ -12,7 +12,7 @@ from engine.scrabble.features import Features
 from rackmill.api import training
 from schemas.scrabble.model import TRANSFORMER
 from tests.support.devices import LikeAGpu
-from trainer import loop
+from trainer import loop, objective
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
 from trainer.muon import IN_BFLOAT16, Muon
@@ -74,7 +74,8 @@ def test_ddp_compile_and_bfloat16_work_together(pristine_dataset, tmp_path, trai
         return result
 
     monkeypatch.setattr(nn.Linear, "forward", noting)
-    monkeypatch.setattr(losses, "BFLOAT16_DEVICES", {"cpu"})
+    for module in (losses, objective):
+        monkeypatch.setattr(module, "BFLOAT16_DEVICES", {"cpu"})
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
     graphs = torch._dynamo.utils.counters["stats"]["unique_graphs"]
     # A real group of one, which the team takes for two, so that the net is wrapped in DDP.

@@ -121,7 +121,7 @@ def test_a_student_follows_its_teacher_and_not_the_results(pristine_dataset, tmp
     teacher = write_net(tmp_path / "contrary.onnx", {SPREAD: -0.9})
     main = {"tiny": "wdl", "native": "win"}[student]
     options = {"preset": student, "teacher": teacher, "head_shares": {main: 0}, "seed": 1}
-    result = train(pristine_dataset, tmp_path / "run", steps=60, learning_rate=0.01, **options)
+    result = train(pristine_dataset, tmp_path / "run", steps=150, learning_rate=0.004, **options)
     assert result.losses["teacher"] < result.base_rates["teacher"] / 2
     with pytest.raises(rackmill.RackmillError, match=r"the --teacher .*contrary\.onnx"):
         rackmill.train(pristine_dataset, tmp_path / "run", local=True)

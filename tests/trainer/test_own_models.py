@@ -60,7 +60,7 @@ def test_it_resumes_exactly(trained, pristine_dataset, tmp_path, monkeypatch):
         train(pristine_dataset, tmp_path, Small(), checkpoint_seconds=0)
     monkeypatch.undo()
     train(pristine_dataset, tmp_path, Small())
-    assert_same_net(tmp_path, trained.path)
+    assert_same_net(tmp_path, trained.path, tolerance=0)
 
 
 def test_it_trains_on_two_ranks_with_a_head_removed(pristine_dataset, tmp_path):

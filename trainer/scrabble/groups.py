@@ -13,10 +13,10 @@ import torch
 from numpy.typing import NDArray
 
 from engine.errors import RackmillError
+from engine.hashing import mixed_key, shuffled_order
 from engine.scrabble.features import candidate_features
 from engine.scrabble.sim import labelled_moves
 from engine.scrabble.words.lexicon import Lexicon
-from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.layout import Shard
 from schemas.scrabble.sims import NO_GAME, SimFolder

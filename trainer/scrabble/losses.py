@@ -12,14 +12,13 @@ from torch.nn import functional
 from engine.scrabble.words.tiles import TileSet
 from schemas.scrabble.targets import SQUARE_TARGETS
 from trainer.calibration import calibration
-from trainer.objective import Evaluation, Net, Objective, divergence
+from trainer.objective import BFLOAT16_DEVICES, Evaluation, Net, Objective, divergence
 from trainer.record import RANKING_HEAD, TEACHER_HEAD
 from trainer.scrabble.batch import Batch, unpack_board
 from trainer.scrabble.exhibits import sample_boards
 from trainer.scrabble.network import Outputs
 from trainer.scrabble.ranking import Candidates, ranking_losses
 
-BFLOAT16_DEVICES = {"cuda"}
 _EVALUATION_ROWS = 256
 
 
@@ -104,10 +103,9 @@ class BoardObjective(Objective):
         return _weighted(self.row_losses(outputs, batch), batch)
 
     def _outputs(self, planes: Tensor, scalars: Tensor) -> Outputs:
-        if planes.device.type not in BFLOAT16_DEVICES:
-            return self.net(unpack_board(planes, scalars.shape[1], torch.float32), scalars)  # type: ignore[no-any-return]
-        with torch.autocast(planes.device.type, torch.bfloat16):
-            return self.net(unpack_board(planes, scalars.shape[1], torch.bfloat16), scalars)  # type: ignore[no-any-return]
+        dtype = torch.bfloat16 if planes.device.type in BFLOAT16_DEVICES else torch.float32
+        with self.precision(planes.device):
+            return self.net(unpack_board(planes, scalars.shape[1], dtype), scalars)  # type: ignore[no-any-return]
 
 
 def _weighted(by_row: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:

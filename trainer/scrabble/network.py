@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from engine.scrabble.features import InputShape
 from engine.scrabble.position import BOARD_SIZE, SQUARES
 from schemas.scrabble.targets import SQUARE_TARGETS
+from trainer.blocks import Block, matrices_of, square_offsets
 from trainer.objective import Net
 from trainer.scrabble.shapes import NetShape
 
@@ -21,32 +21,14 @@ _TYPICAL_PLACEMENT_RATE = 0.015
 Outputs: TypeAlias = dict[str, Tensor]
 
 
-class Block(nn.Module):
-    def __init__(self, shape: NetShape) -> None:
-        super().__init__()
-        width, self.heads = shape.width, shape.heads
-        self.attention_norm = nn.LayerNorm(width)
-        self.attention_in = nn.Linear(width, 3 * width)
-        self.attention_out = nn.Linear(width, width)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
-        )
+class BiasedBlock(Block):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__(width, heads)
         # Each head has a bias per offset between two squares, and one for all other token pairs.
-        self.offset_bias = (
-            nn.Parameter(torch.zeros(shape.heads, _OFFSETS**2 + 1)) if shape.relative_bias else None
-        )
+        self.offset_bias = nn.Parameter(torch.zeros(heads, _OFFSETS**2 + 1))
 
-    def forward(self, tokens_btw: Tensor, offsets_tt: Tensor) -> Tensor:
-        projected = self.attention_in(self.attention_norm(tokens_btw))
-        query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        bias = None
-        if self.offset_bias is not None:
-            bias = self.offset_bias[:, offsets_tt].unsqueeze(0).to(query.dtype)
-        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
-        # The copy pins down a layout that the ONNX exporter otherwise gets wrong with a bias.
-        merged = attended.transpose(1, 2).clone(memory_format=torch.contiguous_format).flatten(2)
-        tokens_btw = tokens_btw + self.attention_out(merged)
-        return tokens_btw + self.feed_forward(tokens_btw)  # type: ignore[no-any-return]
+    def attention_bias(self, query_bhtw: Tensor, offsets_tt: Tensor) -> Tensor:
+        return self.offset_bias[:, offsets_tt].unsqueeze(0).to(query_bhtw.dtype)
 
 
 class Trunk(nn.Module):
@@ -63,7 +45,8 @@ class Trunk(nn.Module):
         self.embed_game = nn.Linear(inputs.scalars, shape.width)
         # A learned embedding for each token says which square or kind of tile it is.
         self.identities = nn.Parameter(0.02 * torch.randn(tokens, shape.width))
-        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
+        kind = BiasedBlock if shape.relative_bias else Block
+        self.blocks = nn.ModuleList(kind(shape.width, shape.heads) for _ in range(shape.layers))
         self.norm = nn.LayerNorm(shape.width)
         self.register_buffer("offsets", _offset_table(tokens), persistent=False)
 
@@ -109,8 +92,7 @@ class ValueNet(Net):
         }
 
     def block_matrices(self) -> list[nn.Parameter]:
-        layers = self.trunk.blocks.modules()
-        return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]  # type: ignore[misc]
+        return matrices_of(self.trunk.blocks)
 
     def head_matrices(self) -> list[nn.Parameter]:
         heads = [*self.scalar_heads.parameters(), *self.placement_heads.parameters()]
@@ -118,8 +100,6 @@ class ValueNet(Net):
 
 
 def _offset_table(tokens: int) -> Tensor:
-    squares = torch.arange(SQUARES)
-    places = squares // BOARD_SIZE * _OFFSETS + squares % BOARD_SIZE
     table = torch.full((tokens, tokens), _OFFSETS**2)
-    table[1 : 1 + SQUARES, 1 : 1 + SQUARES] = places[:, None] - places + _OFFSETS**2 // 2
+    table[1 : 1 + SQUARES, 1 : 1 + SQUARES] = square_offsets(BOARD_SIZE)
     return table

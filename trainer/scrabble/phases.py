@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.hashing import mixed_key, scramble
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
-from labelers.hashing import mixed_key, scramble
 
 TRAINED_PHASES = tuple(phase for phase in PHASES if phase != "endgame")
 

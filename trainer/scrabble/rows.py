@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 
 from engine.errors import explained
+from engine.hashing import mixed_key, scramble, shuffled_order
 from engine.scrabble.features import example_rows
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Summarizers
 from engine.scrabble.replay import Picks, Turns, draw_turns
 from engine.scrabble.words.lexicon import Lexicon
-from labelers.hashing import mixed_key, scramble, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard

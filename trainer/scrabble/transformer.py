@@ -74,7 +74,7 @@ class TransformerProblem:
 
     def export(self, checkpoint: Checkpoint, suffix: str, byte_inputs: bool) -> tuple[bytes, float]:
         require_extra("train", "torch", "onnx", "onnxscript", "onnxruntime")
-        from trainer.export import onnx_bytes, program_bytes
+        from trainer.export import exported_bytes
         from trainer.scrabble.export import ExportedBoardNet
 
         plan = checkpoint.record.plan
@@ -84,7 +84,7 @@ class TransformerProblem:
             plan.shape["letters"],
             byte_board=byte_inputs or suffix == ".pt2",
         )
-        return (onnx_bytes if suffix == ".onnx" else program_bytes)(net, checkpoint)
+        return exported_bytes(net, checkpoint, suffix)
 
     def _objective_class(self) -> type["BoardObjective"]:
         from trainer.scrabble.losses import BoardObjective

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.errors import RackmillError
-from labelers.hashing import mixed_key, shuffled_order
+from engine.hashing import mixed_key, shuffled_order
 from labelers.holdout import count_training_games
 from schemas.dataset import Dataset
 from schemas.documents import publish_document, read_document

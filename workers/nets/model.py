@@ -77,9 +77,13 @@ class Model(ABC):
 
         return evaluate
 
+    def teaching(self, has_gpu: bool) -> Judge:
+        """ONNX Runtime's usual build has no CUDA, so on a GPU a teacher uses what it can."""
+        return self.evaluator(None if has_gpu else False)
+
     def _checked(self, name: str, output: NDArray[Any], rows: int) -> NDArray[np.float32]:
         shape = (rows, *self.interface.output_shapes.get(name, ()))
-        if len(output) != math.prod(shape):
+        if len(output) % rows if -1 in shape else len(output) != math.prod(shape):
             raise InputError(f"{self.name} gave {len(output)} of '{name}' for {rows} rows")
         if not np.isfinite(output).all():
             raise InputError(f"{self.name} gave a '{name}' that is not finite")

@@ -17,7 +17,7 @@ from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
 from engine.text import DamagedFileError, text_chunks, text_head
-from workers.import_tally import NO_GAME, ImportTally
+from workers.import_tally import DAMAGED, NO_GAME, ImportTally, ShardKeeper
 from workers.scrabble.human_games import HumanGame
 
 # A bot plays no phonies, so a larger share of games with one means that the lexicon is wrong.
@@ -28,6 +28,15 @@ _GAMES_TO_JUDGE_BY = 200
 _MOST_IDLE_BYTES, _MOST_IDLE_ROWS, _MOST_FAULTS = 4 << 20, 1_000_000, 20_000
 _UNFINISHED = "an unfinished game"
 _MOST_MISSED = 0.05
+
+
+def holds_games(path: Path) -> bool:
+    if ".gcg" in path.name.lower():
+        return True
+    head = text_head(path)
+    return is_gcg(head) or any(
+        "playerid" in line and "gameid" in line for line in head.lower().splitlines()
+    )
 
 
 class ScrabbleImporter:
@@ -42,19 +51,13 @@ class ScrabbleImporter:
         self._other_lexica: set[str] = set()  # other lexica that the GCG files name
         self._has_logs = False
 
-    def recognizes(self, path: Path) -> bool:
-        if ".gcg" in path.name.lower():
-            return True
-        head = text_head(path)
-        return is_gcg(head) or any(
-            "playerid" in line and "gameid" in line for line in head.lower().splitlines()
-        )
-
-    def tables(self, files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[pa.Table]:
+    def read(
+        self, files: Sequence[Path], on_read: Callable[[int], None], keeper: ShardKeeper
+    ) -> None:
         for number, games in enumerate(self._read_all(files, on_read)):
             if number == 0 and self._has_logs:
                 self._warn_of_smaller_lexicon(games)
-            yield games
+            keeper.keep(games)
         if self._other_lexica:
             named = ", ".join(sorted(self._other_lexica))
             warnings.warn(
@@ -77,7 +80,7 @@ class ScrabbleImporter:
             try:
                 yield from self._read_file(index, text_head(path), text_chunks(path, on_read))
             except DamagedFileError as error:  # a killed run leaves such a log
-                self.skipped.add("a file that is cut short or damaged", str(error))
+                self.skipped.add(DAMAGED, str(error))
         self._logs.finish()
         self._collect_skipped()
         self._filler.close_shard()

@@ -12,6 +12,7 @@ from engine.scrabble.words.lexicon import BUILTIN, LEXICON_ROLES, Lexicon
 from engine.scrabble.words.lexicon_files import builtin_assets, fetched_folder, read_assets
 from schemas.dataset import Dataset
 from schemas.folder import ShardFolder
+from schemas.scrabble.games import open_games
 from schemas.stores.locations import is_remote
 from workers.scrabble.nets import trained_assets
 
@@ -28,8 +29,8 @@ def choose_lexicon(
 ) -> Lexicon:
     """What the user did not name is the `folder`'s, else that of the `nets`, else built in."""
     is_folder = lexicon and lexicon != BUILTIN and (is_remote(lexicon) or Path(lexicon).is_dir())
-    if lexicon and is_folder and (dataset := Dataset.find(lexicon)):
-        return Lexicon(_kept(dataset, {}) | read_assets(None, leaves, tiles))
+    if lexicon and is_folder and Dataset.find(lexicon):
+        return Lexicon(_kept(open_games(lexicon), {}) | read_assets(None, leaves, tiles))
     named = read_assets(lexicon, leaves, tiles)
     if folder:
         return Lexicon(_kept(folder, named) | named)

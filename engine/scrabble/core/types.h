@@ -10,6 +10,8 @@
 #include <string>
 #include <utility>
 
+#include "common.h"
+
 namespace rackmill {
 
 static_assert(std::endian::native == std::endian::little, "files are read as they lie");
@@ -24,16 +26,6 @@ inline constexpr int kSpreadScale = 130;  // a net sees and gives a spread as ta
 
 using Bytes = std::span<const uint8_t>;
 
-// Something wrong with what the user supplied. The message is shown to them as it is.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// An error in a game's record, with a `cause` under which an import counts skipped games.
-struct RecordError : InputError {
-  RecordError(const char* kind, const std::string& detail) : InputError(detail), cause(kind) {}
-  const char* cause;
-};
 inline constexpr const char* kNotAWord = "a word that is not in the lexicon";
 inline constexpr const char* kWrongRack = "a rack that the game does not allow";
 inline constexpr const char* kWrongScore = "a wrong score";
@@ -74,20 +66,6 @@ inline void prefetch(const void* start, size_t lines = 0) {
   __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(start) + lines * kCacheLine));
   asm volatile("");  // GCC drops any loop that only prefetches
 }
-
-// The positions of the set bits, lowest first: `for (int square : Bits(mask))`.
-class Bits {
- public:
-  explicit constexpr Bits(uint64_t mask) : mask_(mask) {}
-  constexpr Bits begin() const { return *this; }
-  constexpr Bits end() const { return Bits(0); }
-  constexpr int operator*() const { return std::countr_zero(mask_); }
-  constexpr void operator++() { mask_ &= mask_ - 1; }
-  constexpr bool operator==(const Bits&) const = default;
-
- private:
-  uint64_t mask_;
-};
 
 // Up to seven tiles in ascending order.
 class Rack {

@@ -1,30 +1,18 @@
-"""The `analyze` subcommand."""
+"""`analyze`, for positions and games of Scrabble."""
 
 import re
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
-from click.core import ParameterSource
 
 import rackmill
-from engine.errors import InputError, PositionError, RackmillError, explained
-from engine.files import read_file
-from engine.input_limits import POSITIONS
+from engine.errors import PositionError, RackmillError
 from engine.options import declared, flag_of
 from rackmill.cli.flags import (
     echo_json,
-    flags,
-    json_option,
-    single_option,
-)
-from rackmill.options import (
-    ForeignNetOptions,
-    LexiconOptions,
 )
 from rackmill.scrabble.options import (
     AnalysisOptions,
@@ -56,61 +44,48 @@ _COLUMNS = (
 )
 
 
-@click.command()
-@click.argument("file")
-@click.option("--all", "list_all", is_flag=True, help="List every move.")
-@single_option(
-    "--model",
-    metavar="MODEL",
-    help="Rank or search with this net: starter, a file, or triton://HOST:PORT/NAME.",
-)
-@single_option(
-    "--game", type=int, help="FILE is a dataset or a GCG file, and this is one of its games."
-)
-@single_option("--turn", type=int, help="One turn of a dataset's game, counted from 0.")
-@single_option("--out", metavar="NAME.html", help="Also write a whole game's analysis as a page.")
-@flags(AnalysisOptions)
-@flags(LexiconOptions)
-@flags(ForeignNetOptions)
-@json_option
-def analyze(
-    file: str,
-    list_all: bool,
-    game: int | None,
-    turn: int | None,
-    out: str | None,
-    as_json: bool,
-    **setup: Any,
+def analyze_stored(
+    source: str, game: int, turn: int | None, out: str | None, as_json: bool, given: dict[str, Any]
 ) -> None:
-    """Rank the moves of each position in FILE, or go through a game.
-
-    FILE has one CGP a line, and - reads standard input. Or it is a GCG file, or with --game a
-    dataset.
-    """
-    top_source = click.get_current_context().get_parameter_source("top")
-    if list_all and top_source is not ParameterSource.DEFAULT:
-        raise RackmillError("--top and --all exclude each other; drop one")
-    if turn is None and (game is not None or _holds_gcg(file)):
-        return _review(file, game or 0, out, as_json, setup | {"top": None} if list_all else setup)
-    if out is not None:
-        raise RackmillError("--out is for a whole game: a GCG file, or a dataset with --game")
-    options = vars(AnalysisOptions.among(setup | {"top": None} if list_all else setup))
-    setup = {name: value for name, value in setup.items() if name not in options}
-    if game is None and turn is None:
-        analyses = _analyze_lines(file, setup, options)
-    elif game is None or turn is None or Path(file).is_file():
-        raise RackmillError("--turn needs a dataset and --game; import a GCG file to make one")
-    else:
-        analyses = iter([_analyzer_of(file, setup).analyze_turn(file, game, turn, **options)])
-    for analysis in analyses:
-        if as_json:
-            echo_json(asdict(analysis, dict_factory=_without_nones))
-        else:
-            _echo_table(analysis)
-    return None
+    if turn is None:
+        return _review(source, game, out, as_json, given)
+    if Path(source).is_file():
+        raise RackmillError("--turn needs a dataset; import a GCG file to make one")
+    setup, options = _split(given)
+    return _echo(_analyzer_of(source, setup).analyze_turn(source, game, turn, **options), as_json)
 
 
-def _holds_gcg(file: str) -> bool:
+def analyze_cgps(
+    source: str, lines: Iterable[tuple[int, str]], as_json: bool, given: dict[str, Any]
+) -> None:
+    from engine.scrabble.notation.cgp import cgp_operations
+
+    (setup, options), analyzer = _split(given), None
+    for number, cgp in lines:
+        is_first = analyzer is None
+        analyzer = analyzer or _analyzer_for(cgp_operations(cgp).get("lex", "builtin"), setup)
+        try:
+            analysis = analyzer.analyze(cgp, **options)
+        except PositionError as error:
+            raise RackmillError(f"{source}, line {number}: {error}") from None
+        if is_first:
+            click.echo(f"analyze: {analyzer}", err=True)
+        _echo(analysis, as_json)
+
+
+def _split(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the options of the analyzer, and those of each analysis."""
+    options = vars(AnalysisOptions.among(given))
+    return {name: value for name, value in given.items() if name not in options}, options
+
+
+def _echo(analysis: "rackmill.Analysis", as_json: bool) -> None:
+    if as_json:
+        return echo_json(asdict(analysis, dict_factory=_without_nones))
+    return _echo_table(analysis)
+
+
+def holds_gcg(file: str) -> bool:
     from engine.scrabble.notation.gcg_reading import is_gcg
     from engine.text import text_head
 
@@ -164,32 +139,6 @@ def _review(source: str, game: int, out: str | None, as_json: bool, given: dict[
     ):
         click.echo(f"{player}: {score} points, {100 * lost:.1f} win points lost")
     return click.echo(f"Judged by {review.method}.")
-
-
-def _analyze_lines(
-    file: str, setup: dict[str, Any], options: dict[str, Any]
-) -> Iterator["rackmill.Analysis"]:
-    from engine.scrabble.notation.cgp import cgp_operations
-    from engine.text import content_lines
-
-    source = "standard input" if file == "-" else file
-    is_piped = file == "-"
-    data = (
-        sys.stdin.buffer.read(POSITIONS.size + 1) if is_piped else read_file(Path(file), POSITIONS)
-    )
-    with explained(source):
-        lines = content_lines(data, POSITIONS)
-        if not (first := next(lines, None)):
-            raise InputError("it holds no position")
-    analyzer = _analyzer_for(cgp_operations(first[1]).get("lex", "builtin"), setup)
-    for index, (number, cgp) in enumerate(chain([first], lines)):
-        try:
-            analysis = analyzer.analyze(cgp, **options)
-        except PositionError as error:
-            raise RackmillError(f"{source}, line {number}: {error}") from None
-        if index == 0:
-            click.echo(f"analyze: {analyzer}", err=True)
-        yield analysis
 
 
 def _without_nones(fields: list[tuple[str, Any]]) -> dict[str, Any]:

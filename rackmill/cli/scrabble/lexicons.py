@@ -1,4 +1,4 @@
-"""The subcommands that bring in a lexicon, leaves or games."""
+"""The subcommands that bring in a lexicon or leaves."""
 
 from typing import Any
 
@@ -6,20 +6,15 @@ import click
 
 import rackmill
 from rackmill.cli.flags import (
-    Result,
     flags,
-    prints_result,
     single_option,
 )
 from rackmill.options import (
-    ImportOptions,
     TileOptions,
 )
 from rackmill.scrabble.options import (
     FitOptions,
 )
-
-_EXAMPLES_SHOWN = 3
 
 
 @click.group()
@@ -66,17 +61,3 @@ def leaves() -> None:
 def fit(**options: Any) -> None:
     """Learn leave values from self-play, starting from none."""
     click.echo(rackmill.fit_leaves(progress=True, **options))
-
-
-@click.command("import")
-@flags(ImportOptions)
-@prints_result
-def import_games(**options: Any) -> Result:
-    """Make a dataset from Macondo's turn logs, GCG files or folders of them."""
-    result = rackmill.import_games(progress=True, **options)
-    lines = [f"{result.path} holds {result.games:,} games"]
-    for heading, causes in (("kept in spite of", result.mended), ("left out for", result.skipped)):
-        for cause, found in causes.items():
-            lines.append(f"{heading} {cause}: {found.games:,}")
-            lines += [f"  {example}" for example in found.examples[:_EXAMPLES_SHOWN]]
-    return result, "\n".join(lines)

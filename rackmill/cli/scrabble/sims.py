@@ -12,7 +12,6 @@ from rackmill.cli.flags import (
     single_option,
 )
 from rackmill.scrabble.options import (
-    GradeOptions,
     SimOptions,
 )
 
@@ -24,20 +23,6 @@ def sim(**options: Any) -> Result:
     """Label positions by simulation, or finish or extend such labels."""
     labels = rackmill.sim(progress=True, **options)
     return labels, f"{labels.path} holds {labels.positions:,} labelled positions"
-
-
-@click.command()
-@flags(GradeOptions)
-@prints_result
-def grade(**options: Any) -> Result:
-    """Compare a player's moves with a sim's, by phase."""
-    grades = rackmill.grade(progress=True, **options)
-    rows = (
-        f"{phase:<9}{each.positions:>11,}{each.agreement:>11.1%}{each.win_points_lost:>17.2f}"
-        for phase, each in grades.items()
-    )
-    heading = f"{'phase':<9}{'positions':>11}{'best move':>11}{'win points lost':>17}"
-    return grades, "\n".join([heading, *rows])
 
 
 @click.command("win-table")

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from engine.errors import explained
+from engine.hashing import mixed_key, shuffled_order
 from engine.scrabble.features import turn_features
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Summarizers
 from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.lexicon import Lexicon
-from labelers.hashing import mixed_key, shuffled_order
 from labelers.holdout import is_held_out
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard

@@ -1,0 +1,60 @@
+"""A game of chess in progress."""
+
+from collections.abc import Iterable
+
+from engine.chess.native import core
+from engine.errors import InputError
+
+START_FEN: str = core.START_FEN
+
+
+class Board:
+    """Moves are in UCI. Bad ones raise InputError, and leave the board as it was."""
+
+    def __init__(self, start: str | None = None, moves: Iterable[str] = ()) -> None:
+        self.native = core.Game(_encodable(start or START_FEN))
+        self.start, self.moves = self.native.fen(), list[str]()
+        for move in moves:
+            self.play(move)
+
+    def play(self, move: str) -> None:
+        self.moves.append(self.native.play(_encodable(move)))
+
+    def read(self, written: str) -> str:
+        """Gives the legal move that is written in SAN or UCI."""
+        return self.native.read(_encodable(written.strip()))
+
+    def san(self, move: str) -> str:
+        return self.native.san(move)
+
+    def before(self, ply: int) -> "Board":
+        return Board(self.start, self.moves[:ply])
+
+    @property
+    def fen(self) -> str:
+        return self.native.fen()
+
+    @property
+    def legal_moves(self) -> list[str]:
+        return self.native.legal_moves()
+
+    @property
+    def white_to_move(self) -> bool:
+        return self.native.white_to_move()
+
+    @property
+    def ending(self) -> str:
+        """Names how the game has ended, or is empty."""
+        return self.native.ending()
+
+    @property
+    def result(self) -> str:
+        if self.ending == "checkmate":
+            return "0-1" if self.white_to_move else "1-0"
+        return "1/2-1/2" if self.ending else "*"
+
+
+def _encodable(text: str) -> str:
+    if not text.replace("\t", " ").isprintable():
+        raise InputError("it holds a character that cannot be printed")
+    return text

@@ -1,0 +1,146 @@
+#include "records/notation.h"
+
+namespace rackmill::chess {
+namespace {
+
+constexpr std::string_view kCapitals = "PNBRQK", kSmallLetters = "pnbrqk";
+
+Kind kind_named(char letter, std::string_view letters) {
+  for (int kind = 0; kind < kKinds; ++kind) {
+    if (letters[kind] == letter) return Kind(kind);
+  }
+  return kNone;
+}
+
+// The figurines are U+2654 to U+265F: each colour's king, queen, rook, bishop, knight and pawn.
+Kind take_piece(std::string_view& text) {
+  if (text.size() > 3 && text.starts_with("\xe2\x99") && uint8_t(text[2] - 0x94) < 2 * kKinds) {
+    const Kind kind = Kind(kKing - uint8_t(text[2] - 0x94) % kKinds);
+    text.remove_prefix(3);
+    return kind;
+  }
+  const Kind kind = text.empty() ? kNone : kind_named(text[0], kCapitals);
+  text.remove_prefix(kind != kNone);
+  return kind;
+}
+
+Kind take_promotion(std::string_view& text) {
+  if (text.size() < 3 || text.back() <= '9') return kNone;
+  const Kind kind = kind_named(char(text.back() | 0x20), kSmallLetters);
+  if (kind != kNone) text.remove_suffix(text[text.size() - 2] == '=' ? 2 : 1);
+  return kind;
+}
+
+std::optional<Move> read_castling(const Position& position, std::string_view text) {
+  int castles = 0;
+  for (char letter : text) {
+    if (letter != '-' && letter != 'O' && letter != 'o' && letter != '0') return std::nullopt;
+    castles += letter != '-';
+  }
+  if (castles != 2 && castles != 3) return std::nullopt;
+  const int from = position.mover == kWhite ? 4 : 60;
+  return Move{uint8_t(from), uint8_t(castles == 2 ? from + 2 : from - 2)};
+}
+
+[[noreturn]] void refuse(const char* cause, std::string_view text, const char* verdict) {
+  throw RecordError(cause,
+                    std::string("'").append(text.substr(0, 20)).append("' ").append(verdict));
+}
+
+}  // namespace
+
+int read_square(std::string_view text) {
+  if (text.size() != 2) return kNoSquare;
+  const unsigned file = text[0] - 'a', rank = text[1] - '1';
+  return file < 8 && rank < 8 ? int(8 * rank + file) : kNoSquare;
+}
+
+std::string square_name(int square) {
+  return {char('a' + file_of(square)), char('1' + rank_of(square))};
+}
+
+std::string uci_of(Move move) {
+  std::string text = square_name(move.from) + square_name(move.to);
+  if (move.promotion != kNone) text += kSmallLetters[move.promotion];
+  return text;
+}
+
+std::string san_of(const Position& position, Move move) {
+  const Kind kind = position.board[move.from];
+  const bool captures = position.captured_by(move) != kNone;
+  const std::string from = square_name(move.from);
+  std::string text;
+  if (position.is_castling(move)) {
+    text.append(move.to > move.from ? "O-O" : "O-O-O");
+  } else {
+    Squares rivals = 0;
+    for (int other : Bits(position.pieces(position.mover, kind) ^ only(move.from))) {
+      if (kind != kPawn && position.allows({uint8_t(other), move.to})) rivals |= only(other);
+    }
+    const bool shares_file = rivals & kFileA << file_of(move.from);
+    const bool shares_rank = rivals & kRank1 << 8 * rank_of(move.from);
+    if (kind != kPawn) text += kCapitals[kind];
+    if (kind == kPawn ? captures : rivals && (!shares_file || shares_rank)) text += from[0];
+    if (shares_file) text += from[1];
+    text.append(captures ? "x" : "").append(square_name(move.to));
+    if (move.promotion != kNone) text += {'=', kCapitals[move.promotion]};
+  }
+  const Position next = position.after(move);
+  return text.append(!next.checkers() ? "" : next.has_legal_move() ? "+" : "#");
+}
+
+std::optional<Move> read_uci(const Position& position, std::string_view text) {
+  if (text.size() != 4 && text.size() != 5) return std::nullopt;
+  const int from = read_square(text.substr(0, 2)), to = read_square(text.substr(2, 2));
+  const Kind promotion = text.size() == 5 ? kind_named(char(text[4] | 0x20), kSmallLetters) : kNone;
+  if (from == kNoSquare || to == kNoSquare || (text.size() == 5 && promotion == kNone)) {
+    return std::nullopt;
+  }
+  Move move{uint8_t(from), uint8_t(to), promotion};
+  if (position.board[from] == kKing &&
+      has(position.castling & position.sides[position.mover], to)) {
+    move.to = uint8_t((to > from ? from + 2 : from - 2) & 63);
+  }
+  return position.allows(move) ? std::optional(move) : std::nullopt;
+}
+
+Move read_move(const Position& position, std::string_view written) {
+  std::string_view text = written;
+  if (text.ends_with("e.p.")) text.remove_suffix(4);
+  while (!text.empty() && std::string_view("+#!?").find(text.back()) != text.npos) {
+    text.remove_suffix(1);
+  }
+  if (const std::optional<Move> move = read_castling(position, text)) {
+    if (position.is_castling(*move) && position.allows(*move)) return *move;
+    refuse(kIllegalMove, written, "is not legal");
+  }
+  const Kind named = take_piece(text);
+  if (const auto move = named == kNone ? read_uci(position, text) : std::nullopt) return *move;
+  const Kind promotion = take_promotion(text);
+  const int to = text.size() < 2 ? kNoSquare : read_square(text.substr(text.size() - 2));
+  if (to == kNoSquare) refuse(kUnreadable, written, "is no move");
+
+  Squares origins = position.pieces(position.mover, named == kNone ? kPawn : named);
+  bool names_file = false;
+  for (char letter : text.substr(0, text.size() - 2)) {
+    if (letter >= 'a' && letter <= 'h') {
+      origins &= kFileA << (letter - 'a'), names_file = true;
+    } else if (letter >= '1' && letter <= '8') {
+      origins &= kRank1 << 8 * (letter - '1');
+    } else if (letter != 'x' && letter != '-' && letter != ':') {
+      refuse(kUnreadable, written, "is no move");
+    }
+  }
+  if (!names_file) origins &= ~position.kinds[kPawn] | kFileA << file_of(to);
+  std::optional<Move> found;
+  for (int from : Bits(origins)) {
+    const Move move{uint8_t(from), uint8_t(to), promotion};
+    if (!position.allows(move)) continue;
+    if (found) refuse(kIllegalMove, written, "fits two pieces");
+    found = move;
+  }
+  if (!found) refuse(kIllegalMove, written, "is not legal");
+  return *found;
+}
+
+}  // namespace rackmill::chess

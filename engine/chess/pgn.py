@@ -1,0 +1,102 @@
+"""PGN, to and from the columns of stored games."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrow import string_array
+from engine.chess.board import START_FEN
+from engine.chess.native import core
+from engine.chess.time_controls import speed_of
+
+# The tag that each column is written as, in order. The first seven are always written.
+_TAGS = {
+    "event": "Event",
+    "site": "Site",
+    "date": "Date",
+    "round": "Round",
+    "white": "White",
+    "black": "Black",
+    "result": "Result",
+    "white_elo": "WhiteElo",
+    "black_elo": "BlackElo",
+    "time_control": "TimeControl",
+    "termination": "Termination",
+    "fen": "FEN",
+}
+_ALWAYS_WRITTEN = list(_TAGS)[:7]
+_UNKNOWN = pa.array(["", "?", "????.??.??"])
+
+
+class Note(NamedTuple):
+    cause: str
+    detail: str
+    line: int  # from 0
+
+
+class ReadGames(NamedTuple):
+    games: pa.Table
+    skipped: list[Note]
+    mended: list[Note]
+
+
+def read_pgn(text: bytes) -> ReadGames:
+    """The text must be UTF-8."""
+    found = core.read_pgn(text)
+
+    def values(tag: str) -> pa.Array:
+        strings = string_array(*found[tag.lower()])
+        return pc.if_else(pc.is_in(strings, _UNKNOWN), None, strings)
+
+    columns = {name: values(tag) for name, tag in _TAGS.items()}
+    columns["date"] = pc.coalesce(columns["date"], values("UTCDate"))
+    for name in ("white_elo", "black_elo"):
+        is_rating = pc.match_substring_regex(columns[name], "^[1-9][0-9]{1,3}$")
+        columns[name] = pc.if_else(is_rating, columns[name], None).cast(pa.int16())
+    controls = columns["time_control"].dictionary_encode()
+    speeds = pa.array(map(speed_of, controls.dictionary.to_pylist()), pa.string())
+    columns["speed"] = speeds.take(controls.indices)
+    columns["moves"] = pa.ListArray.from_arrays(
+        found["move_offsets"], string_array(*found["moves"])
+    )
+    clocks = pa.array(found["clocks"], mask=np.isnan(found["clocks"]))
+    columns["clocks"] = pa.ListArray.from_arrays(found["clock_offsets"], clocks)
+    skipped, mended = (
+        [Note(cause, detail.decode(errors="replace"), line) for cause, detail, line in found[kind]]
+        for kind in ("skipped", "mended")
+    )
+    return ReadGames(pa.table(columns), skipped, mended)
+
+
+def format_pgn(game: Mapping[str, Any], sans: Sequence[str]) -> str:
+    """`game` has some of the columns of a stored game, and at least its result."""
+    lines = []
+    for name, tag in _TAGS.items():
+        value = game.get(name)
+        if name == "fen" and value not in (None, START_FEN):
+            lines += ['[SetUp "1"]', _tag(tag, value)]
+        elif name != "fen" and (value is not None or name in _ALWAYS_WRITTEN):
+            lines.append(_tag(tag, value or ("????.??.??" if name == "date" else "?")))
+    _, side, *_, number = (game.get("fen") or START_FEN).split()
+    words, clocks = list[str](), game.get("clocks") or [None] * len(sans)
+    for ply, (san, clock) in enumerate(zip(sans, clocks, strict=True), start=side == "b"):
+        is_numbered = ply % 2 == 0 or not words or words[-1].endswith("}")
+        words += [f"{int(number) + ply // 2}{'...' if ply % 2 else '.'}"] * is_numbered + [san]
+        words += [] if clock is None else [f"{{\0[%clk\0{_clock(clock)}]\0}}"]
+    text = textwrap.fill(" ".join([*words, game["result"]]), 79, break_on_hyphens=False)
+    return "\n".join([*lines, "", text.replace("\0", " "), "", ""])
+
+
+def _tag(name: str, value: object) -> str:
+    text = " ".join(str(value).splitlines()).replace("\\", "\\\\").replace('"', '\\"')
+    return f'[{name} "{text}"]'
+
+
+def _clock(seconds: float) -> str:
+    whole, thousandths = divmod(round(1000 * seconds), 1000)
+    (minutes, rest), fraction = divmod(whole, 60), f".{thousandths:03}".rstrip("0").rstrip(".")
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}{fraction}"

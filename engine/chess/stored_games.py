@@ -1,0 +1,93 @@
+"""A table of stored games, as the core replays them."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from engine.arrow import string_buffers
+from engine.chess.board import Board
+from engine.chess.native import core
+from engine.chess.time_controls import base_and_increment
+from engine.errors import InputError
+
+RESULTS = ("0-1", "1/2-1/2", "1-0")  # from White's worst to their best
+Indices = NDArray[np.int64]
+Floats = NDArray[np.float32]
+
+
+class StoredGames:
+    """Methods that take `rows` and `plies` answer for the mover before each of those plies."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+        moves, self._clocks = (table[name].combine_chunks() for name in ("moves", "clocks"))
+        fens, offsets = table["fen"].combine_chunks().fill_null(""), moves.offsets.to_numpy()
+        self.plies: Indices = np.diff(offsets).astype(np.int64)
+        self.native = core.Shard(
+            string_buffers(fens), string_buffers(moves.flatten()), offsets - offsets[0]
+        )
+        self._black_starts = pc.match_substring(fens, " b ").to_numpy(zero_copy_only=False)
+
+    def board(self, row: int, ply: int | None = None) -> Board:
+        return Board(self.table["fen"][row].as_py(), self.table["moves"][row].as_py()[:ply])
+
+    def faults(self) -> dict[int, str]:
+        found, clocks = {}, np.diff(self._clocks.offsets.to_numpy())
+        for row, plies in enumerate(self.plies.tolist()):
+            try:
+                self.native.replay(row, plies)
+                if clocks[row] not in (0, plies):
+                    raise InputError("its clocks do not fit its moves")
+            except InputError as fault:
+                found[row] = str(fault)
+        return found
+
+    def conditions(self, rows: Indices, plies: Indices) -> Floats:
+        """Gives a row of `Conditions` for each."""
+        side, controls = self._side(rows, plies), self._controls[rows]
+        ratings = self._ratings[side, rows], self._ratings[1 - side, rows]
+        clocks = self._clock(rows, plies - 2), self._clock(rows, plies - 1)
+        return np.column_stack([*ratings, *clocks, controls])
+
+    def results(self, rows: Indices, plies: Indices) -> Indices:
+        """0 for a loss, 1 for a draw, 2 for a win, and -1 if the game has no result."""
+        whites = self._whites_results[rows]
+        return np.where((self._side(rows, plies) == 1) & (whites >= 0), 2 - whites, whites)
+
+    def seconds_taken(self, rows: Indices, plies: Indices) -> Floats:
+        """NaN where it is unknown, as for each side's first move, which Lichess does not time."""
+        spent = self._clock(rows, plies - 2) - self._clock(rows, plies) + self._controls[rows, 1]
+        return np.where(plies >= 2, np.maximum(spent, 0), np.nan).astype(np.float32)
+
+    def _side(self, rows: Indices, plies: Indices) -> Indices:
+        return np.asarray((plies + self._black_starts[rows]) % 2)
+
+    def _clock(self, rows: Indices, plies: Indices) -> Floats:
+        """The time left after each ply. Before the first, it is the time control's."""
+        offsets = self._clocks.offsets.to_numpy()
+        is_known = offsets[rows] + np.maximum(plies, 0) < offsets[rows + 1]
+        after = self._clock_values[np.where(is_known, offsets[rows] + np.maximum(plies, 0), -1)]
+        return np.where(is_known & (plies < 0), self._controls[rows, 0], after)
+
+    @cached_property
+    def _clock_values(self) -> Floats:
+        return np.append(self._clocks.values.to_numpy(zero_copy_only=False), np.float32("nan"))
+
+    @cached_property
+    def _ratings(self) -> Floats:
+        columns = [self.table[name].to_numpy() for name in ("white_elo", "black_elo")]
+        return np.array(columns, np.float32)
+
+    @cached_property
+    def _controls(self) -> Floats:
+        coded = self.table["time_control"].combine_chunks().dictionary_encode("encode")
+        parsed = [base_and_increment(control) for control in coded.dictionary.to_pylist()]
+        return np.asarray(np.array(parsed, np.float32).reshape(-1, 2)[coded.indices.to_numpy()])
+
+    @cached_property
+    def _whites_results(self) -> Indices:
+        found = pc.index_in(self.table["result"], pa.array(RESULTS)).fill_null(-1)
+        return np.asarray(found.to_numpy(), np.int64)

@@ -1,0 +1,125 @@
+"""`rackmill grade`, on people's games of chess."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from cluster.placement import Placement
+from cluster.pool import Job
+from engine.chess.players import read_player
+from engine.chess.stored_games import StoredGames
+from engine.errors import InputError
+from engine.hashing import shuffled_order
+from labelers.holdout import is_held_out
+from rackmill.jobs import run_units
+from rackmill.options import GradeOptions
+from rackmill.progress import Tally
+from rackmill.tables import TableFile
+from schemas.chess.games import GAMES
+from schemas.chess.results import GRADES
+from schemas.dataset import Dataset
+from workers.chess.choosers import open_player
+from workers.chess.grading import Grader, Questions
+from workers.nets.judges import Nets
+from workers.nets.model import Model
+
+# The protocol of the Maia papers leaves out each game's opening, and moves made in a hurry.
+_OPENING_PLIES, _HURRIED_SECONDS = 10, 30
+_USUAL_POSITIONS, _UNIT_POSITIONS, _MOST_SHARDS = 50_000, 1000, 200
+_BANDS = {
+    "under 1200": (0, 1200),
+    "1200-1499": (1200, 1500),
+    "1500-1799": (1500, 1800),
+    "1800-2099": (1800, 2100),
+    "2100 and up": (2100, math.inf),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessGrade:
+    positions: int
+    agreement: float  # the share of positions where its likeliest move is the one that was played
+    ci95: float  # half that share's interval, allowing for positions that share a game
+    log_loss: float | None  # None for an engine, which gives no probabilities
+
+
+def grade_on_games(options: GradeOptions) -> dict[str, ChessGrade]:
+    if not isinstance(options.player, str):
+        raise InputError("a chess player is a spec, such as net:chess-starter")
+    dataset, player = Dataset(options.labels), read_player(options.player)
+    out = None if options.out is None else TableFile(options.out)
+    source, marks = open_player(player), list[pa.Table]()
+    if isinstance(source, Model):
+        _check_unseen(source, dataset)
+    if not (units := list(_questions(dataset, options.positions or _USUAL_POSITIONS))):
+        raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
+    nets, service = Nets.split([source])
+    job = Job("grade", partial(Grader, player, nets), service)
+    tally, placement = Tally("positions", sum(map(len, units))), Placement.among(options)
+    run_units(
+        job,
+        (units, len(units)),
+        tally,
+        placement,
+        options.progress,
+        lambda _, rows: marks.append(rows),
+    )
+
+    table = pa.concat_tables(marks).sort_by([("game_id", "ascending"), ("ply", "ascending")])
+    if out:
+        out.write(GRADES, table)
+    ratings = table["elo"].to_numpy()
+    groups = {name: (low <= ratings) & (ratings < high) for name, (low, high) in _BANDS.items()}
+    groups |= {"unrated": np.isnan(ratings), "all": np.ones(len(table), np.bool_)}
+    return {name: _grade(table.filter(rows)) for name, rows in groups.items() if rows.any()}
+
+
+def _check_unseen(net: Model, dataset: Dataset) -> None:
+    """Games are held out by their ids, which differ in another import of the same file."""
+    manifest = dataset.manifest
+    if manifest.identity not in net.metadata.get("datasets", ()):
+        for source in manifest.sources.keys() & set(net.metadata.get("sources", ())):
+            raise InputError(
+                f"{net.name} was trained on {manifest.sources[source]}, in another dataset that "
+                "held out other games; grade it on that dataset, or on one of other files"
+            )
+
+
+def _questions(dataset: Dataset, wanted: int) -> Iterator[Questions]:
+    """Draws the same positions for every player, evenly from the held-out games."""
+    shards = list(dataset.shards())
+    shards = shards[:: len(shards) // _MOST_SHARDS + 1]
+    for shard in shards:
+        table = dataset.read_games(GAMES, shard).rows.filter(
+            is_held_out(dataset.manifest.game_ids(shard))
+        )
+        if not len(table):
+            continue
+        games = StoredGames(table)
+        rows = np.repeat(np.arange(len(table)), games.plies)
+        plies = np.arange(len(rows)) - (games.plies.cumsum() - games.plies)[rows]
+        is_hurried = games.conditions(rows, plies)[:, 2] <= _HURRIED_SECONDS
+        (fit,) = np.nonzero((plies >= _OPENING_PLIES) & ~is_hurried)
+        share = math.ceil(wanted * shard.games / sum(each.games for each in shards))
+        drawn = np.sort(fit[shuffled_order(shard.first, fit)[:share]])
+        for start in range(0, len(drawn), _UNIT_POSITIONS):
+            part = drawn[start : start + _UNIT_POSITIONS]
+            used, places = np.unique(rows[part], return_inverse=True)
+            yield Questions(table.take(used), places, plies[part])
+
+
+def _grade(marks: pa.Table) -> ChessGrade:
+    agreed = marks["move"].to_numpy() == marks["played"].to_numpy()
+    _, games = np.unique(marks["game_id"].to_numpy(), return_inverse=True)
+    surprises = np.bincount(games, agreed - agreed.mean())
+    chances = marks["probability"].to_numpy()
+    return ChessGrade(
+        positions=len(marks),
+        agreement=float(agreed.mean()),
+        ci95=float(1.96 * np.sqrt(surprises @ surprises) / len(marks)),
+        log_loss=None if np.isnan(chances).all() else float(-np.log(chances.clip(1e-9)).mean()),
+    )

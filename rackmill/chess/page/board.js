@@ -1,0 +1,70 @@
+// The board: shows a position, and turns drags and clicks into moves.
+
+import {ARROW_TYPE, Arrows, Chessboard, INPUT_EVENT_TYPE, MARKER_TYPE, Markers} from "./board/cm-chessboard.js"
+
+export class Board {
+    #legal = []
+    #onMove
+
+    constructor(element, onMove) {
+        this.#onMove = onMove
+        this.view = new Chessboard(element, {
+            assetsUrl: "board/",
+            style: {pieces: {file: "pieces.svg"}, animationDuration: 150},
+            extensions: [
+                {class: Markers, props: {sprite: "markers.svg"}},
+                {class: Arrows, props: {sprite: "arrows.svg"}},
+            ],
+        })
+        this.view.enableMoveInput(event => this.#take(event))
+    }
+
+    show({fen, bottom, legal, lastMove, arrow}) {
+        this.#legal = legal
+        this.mover = fen.split(" ")[1]
+        // A comment may arrive in the middle of a drag, which must go on.
+        if (this.fen !== fen) this.view.setPosition(fen, Boolean(this.fen))
+        if (this.bottom !== bottom) this.view.setOrientation(bottom)
+        Object.assign(this, {fen, bottom})
+        this.view.removeMarkers(MARKER_TYPE.square)
+        for (const square of lastMove ? squaresOf(lastMove) : []) this.view.addMarker(MARKER_TYPE.square, square)
+        this.view.removeArrows()
+        if (arrow) this.view.addArrow(ARROW_TYPE.success, ...squaresOf(arrow))
+    }
+
+    #take({type, squareFrom, squareTo}) {
+        const moves = this.#legal.filter(move => move.startsWith(squareFrom))
+        if (type === INPUT_EVENT_TYPE.moveInputStarted) {
+            this.view.addLegalMovesMarkers(moves.map(move => ({to: squaresOf(move)[1]})))
+            return moves.length > 0
+        }
+        if (type !== INPUT_EVENT_TYPE.movingOverSquare) this.view.removeLegalMovesMarkers()
+        if (type === INPUT_EVENT_TYPE.validateMoveInput) return this.#try(squareFrom + squareTo, moves)
+    }
+
+    #try(squares, moves) {
+        const found = moves.find(move => move.startsWith(squares))
+        const isOwnPiece = this.view.getPiece(squares.slice(2))?.startsWith(this.mover)
+        if (found?.length === 5) {
+            this.#askPromotion().then(piece => piece && this.#onMove(squares + piece))
+            return false
+        }
+        if (found) this.fen = "moved"  // the view moves the piece itself, so it must be set again
+        if (found || !isOwnPiece) this.#onMove(squares)
+        return Boolean(found)
+    }
+
+    #askPromotion() {
+        const dialog = document.getElementById("promotion")
+        for (const button of dialog.querySelectorAll("button")) {
+            button.querySelector("use").setAttribute("href", `#${this.mover}${button.value}`)
+        }
+        dialog.returnValue = ""
+        dialog.showModal()
+        return new Promise(resolve => dialog.onclose = () => resolve(dialog.returnValue))
+    }
+}
+
+function squaresOf(move) {
+    return [move.slice(0, 2), move.slice(2, 4)]
+}

@@ -1,0 +1,95 @@
+// Puts the comments into words, a graph and a review. Text is only ever added as text.
+
+const TURNING_POINT = 0.1, MOST_TURNING_POINTS = 5
+const GRAPH_WIDTH = 400, GRAPH_HEIGHT = 100, FEWEST_GRAPH_PLIES = 20
+
+export function element(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties)
+    made.append(...children.filter(Boolean))
+    return made
+}
+
+function percent(share) {
+    return share > 0 && share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`
+}
+
+export function commentOn(game, ply) {
+    if (ply === undefined) {
+        return [element("p", {className: "soft"}, "After each of your moves, you will see here how people play it.")]
+    }
+    const title = element("h2", {}, game.nameOf(ply)), comment = game.comments[ply]
+    if (!comment) return [title, element("p", {className: "soft"}, "Looking at it…")]
+    const {played, verdict} = comment
+    if (verdict) title.append(element("span", {className: `label ${verdict.label}`}, verdict.label))
+    return [
+        title,
+        element("p", {}, `${percent(played.share)} of players rated ${game.elo} play this. `,
+            `Your chances are now ${percent(comment.after)}.`),
+        ...(verdict ? advice(verdict) : []),
+        element("div", {className: "options"},
+            options(`Players rated ${game.elo}`, comment.usual, played),
+            options(`Players rated ${comment.stronger_elo}`, comment.stronger, played)),
+    ]
+}
+
+export function isPoor(verdict) {
+    return ["mistake", "blunder"].includes(verdict?.label)
+}
+
+function advice(verdict) {
+    const {best, trap} = verdict, note = text => element("p", {className: "trick"}, text)
+    return [
+        isPoor(verdict) && element("p", {},
+            `${best.san} was better: with best play, ${percent(verdict.before)} against ${percent(verdict.after)}.`),
+        verdict.missed_trick && note(`You missed a trick: ${best.san}, which ${percent(best.share)} find.`),
+        trap && note(`You set a trap: ${percent(trap.share)} fall for it, with ${trap.replies.map(each => each.san).join(" or ")}.`),
+    ].filter(Boolean)
+}
+
+function options(title, listed, played) {
+    return element("div", {}, element("h3", {}, title), ...listed.map(({move, san, share}) => element(
+        "div",
+        {className: `option ${move === played.move ? "played" : ""}`, style: `--share: ${100 * share}%`},
+        element("span", {}, san), element("span", {}, percent(share)),
+    )))
+}
+
+// Your chances in each position that a comment covers, as [ply, chance].
+function chances(game, figuresOf) {
+    return Object.entries(game.comments).flatMap(([ply, comment]) => {
+        const figures = figuresOf(comment)
+        return figures ? [[Number(ply), figures.before], [Number(ply) + 1, figures.after]] : []
+    })
+}
+
+export function graph(game, shown) {
+    const shape = (tag, attributes) => {
+        const made = document.createElementNS("http://www.w3.org/2000/svg", tag)
+        for (const entry of Object.entries(attributes)) made.setAttribute(...entry)
+        return made
+    }
+    const x = ply => 2 + (GRAPH_WIDTH - 4) * ply / Math.max(game.plies, FEWEST_GRAPH_PLIES)
+    const points = series => series.map(([ply, chance]) => [x(ply), 3 + (GRAPH_HEIGHT - 6) * (1 - chance)]).join(" ")
+    return [
+        shape("line", {x2: GRAPH_WIDTH, y1: GRAPH_HEIGHT / 2, y2: GRAPH_HEIGHT / 2}),
+        shape("line", {x1: x(shown), x2: x(shown), y2: GRAPH_HEIGHT, class: "shown"}),
+        shape("polyline", {points: points(chances(game, comment => comment.verdict)), class: "engine"}),
+        shape("polyline", {points: points(chances(game, comment => comment))}),
+    ]
+}
+
+export function turningPoints(game, show) {
+    if (game.yourPlies.some(ply => !game.comments[ply])) return ["Going through the game…"]
+    const series = chances(game, comment => comment.verdict ?? comment)
+    const swings = series.slice(1).map(([, to], index) => ({ply: series[index][0], from: series[index][1], to}))
+    const size = ({from, to}) => Math.abs(to - from)
+    const largest = swings.filter(each => size(each) >= TURNING_POINT).sort((a, b) => size(b) - size(a))
+    const listed = largest.slice(0, MOST_TURNING_POINTS).sort((a, b) => a.ply - b.ply).map(({ply, from, to}) => {
+        const verdict = game.comments[ply]?.verdict
+        return element("button", {onclick: () => show(ply + 1)},
+            element("b", {}, game.nameOf(ply)),
+            ` ${game.isYours(ply) ? "Your" : "Their"} move took your chances from ${percent(from)} to ${percent(to)}.`,
+            isPoor(verdict) && ` ${verdict.best.san} was better.`)
+    })
+    return listed.length ? listed : ["No one move turned this game."]
+}

@@ -1,0 +1,81 @@
+// The game, which the browser keeps, and the requests that change it. The server knows the rules.
+
+const STORED = "rackmill-chess"
+const VERSION = 1
+
+export async function ask(path, fields = {}) {
+    const options = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(fields)}
+    const response = await fetch(`api/${path}`, options).catch(() => {
+        throw new Error("the server does not answer; start rackmill play again, and your game goes on")
+    })
+    const answer = await response.json()
+    if (!response.ok) throw new Error(answer.error)
+    return answer
+}
+
+export class Game {
+    // `position` is the server's description of the moves. `comments` has one by ply for your moves.
+    constructor(position, {colour, elo, names, resigned = false, flipped = false, comments = {}}) {
+        Object.assign(this, {position, colour, elo, names, resigned, flipped, comments})
+    }
+
+    static async restore() {
+        const stored = JSON.parse(localStorage.getItem(STORED))
+        if (stored?.format_version > VERSION) throw new Error("the stored game is from a later Rackmill")
+        return stored && new Game(await ask("position", {start: stored.start, moves: stored.moves}), stored)
+    }
+
+    save() {
+        const {position: {start, moves}, ...rest} = this
+        localStorage.setItem(STORED, JSON.stringify({format_version: VERSION, start, moves, ...rest}))
+    }
+
+    get plies() { return this.position.moves.length }
+    get isOver() { return this.resigned || Boolean(this.position.ending) }
+    get isYourTurn() { return !this.isOver && this.isYours(this.plies) }
+    get result() { return this.resigned ? (this.colour === "w" ? "0-1" : "1-0") : this.position.result }
+    get yourPlies() { return [...this.position.moves.keys()].filter(ply => this.isYours(ply)) }
+
+    isYours(ply) { return this.position.fens[ply].split(" ")[1] === this.colour }
+
+    // As in "12. Nf3" or "12… Nf6".
+    nameOf(ply) {
+        const [, side, , , , number] = this.position.fens[ply].split(" ")
+        return `${number}${side === "w" ? "." : "…"} ${this.position.sans[ply]}`
+    }
+
+    request(plies = this.plies) {
+        return {start: this.position.start, moves: this.position.moves.slice(0, plies), elo: this.elo}
+    }
+
+    async play(move) {
+        this.position = await ask("position", {...this.request(), move})
+    }
+
+    async reply() {
+        this.position = await ask("reply", this.request())
+    }
+
+    async takeBack() {
+        const plies = this.resigned ? this.plies : this.yourPlies.at(-1)
+        this.position = await ask("position", this.request(plies))
+        this.resigned = false
+        this.comments = Object.fromEntries(Object.entries(this.comments).filter(([ply]) => ply < plies))
+    }
+
+    // The latest move comes first, since the reader waits for that one.
+    async commentOnOne() {
+        const ply = this.yourPlies.findLast(each => !this.comments[each])
+        if (ply === undefined) return false
+        const request = this.request(ply + 1)
+        const comment = await ask("comment", request)
+        if (`${this.request(ply + 1).moves}` === `${request.moves}`) this.comments[ply] = comment
+        return true
+    }
+
+    async pgn() {
+        const [white, black] = this.names
+        const date = new Date().toLocaleDateString("sv").replaceAll("-", ".")
+        return (await ask("pgn", {...this.request(), white, black, date, result: this.result})).text
+    }
+}

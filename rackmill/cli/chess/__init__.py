@@ -1,0 +1,1 @@
+"""The subcommands, and parts of them, that only chess has."""

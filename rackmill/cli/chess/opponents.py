@@ -1,0 +1,84 @@
+"""The subcommands that let people play against a chess net."""
+
+import errno
+import io
+import sys
+
+import click
+
+from engine.chess.players import (
+    HIGHEST_ELO,
+    LOWEST_ELO,
+    SPARRING_TEMPERATURE,
+    STARTER,
+    USUAL_ELO,
+    NetPlayer,
+    UciPlayer,
+)
+from engine.errors import RackmillError
+from engine.extras import require_extra
+from rackmill.cli.flags import single_option
+
+_PORT = 8765
+_DEPTH, _NODES = 12, 150_000  # of each of the engine's searches
+_MOST_BYTES = 16 << 20  # the app has a lower limit, which it explains
+
+
+@click.command()
+@click.argument("net", default=STARTER)
+@single_option(
+    "--elo",
+    type=int,
+    default=USUAL_ELO,
+    help=f"{LOWEST_ELO} to {HIGHEST_ELO}. Default: {USUAL_ELO}.",
+)
+@single_option(
+    "--temperature",
+    type=float,
+    default=SPARRING_TEMPERATURE,
+    help=f"0 plays the likeliest move, and 1 each as often as people do. Default: {SPARRING_TEMPERATURE}.",
+)
+def uci(net: str, elo: int, temperature: float) -> None:
+    """Be a UCI engine that plays chess like a person of a given rating."""
+    from rackmill.chess.uci import Engine
+    from workers.chess.nets import open_net
+
+    NetPlayer(model=net, elo=elo, temperature=temperature)  # checks the two numbers
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    Engine(open_net(net).evaluator(on_gpu=False), click.echo, elo, temperature).run(sys.stdin)
+
+
+@click.command()
+@click.argument("net", default=STARTER)
+@single_option("--port", type=click.IntRange(0, 65535), default=_PORT, help=f"Default: {_PORT}.")
+@single_option(
+    "--engine", metavar="PROGRAM", help="Judges your moves. Default: stockfish, if installed."
+)
+def play(net: str, port: int, engine: str | None) -> None:
+    """Serve a page where you play chess against a net, and it comments on your moves."""
+    require_extra("play", "flask", "waitress", "onnxruntime")
+    import waitress
+
+    from rackmill.chess.server import make_app
+    from workers.chess.choosers import open_player
+    from workers.chess.nets import open_net
+    from workers.chess.uci_engines import find_program
+    from workers.nets.opening import short_name
+
+    program = engine or find_program("stockfish")
+    analyst = UciPlayer(model=program, depth=_DEPTH, nodes=_NODES) if program else None
+    if analyst:
+        open_player(analyst)
+    app = make_app(open_net(net).evaluator(on_gpu=False), short_name(net), analyst)
+    try:
+        server = waitress.create_server(
+            app, host="127.0.0.1", port=port, max_request_body_size=_MOST_BYTES
+        )
+    except OSError as error:
+        cause = (
+            "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        )
+        raise RackmillError(f"port {port} {cause}; choose another with --port") from None
+    click.echo(f"Open http://127.0.0.1:{server.effective_port}/ to play. Ctrl-C stops the server.")
+    server.run()

@@ -1,0 +1,1 @@
+"""The stored tables of chess games and results, and the interface of its nets."""

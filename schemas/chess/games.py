@@ -1,0 +1,37 @@
+"""A shard of chess games: one row a game. `docs/chess.md` describes each column."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemas.dataset import GameFormat
+from schemas.parquet import list_of
+
+_TAGS = {
+    **dict.fromkeys(("event", "site", "date", "round", "white", "black"), pa.string()),
+    **dict.fromkeys(("white_elo", "black_elo"), pa.int16()),
+    **dict.fromkeys(("time_control", "speed", "termination", "fen"), pa.string()),
+}
+
+
+def _draws(games: pa.Table) -> dict[str, int]:
+    return {"ties": pc.sum(pc.equal(games["result"], "1/2-1/2"), min_count=0).as_py()}
+
+
+GAMES = GameFormat(
+    version=1,
+    totals=_draws,
+    columns={
+        "game_id": pa.int64(),
+        "game_number": pa.int64(),
+        **_TAGS,
+        "result": pa.string(),
+        "moves": list_of(pa.string()),
+        "clocks": pa.list_(pa.field("element", pa.float32())),
+    },
+    nullable=tuple(_TAGS),
+    encodings={
+        "game_id": "DELTA_BINARY_PACKED",
+        "game_number": "DELTA_BINARY_PACKED",
+        "site": "DELTA_BYTE_ARRAY",
+    },
+)

@@ -1,0 +1,1 @@
+"""The chess nets, with their rows and losses."""

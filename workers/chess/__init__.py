@@ -1,0 +1,1 @@
+"""Reads, plays and grades games of chess."""

@@ -1,0 +1,72 @@
+"""Asks a chess player of any kind what it would play."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.chess.board import Board
+from engine.chess.players import NetPlayer, Player, UciPlayer
+from workers.chess.nets import forecasts, open_net
+from workers.chess.uci_engines import UciEngine
+from workers.nets.model import JudgeSource
+
+# Gives the probability of each move that the player might make on each board, likeliest first.
+Chooser = Callable[[Sequence[Board], ArrayLike], list[dict[str, float]]]
+
+
+@dataclass(frozen=True)
+class _Program:
+    """Takes an engine's whole spec to the workers, since a manifest keeps only part of it."""
+
+    player: UciPlayer
+    is_remote = True
+
+    @property
+    def identity(self) -> str:
+        return f"{self.player.stored()} {self.player.timeout}"
+
+    def evaluator(self, on_gpu: bool | None = None) -> Callable[[], UciEngine]:
+        return lambda: UciEngine(self.player)
+
+
+def open_player(player: Player) -> JudgeSource | None:
+    """Checks that the player can play, and returns what its workers need."""
+    if isinstance(player, UciPlayer):
+        with UciEngine(player):
+            return _Program(player)
+    return open_net(player.model) if isinstance(player, NetPlayer) else None
+
+
+@contextmanager
+def chooser_of(player: Player, judge: Any, forgets: bool = False) -> Iterator[Chooser]:
+    """`judge` comes from what `open_player` gave. An engine that `forgets` does so at each move."""
+    if isinstance(player, NetPlayer):
+        yield lambda boards, told: [each.moves for each in forecasts(judge, boards, told)]
+    elif isinstance(player, UciPlayer):
+        with judge() as engine:
+
+            def best_move(board: Board) -> dict[str, float]:
+                if forgets:
+                    engine.forget()
+                return {engine.search(board).move: 1.0}
+
+            yield lambda boards, _: list(map(best_move, boards))
+    else:
+        yield lambda boards, _: [evenly(board.legal_moves) for board in boards]
+
+
+def evenly(moves: Sequence[str]) -> dict[str, float]:
+    return dict.fromkeys(sorted(moves), 1 / len(moves))
+
+
+def sampled(chances: Mapping[str, float], temperature: float, fraction: float) -> str:
+    """Draws a move by a number from 0 to 1. At a temperature of 0, it is the first."""
+    moves, weights = list(chances), np.array(list(chances.values()))
+    if temperature == 0:
+        return moves[0]
+    totals = ((weights / weights[0]) ** (1 / temperature)).cumsum()
+    return moves[min(int(totals.searchsorted(fraction * totals[-1], "right")), len(moves) - 1)]

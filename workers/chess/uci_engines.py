@@ -1,0 +1,146 @@
+"""Runs another program's chess engine, and holds it to the rules and to a time limit."""
+
+import ctypes
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import NamedTuple, Self
+
+from engine.chess.board import Board
+from engine.chess.players import UciPlayer
+from engine.errors import InputError
+
+CENTIPAWNS_A_LOGIT = 272  # as Lichess turns a score into a chance
+_MATE = 10_000  # in centipawns, less the moves that it takes
+_DEBIANS_GAMES = "/usr/games"  # which is not on every user's path
+_LONGEST_LINE = 1 << 16
+_SET_PARENT_DEATH_SIGNAL = 1
+_PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+
+
+class Search(NamedTuple):
+    move: str
+    centipawns: int | None  # for the mover, if the engine said
+
+
+def find_program(name: str) -> str | None:
+    path = os.pathsep.join([os.environ.get("PATH", ""), _DEBIANS_GAMES])
+    return shutil.which(str(Path(name).expanduser()) if name.startswith("~") else name, path=path)
+
+
+def _die_with_this_thread() -> None:
+    if _PRCTL:
+        _PRCTL(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
+
+
+class UciEngine:
+    """The program runs inside a `with` block, and cannot outlive the thread that entered it."""
+
+    def __init__(self, player: UciPlayer) -> None:
+        self._player, self._name = player, f"the engine {player.model}"
+        self._lines: SimpleQueue[str | None] = SimpleQueue()
+
+    def __enter__(self) -> Self:
+        if not (program := find_program(self._player.model)):
+            raise InputError(
+                f"there is no program {self._player.model}; install it, or give its path"
+            )
+        try:
+            self._process = subprocess.Popen(
+                [program],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # so that what a script starts can be ended with it
+                preexec_fn=_die_with_this_thread,
+            )
+        except OSError as error:
+            raise InputError(f"cannot start {self._name}: {error.strerror}") from None
+        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            self._greet()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin is not None
+            self._process.stdin.close()
+
+    def forget(self) -> None:
+        """Makes the next search independent of the earlier ones."""
+        self._send("ucinewgame", "isready")
+        list(self._lines_until("readyok"))
+
+    def search(self, board: Board) -> Search:
+        limits = {"depth": self._player.depth, "nodes": self._player.nodes}
+        go = " ".join(["go", *(f"{name} {limit}" for name, limit in limits.items() if limit)])
+        moves = f" moves {' '.join(board.moves)}" * bool(board.moves)
+        self._send(f"position fen {board.start}{moves}", go)
+        centipawns = None
+        for line in self._lines_until("bestmove"):
+            if found := re.search(r"\bscore (cp|mate) (-?\d{1,6})", line):
+                number = int(found[2])
+                centipawns = (
+                    number if found[1] == "cp" else (_MATE if number > 0 else -_MATE) - number
+                )
+        named = [*line.split(), "nothing"][1]
+        try:
+            return Search(board.read(named), centipawns)
+        except InputError:
+            raise InputError(
+                f"{self._name} played {named[:20]}, which is illegal in {board.fen}"
+            ) from None
+
+    def _greet(self) -> None:
+        self._send("uci")
+        listed = (re.match(r"option name (.+?) type", line) for line in self._lines_until("uciok"))
+        known = {found[1].lower(): found[1] for found in listed if found}
+        for name, value in self._player.options:
+            if name.lower() not in known:
+                choices = ", ".join(["depth", "nodes", "timeout", *known.values()])
+                raise InputError(f"{self._name} has no option '{name}'; choose from {choices}")
+            self._send(f"setoption name {known[name.lower()]} value {value}")
+        self.forget()
+
+    def _send(self, *commands: str) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):  # its death is reported when it does not answer
+            self._process.stdin.write("".join(f"{each}\n" for each in commands).encode())
+            self._process.stdin.flush()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            while line := output.readline(_LONGEST_LINE):
+                self._lines.put(line.decode(errors="replace").strip())
+        self._lines.put(None)
+
+    def _lines_until(self, word: str) -> Iterator[str]:
+        """Yields its lines, up to and including the one that begins with `word`."""
+        deadline = time.monotonic() + self._player.timeout
+        with suppress(Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                if (line := self._lines.get(timeout=left)) is None:
+                    raise InputError(f"{self._name} ended before it said '{word}'")
+                yield line
+                if line.split()[:1] == [word]:
+                    return
+        raise InputError(
+            f"{self._name} did not say '{word}' within {self._player.timeout:g} s; "
+            "if it is only slow, add timeout=SECONDS to the player"
+        )
