@@ -1,6 +1,7 @@
 """A chess net's losses, in training and on held-out games."""
 
 from collections import Counter
+from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
@@ -18,6 +19,12 @@ _EVALUATION_ROWS = 512
 
 
 class ChessObjective(Objective):
+    def precision(self, device: torch.device) -> AbstractContextManager[object]:
+        """A CPU that has instructions for bfloat16 trains nearly twice as fast in it."""
+        if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
+            return torch.autocast("cpu", torch.bfloat16)
+        return super().precision(device)
+
     def losses(self, batch: ChessBatch, side: None) -> ByHead:
         return _summed_losses(self._outputs(batch), batch)
 

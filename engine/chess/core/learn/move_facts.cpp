@@ -169,7 +169,7 @@ class MoveWriter {
 
 }  // namespace
 
-void write_move_facts(const View& view, uint8_t* moves) {
+[[gnu::flatten]] void write_move_facts(const View& view, uint8_t* moves) {
   std::vector<int> gains;
   gains.reserve(view.moves.size());
   for (Move move : view.moves) {

@@ -1,6 +1,7 @@
 #include "learn/tactics.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rackmill::chess {
 
@@ -10,6 +11,7 @@ Attacks::Attacks(const Position& position, int side) {
                 right = ahead(side, (pawns & ~kFileH) << 1);
   by_kind[kPawn] = once = left | right;
   twice = left & right;
+#pragma GCC unroll 5
   for (Kind kind : {kKnight, kBishop, kRook, kQueen, kKing}) {
     for (int square : Bits(position.pieces(side, kind))) {
       const Squares attacked = attacks(side, kind, square, occupied);
@@ -22,12 +24,19 @@ Attacks::Attacks(const Position& position, int side) {
 }
 
 int exchange_gain(const Position& position, int side, int square, int victim, Squares present) {
-  const Squares attackers = position.attackers(square, present) & position.sides[side];
-  if (!attackers) return 0;
-  int kind = kPawn;
-  while (!(attackers & position.kinds[kind])) ++kind;
-  present ^= only(first(attackers & position.kinds[kind]));
-  return std::max(victim - exchange_gain(position, 1 - side, square, kValues[kind], present), 0);
+  Squares attackers = position.attackers(square, present);
+  const Squares sliders = position.sliders_in_line(square);
+  std::array<int, kSquares> victims;
+  int captures = 0, gain = 0;
+  for (; attackers & position.sides[side]; side = 1 - side) {
+    const int taker = position.cheapest(attackers & position.sides[side]);
+    victims[captures++] = std::exchange(victim, kValues[position.board[taker]]);
+    present ^= only(taker), attackers ^= only(taker);
+    // Most often no piece waits behind another.
+    if (sliders & present & ~attackers) attackers = position.attackers(square, present);
+  }
+  while (captures > 0) gain = std::max(victims[--captures] - gain, 0);
+  return gain;
 }
 
 int exchange_value(const Position& position, Move move) {

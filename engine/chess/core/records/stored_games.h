@@ -50,7 +50,7 @@ struct StoredGames {
     return *found;
   }
 
-  void replay(size_t game, size_t plies, Game& into) const {
+  [[gnu::flatten]] void replay(size_t game, size_t plies, Game& into) const {
     into.restart(start(game));
     for (size_t ply = 0; ply < plies; ++ply) into.play(move(game, ply, into.position()));
   }

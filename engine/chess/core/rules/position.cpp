@@ -39,7 +39,7 @@ Squares Position::castling_targets() const {
   Squares found = 0;
   for (int rook : Bits(castling & sides[mover])) {
     const int step = rook > from ? 1 : -1;
-    if (has(ray_attacks(from, rook > from ? 0 : 4, occupied()), rook) && !checkers() &&
+    if (has(rook_attacks(from, occupied()), rook) && !checkers() &&
         !(attackers(from + step, occupied()) & sides[waiter()])) {
       found |= only(from + 2 * step);
     }

@@ -44,6 +44,19 @@ struct Position {
             (bishop_attacks(square, present) & (kinds[kBishop] | kinds[kQueen])) |
             (rook_attacks(square, present) & (kinds[kRook] | kinds[kQueen])));
   }
+  // The pieces that would attack a square along a line, if nothing stood between.
+  Squares sliders_in_line(int square) const {
+    const auto& lines = tables::kReach[square].lines;
+    return ((lines[1] | lines[3]) & (kinds[kBishop] | kinds[kQueen])) |
+           ((lines[0] | lines[2]) & (kinds[kRook] | kinds[kQueen]));
+  }
+  int cheapest(Squares among) const {
+    Squares found = among;
+    for (int kind = kQueen; kind >= kPawn; --kind) {
+      found = among & kinds[kind] ? among & kinds[kind] : found;
+    }
+    return first(found);
+  }
   Squares checkers() const { return attackers(king(mover), occupied()) & sides[waiter()]; }
 
   bool is_en_passant(Move move) const { return move.to == en_passant && board[move.from] == kPawn; }

@@ -42,24 +42,29 @@ struct Step {
   int files, ranks;
 };
 
-// The first four lead to higher squares. Even ones are a rook's, and odd ones a bishop's.
+// A rank, a diagonal, a file and the other diagonal, then each of them backwards.
 inline constexpr Step kLines[] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
                                   {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
 inline constexpr Step kJumps[] = {{1, 2},   {2, 1},   {-1, 2}, {-2, 1},
                                   {-1, -2}, {-2, -1}, {1, -2}, {2, -1}};
 
-constexpr Squares walk(int square, Step step, int most) {
+// The squares along a ray, up to and including the first of the `stops`.
+constexpr Squares walk(int square, Step step, Squares stops) {
   Squares reached = 0;
   int file = file_of(square) + step.files, rank = rank_of(square) + step.ranks;
-  for (; most > 0 && file >= 0 && file < 8 && rank >= 0 && rank < 8; --most) {
+  for (; !(reached & stops) && file >= 0 && file < 8 && rank >= 0 && rank < 8;
+       file += step.files, rank += step.ranks) {
     reached |= only(8 * rank + file);
-    file += step.files, rank += step.ranks;
   }
   return reached;
 }
 
+constexpr Squares both_ways(int square, int line, Squares stops) {
+  return walk(square, kLines[line], stops) | walk(square, kLines[line + 4], stops);
+}
+
 struct Reach {
-  std::array<Squares, 8> rays{};
+  std::array<Squares, 4> lines{};
   Squares knight = 0, king = 0;
 };
 
@@ -67,33 +72,52 @@ inline constexpr auto kReach = [] {
   std::array<Reach, kSquares> reach{};
   for (int square = 0; square < kSquares; ++square) {
     for (int way = 0; way < 8; ++way) {
-      reach[square].rays[way] = walk(square, kLines[way], 7);
-      reach[square].king |= walk(square, kLines[way], 1);
-      reach[square].knight |= walk(square, kJumps[way], 1);
+      reach[square].lines[way % 4] |= walk(square, kLines[way], 0);
+      reach[square].king |= walk(square, kLines[way], ~Squares{0});
+      reach[square].knight |= walk(square, kJumps[way], ~Squares{0});
     }
   }
   return reach;
 }();
 
-}  // namespace tables
+// Sliders use kindergarten bitboards. One multiplication gathers a line's six inner squares into a
+// number, which looks up the attacks. The tables take 8 KB, and need no special instruction.
+constexpr int inner_files(Squares line) { return int(line * (kFileA << 1) >> 58); }
+constexpr int inner_ranks(Squares file_a) { return int(file_a * 0x0080402010080400 >> 58); }
 
-// The squares along one ray, up to and including the first that is occupied. The corner that stands
-// in for a missing blocker has no ray in that direction.
-constexpr Squares ray_attacks(int square, int way, Squares occupied) {
-  const Squares ray = tables::kReach[square].rays[way];
-  const int stop =
-      way < 4 ? first((ray & occupied) | only(63)) : 63 - std::countl_zero((ray & occupied) | 1);
-  return ray ^ tables::kReach[stop].rays[way];
+struct Slides {
+  // By the slider's place on its line, and the number. The first is repeated on every rank.
+  Squares across[8][64]{}, along_file_a[8][64]{};
+};
+
+inline constexpr auto kSlides = [] {
+  Slides slides;
+  for (int place = 0; place < 8; ++place) {
+    for (Squares inner = 0; inner < 64; ++inner) {
+      Squares stacked = 0;
+      for (int bit = 0; bit < 6; ++bit) stacked |= (inner >> bit & 1) << 8 * (bit + 1);
+      slides.across[place][inner] = both_ways(place, 0, inner << 1) * kFileA;
+      slides.along_file_a[place][inner_ranks(stacked)] = both_ways(8 * place, 2, stacked);
+    }
+  }
+  return slides;
+}();
+
+constexpr Squares slide_across(int square, int line, Squares occupied) {
+  const Squares squares = kReach[square].lines[line];
+  return squares & kSlides.across[file_of(square)][inner_files(squares & occupied)];
 }
 
+}  // namespace tables
+
 constexpr Squares rook_attacks(int square, Squares occupied) {
-  return ray_attacks(square, 0, occupied) | ray_attacks(square, 2, occupied) |
-         ray_attacks(square, 4, occupied) | ray_attacks(square, 6, occupied);
+  const int stops = tables::inner_ranks(occupied >> file_of(square) & kFileA);
+  return tables::slide_across(square, 0, occupied) |
+         tables::kSlides.along_file_a[rank_of(square)][stops] << file_of(square);
 }
 
 constexpr Squares bishop_attacks(int square, Squares occupied) {
-  return ray_attacks(square, 1, occupied) | ray_attacks(square, 3, occupied) |
-         ray_attacks(square, 5, occupied) | ray_attacks(square, 7, occupied);
+  return tables::slide_across(square, 1, occupied) | tables::slide_across(square, 3, occupied);
 }
 
 constexpr Squares knight_attacks(int square) { return tables::kReach[square].knight; }
