@@ -209,7 +209,10 @@ class Reader {
   // Plays the main line, and returns the result that ends it, if one does.
   std::string_view read_moves() {
     int depth = 0;
-    for (skip_space(); at_ < text_.size() && !is_tag_at(at_); skip_space()) {
+    for (int lines = skip_space(); at_ < text_.size() && !is_tag_at(at_); lines = skip_space()) {
+      // A game that has no tags may follow one that has no result.
+      if (lines > 1 && depth == 0 && moves_.size() > 1 && text_.substr(at_).starts_with("1."))
+        break;
       if (at_ - start_ > kMaxGameBytes) throw RecordError(kPastALimit, "it is longer than 1 MB");
       if (next() == '{') {
         const float clock = clock_in(take_comment());
@@ -236,10 +239,10 @@ class Reader {
 
   // A word is a move, its number, both, or a comment on it such as $1, !? or +-.
   void read_word(std::string_view word) {
-    if (!word.starts_with("0-0")) {
-      while (!word.empty() && (is_digit(word[0]) || word[0] == '.')) word.remove_prefix(1);
-      if (word.starts_with("\u2026")) word.remove_prefix(3);
+    while (!word.empty() && !word.starts_with("0-0") && (is_digit(word[0]) || word[0] == '.')) {
+      word.remove_prefix(1);
     }
+    if (word.starts_with("\u2026")) word.remove_prefix(3);
     if (word == "--" || word == "Z0" || word == "@@@@") {
       throw RecordError("a null move", "one side passes");
     }
