@@ -70,7 +70,10 @@ def import_games(options: ImportOptions) -> Imported:
         except _OtherGamesError:
             return _left_as_it_is(keeper.dataset)
     if not keeper.games:
-        causes = [f"{cause} ({where[0]})" for cause, where in importer.skipped.examples.items()]
+        causes = [
+            f"{cause} ({each.examples[0] if each.examples else f'{each.games:,} games'})"
+            for cause, each in _by_cause(importer.skipped).items()
+        ]
         raise RackmillError(f"no game can be used: {'; '.join(causes) or 'there is none'}")
     keeper.dataset.layout().ask_for(Request(keeper.games, shard_games))
     skipped, mended = _by_cause(importer.skipped), _by_cause(importer.mended)

@@ -16,6 +16,9 @@ from trainer.record import TEACHER_HEAD
 ByHead = dict[str, Tensor]
 
 _EVALUATION_ROWS = 512
+# A softmax ignores what all its logits share. Left free, that grows until bfloat16 cannot tell
+# the moves apart.
+_DRIFT_COST = 3e-4
 
 
 class ChessObjective(Objective):
@@ -26,7 +29,9 @@ class ChessObjective(Objective):
         return super().precision(device)
 
     def losses(self, batch: ChessBatch, side: None) -> ByHead:
-        return _summed_losses(self._outputs(batch), batch)
+        losses = _summed_losses(outputs := self._outputs(batch), batch)
+        drift = outputs["move"].logsumexp(dim=1).square() @ batch.weight
+        return losses | {"move": losses["move"] + _DRIFT_COST * drift}
 
     @torch.no_grad()
     def evaluate(self, batch: ChessBatch, side: None) -> Evaluation:

@@ -109,7 +109,7 @@ class MoveNet(Net):
         for comparison in self.comparisons:
             hidden = comparison(hidden, board, listed)
         # These let it learn openings by heart, which no fact of a move would tell it.
-        habits = self.habits(board)
+        habits = self.habits(board).float()
         recalled = habits.flatten()[habits.shape[1] * listed.rows.unsqueeze(1) + names].sum(dim=1)
         logits = listed.padded(self.score(hidden)[:, 0] + recalled)
         summary = torch.cat([board, listed.total(hidden.detach()) / _USUAL_MOVES], dim=1)

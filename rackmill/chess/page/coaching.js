@@ -23,7 +23,7 @@ export function commentOn(game, ply) {
     if (verdict) title.append(element("span", {className: `label ${verdict.label}`}, verdict.label))
     return [
         title,
-        element("p", {}, `${percent(played.share)} of players rated ${game.elo} play this. `,
+        element("p", {}, `Of players rated ${game.elo}, ${percent(played.share)} play this. `,
             `Your chances are now ${percent(comment.after)}.`),
         ...(verdict ? advice(verdict) : []),
         element("div", {className: "options"},

@@ -36,7 +36,8 @@ _MOST_BYTES = 16 << 20  # the app has a lower limit, which it explains
     "--temperature",
     type=float,
     default=SPARRING_TEMPERATURE,
-    help=f"0 plays the likeliest move, and 1 each as often as people do. Default: {SPARRING_TEMPERATURE}.",
+    help="0 plays the likeliest move, and 1 each as often as people do. "
+    f"Default: {SPARRING_TEMPERATURE}.",
 )
 def uci(net: str, elo: int, temperature: float) -> None:
     """Be a UCI engine that plays chess like a person of a given rating."""

@@ -1,0 +1,124 @@
+"""Chess players in `match` and `gen`."""
+
+import json
+import math
+from collections import Counter
+
+import psutil
+import pytest
+
+import rackmill
+from tests.chess.support import oracle_games, write_engine
+from tests.support.helpers import is_working, refusal, rows_of, run, start, wait_until
+
+STARTER = "net:chess-starter"
+
+
+def test_the_starter_beats_random_moves_and_seldom_draws():
+    result = rackmill.match(STARTER, "random", 40, seed=1, local=True)
+    assert result.win_rate >= 0.9
+    assert result.draws < 8
+
+
+def test_a_match_is_scored_as_the_oracle_scores_its_games(tmp_path):
+    players = f"{STARTER},elo=900,temperature=3", "random"
+    result = rackmill.match(*players, 20, out=tmp_path / "m", keep_games=True, seed=2, local=True)
+    rackmill.export_games(tmp_path / "m/dataset", tmp_path / "games.pgn")
+    games, scores = oracle_games((tmp_path / "games.pgn").read_text()), []
+    for number, game in enumerate(games):
+        board = game.end().board()
+        assert not game.errors
+        assert game.headers["Result"] == board.result(claim_draw=True) != "*"
+        assert game.headers["White" if number % 2 else "Black"] == "random"
+        assert board.move_stack[:4] == games[number ^ 1].end().board().move_stack[:4]
+        whites = {"1-0": 1, "0-1": 0}.get(game.headers["Result"], 0.5)
+        scores.append(1 - whites if number % 2 else whites)
+    assert [result.wins, result.draws, result.losses] == [scores.count(x) for x in (1, 0.5, 0)]
+    assert result.endings == Counter(game.headers["Termination"] for game in games)
+    assert result.elo == pytest.approx(400 * math.log10(sum(scores) / (40 - sum(scores))))
+    assert result.elo_range[0] < result.elo < result.elo_range[1]
+    rackmill.report(tmp_path / "m")
+    assert "the player draws as" in (tmp_path / "m/report.html").read_text()
+
+
+def test_a_match_resumes_on_ray_to_the_same_games(tmp_path):
+    players = f"{STARTER},temperature=1", "uci:stockfish,nodes=50,Hash=1"
+    rackmill.match(*players, 8, out=tmp_path / "whole", seed=3, local=True)
+    rackmill.match(*players, 4, out=tmp_path / "parts", seed=3, local=True)
+    output = run("match", "--out", tmp_path / "parts", "--pairs", 8).stdout
+    assert "Elo" in output
+    assert rows_of(tmp_path / "parts", "results") == rows_of(tmp_path / "whole", "results")
+
+
+def test_the_sequential_test_stops_early():
+    result = rackmill.match(STARTER, "random", 500, sprt=0.6, seed=1, local=True)
+    assert (result.verdict, result.pairs < 200) == ("better", True)
+
+
+def test_generated_games_do_not_depend_on_shards_and_can_be_trained_on(tmp_path):
+    for shard_games in (4, 40):
+        out = tmp_path / str(shard_games)
+        rackmill.generate(out, 40, player="random", seed=5, shard_games=shard_games, local=True)
+    assert rows_of(tmp_path / "4") == rows_of(out)
+    assert rackmill.verify(out, sample=1, local=True).regenerated == 40
+    assert (
+        rackmill.train(out, tmp_path / "run", steps=1, batch_size=8, width=8, local=True).steps == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("players", "cause"),
+    [
+        ("random hasty", "hasty"),
+        ("chess-starter random", "write net:chess-starter"),
+        (f"{STARTER},elo=9000 random", "elo"),
+        ("uci:stockfish random", "depth=N or nodes=N"),
+        ("uci:no-such-engine,depth=1 random", "no program"),
+        ("uci:stockfish,depth=1,Skill=3 random", "Skill Level"),
+    ],
+)
+def test_a_wrong_player_is_explained(players, cause):
+    assert cause in refusal("match", *players.split(), "--pairs", 1, "--local")
+
+
+HANG = "(here / 'child').write_text(str(subprocess.Popen(['sleep', '600']).pid)); time.sleep(600)"
+
+
+def is_gone(pid):
+    return not (psutil.pid_exists(pid) and is_working(psutil.Process(pid)))
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("sys.exit(1)", "ended before"), ("move = 'a1a8q'", "illegal in"), (HANG, "timeout=SECONDS")],
+    ids=["dies", "cheats", "hangs"],
+)
+def test_a_faulty_engine_stops_the_job_and_costs_no_game(tmp_path, fault, cause):
+    engine = write_engine(tmp_path / "engine", f"if (here / 'faulty').exists(): {fault}")
+    match = "match", f"uci:{engine},depth=1,timeout=4", "random", "--out", tmp_path / "m", "--local"
+    run(*match, "--pairs", 4)
+    finished = rows_of(tmp_path / "m", "results")
+    (tmp_path / "faulty").touch()
+    message = refusal(*match, "--pairs", 8, "--workers", 1)
+    assert str(engine) in message
+    assert cause in message
+    assert not [
+        p for p in psutil.process_iter(["cmdline"]) if str(engine) in (p.info["cmdline"] or ())
+    ]
+    if fault == HANG:
+        wait_until(lambda: is_gone(int((tmp_path / "child").read_text())), 10)
+    (tmp_path / "faulty").unlink()
+    assert json.loads(run(*match, "--pairs", 8, "--json").stdout)["pairs"] == 8
+    assert rows_of(tmp_path / "m", "results")[:8] == finished
+
+
+def test_an_engine_does_not_outlive_a_killed_match(tmp_path):
+    engine = write_engine(
+        tmp_path / "engine", "(here / 'pid').write_text(str(os.getpid())); time.sleep(600)"
+    )
+    with start("match", f"uci:{engine},depth=1", "random", "--pairs", 1, "--local") as match:
+        pid = int(
+            wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
+        )
+        match.kill()
+    assert wait_until(lambda: is_gone(pid), 10)

@@ -1,0 +1,213 @@
+"""`rackmill play`, in Chromium."""
+
+import random
+import shutil
+
+import chess
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.chess.support import oracle_games, pgn, serving
+from tests.support.helpers import REPOSITORY, free_port
+
+PHONE = {"width": 390, "height": 844}
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with serving() as served:
+        yield served
+
+
+class Page:
+    def __init__(self, tab, address):
+        self.tab, self.faults = tab, []
+        tab.on("pageerror", lambda error: self.faults.append(error))
+        tab.on("request", lambda r: r.url.startswith(address) or self.faults.append(r.url))
+        tab.goto(address)
+        self.wait_for("Your move")
+
+    def __getitem__(self, name):
+        return self.tab.locator(f"#{name}")
+
+    @property
+    def board(self):
+        return chess.Board(self["board"].get_attribute("data-fen"))
+
+    def wait_for(self, status):
+        expect(self["status"]).to_have_text(status)
+
+    def set_up(self, source="", colour="White"):
+        self["new"].click()
+        self.tab.get_by_label(colour).check()
+        self["source"].fill(source)
+        self["start"].click()
+
+    def start(self, source="", colour="White"):
+        self.set_up(source, colour)
+        expect(self["setup"]).to_be_hidden()
+
+    def type(self, move):
+        self["typed"].fill(move)
+        self["typed"].press("Enter")
+
+    def play(self, move):
+        self.type(move)
+        expect(self["typed"]).to_have_value("")
+        expect(self["status"]).not_to_have_text("Their move")
+
+    def point_at(self, square):
+        box = self.tab.locator(f"#board rect[data-square={square}]").bounding_box()
+        self.tab.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=4)
+
+    def drag(self, origin, target):
+        self.point_at(origin)
+        self.tab.mouse.down()
+        self.point_at(target)
+        self.tab.mouse.up()
+
+    def click(self, *squares):
+        for square in squares:
+            self.drag(square, square)
+
+    def expect_move(self, ply, text):
+        expect(self["moves"].locator("button").nth(ply)).to_contain_text(text)
+        expect(self["status"]).not_to_have_text("Their move")
+
+    def download(self):
+        with self.tab.expect_download() as download:
+            self["download"].click()
+        (game,) = oracle_games(download.value.path().read_text())
+        return game
+
+
+@pytest.fixture
+def open_page(browser):
+    pages = []
+
+    def opened(address, **options):
+        pages.append(Page(browser.new_page(**options), address))
+        return pages[-1]
+
+    yield opened
+    for each in pages:
+        each.tab.close()
+        assert each.faults == []
+
+
+@pytest.fixture
+def page(open_page, address):
+    return open_page(address)
+
+
+def test_a_whole_game_is_played_reviewed_and_downloaded(page):
+    rng = random.Random(1)
+    page.start("1. e4 e5 2. Nf3 Qh4", colour="Black")
+    while page["status"].text_content() == "Your move":
+        page.play(rng.choice(list(page.board.legal_moves)).uci())
+    game = page.download()
+    assert game.end().board().fen() == page.board.fen()
+    assert game.headers["Result"] == game.end().board().result(claim_draw=True) != "*"
+    assert game.headers["Black"] == "You"
+    expect(page["turning-points"].locator("button").first).to_contain_text("took your chances")
+    page["turning-points"].locator("button").first.click()
+    expect(page["status"]).to_contain_text("Looking back")
+    assert page["graph"].locator("polyline").last.get_attribute("points")
+
+
+def test_special_moves_by_drag_and_by_click(page):
+    page.start("7k/8/8/8/8/8/PP6/R3K3 w Q - 0 1")
+    page.drag("e1", "c1")
+    page.expect_move(0, "O-O-O")
+    page.start("1. e4 e6 2. e5 f5")
+    page.click("e5", "f6")
+    page.expect_move(4, "exf6")
+    page.start("7k/P7/8/8/8/8/7P/K7 w - - 0 1")
+    page.drag("a7", "a8")
+    page.tab.get_by_role("button", name="Knight").click()
+    page.expect_move(0, "a8=N")
+
+
+def test_taking_back_stepping_flipping_and_resigning(page):
+    page.play("e4")
+    first = page.board
+    page.play("nc3")
+    page["take-back"].click()
+    expect(page["board"]).to_have_attribute("data-fen", first.fen())
+    page["first"].click()
+    assert page.board == chess.Board()
+    page["next"].click()
+    page.wait_for("Looking back: 1. e4")
+    page["flip"].click()
+    expect(page["top-name"]).to_have_text("You")
+    page["resign"].click()
+    page.wait_for("You resigned")
+    assert page.download().headers["Result"] == "0-1"
+
+
+def test_a_blunder_gets_an_arrow_and_a_missed_trick_a_note(page):
+    page.start("1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6")
+    page.play("a3")
+    expect(page["comment"]).to_contain_text("You missed a trick: Qxf7#")
+    expect(page["comment"].locator(".label")).to_have_text("blunder")
+    expect(page["comment"]).to_contain_text("Players rated 2000")
+    expect(page["board"].locator(".arrow-line")).to_have_count(1)
+
+
+def test_bad_input_gets_a_message_and_leaves_the_game(page, tmp_path):
+    page.play("d4")
+    before = page.board
+    page.type("Ke4")
+    expect(page["message"]).to_contain_text("'Ke4' is not legal")
+    for source, cause in [("8/8/8/8/8/8/8/8 w - - 0 1", "one king"), ("1. e4 e4", "not legal")]:
+        page.set_up(source)
+        expect(page["setup-message"]).to_contain_text(cause)
+        page["cancel"].click()
+    (tmp_path / "large.pgn").write_text(pgn() * 50_000)
+    page["new"].click()
+    page["file"].set_input_files(tmp_path / "large.pgn")
+    page["start"].click()
+    expect(page["setup-message"]).to_contain_text("limit of 1 MB")
+    page.tab.reload()
+    expect(page["board"]).to_have_attribute("data-fen", before.fen())
+
+
+def test_names_stay_text(page):
+    name = "<img src=x onerror=alert(1)>"
+    page.start(pgn(f"1. e4 {{{name}}} e5 *", White=name))
+    expect(page["bottom-name"]).to_have_text(name)
+    assert page.tab.locator("img").count() == 0
+    assert page.download().headers["White"] == name
+
+
+def test_the_game_outlives_the_server_and_goes_on_without_stockfish_on_a_phone(open_page):
+    port = free_port()
+    with serving(port) as address:
+        page = open_page(address, viewport=PHONE)
+        page.play("e4")
+        before = page.board
+    page.type("Nc3")
+    expect(page["message"]).to_contain_text("start rackmill play again")
+    with serving(port, has_stockfish=False):
+        page.tab.reload()
+        expect(page["board"]).to_have_attribute("data-fen", before.fen())
+        expect(page["no-engine"]).to_be_visible()
+        page.play("Nc3")
+        expect(page["comment"]).to_contain_text("Of players rated 1500")
+        assert page.tab.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_a_stored_game_of_version_1_opens(page):
+    stored = (REPOSITORY / "tests/samples/chess-page-v1.json").read_text()
+    page.tab.evaluate("text => localStorage.setItem('rackmill-chess', text)", stored)
+    page.tab.reload()
+    page.expect_move(4, "3. Qh5")
+    expect(page["comment"]).to_contain_text("Of players rated 1200")

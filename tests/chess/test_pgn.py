@@ -1,0 +1,185 @@
+"""PGN as it is really written, against python-chess where that reads it well."""
+
+import gzip
+import io
+import logging
+import random
+from collections import Counter
+
+import chess.pgn
+import pyarrow as pa
+import pytest
+
+import rackmill
+from engine.chess.pgn import read_pgn
+from engine.chess.stored_games import StoredGames
+from tests.chess.support import FOOLS_MATE, oracle_games, pgn, uci_moves
+from tests.support.helpers import rows_of
+
+MATE = ["f2f3", "e7e5", "g2g4", "d8h4"]
+ILLEGAL, VARIANT, LIMIT = (
+    "a move that is not legal",
+    "another variant",
+    "a game that is past a limit",
+)
+
+
+def imported(tmp_path, data, name="games.pgn"):
+    (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    result = rackmill.import_games(tmp_path / name, tmp_path / f"{name}.out", local=True)
+    causes = {cause: each.games for cause, each in result.skipped.items()}
+    return rows_of(result.path).to_pylist(), causes
+
+
+def without_ids(dataset):
+    return rows_of(dataset).drop_columns("game_id")
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (pgn("1. e4 e5 2. O-O Nf6 1-0"), ILLEGAL),
+        (pgn("1. e4 -- 2. d4 1-0"), "a null move"),
+        (pgn("1. e4 e5 1-0", Result="0-1"), "two results"),
+        (pgn(Variant="Atomic"), VARIANT),
+        (pgn(FEN="8/8/8/8/8/8/8/8 w - - 0 1"), "a position that cannot be played"),
+        (pgn("1. e4 ( 1. d4"), "text that cannot be read"),
+        (pgn("1. e4 { never closed"), LIMIT),
+        (pgn("1. e4 {" + "x" * 9_000_000 + "} e5 *"), LIMIT),
+        (pgn("1. e4 " + "(" * 100_000 + ")" * 100_000 + " *"), LIMIT),
+        (pgn("Nf3 Nf6 Ng1 Ng8 " * 3000 + "*"), LIMIT),
+    ],
+    ids=range(10),
+)
+def test_a_bad_game_is_counted_and_costs_no_neighbour(tmp_path, bad, cause):
+    games, causes = imported(tmp_path, pgn(White="A") + bad + pgn(White="B"))
+    assert [(game["white"], game["moves"]) for game in games] == [("A", MATE), ("B", MATE)]
+    assert causes == {cause: 1}
+
+
+TWO = pgn(White="Réti", Black="B") + pgn(White="C", Black="D")
+SAVED = {
+    "a blank line between tags": TWO.replace("\n[Black", "\n\n[Black").encode(),
+    "no blank line before a tag": TWO.replace("0-1\n\n", "0-1\n").encode(),
+    "no line's end before a tag": TWO.replace("0-1\n\n", "0-1").encode(),
+    "Latin-1": TWO.encode("latin-1"),
+    "UTF-16": TWO.encode("utf-16"),
+    "joined files with marks": "".join(
+        f"\ufeff[Event{x}" for x in TWO.split("[Event")[1:]
+    ).encode(),
+    "CRLF": TWO.replace("\n", "\r\n").encode(),
+    "CR": TWO.replace("\n", "\r").encode(),
+    "a title": f"My best games\n\n{TWO}".encode(),
+    "small letters in tags": TWO.replace("[White", "[white").encode(),
+    "comments": TWO.replace("2. g4", "; so\n2.g4?? $4 {[%eval #-1]} (2. e4 {)} (2. d4))").encode(),
+    "long notation": TWO.replace(FOOLS_MATE, "1. f2-f3 e7e5 2. g2-g4 Qd8-h4# 0-1").encode(),
+    "gzip": gzip.compress(TWO.encode()),
+    "joined zstd": b"".join(pa.compress(x.encode(), "zstd", True) for x in (TWO[:70], TWO[70:])),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_files_games(tmp_path, way):
+    games, _ = imported(tmp_path, SAVED[way])
+    found = [(game["event"], game["white"], game["black"], game["moves"]) for game in games]
+    assert found == [("Test", "Réti", "B", MATE), ("Test", "C", "D", MATE)]
+
+
+def test_castling_with_zeros_may_touch_its_number():
+    text = pgn("20.0-0 20...0-0-0 *", FEN="r3k3/8/8/8/8/8/8/4K2R w Kq - 0 20")
+    assert read_pgn(text.encode()).games["moves"].to_pylist() == [["e1g1", "e8c8"]]
+
+
+def test_a_row_has_the_ratings_clocks_and_speed(tmp_path):
+    moves = "1. e4 { [%clk 0:03:00] } 1... e5 2. Nf3 { [%eval 0.2] [%clk 0:02:58.5] } 1-0"
+    ((game,), _) = imported(tmp_path, pgn(moves, WhiteElo=1850, BlackElo="?", TimeControl="180+2"))
+    names = "white_elo", "black_elo", "speed", "clocks", "result"
+    assert [game[name] for name in names] == [1850, None, "blitz", [180, None, 178.5], "1-0"]
+
+
+def test_a_dump_that_was_cut_short_keeps_its_whole_games(tmp_path, club_pgn):
+    packed = gzip.compress(club_pgn.read_bytes())
+    games, causes = imported(tmp_path, packed[: len(packed) // 2], "cut.pgn.gz")
+    expected = oracle_games(club_pgn.read_text())[: len(games)]
+    assert len(games) > 100
+    assert [game["moves"] for game in games] == list(map(uci_moves, expected))
+    assert sum(causes.values()) == 1
+
+
+def test_damage_to_a_games_moves_never_costs_the_next_game():
+    rng, last = random.Random(1), pgn(White="Last")
+    for _ in range(3000):
+        moves = list("1. e4 {good} e5 (1... c5 $1) 2. Nf3 1-0")
+        for _ in range(3):
+            moves[rng.randrange(len(moves))] = rng.choice('(){}[]";%*\n 0-=')
+        games = read_pgn((pgn("".join(moves)) + last).encode()).games
+        assert (games["white"][-1].as_py(), games["moves"][-1].as_py()) == ("Last", MATE), moves
+
+
+# Where our reading differs from python-chess's: the plies of each game, and the causes.
+AWKWARD = {
+    "no_moves_but_game_termination_2": ([], {"two results": 1}),
+    "headers-and-moves-on-the-same-line": ([], {VARIANT: 3}),
+    "leading-whitespace": ([5, 5, 5, 5], {}),
+    "anastasian-lewis": ([], {"a null move": 1}),
+    "antichess-programfox": ([], {VARIANT: 2}),
+    "cutechess-fischerrandom": ([], {VARIANT: 4}),
+    "knightvuillaume-jannlee-zh-lichess": ([], {VARIANT: 1}),
+    "saturs-jannlee-zh-lichess": ([], {VARIANT: 1}),
+    "chesscom_2": ([], {VARIANT: 1}),
+    "chesscom_3": ([68], {}),
+    "black2move": ([], {ILLEGAL: 1}),
+}
+
+
+def test_each_awkward_file_gives_its_games_or_a_cause(reference, caplog):
+    caplog.set_level(logging.CRITICAL)
+    files = sorted((reference / "chess/pgn").rglob("*.pgn"))
+    assert len(files) > 40
+    for file in files:
+        text = file.read_text("utf-8-sig", errors="replace")
+        games, skipped, _ = read_pgn(text.encode())
+        moves, causes = games["moves"].to_pylist(), Counter(note.cause for note in skipped)
+        theirs = [uci_moves(game) for game in oracle_games(text) if not game.errors]
+        if file.stem in AWKWARD:
+            assert (list(map(len, moves)), causes) == AWKWARD[file.stem], file
+        elif file.stem == "immortal-games":
+            assert moves == [game for game in theirs if game in moves]
+            assert (len(moves), causes) == (31, {ILLEGAL: 4, "two results": 1})
+        else:
+            assert (moves, causes) == (theirs, {}), file
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("2025-05-frames", 438),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("2013-01", 121_332),
+                ("rapid", 58_725),
+                ("clocks-one-player", 37_221),
+                ("clocks-mixed", 4109),
+            ]
+        ),
+    ],
+)
+def test_real_games_end_where_the_oracles_do_and_come_back_whole(reference, tmp_path, name, count):
+    source = reference / f"chess/games/lichess-{name}.pgn.zst"
+    result = rackmill.import_games(source, tmp_path / "games", local=True)
+    assert set(result.skipped) <= {VARIANT}
+    assert result.games + sum(each.games for each in result.skipped.values()) == count
+
+    games = StoredGames(rows_of(result.path))
+    ours = (games.native.replay(row, plies).fen() for row, plies in enumerate(games.plies.tolist()))
+    with io.TextIOWrapper(pa.input_stream(source), "utf-8") as text:
+        boards = iter(lambda: chess.pgn.read_game(text, Visitor=chess.pgn.BoardBuilder), None)
+        for board in boards:
+            if type(board) is chess.Board and not board.chess960:
+                assert next(ours) == board.fen()
+    assert next(ours, None) is None
+
+    rackmill.export_games(result.path, tmp_path / "again.pgn.zst")
+    rackmill.import_games(tmp_path / "again.pgn.zst", tmp_path / "again", local=True)
+    assert without_ids(tmp_path / "again") == without_ids(result.path)
