@@ -33,7 +33,7 @@ def _with_peak(work: Callable[[], float]) -> tuple[float, float]:
     return work(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def _report(title: str, work: Callable[[], float]) -> None:
+def report_with_peak(title: str, work: Callable[[], float]) -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         rate, peak = pool.submit(_with_peak, work).result()
     click.echo(f"{title}: {rate:,.0f} a CPU-second, peak {peak:,.0f} MB")
@@ -51,10 +51,10 @@ def main(dataset: Path) -> None:
             games = dataset_info(source).games
             log, out = Path(scratch, f"{games}.csv.zst"), Path(scratch, str(games))
             rackmill.export_games(source, log)
-            _report(
+            report_with_peak(
                 f"import of {games:,} games", partial(_import_rate, log, out, source / "assets")
             )
-            _report(f"stream of {games:,} games", partial(stream_rows, source, 380_000))
+            report_with_peak(f"stream of {games:,} games", partial(stream_rows, source, 380_000))
 
 
 if __name__ == "__main__":

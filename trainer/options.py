@@ -16,7 +16,10 @@ class RunOptions(Options):
     """The options that decide the weights, which a run stores. None means not given."""
 
     preset: str | None = option(
-        "base (default), large, small, tiny or native.", metavar="NAME", in_recipes=True
+        "base (default), large, small, tiny or native; for chess, chess-cpu (default), "
+        "chess-plain, chess-small or chess-base.",
+        metavar="NAME",
+        in_recipes=True,
     )
     layers: int | None = count("Default: the preset's.", most=64, in_recipes=True)
     width: int | None = count("Of a layer. Default: the preset's.", most=2048, in_recipes=True)

@@ -29,7 +29,7 @@ from tests.support.helpers import (
 )
 from trainer.checkpoints import load_checkpoint
 from trainer.scrabble.groups import GroupStream
-from trainer.scrabble.ranking import Groups, ranking_losses
+from trainer.scrabble.ranking import Candidates, ranking_losses
 
 QUICK = {"plies": 1, "candidates": 4, "iterations": 4, "seed": 1, "local": True}
 
@@ -219,7 +219,7 @@ def test_grades_follow_from_the_labels(dataset, builtin):
 def one_group(wins, errors):
     real = torch.tensor([[True] * len(wins)])
     figures = {"win": torch.tensor([wins]), "win_se": torch.tensor([errors])}
-    return Groups(planes=real, scalars=real, real=real, weight=torch.ones(1), **figures)
+    return Candidates(planes=real, scalars=real, real=real, weight=torch.ones(1), **figures)
 
 
 @pytest.mark.parametrize("kind", ["listwise", "pairwise", "top-k"])

@@ -9,10 +9,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
 
 import rackmill
 from engine.scrabble.notation.cgp import format_cgp
+from tests.chess.support import club_games
 from tests.support import naive
 from tests.support.helpers import COMMAND, REPOSITORY, positions, rows_of, run
 
@@ -53,7 +55,7 @@ def test_the_experiments_run(tmp_path):
 
 
 # Each is outside Rackmill, needs a server or a GPU, or takes many minutes even when small.
-NOT_RUN = r"^(?!rackmill )|serve |triton:|speedrun|leaves fit"
+NOT_RUN = r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)|triton:|speedrun|leaves fit"
 SMALL = {
     r"--(games|pairs) \S+": lambda found: f"--{found[1]} {300 if found[1] == 'games' else 2}",
     r"--(positions|steps) \S+": r"--\1 2",
@@ -63,6 +65,7 @@ SMALL = {
     r"--pre-endgame": "--pre-endgame --nodes 2",
     r"sim:plies=2": "sim:plies=2,iterations=2",
     r"(rackmill run cpu)": r"\1 --set gen.games=300 --set match.pairs=2",
+    r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
     r"rackmill (run|gen|sim|label|train|match|grade|verify|doctor) ": r"\g<0>--local ",
     r" \[.*\]": "",
@@ -131,3 +134,12 @@ def test_the_commands_for_a_transformer_run_in_order(reader):
     train, fine_tune, *export = commands("training")
     reader(*commands("lexicons", "generating"), train, *export)
     reader(*commands("network", "playing"), fine_tune, *commands("sims"))
+
+
+@pytest.mark.slow
+def test_the_chess_page_runs_in_order(reader, tmp_path):
+    (tmp_path / "home/games.pgn.zst").write_bytes(
+        pa.compress(club_games(300).encode(), "zstd", True)
+    )
+    reader(*commands("chess"))
+    assert sum(games for _, games, _ in query("chess.md", tmp_path / "home/people")) == 300

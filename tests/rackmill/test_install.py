@@ -6,10 +6,12 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import pytest
 
 from engine.scrabble.native import core
+from tests.chess.support import serving
 from tests.support.helpers import COMMAND, REPOSITORY, rows_of, run
 
 
@@ -91,6 +93,15 @@ def test_an_installed_package_goes_from_games_to_a_match(installed, tmp_path):
     rackmill("export run --out net.onnx")
     result = json.loads(rackmill("match net:net.onnx,top=2 hasty --pairs 2 --local --json"))
     assert (result["pairs"], result["players"][0][:11]) == (2, "net:sha256:")
+
+
+def test_an_installed_package_serves_the_page_and_its_net(installed):
+    with serving(command=[installed / "rackmill"]) as address:
+        for name in ("", "main.js", "board/cm-chessboard.js", "board/pieces.svg"):
+            assert urlopen(address + name).status == 200
+        asked = Request(f"{address}api/reply", b'{"moves": [], "elo": 1500}')
+        asked.add_header("Content-Type", "application/json")
+        assert len(json.load(urlopen(asked))["moves"]) == 1
 
 
 def test_import_names_the_file_that_hides_a_package(installed, users_folder):
