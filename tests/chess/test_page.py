@@ -206,7 +206,7 @@ def test_the_game_outlives_the_server_and_goes_on_without_stockfish_on_a_phone(o
 
 
 def test_a_stored_game_of_version_1_opens(page):
-    stored = (REPOSITORY / "tests/samples/chess-page-v1.json").read_text()
+    stored = (REPOSITORY / "tests/samples/chess-v1/page.json").read_text()
     page.tab.evaluate("text => localStorage.setItem('rackmill-chess', text)", stored)
     page.tab.reload()
     page.expect_move(4, "3. Qh5")

@@ -12,6 +12,7 @@ from engine.scrabble.features import Features
 from rackmill.api import training
 from schemas.scrabble.model import TRANSFORMER
 from tests.support.devices import LikeAGpu
+from tests.support.helpers import REPOSITORY
 from trainer import loop, objective
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
@@ -57,6 +58,13 @@ def test_training_keeps_to_its_device_and_seldom_waits_for_it(
     with gpu:
         assert train_on("meta", pristine_dataset, tmp_path / "run", **options).steps == 5
     assert reads[1] == reads[2] == reads[3] == reads[4] < gpu.reads
+
+
+@pytest.mark.parametrize("preset", ["chess-cpu", "chess-small"])
+def test_chess_keeps_to_its_device(tmp_path, train_on, gpu, preset):
+    games, sizes = REPOSITORY / "tests/samples/chess-v1/dataset", {"layers": 1, "width": 24}
+    with gpu:
+        assert train_on("meta", games, tmp_path, preset=preset, steps=2, **sizes).steps == 2
 
 
 def test_distilling_keeps_to_its_device(dataset, tmp_path, train_on, gpu):
