@@ -41,6 +41,10 @@ def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
     return codecs.iterdecode(chain([first], blocks), json.detect_encoding(first), "rackmill")
 
 
+def decoded(data: bytes) -> str:
+    return "".join(_decoded(iter([data])))
+
+
 def _plain(text: str) -> str:
     """Gives one kind of line end, composed accents, and no byte-order marks from joined files."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")

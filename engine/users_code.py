@@ -23,8 +23,11 @@ class UsersCode:
 
     @property
     def name(self) -> str:
-        origin = self._origin
-        return str(getattr(self.value, "name", None) or origin.__name__).strip("<>")
+        """A partial's plain arguments are part of it, so that a sweep's players differ."""
+        name = str(getattr(self.value, "name", None) or self._origin.__name__).strip("<>")
+        is_partial = isinstance(self.value, partial)
+        bound = [*self.value.args, *self.value.keywords.values()] if is_partial else []
+        return "-".join([name, *(str(x) for x in bound if isinstance(x, int | float | str))])
 
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle

@@ -1,5 +1,6 @@
 """A game of chess in progress."""
 
+import re
 from collections.abc import Iterable
 
 from engine.chess.native import core
@@ -33,6 +34,11 @@ class Board:
     @property
     def fen(self) -> str:
         return self.native.fen()
+
+    @property
+    def diagram(self) -> list[str]:
+        """The ranks from the eighth down, with a dot for an empty square."""
+        return re.sub(r"\d", lambda gap: "." * int(gap[0]), self.fen.split()[0]).split("/")
 
     @property
     def legal_moves(self) -> list[str]:

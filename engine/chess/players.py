@@ -60,6 +60,8 @@ _KINDS: tuple[type[Player], ...] = RandomPlayer, NetPlayer, UciPlayer
 def read_player(text: str) -> Player:
     if text.strip().lower() == STARTER:
         raise InputError(f"{STARTER} is a net and not a player; write net:{STARTER}")
+    if text.partition(":")[0].strip().lower() not in (kind.NAME for kind in _KINDS):
+        raise InputError(f"player '{text}': expected random, net:NET or uci:PROGRAM,depth=N")
     if not text.lower().lstrip().startswith("uci:"):
         return parse_player(text, _KINDS)
     program, *settings = re.split(r",(?=[^,=/]+=)", text)

@@ -13,7 +13,7 @@ from engine.chess.native import core
 from engine.chess.time_controls import base_and_increment
 from engine.errors import InputError
 
-RESULTS = ("0-1", "1/2-1/2", "1-0")  # from White's worst to their best
+WHITES_RESULTS = ("0-1", "1/2-1/2", "1-0")  # from White's worst to their best
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
@@ -89,5 +89,5 @@ class StoredGames:
 
     @cached_property
     def _whites_results(self) -> Indices:
-        found = pc.index_in(self.table["result"], pa.array(RESULTS)).fill_null(-1)
+        found = pc.index_in(self.table["result"], pa.array(WHITES_RESULTS)).fill_null(-1)
         return np.asarray(found.to_numpy(), np.int64)

@@ -27,6 +27,7 @@ from schemas.manifest import FOR_ANALYSIS, IMPORTED, Assets, Manifest
 from schemas.parquet import checksum
 from workers.import_tally import NO_GAME, ImportTally
 
+_ARCHIVES = (".zip", ".bz2", ".xz", ".7z", ".rar")
 _SAMPLE_BYTES = 1 << 20
 _MOST_SOURCES = 200  # of the files, that a manifest names
 
@@ -64,11 +65,13 @@ def import_games(options: ImportOptions) -> Imported:
     keeper = _Keeper(game, options.out, manifest, setup.assets)
     with StatusLine("import", "reading", options.progress) as line:
         size = max(sum(path.stat().st_size for path in paths), 1)
-        meter = Meter(line, Tally("bytes", size, note=lambda: f"{keeper.games:,} games stored"))
+        meter = Meter(line, Tally("bytes", size, note=keeper.progress))
         try:
             importer.read(paths, meter.advance, keeper)
         except _OtherGamesError:
             return _left_as_it_is(keeper.dataset)
+    if not keeper.games and paths[0].suffix.lower() in _ARCHIVES:
+        raise RackmillError(f"unpack {paths[0]} first; only gzip and zstd are read as they are")
     if not keeper.games:
         causes = [
             f"{cause} ({each.examples[0] if each.examples else f'{each.games:,} games'})"
@@ -100,6 +103,9 @@ class _Keeper:
     @cached_property
     def _present(self) -> list[Shard]:
         return list(self.dataset.shards())
+
+    def progress(self) -> str:
+        return f"{self.games:,} games stored so far" if self.games else ""
 
     def skip_kept(self) -> Mapping[str, Any] | None:
         last = None

@@ -135,7 +135,9 @@ def open_teacher(net: FilePath, dataset: Dataset, options: TrainOptions) -> Teac
     if not has_checkpoint(place):
         return game.teacher(place, dataset, options.any_lexicon)
     stored = stored_net(place)
-    suffix = problem_named(stored.problem).model_suffixes[-1]
+    if not (problem := problem_named(stored.problem)).presets:
+        raise InputError(f"{place} is a model of your own; export it, and name that as the teacher")
+    suffix = problem.model_suffixes[-1]
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         where = vars(Where.among(options))
         file = export(place, f"{scratch}/teacher{suffix}", **where).path

@@ -60,4 +60,6 @@ class ChessAnalyzer:
             return ChessAnalysis(fen=board.fen, moves=[], win=0.0, draw=1 - is_mate, loss=is_mate)
         ((chances, loss, draw, win),) = forecasts(self._judge, [board], [conditions])
         listed = [ChessMove(move=m, san=board.san(m), probability=p) for m, p in chances.items()]
+        if board.ending == "insufficient material":
+            loss, draw, win = 0.0, 1.0, 0.0
         return ChessAnalysis(fen=board.fen, moves=listed, win=win, draw=draw, loss=loss)

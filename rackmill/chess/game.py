@@ -1,6 +1,7 @@
 """Chess, as the jobs that serve every game see it."""
 
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -31,7 +32,7 @@ from trainer.checkpoints import StoredNet
 from trainer.chess.problem import ChessProblem
 from trainer.problem import Problem
 from trainer.teacher import Teacher
-from workers.chess.choosers import open_player
+from workers.chess.choosers import open_player, temperature_of
 from workers.chess.games import Matchup, ShardPlayer, result_rows
 from workers.chess.nets import is_chess_net, open_net
 from workers.nets.model import Model
@@ -123,6 +124,9 @@ def _with_players(matchup: Matchup, options: GenOptions | MatchOptions) -> Setup
         player=options.player, opponent=options.opponent, opening_plies=options.opening_plies
     )
     matchup, specs, names = replace(matchup, **asked), [], {}
+    if not (matchup.opening_plies or any(map(temperature_of, matchup.players))):
+        cure = "give --opening-plies, or a net a temperature"
+        warnings.warn(f"every game with the same colours may be the same; {cure}", stacklevel=2)
     sources = list(map(open_player, matchup.players))
     for player, source in zip(matchup.players, sources, strict=True):
         if isinstance(player, NetPlayer) and isinstance(source, Model):

@@ -1,6 +1,7 @@
 """`rackmill grade`, on people's games of chess."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -81,12 +82,18 @@ def grade_on_games(options: GradeOptions) -> dict[str, ChessGrade]:
 def _check_unseen(net: Model, dataset: Dataset) -> None:
     """Games are held out by their ids, which differ in another import of the same file."""
     manifest = dataset.manifest
-    if manifest.identity not in net.metadata.get("datasets", ()):
-        for source in manifest.sources.keys() & set(net.metadata.get("sources", ())):
-            raise InputError(
-                f"{net.name} was trained on {manifest.sources[source]}, in another dataset that "
-                "held out other games; grade it on that dataset, or on one of other files"
-            )
+    if manifest.identity in net.metadata.get("datasets", ()):
+        return
+    if seen := manifest.sources.keys() & set(net.metadata.get("sources", ())):
+        raise InputError(
+            f"{net.name} was trained on {manifest.sources[min(seen)]}, in another dataset that "
+            "held out other games; grade it on that dataset, or on one of other files"
+        )
+    warnings.warn(
+        "the net was trained on another dataset; if these games were in that too, "
+        "its figures are too high",
+        stacklevel=5,
+    )
 
 
 def _questions(dataset: Dataset, wanted: int) -> Iterator[Questions]:

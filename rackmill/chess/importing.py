@@ -1,6 +1,6 @@
 """Imports PGN. This process unpacks the files and stores the shards, and workers read the games."""
 
-import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ from engine.chess.time_controls import CORRESPONDENCE, SPEEDS
 from engine.errors import InputError
 from engine.text import DamagedFileError, text_chunks
 from rackmill.options import PgnFilters
-from workers.chess.importing import Piece, ReadPiece, read_piece
+from workers.chess.importing import Piece, PieceReader, ReadPiece
 from workers.import_tally import ImportTally, ShardKeeper
 
 _MOST_WORKERS = 8  # more would only wait for this process
@@ -29,13 +29,10 @@ _PIECES_AHEAD = 32  # of the first that is not read yet, so that a slow worker c
 def checked_filters(filters: PgnFilters) -> dict[str, Any]:
     given, known = filters.given(), [*SPEEDS, CORRESPONDENCE]
     if speeds := given.pop("speeds", None):
-        named = set(
-            re.findall(
-                r"[^,\s]+", (speeds if isinstance(speeds, str) else ",".join(speeds)).lower()
-            )
-        )
-        for speed in sorted(named.difference(known)) if named else ["nothing"]:
-            raise InputError(f"--speeds must be among {', '.join(known)}, not {speed}")
+        text = speeds if isinstance(speeds, str) else ",".join(speeds)
+        named = set(text.lower().replace(",", " ").split())
+        if not named or not named <= set(known):
+            raise InputError(f"--speeds must be among {', '.join(known)}, not {text}")
         given["speeds"] = [speed for speed in known if speed in named]
     for kind in ("elo", "plies"):
         if given.get(f"min_{kind}", 0) > given.get(f"max_{kind}", 10**9):
@@ -66,8 +63,8 @@ class ChessImporter:
                 if piece.number >= self._next:
                     yield replace(piece, is_last=following is None)
 
-        job = Job("import", partial(partial, read_piece, self._filters))
-        run_job(job, units(), 2**62, self._placement, self._record)
+        job = Job("import", partial(PieceReader, self._filters))
+        run_job(job, units(), sys.maxsize, self._placement, self._record)
 
     def _record(self, piece: Piece, found: ReadPiece) -> bool:
         """Takes pieces in their order, and returns True after the last."""

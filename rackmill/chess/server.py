@@ -14,9 +14,10 @@ from engine.chess.features import Conditions
 from engine.chess.native import core
 from engine.chess.pgn import format_pgn, read_pgn
 from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, SPARRING_TEMPERATURE, UciPlayer
-from engine.chess.stored_games import RESULTS
+from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError, RackmillError, check_range, explained
 from engine.options import check_type
+from engine.text import decoded
 from rackmill.chess.coach import comment_on
 from workers.chess.choosers import sampled
 from workers.chess.nets import forecasts
@@ -149,18 +150,23 @@ def _typed_move(board: Board, typed: str) -> str:
 
 
 def _open() -> Answer:
-    text = _field("text", str).encode(errors="replace").decode().strip("\ufeff \t\r\n")
+    """A file comes as a character for each byte, since its encoding is not known yet."""
+    text = _field("text", str)
+    data = text.encode("latin-1" if _field("is_file", bool | None) else "utf-8", "replace")
+    text = decoded(data).strip("\ufeff \t\r\n")
     if text.count("/") >= 7 and "[" not in text and "." not in text:
         with explained("that FEN cannot be used"):
             return _described(Board(" ".join(text.split())))
     games, skipped, _ = read_pgn(text.encode())
-    for cause, detail, line in skipped:
+    if skipped:
+        cause, detail, line = skipped[0]
         raise InputError(f"the game at line {line + 1} has {cause}: {detail}")
     if len(games) != 1:
         raise InputError(f"that holds {len(games)} games; give one game as PGN, or a FEN")
     (game,) = games.to_pylist()
     check_range("a game's plies", len(game["moves"]), 0, _MOST_PLIES)
-    return _described(Board(game["fen"], game["moves"])) | {"names": [game["white"], game["black"]]}
+    recorded = {"names": [game["white"], game["black"]], "recorded": game["result"].strip("*")}
+    return _described(Board(game["fen"], game["moves"])) | recorded
 
 
 def _pgn() -> Answer:
@@ -169,6 +175,6 @@ def _pgn() -> Answer:
     tags |= {
         "event": "Rackmill",
         "fen": game["start"],
-        "result": result if result in RESULTS else "*",
+        "result": result if result in WHITES_RESULTS else "*",
     }
     return {"text": format_pgn(tags, game["sans"])}

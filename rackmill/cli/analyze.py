@@ -68,6 +68,10 @@ def analyze(
         _refuse(ratings, "chess, whose positions it reads as FENs")
         return analyze_stored(file, game or 0, turn, out, as_json, given)
 
+    if Path(file).is_dir():
+        raise RackmillError(f"{file} is a folder; name one of a dataset's games with --game")
+    if ".pgn" in Path(file).name.lower():
+        raise RackmillError("analyze reads FENs; to go through a PGN, open it in rackmill play")
     source = "standard input" if file == "-" else file
     first, lines = _lines(file, source)
     if not (is_fen(first) or _is_for_chess(given["model"])):

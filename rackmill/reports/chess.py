@@ -77,18 +77,17 @@ def _sample_game(title: str, moves: Sequence[str], tags: Mapping[str, str], name
             button = element("input", type="radio", name=name, id=f"{name}-{ply}", **chosen)
             text = f"{ply // 2 + 1}. {san}" if ply % 2 == 0 else san
             label = element("label", text, **{"for": f"{name}-{ply}"})
-            steps.append(element("span", button, label, _drawing(board.fen, move)))
+            steps.append(element("span", button, label, _drawing("".join(board.diagram), move)))
     pgn = element("pre", format_pgn({**tags, "result": board.result}, sans))
     stepper = element("div", *steps, kind="stepper")
     return card(title, stepper, element("details", element("summary", "PGN"), pgn))
 
 
-def _drawing(fen: str, move: str) -> Element:
+def _drawing(squares: str, move: str) -> Element:
     svg = element("svg", viewBox=f"0 0 {8 * _SQUARE} {8 * _SQUARE}", kind="chessboard")
     for name in (move[:2], move[2:4]):
         x, y = _SQUARE * (ord(name[0]) - ord("a")), _SQUARE * (8 - int(name[1]))
         svg.append(element("rect", x=x, y=y, width=_SQUARE, height=_SQUARE))
-    squares = "".join("." * int(c) if c.isdigit() else c for c in fen.split()[0].replace("/", ""))
     for colour, is_own in (("white", str.isupper), ("black", str.islower)):
         pieces = (
             element(

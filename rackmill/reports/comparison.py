@@ -9,7 +9,7 @@ from engine.errors import RackmillError
 from rackmill.api.matches import stored_score
 from rackmill.reports.charts import intervals, lines
 from rackmill.reports.markup import card, section, table
-from rackmill.reports.sections import curve, run_summary
+from rackmill.reports.sections import curve, run_lineage, run_summary
 from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
@@ -67,7 +67,9 @@ def _match_section(matches: Sequence[_Played]) -> Element:
 
 def _run_section(runs: Mapping[str, Checkpoint]) -> Element:
     columns = [
-        run_summary(run) | {f"held-out loss: {head}": f"{x:.4f}" for head, x in run.losses.items()}
+        run_summary(run)
+        | run_lineage(run)
+        | {f"held-out loss: {head}": f"{x:.4f}" for head, x in run.losses.items()}
         for run in runs.values()
     ]
     keys = dict.fromkeys(key for each in columns for key in each if each[key] is not None)

@@ -8,6 +8,7 @@ from rackmill.reports.charts import lines
 from rackmill.reports.markup import card, element, facts, section, table
 from rackmill.reports.scrabble import board_drawing
 from rackmill.scrabble.analysis_results import GameReview, TurnReview
+from rackmill.scrabble.reviewing import verdict_cells
 
 _TILE = r"\[.*?\]|[^/\d]"
 
@@ -26,7 +27,7 @@ def review_sections(review: GameReview) -> list[Element]:
         for seat, player, score, lost in totals
     }
     rows = (
-        [str(each.turn), each.player, each.played, str(each.score), *_verdict(each)]
+        [str(each.turn), each.player, each.played, str(each.score), *verdict_cells(each)]
         for each in review.turns
     )
     headings = "turn", "player", "played", "score", "best", "win %", "lost"
@@ -41,12 +42,6 @@ def review_sections(review: GameReview) -> list[Element]:
     return [section("Game", summary), boards]
 
 
-def _verdict(turn: TurnReview) -> tuple[str, str, str]:
-    best = "not recorded" if turn.best is None else turn.best * (turn.best != turn.played)
-    win = "" if turn.win is None else f"{100 * turn.win:.1f}"
-    return best, win, f"{100 * turn.win_lost:.1f}" if turn.win_lost else ""
-
-
 def _turn_card(turn: TurnReview) -> Element:
     board, racks, *_ = turn.cgp.split()
     tiles: list[str] = []
@@ -56,7 +51,8 @@ def _turn_card(turn: TurnReview) -> Element:
     better = _placed(turn.best) if turn.best and turn.best != turn.played else {}
     drawing = board_drawing([played.get(at, tile) for at, tile in enumerate(tiles)], played, better)
     title = f"{turn.turn}. {turn.player}, with {racks.partition('/')[0]}: {turn.played}"
-    advice = f"{turn.best} is better by {100 * (turn.win_lost or 0):.1f} win points."
+    gain = f"{100 * turn.win_lost:.1f} win" if turn.win_lost else turn.spread_lost
+    advice = f"{turn.best} is better by {gain} points."
     return card(title, drawing, *[element("p", advice)] * (turn.best not in (None, turn.played)))
 
 

@@ -72,6 +72,19 @@ def run_summary(checkpoint: Checkpoint) -> dict[str, Any]:
     }
 
 
+def run_lineage(checkpoint: Checkpoint) -> dict[str, Any]:
+    record = checkpoint.record
+    return {
+        **{role: asset["name"] for role, asset in record.assets.items()},
+        "datasets": ", ".join(identity[:16] for identity in record.datasets),
+        "their weights": record.options.get("weights"),
+        "sim labels": record.plan.sims and record.plan.sims.labels[:16],
+        "fine-tuned from": record.parent and with_names(record.parent, record.names),
+        "taught by": record.plan.teacher and with_names(record.plan.teacher, record.names),
+        "checkpoint": checkpoint.checksum[:16],
+    }
+
+
 def curve(points: Sequence[Mapping[str, Any]], group: str, head: str) -> list[tuple[int, float]]:
     return [(point["step"], point[group][head]) for point in points if head in point[group]]
 
@@ -81,20 +94,12 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
     training, held_out = history.get("training", []), history.get("held_out", [])
 
     summary = run_summary(checkpoint)
-    lineage = {
-        **{role: asset["name"] for role, asset in record.assets.items()},
-        "datasets": ", ".join(identity[:16] for identity in record.datasets),
-        "sim labels": record.plan.sims and record.plan.sims.labels[:16],
-        "fine-tuned from": record.parent and with_names(record.parent, record.names),
-        "taught by": record.plan.teacher and with_names(record.plan.teacher, record.names),
-        "checkpoint": checkpoint.checksum[:16],
-    }
     speed = [(point["step"], point["rows_per_second"]) for point in training]
     weights = {head: curve(held_out, "head_weights", head) for head in checkpoint.head_weights}
     bins = [(each["predicted"], each["actual"]) for each in history.get("calibration", [])]
     cards = [
         facts("Run", summary),
-        facts("Lineage", lineage),
+        facts("Lineage", run_lineage(checkpoint)),
         lines("Rows a second", "step", {"rows": speed}, from_zero=True),
         lines("Head weights", "step", weights, from_zero=True),
         lines(

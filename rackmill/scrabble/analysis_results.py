@@ -51,6 +51,8 @@ class TurnReview:
     best: str | None = None
     win: float | None = None  # the mover's chance after the move that was played
     win_lost: float | None = None  # how much higher it was after the best
+    spread_lost: int | None = None  # these two are for a turn with an empty bag
+    proved: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

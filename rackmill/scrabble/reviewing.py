@@ -7,6 +7,7 @@ from engine.errors import InputError
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.options import AnalysisOptions, GameAnalysis
 from rackmill.scrabble.stored_game import StoredGame
+from workers.nets.model import check_value
 
 _PLIES, _DEALS, _ENDGAME_NODES = 2, 500, 100_000
 
@@ -34,11 +35,13 @@ def review_game(
     else:
         earlier, method = AnalysisOptions(top=options.top), "the net"
 
+    first, second = game.players
+    players = (first, second) if first != second else (f"first {first}", f"second {second}")
     turns = []
     for turn, position in enumerate(game.positions[:-1]):
         review = TurnReview(
             turn=turn,
-            player=game.players[turn % 2],
+            player=players[turn % 2],
             cgp=game.cgp(turn),
             played=game.move_text(turn),
             score=game.row["score"][turn],
@@ -47,13 +50,13 @@ def review_game(
             analysis = analyze(game, turn, earlier if position.bag else endgame)
             review = _with_verdict(review, analysis, position.scores[0] - position.scores[1])
         turns.append(review)
-    first, second = (sum(each.win_lost or 0 for each in turns[seat::2]) for seat in (0, 1))
+    lost = [sum(each.win_lost or 0 for each in turns[seat::2]) for seat in (0, 1)]
     return GameReview(
-        players=(game.players[0], game.players[1]),
+        players=players,
         final_scores=(game.row["first_score"], game.row["second_score"]),
-        method=f"{method}, and the solver once the bag is empty",
+        method=f"{method}, and the solver once the bag is empty (~ where it ran out of nodes)",
         turns=turns,
-        win_lost=(first, second),
+        win_lost=(lost[0], lost[1]),
     )
 
 
@@ -62,6 +65,7 @@ def _with_verdict(review: TurnReview, analysis: Analysis, spread: int) -> TurnRe
         if move.value is not None:
             return 0.5 if spread + move.value == 0 else float(spread + move.value > 0)
         if move.win is None and move.net_value is not None:
+            check_value("the net", move.net_value)
             return (move.net_value + 1) / 2
         return move.win
 
@@ -75,4 +79,14 @@ def _with_verdict(review: TurnReview, analysis: Analysis, spread: int) -> TurnRe
         best=best.move if is_worse else review.played,
         win=ours,
         win_lost=max(highest - ours, 0.0),
+        spread_lost=None if played.value is None else max((best.value or 0) - played.value, 0),
+        proved=analysis.proved,
     )
+
+
+def verdict_cells(turn: TurnReview) -> tuple[str, str, str]:
+    """Gives the better move, the chance in percent, and what was lost, as a table shows them."""
+    best = "(not recorded)" if turn.best is None else turn.best * (turn.best != turn.played)
+    win = "" if turn.win is None else f"{'~' * (turn.proved is False)}{100 * turn.win:.1f}"
+    points = f"{turn.spread_lost} pts" if turn.spread_lost else ""
+    return best, win, f"{100 * turn.win_lost:.1f}" if turn.win_lost else points

@@ -50,6 +50,11 @@ def test_a_match_resumes_on_ray_to_the_same_games(tmp_path):
     assert rows_of(tmp_path / "parts", "results") == rows_of(tmp_path / "whole", "results")
 
 
+def test_games_that_cannot_differ_are_warned_of():
+    with pytest.warns(UserWarning, match="every game"):
+        rackmill.match(STARTER, f"{STARTER},elo=900", 1, opening_plies=0, local=True)
+
+
 def test_the_sequential_test_stops_early():
     result = rackmill.match(STARTER, "random", 500, sprt=0.6, seed=1, local=True)
     assert (result.verdict, result.pairs < 200) == ("better", True)
@@ -74,6 +79,8 @@ def test_generated_games_do_not_depend_on_shards_and_can_be_trained_on(tmp_path)
         (f"{STARTER},elo=9000 random", "elo"),
         ("uci:stockfish random", "depth=N or nodes=N"),
         ("uci:no-such-engine,depth=1 random", "no program"),
+        ("random stockfish", "uci:PROGRAM,depth=N"),
+        ("uci:stockfish,depth=1,UCI_Elo=800 random", "UCI_Elo must"),
         ("uci:stockfish,depth=1,Skill=3 random", "Skill Level"),
     ],
 )
@@ -90,7 +97,11 @@ def is_gone(pid):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("sys.exit(1)", "ended before"), ("move = 'a1a8q'", "illegal in"), (HANG, "timeout=SECONDS")],
+    [
+        ("sys.exit('no book')", "no book"),
+        ("move = 'a1a8q'", "illegal in"),
+        (HANG, "timeout=SECONDS"),
+    ],
     ids=["dies", "cheats", "hangs"],
 )
 def test_a_faulty_engine_stops_the_job_and_costs_no_game(tmp_path, fault, cause):

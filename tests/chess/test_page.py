@@ -180,6 +180,24 @@ def test_bad_input_gets_a_message_and_leaves_the_game(page, tmp_path):
     expect(page["board"]).to_have_attribute("data-fen", before.fen())
 
 
+def test_a_finished_game_from_an_old_file_is_reviewed_and_not_played_on(page, tmp_path):
+    (tmp_path / "old.pgn").write_bytes(pgn("1. e4 e5 2. Ba6 0-1", White="Hübner").encode("latin-1"))
+    page["new"].click()
+    page["file"].set_input_files(tmp_path / "old.pgn")
+    page["start"].click()
+    page.wait_for("The game ended 0-1")
+    expect(page["turning-points"]).to_contain_text("2. Ba6")
+    game = page.download()
+    assert (game.headers["White"], game.headers["Result"], game.end().ply()) == ("Hübner", "0-1", 3)
+
+
+def test_a_second_tab_follows_the_game(browser, address):
+    with browser.new_context() as context:
+        first, second = (Page(context.new_page(), address) for _ in range(2))
+        first.play("e4")
+        expect(second["board"]).to_have_attribute("data-fen", first.board.fen())
+
+
 def test_names_stay_text(page):
     name = "<img src=x onerror=alert(1)>"
     page.start(pgn(f"1. e4 {{{name}}} e5 *", White=name))

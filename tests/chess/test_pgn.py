@@ -1,5 +1,6 @@
 """PGN as it is really written, against python-chess where that reads it well."""
 
+import bz2
 import gzip
 import io
 import logging
@@ -73,6 +74,7 @@ SAVED = {
     "small letters in tags": TWO.replace("[White", "[white").encode(),
     "comments": TWO.replace("2. g4", "; so\n2.g4?? $4 {[%eval #-1]} (2. e4 {)} (2. d4))").encode(),
     "long notation": TWO.replace(FOOLS_MATE, "1. f2-f3 e7e5 2. g2-g4 Qd8-h4# 0-1").encode(),
+    "hard spaces": TWO.replace(". ", ".\xa0").replace(" e5", "\xa0e5").encode(),
     "gzip": gzip.compress(TWO.encode()),
     "joined zstd": b"".join(pa.compress(x.encode(), "zstd", True) for x in (TWO[:70], TWO[70:])),
 }
@@ -85,9 +87,28 @@ def test_a_file_as_people_save_it_gives_the_clean_files_games(tmp_path, way):
     assert found == [("Test", "Réti", "B", MATE), ("Test", "C", "D", MATE)]
 
 
-def test_castling_with_zeros_may_touch_its_number():
-    text = pgn("20.0-0 20...0-0-0 *", FEN="r3k3/8/8/8/8/8/8/4K2R w Kq - 0 20")
+@pytest.mark.parametrize("moves", ["20.0-0 20...0-0-0 *", "20. 0\u20130 O\u2013O\u2013O *"])
+def test_castling_as_it_is_printed(moves):
+    text = pgn(moves, FEN="r3k3/8/8/8/8/8/8/4K2R w Kq - 0 20")
     assert read_pgn(text.encode()).games["moves"].to_pylist() == [["e1g1", "e8c8"]]
+
+
+@pytest.mark.parametrize(
+    "bad", ["1. e4 e4 0-1\n\n", "A title\n", '[White "a"]\n\n1. e4 {oops e5 1-0\n\n[White "b"]\n']
+)
+def test_a_bad_game_costs_no_neighbour_without_the_usual_tags(bad):
+    games, skipped, _ = read_pgn(f"1. e4 1-0\n\n{bad}1. d4 {{c}} 1-0\n1. c4 1-0".encode())
+    assert (games["moves"].to_pylist(), len(skipped)) == ([["e2e4"], ["d2d4"], ["c2c4"]], 1)
+
+
+def test_a_file_that_stops_in_a_game_is_noted():
+    (note,) = read_pgn(pgn("1. e4 e5 2. Nf3", Result="1-0").encode()).mended
+    assert "cut short" in note.detail
+
+
+def test_an_archive_is_to_be_unpacked(tmp_path):
+    with pytest.raises(rackmill.RackmillError, match="unpack"):
+        imported(tmp_path, bz2.compress(pgn().encode()), "games.pgn.bz2")
 
 
 def test_a_row_has_the_ratings_clocks_and_speed(tmp_path):

@@ -116,7 +116,7 @@ def test_two_ranks_train_as_one_does(club, tmp_path):
 
 
 def test_analyze_reads_fens_and_lists_every_legal_move(net):
-    lines = f"{MAY_CAPTURE}\n\nstartpos moves e4 e6 e5 f5\n"
+    lines = f"{MAY_CAPTURE}\n\nposition startpos moves e4 e6 e5 f5\n"
     output = run("analyze", "-", "--model", net, "--elo", 2100, "--json", input=lines).stdout
     first, second = map(json.loads, output.splitlines())
     assert (first["moves"][0]["move"], first["moves"][0]["san"]) == ("e4d5", "exd5")
@@ -151,6 +151,10 @@ def test_a_net_is_not_graded_on_games_that_it_has_seen(club_pgn, net, tmp_path):
     rackmill.import_games(club_pgn, tmp_path / "other", min_plies=5, local=True)
     with pytest.raises(rackmill.RackmillError, match=r"was trained on club\.pgn"):
         rackmill.grade(f"net:{net}", tmp_path / "other", local=True)
+    (tmp_path / "edited.pgn").write_text("\n" + club_pgn.read_text())
+    rackmill.import_games(tmp_path / "edited.pgn", tmp_path / "edited", local=True)
+    with pytest.warns(UserWarning, match="trained on another dataset"):
+        rackmill.grade(f"net:{net}", tmp_path / "edited", local=True)
 
 
 def test_the_demo_goes_from_a_pgn_to_a_report(club_pgn, tmp_path):

@@ -84,6 +84,7 @@ def test_a_games_review_finds_the_blunder(blundering, setup):
     first, second = review.final_scores
     last_mover_won = (first > second) == (len(review.turns) % 2 == 1)
     assert review.turns[-1].win == last_mover_won
+    assert (review.turns[0].proved, review.turns[-1].proved) == (None, True)
 
 
 def test_a_gcg_is_reviewed_as_text_json_and_a_page(blundering, tmp_path):

@@ -92,6 +92,7 @@ def test_its_run_needs_the_same_model_again(trained, pristine_dataset, tmp_path)
         (lambda out: {"reply_tiles": out["reply_tiles"]}, "must give 'wdl'"),
         (lambda out: out | {"reply_tiles": out["wdl"][:, :1]}, "Wrong.losses gave 'reply_tiles'"),
         (lambda out: out | {"wdl": out["wdl"].detach()}, "does not depend on any parameter"),
+        (lambda out: out | {"wdl": out["wdl"] * torch.nan}, "'wdl' is not finite"),
         (lambda out: out["nothing"], r"Wrong raised KeyError at test_own_models.py, line \d+"),
     ],
 )
@@ -161,3 +162,19 @@ def test_a_program_with_another_interface_is_named(tmp_path, options, forward, c
     player = save_program(tmp_path / "own.pt2", forward, **options)
     with pytest.raises(rackmill.RackmillError, match=rf"own\.pt2 .*{cause}"):
         rackmill.match(player, "hasty", 1, local=True)
+
+
+def test_a_misspelt_head_is_named(pristine_dataset, tmp_path):
+    class Misspelt(Small):
+        def losses(self, outputs, batch):
+            return {}
+
+    with pytest.raises(rackmill.RackmillError, match="no loss for 'reply_tiles'"):
+        train(pristine_dataset, tmp_path, Misspelt())
+
+
+def test_a_teacher_must_give_chances_in_a_file(trained, pristine_dataset, tmp_path):
+    save_program(tmp_path / "big.pt2", lambda *x: (9 + value_of(*x), value_of(*x)))
+    for teacher, cause in ((tmp_path / "big.pt2", "-1 to 1"), (trained.path, "export it")):
+        with pytest.raises(rackmill.RackmillError, match=cause):
+            train(pristine_dataset, tmp_path / "run", Small(), teacher=teacher)

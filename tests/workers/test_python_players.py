@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -114,7 +115,7 @@ def test_the_command_takes_a_player_from_a_file(dataset, tmp_path):
     player = "hasty:until=40,then=python:mine.py:top"
     job = "match", player, "hasty", "--pairs", 2, "--local", "--out", "m", "--json"
     result = json.loads(run(*job, cwd=tmp_path).stdout)
-    assert (result["spread"], result["players"][0]) == (0, "hasty:until=40,then=python:top")
+    assert (result["spread"], result["players"][0]) == (0, "hasty:until=40,then=python:mine.top")
     run("match", "--out", "m", "--pairs", 3, "--local", cwd=tmp_path)
     assert "no function named tpo" in refusal(
         "match", "python:mine.py:tpo", *job[2:6], cwd=tmp_path
@@ -152,3 +153,12 @@ def test_a_player_that_fails_is_named_and_finished_games_are_kept(tmp_path, answ
     assert rackmill.info(tmp_path).games == 4
     player.mended = True
     assert rackmill.generate(tmp_path, 8, **options).games == 8
+
+
+def test_the_players_of_a_sweep_do_not_share_a_folder(tmp_path):
+    def nth(positions, rank):
+        return [position.moves(rank)[-1] for position in positions]
+
+    rackmill.match(partial(nth, rank=1), "hasty", 1, out=tmp_path, local=True)
+    with pytest.raises(rackmill.RackmillError, match="nth-1"):
+        rackmill.match(partial(nth, rank=9), "hasty", 2, out=tmp_path, local=True)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.chess.board import Board
-from engine.chess.players import NetPlayer, Player, UciPlayer
+from engine.chess.players import NetPlayer, Player, RandomPlayer, UciPlayer
 from workers.chess.nets import forecasts, open_net
 from workers.chess.uci_engines import UciEngine
 from workers.nets.model import JudgeSource
@@ -57,6 +57,10 @@ def chooser_of(player: Player, judge: Any, forgets: bool = False) -> Iterator[Ch
             yield lambda boards, _: list(map(best_move, boards))
     else:
         yield lambda boards, _: [evenly(board.legal_moves) for board in boards]
+
+
+def temperature_of(player: Player) -> float:
+    return player.temperature if isinstance(player, NetPlayer) else isinstance(player, RandomPlayer)
 
 
 def evenly(moves: Sequence[str]) -> dict[str, float]:

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from engine.chess.board import Board
 from engine.chess.features import MOVE_FEATURES, Conditions, board_features
 from engine.chess.players import USUAL_ELO, NetPlayer, Player, read_player
-from engine.chess.stored_games import RESULTS as WHITES_RESULTS
+from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError
 from engine.hashing import mixed_key
 from schemas.chess.games import GAMES
 from schemas.chess.results import RESULTS
 from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
-from workers.chess.choosers import chooser_of, evenly, sampled
+from workers.chess.choosers import chooser_of, evenly, sampled, temperature_of
 
 _MAX_OPENING_PLIES = 20
 _SOUND = MOVE_FEATURES.index("safest")
@@ -70,15 +70,10 @@ class ShardPlayer:
                 for side, choose in enumerate(choosers):
                     if turns := [number for number in live if sides[number] == side]:
                         told = [self._conditions(side)] * len(turns)
-                        for number, chances in zip(
-                            turns, choose([live[n] for n in turns], told), strict=True
-                        ):
-                            self._play(
-                                number,
-                                live[number],
-                                chances,
-                                getattr(self._players[side], "temperature", 1),
-                            )
+                        chances = choose([live[number] for number in turns], told)
+                        temperature = temperature_of(self._players[side])
+                        for number, each in zip(turns, chances, strict=True):
+                            self._play(number, live[number], each, temperature)
         rows = pa.Table.from_pylist([self._row(*game) for game in boards.items()], _PLAYED)
         return GAMES.numbered(self._manifest, shard, rows)
 

@@ -38,20 +38,24 @@ class ReadPiece(NamedTuple):
     mended: ImportTally
 
 
-def read_piece(filters: Mapping[str, Any], piece: Piece) -> ReadPiece:
-    def tally(notes: list[Note]) -> ImportTally:
-        counted = ImportTally()
-        for cause, detail, line in notes:
-            counted.add(cause, f"{piece.file}, line {piece.block.first_line + line}: {detail}")
-        return counted
+@dataclass(frozen=True)
+class PieceReader:
+    filters: Mapping[str, Any]
 
-    games, skipped, mended = read_pgn(piece.block.text)
-    found = ReadPiece(_filtered(games, filters), tally(skipped), tally(mended))
-    if left_out := len(games) - len(found.games):
-        found.skipped.counts[FILTERED] += left_out
-    if piece.damage:
-        found.skipped.add(DAMAGED, piece.damage)
-    return found
+    def __call__(self, piece: Piece) -> ReadPiece:
+        def tally(notes: list[Note]) -> ImportTally:
+            counted = ImportTally()
+            for cause, detail, line in notes:
+                counted.add(cause, f"{piece.file}, line {piece.block.first_line + line}: {detail}")
+            return counted
+
+        games, skipped, mended = read_pgn(piece.block.text)
+        found = ReadPiece(_filtered(games, self.filters), tally(skipped), tally(mended))
+        if left_out := len(games) - len(found.games):
+            found.skipped.counts[FILTERED] += left_out
+        if piece.damage:
+            found.skipped.add(DAMAGED, piece.damage)
+        return found
 
 
 def _filtered(games: pa.Table, filters: Mapping[str, Any]) -> pa.Table:

@@ -17,7 +17,7 @@ from typing import NamedTuple, Self
 
 from engine.chess.board import Board
 from engine.chess.players import UciPlayer
-from engine.errors import InputError
+from engine.errors import InputError, check_range
 
 CENTIPAWNS_A_LOGIT = 272  # as Lichess turns a score into a chance
 _MATE = 10_000  # in centipawns, less the moves that it takes
@@ -42,6 +42,16 @@ def _die_with_this_thread() -> None:
         _PRCTL(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
 
 
+def _check_setting(name: str, value: str, declaration: str) -> None:
+    """Engines ignore a value that they cannot take, and say nothing."""
+    if " type check" in declaration and value not in ("true", "false"):
+        raise InputError(f"{name} must be true or false, not '{value}'")
+    if span := re.search(r" min (-?\d+) max (-?\d+)", declaration):
+        if not re.fullmatch(r"-?[0-9]{1,18}", value):
+            raise InputError(f"{name} must be a whole number, not '{value}'")
+        check_range(name, int(value), int(span[1]), int(span[2]))
+
+
 class UciEngine:
     """The program runs inside a `with` block, and cannot outlive the thread that entered it."""
 
@@ -59,7 +69,7 @@ class UciEngine:
                 [program],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.STDOUT,
                 start_new_session=True,  # so that what a script starts can be ended with it
                 preexec_fn=_die_with_this_thread,
             )
@@ -109,12 +119,16 @@ class UciEngine:
     def _greet(self) -> None:
         self._send("uci")
         listed = (re.match(r"option name (.+?) type", line) for line in self._lines_until("uciok"))
-        known = {found[1].lower(): found[1] for found in listed if found}
-        for name, value in self._player.options:
-            if name.lower() not in known:
-                choices = ", ".join(["depth", "nodes", "timeout", *known.values()])
-                raise InputError(f"{self._name} has no option '{name}'; choose from {choices}")
-            self._send(f"setoption name {known[name.lower()]} value {value}")
+        known = {found[1].lower(): found for found in listed if found}
+        asked = {name.lower(): value for name, value in self._player.options}
+        if "uci_elo" in asked and "uci_limitstrength" in known:
+            asked.setdefault("uci_limitstrength", "true")  # or the rating would be ignored
+        for key, value in asked.items():
+            if key not in known:
+                choices = ", ".join(["depth", "nodes", "timeout", *(x[1] for x in known.values())])
+                raise InputError(f"{self._name} has no option '{key}'; choose from {choices}")
+            _check_setting(known[key][1], value, declaration=known[key].string)
+            self._send(f"setoption name {known[key][1]} value {value}")
         self.forget()
 
     def _send(self, *commands: str) -> None:
@@ -132,11 +146,12 @@ class UciEngine:
 
     def _lines_until(self, word: str) -> Iterator[str]:
         """Yields its lines, up to and including the one that begins with `word`."""
-        deadline = time.monotonic() + self._player.timeout
+        deadline, last = time.monotonic() + self._player.timeout, ""
         with suppress(Empty):
             while (left := deadline - time.monotonic()) > 0:
                 if (line := self._lines.get(timeout=left)) is None:
-                    raise InputError(f"{self._name} ended before it said '{word}'")
+                    raise InputError(f"{self._name} ended before it said '{word}'{last}")
+                last = f"; its last words were {line[:200]!r}" if line else last
                 yield line
                 if line.split()[:1] == [word]:
                     return

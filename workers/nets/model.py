@@ -16,6 +16,12 @@ from schemas.model import Arrays, NetFile, NetInterface
 Judge = Callable[[Arrays], Arrays]
 
 
+def check_value(net: str, value: float) -> None:
+    """Play only compares a net's values, but teaching and reviewing read them as chances."""
+    if abs(value) > 1.01:
+        raise InputError(f"{net} gave the value {value:.3g}; make it P(win) - P(loss), -1 to 1")
+
+
 class JudgeSource(Protocol):
     """Whatever decides a player's moves outside the core. It is sent to the workers."""
 
@@ -79,7 +85,14 @@ class Model(ABC):
 
     def teaching(self, has_gpu: bool) -> Judge:
         """ONNX Runtime's usual build has no CUDA, so on a GPU a teacher uses what it can."""
-        return self.evaluator(None if has_gpu else False)
+        judge = self.evaluator(None if has_gpu else False)
+
+        def teach(packed: Arrays) -> Arrays:
+            outputs = judge(packed)
+            check_value(self.name, float(np.abs(outputs[0]).max()))
+            return outputs
+
+        return teach
 
     def _checked(self, name: str, output: NDArray[Any], rows: int) -> NDArray[np.float32]:
         shape = (rows, *self.interface.output_shapes.get(name, ()))

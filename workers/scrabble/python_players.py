@@ -38,7 +38,7 @@ class PythonChooser:
             raise InputError(f"{file} raised {described(error)}") from error
         if not callable(function):
             raise InputError(f"{file} has no function named {name}")
-        return cls(name, UsersCode(function))
+        return cls(_plain(f"{Path(file).with_suffix('')}.{name}"), UsersCode(function))
 
     def evaluator(self, on_gpu: bool | None = None) -> Chooser:
         turn, per_thread = threading.Lock(), threading.local()
@@ -68,6 +68,11 @@ class PythonChooser:
         return moves
 
 
+def _plain(name: str) -> str:
+    """Leaves nothing that has a meaning in a spec."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")
+
+
 def as_specs(
     players: Mapping[str, object],
 ) -> tuple[dict[str, str], dict[str, PythonChooser]]:
@@ -75,7 +80,7 @@ def as_specs(
     specs, functions = {}, {}
     for role, player in players.items():
         if callable(player):
-            name = re.sub(r"[^\w.-]+", "-", (code := UsersCode(player)).name)
+            name = _plain((code := UsersCode(player)).name)
             functions[key := f"{name}@{role}"] = PythonChooser(name, code)
             player = f"{PythonPlayer.NAME}:{key}"
         specs[role] = str(player)

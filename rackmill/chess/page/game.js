@@ -15,8 +15,9 @@ export async function ask(path, fields = {}) {
 
 export class Game {
     // `position` is the server's description of the moves. `comments` has one by ply for your moves.
-    constructor(position, {colour, elo, names, resigned = false, flipped = false, comments = {}}) {
-        Object.assign(this, {position, colour, elo, names, resigned, flipped, comments})
+    // `recorded` is the result of a finished game that was opened from PGN.
+    constructor(position, {colour, elo, names, recorded = "", resigned = false, flipped = false, comments = {}}) {
+        Object.assign(this, {position, colour, elo, names, recorded, resigned, flipped, comments})
     }
 
     static async restore() {
@@ -31,9 +32,10 @@ export class Game {
     }
 
     get plies() { return this.position.moves.length }
-    get isOver() { return this.resigned || Boolean(this.position.ending) }
+    get isOver() { return this.wasStopped || Boolean(this.position.ending) }
+    get wasStopped() { return this.resigned || (Boolean(this.recorded) && !this.position.ending) }
     get isYourTurn() { return !this.isOver && this.isYours(this.plies) }
-    get result() { return this.resigned ? (this.colour === "w" ? "0-1" : "1-0") : this.position.result }
+    get result() { return this.resigned ? (this.colour === "w" ? "0-1" : "1-0") : this.recorded || this.position.result }
     get yourPlies() { return [...this.position.moves.keys()].filter(ply => this.isYours(ply)) }
 
     isYours(ply) { return this.position.fens[ply].split(" ")[1] === this.colour }
@@ -57,9 +59,9 @@ export class Game {
     }
 
     async takeBack() {
-        const plies = this.resigned ? this.plies : this.yourPlies.at(-1)
+        const plies = this.wasStopped ? this.plies : this.yourPlies.at(-1)
         this.position = await ask("position", this.request(plies))
-        this.resigned = false
+        Object.assign(this, {resigned: false, recorded: ""})
         this.comments = Object.fromEntries(Object.entries(this.comments).filter(([ply]) => ply < plies))
     }
 

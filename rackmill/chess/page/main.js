@@ -59,6 +59,7 @@ async function comment() {
 
 function status() {
     if (game.resigned) return "You resigned"
+    if (game.wasStopped) return `The game ended ${game.result}`
     if (!game.isOver) return game.isYourTurn ? "Your move" : "Their move"
     if (game.result === "1/2-1/2") return `Drawn by ${game.position.ending}`
     return game.isYours(game.plies) ? "You lost by checkmate" : "You won by checkmate"
@@ -83,7 +84,7 @@ function show(plies) {
     $("first").disabled = $("previous").disabled = shown === 0
     $("next").disabled = $("last").disabled = isLatest
     $("resign").disabled = game.isOver
-    $("take-back").disabled = !game.resigned && !game.yourPlies.length
+    $("take-back").disabled = !game.wasStopped && !game.yourPlies.length
     $("comment").replaceChildren(...commentOn(game, yours))
     $("graph").replaceChildren(...graph(game, shown))
     $("review").hidden = !game.isOver
@@ -101,12 +102,15 @@ function showMoves() {
     $("moves").scrollTop = (buttons[shown - 1]?.offsetTop ?? 0) - $("moves").clientHeight / 2
 }
 
-async function newGame(text, colour, elo) {
-    if (new Blob([text]).size > about.most_bytes) throw tooLarge()
-    const position = await (text.trim() ? ask("open", {text}) : ask("position", {moves: []}))
+// `source` is text or a file.
+async function newGame(source, colour, elo) {
+    if (new Blob([source]).size > about.most_bytes) throw tooLarge()
+    const is_file = source instanceof Blob
+    const text = is_file ? Array.from(new Uint8Array(await source.arrayBuffer()), byte => String.fromCharCode(byte)).join("") : source
+    const position = await (is_file || text.trim() ? ask("open", {text, is_file}) : ask("position", {moves: []}))
     const usual = ["You", `${about.net}, rated ${elo}`]
     const names = (colour === "w" ? usual : usual.reverse()).map((name, side) => position.names?.[side] ?? name)
-    return new Game(position, {colour, elo, names})
+    return new Game(position, {colour, elo, names, recorded: position.recorded})
 }
 
 function tooLarge() {
@@ -122,7 +126,7 @@ $("typing").onsubmit = event => {
         if ($("typed").value === typed) $("typed").value = ""
     })
 }
-$("take-back").onclick = () => act(() => game.resigned || game.yourPlies.length ? game.takeBack() : null)
+$("take-back").onclick = () => act(() => game.wasStopped || game.yourPlies.length ? game.takeBack() : null)
 $("resign").onclick = () => act(() => game.resigned ||= !game.isOver)
 $("flip").onclick = () => {
     game.flipped = !game.flipped
@@ -142,6 +146,12 @@ document.onkeydown = ({key, target}) => {
     if (!target.closest("input, dialog")) $({ArrowLeft: "previous", ArrowRight: "next"}[key])?.click()
 }
 
+// This tab follows a game that another is playing, or it would save an old one over it.
+window.onstorage = async () => {
+    game = await Game.restore() ?? game
+    show(game.plies)
+}
+
 $("elo").oninput = () => $("elo-shown").value = $("elo").value
 $("new").onclick = () => {
     $("elo-shown").value = $("elo").value = game.elo
@@ -154,9 +164,8 @@ $("setup-form").onsubmit = async event => {
     event.preventDefault()
     const chosen = event.target.elements.colour.value, [file] = $("file").files
     try {
-        if (file?.size > about.most_bytes) throw tooLarge()
         const colour = chosen === "random" ? "wb"[Math.floor(2 * Math.random())] : chosen
-        const started = await newGame(file ? await file.text() : $("source").value, colour, Number($("elo").value))
+        const started = await newGame(file ?? $("source").value, colour, Number($("elo").value))
         await act(() => game = started)
         $("setup").close()
     } catch (error) {

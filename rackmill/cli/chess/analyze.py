@@ -1,5 +1,6 @@
 """`analyze`, for positions of chess."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,10 @@ from rackmill.cli.flags import echo_json
 
 
 def is_fen(line: str) -> bool:
-    return line.split()[0].count("/") == 7 or line.split()[0] == "startpos"
+    """A damaged one counts too, so that the complaint is about chess."""
+    return bool(
+        re.match(r"(position|fen|startpos)\b|\S*/\S* [wb]( |$)|([^/\s]+/){7}[^/\s]+( |$)", line)
+    )
 
 
 def analyze_fens(
@@ -24,7 +28,7 @@ def analyze_fens(
 
     analyzer = rackmill.ChessAnalyzer(**given(model=options.pop("model")))
     for number, line in lines:
-        fen, _, moves = line.partition(" moves ")
+        fen, _, moves = re.sub(r"^(position\s+)?(fen\s+)?", "", line).partition(" moves")
         try:
             found = analyzer.analyze(
                 START_FEN if fen.strip() == "startpos" else fen,

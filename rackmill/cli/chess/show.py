@@ -21,8 +21,7 @@ def show_chess(dataset: Dataset, game: pa.Table, turn: int | None, pgn: bool, fe
     if pgn:
         return click.echo(text.encode(), nl=False)
     board = whole.before(plies if turn is None else turn)
-    for rank, row in zip(range(8, 0, -1), board.fen.split()[0].split("/"), strict=True):
-        squares = "".join("." * int(each) if each.isdigit() else each for each in row)
+    for rank, squares in zip(range(8, 0, -1), board.diagram, strict=True):
         click.echo(f"{rank}  {' '.join(squares)}")
     safe = "".join(each if each.isprintable() or each == "\n" else " " for each in text)
     return click.echo(f"   a b c d e f g h\n\n{board.fen}\n\n{safe.rstrip()}")

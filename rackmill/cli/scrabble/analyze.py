@@ -113,6 +113,8 @@ def _analyzer_for(lexicon_name: str, setup: dict[str, Any]) -> "rackmill.Analyze
 
 
 def _review(source: str, game: int, out: str | None, as_json: bool, given: dict[str, Any]) -> None:
+    from rackmill.scrabble.reviewing import verdict_cells
+
     searches, own = (
         {each.name for each in declared(kind)} for kind in (AnalysisOptions, GameAnalysis)
     )
@@ -127,17 +129,16 @@ def _review(source: str, game: int, out: str | None, as_json: bool, given: dict[
         click.echo(f"analyze: the page is {rackmill.report(review, out)}", err=True)
     if as_json:
         return echo_json(review)
-    click.echo(f"{'turn':>4}  {'player':<14}{'played':<22}{'best':<22}{'win %':>7}{'lost':>7}")
+    click.echo(f"{'turn':>4}  {'player':<14}{'played':<22}{'best':<22}{'win %':>7}{'lost':>8}")
     for each in review.turns:
-        best = "(not recorded)" if each.best is None else each.best * (each.best != each.played)
-        figures = "" if each.win is None else f"{100 * each.win:>7.1f}"
-        figures += f"{100 * each.win_lost:>7.1f}" if each.win_lost else ""
+        best, win, lost = verdict_cells(each)
+        figures = f"{win:>7}{lost:>8}"
         player = each.player[:13]
         click.echo(f"{each.turn:>4}  {player:<14}{each.played:<22}{best:<22}{figures}".rstrip())
-    for player, score, lost in zip(
+    for player, score, total in zip(
         review.players, review.final_scores, review.win_lost, strict=True
     ):
-        click.echo(f"{player}: {score} points, {100 * lost:.1f} win points lost")
+        click.echo(f"{player}: {score} points, {100 * total:.1f} win points lost")
     return click.echo(f"Judged by {review.method}.")
 
 

@@ -95,20 +95,28 @@ class OwnObjective(BoardObjective):
 
 def shape_of(given: UsersCode, batch: Batch) -> Shape:
     """Tries the model on a batch, to find its heads and the parameters that they all share."""
-    net = OwnNet(given).eval()
+    net = OwnNet(given)
     try:
-        outputs = net(batch.board(), batch.scalars)
+        net.train()(batch.board(), batch.scalars)
+        outputs = net.eval()(batch.board(), batch.scalars)
         own = net.own_losses(outputs, batch)
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"the model {given.name} raised {described(error)}") from error
-    for head in own.keys() & {TEACHER_HEAD, RANKING_HEAD}:
-        raise InputError(f"the head '{head}' is Rackmill's own; rename it in {given.name}.losses")
+    if taken := own.keys() & {TEACHER_HEAD, RANKING_HEAD}:
+        raise InputError(f"the head '{min(taken)}' is Rackmill's; rename it in {given.name}.losses")
+    if not own and (unknown := outputs.keys() - _AXES.keys()):
+        raise InputError(
+            f"{given.name} has no loss for '{min(unknown)}'; give it one in a method losses, "
+            f"or name it one of {', '.join(_AXES)}"
+        )
     losses = row_losses(outputs, batch) | own
     trained = {name: each for name, each in net.model.named_parameters() if each.requires_grad}
     reached = []
     for head, loss in losses.items():
+        if not loss.isfinite().all():
+            raise InputError(f"{given.name}'s '{head}' is not finite, before any training")
         if not loss.requires_grad:
             raise InputError(f"{given.name}'s '{head}' does not depend on any parameter")
         found = torch.autograd.grad(loss.sum(), [*trained.values()], None, True, allow_unused=True)

@@ -4,6 +4,7 @@ namespace rackmill::chess {
 namespace {
 
 constexpr std::string_view kCapitals = "PNBRQK", kSmallLetters = "pnbrqk";
+constexpr std::string_view kDashes = "-\u2013";
 
 Kind kind_named(char letter, std::string_view letters) {
   for (int kind = 0; kind < kKinds; ++kind) {
@@ -34,8 +35,9 @@ Kind take_promotion(std::string_view& text) {
 std::optional<Move> read_castling(const Position& position, std::string_view text) {
   int castles = 0;
   for (char letter : text) {
-    if (letter != '-' && letter != 'O' && letter != 'o' && letter != '0') return std::nullopt;
-    castles += letter != '-';
+    const bool is_round = letter == 'O' || letter == 'o' || letter == '0';
+    if (!is_round && kDashes.find(letter) == text.npos) return std::nullopt;
+    castles += is_round;
   }
   if (castles != 2 && castles != 3) return std::nullopt;
   const int from = position.mover == kWhite ? 4 : 60;

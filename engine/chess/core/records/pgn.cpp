@@ -29,6 +29,10 @@ bool equals_in_any_case(std::string_view text, std::string_view lower) {
   return std::ranges::equal(text, lower, [](char a, char b) { return (a | 0x20) == b; });
 }
 
+constexpr bool is_castling_in_zeros(std::string_view word) {
+  return word.starts_with("0-0") || word.starts_with("0\u20130");
+}
+
 // Returns an empty string if the word is no result.
 std::string_view result_in(std::string_view word) {
   if (word == kWhiteWins || word == "1:0" || word == "1\u20130") return kWhiteWins;
@@ -71,6 +75,10 @@ class Reader {
  private:
   char next() const { return at_ < text_.size() ? text_[at_] : '\0'; }
   bool at_line_start() const { return at_ == 0 || is_line_end(text_[at_ - 1]); }
+  bool at_hard_space() const { return next() == '\xc2' && text_.substr(at_, 2) == "\u00a0"; }
+  bool at_first_move() const {
+    return text_.substr(at_, 2) == "1." && text_.substr(at_, 3) != "1..";
+  }
   size_t line_end(size_t from) const {
     return std::find_if(text_.begin() + from, text_.end(), is_line_end) - text_.begin();
   }
@@ -98,6 +106,8 @@ class Reader {
         at_ = line_end(at_);
       } else if (is_space(next())) {
         lines += text_[at_++] == '\n';
+      } else if (at_hard_space()) {
+        at_ += 2;
       } else {
         break;
       }
@@ -116,7 +126,9 @@ class Reader {
     const std::string_view rest = text_.substr(at_, kMaxGameBytes);
     for (size_t at = 0; at < rest.size(); ++at) {
       if (rest[at] == '}') return at_ + at;
-      if (is_line_end(rest[at]) && rest.substr(at + 1).starts_with("[Event ")) break;
+      if (!is_line_end(rest[at]) || !is_tag_at(at_ + at + 1)) continue;
+      const bool follows_gap = rest[at - 1] == '\n' || rest.substr(0, at).ends_with("\n\r");
+      if (follows_gap || rest.substr(at + 1).starts_with("[Event ")) break;
     }
     return kNowhere;
   }
@@ -135,8 +147,9 @@ class Reader {
       at_ = line_end(at_);
       is_past_tags_ = skip_space() > 1 || next() != '[';
     }
-    while ((at_ = std::min(text_.find('[', at_), text_.size())) < text_.size() && !is_tag_at(at_)) {
-      ++at_;
+    const bool has_tags = text_[start_] == '[';
+    for (; at_ < text_.size() && !is_tag_at(at_); ++at_) {
+      if (!has_tags && at_line_start() && at_first_move()) break;
     }
   }
 
@@ -211,8 +224,7 @@ class Reader {
     int depth = 0;
     for (int lines = skip_space(); at_ < text_.size() && !is_tag_at(at_); lines = skip_space()) {
       // A game that has no tags may follow one that has no result.
-      if (lines > 1 && depth == 0 && moves_.size() > 1 && text_.substr(at_).starts_with("1."))
-        break;
+      if (lines > 1 && depth == 0 && moves_.size() > 1 && at_first_move()) break;
       if (at_ - start_ > kMaxGameBytes) throw RecordError(kPastALimit, "it is longer than 1 MB");
       if (next() == '{') {
         const float clock = clock_in(take_comment());
@@ -233,20 +245,21 @@ class Reader {
 
   std::string_view take_word() {
     const size_t start = at_++;
-    while (at_ < text_.size() && !ends_word(text_[at_]) && text_[start] != '*') ++at_;
+    while (at_ < text_.size() && !ends_word(next()) && !at_hard_space() && text_[start] != '*')
+      ++at_;
     return text_.substr(start, at_ - start);
   }
 
   // A word is a move, its number, both, or a comment on it such as $1, !? or +-.
   void read_word(std::string_view word) {
-    while (!word.empty() && !word.starts_with("0-0") && (is_digit(word[0]) || word[0] == '.')) {
+    while (!word.empty() && !is_castling_in_zeros(word) && (is_digit(word[0]) || word[0] == '.')) {
       word.remove_prefix(1);
     }
     if (word.starts_with("\u2026")) word.remove_prefix(3);
     if (word == "--" || word == "Z0" || word == "@@@@") {
       throw RecordError("a null move", "one side passes");
     }
-    const bool may_be_move = word.starts_with("0-0") || std::ranges::any_of(word, is_letter);
+    const bool may_be_move = is_castling_in_zeros(word) || std::ranges::any_of(word, is_letter);
     if (!may_be_move || word == "e.p." || word == "N") return;
     if (std::ssize(moves_) == kMaxPlies) throw RecordError(kPastALimit, "it has too many moves");
     moves_.push_back(read_move(position_, word));
@@ -267,6 +280,9 @@ class Reader {
       result = by_board;
     } else if (!ending.empty() && ending != kOpen && ending != result) {
       throw RecordError("two results", "its tag and its moves give different ones");
+    } else if (ending.empty() && result != kOpen && at_ == text_.size() && !moves_.empty()) {
+      games_.mended.push_back(
+          {"moves that no result follows", "the file may be cut short", line_of_game()});
     }
     tags_[tag("result")] = result;
   }
