@@ -90,9 +90,9 @@ def test_labels_record_their_net_and_go_on_with_no_other(dataset, builtin, tmp_p
     labelled(dataset, "plain", 2)
     labelled(dataset, "outside", 2, model=transformer)
     for name, options, cause in [
-        ("sim", {"model": STARTER}, "made with model native:"),
+        ("sim", {"model": STARTER}, r"made with model .*mine\.rmnet \(\w{8}\), not starter"),
         ("sim", {"model_use": "play"}, "model-use judge, not play"),
-        ("plain", {"model": transformer}, "model unset, not sha256:"),
+        ("plain", {"model": transformer}, r"model unset, not .*\.onnx \("),
         ("outside", {}, "name it again, as --model"),
         ("new", {"model_use": "judge"}, "--model-use needs --model"),
         ("new", {"model": transformer, "model_use": "judge"}, "use --model-use candidates"),

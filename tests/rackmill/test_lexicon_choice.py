@@ -1,6 +1,7 @@
 """A command takes its lexicon from what it is given."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -62,7 +63,8 @@ def test_turns_are_analyzed_without_reading_the_dataset_again(folder, monkeypatc
     )
     for game, turn in [(0, 1), (0, 2), (5, 0)]:
         found = analyzer.analyze_turn("games", game, turn)
-        assert found == analyzer.analyze(found.cgp)
+        unmarked = [replace(move, played=None) for move in found.moves]
+        assert unmarked == analyzer.analyze(found.cgp).moves
     assert set(names) == {Dataset.FILE}
     before = analyzer.analyze_turn("games", 5, 0)
     rackmill.generate("other", 6, lexicon="games", seed=9, local=True)

@@ -42,9 +42,16 @@ class Page(HTMLParser):
 
 def test_the_shipped_recipes_are_sound():
     native = {"quick", "cpu", "cpu-search", "cpu-selfplay", "starter"}
-    assert set(SHIPPED) == native | {"demo", "speedrun", "macondo-tf", "selfplay", "sim-distill"}
+    chess = {"chess-demo", "chess-lichess", "chess-starter"}
+    assert set(SHIPPED) == native | chess | {
+        "demo",
+        "speedrun",
+        "macondo-tf",
+        "selfplay",
+        "sim-distill",
+    }
     for name in SHIPPED:
-        check_recipe(read_recipe(name, {}))
+        check_recipe(read_recipe(name, {"import.files": "games.pgn"} if name in chess else {}))
     original = read_recipe("macondo-tf", {})
     assert (original["gen"]["games"], original["train"]["steps"]) == (54_000_000, 101_000)
     changed = read_recipe("selfplay", {"extends": "speedrun", "train.steps": "2k"})
@@ -78,7 +85,7 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    assert "one of the recipes cpu, cpu-search, cpu-selfplay, demo" in refusal(
+    assert "chess-starter, cpu, cpu-search, cpu-selfplay, demo" in refusal(
         "run", "dem", "--out", tmp_path
     )
     assert "did you mean 'steps'" in refusal(

@@ -13,7 +13,7 @@ import rackmill
 from engine.errors import StorageError, StoreUnreachableError
 from schemas.stores import s3_store
 from schemas.stores.locations import open_store
-from tests.support.helpers import refusal, rows_of, run
+from tests.support.helpers import refusal, rows_of, run, wait_until
 from tests.support.s3_server import KEY, SECRET, Relay, client, s3_server, settings
 
 
@@ -100,7 +100,9 @@ def test_an_outage_is_waited_out(place, endpoint, monkeypatch):
     relay = Relay(endpoint)
     monkeypatch.setenv("AWS_ENDPOINT_URL", relay.endpoint)
     relay.is_cut.set()
-    threading.Timer(1, relay.is_cut.clear).start()
+    threading.Thread(
+        target=lambda: wait_until(lambda: relay.drops) and relay.is_cut.clear()
+    ).start()
     assert open_store(place).publish("file", b"kept")
     assert relay.drops > 0
 

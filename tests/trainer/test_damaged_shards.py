@@ -22,7 +22,7 @@ SAMPLE = Path(__file__).parents[1] / "samples/imported-v1"
 
 def first_batch(path):
     (batch,) = rackmill.Stream(path, batch_size=16, end_step=1, threads=1)
-    return vars(batch)
+    return batch._present()
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_ranks_together_see_the_batches_of_one(uneven, ranks, batch_size):
 
     shared = zip(*(list(stream(rank=rank, ranks=ranks)) for rank in range(ranks)), strict=True)
     for parts, whole in zip(shared, stream(), strict=True):
-        for field, tensor in vars(whole).items():
+        for field, tensor in whole._present().items():
             assert torch.equal(torch.cat([getattr(part, field) for part in parts]), tensor)
 
 

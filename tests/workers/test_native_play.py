@@ -80,7 +80,7 @@ def test_a_dataset_keeps_its_nets_and_so_resumes_verifies_and_repairs(
     rackmill.generate(whole, 60, **options, **toy_options)
     assert len(list(whole.glob("games/*"))) == 1
     rackmill.generate(out, 40, shard_games=20, **options, **toy_options)
-    with pytest.raises(rackmill.RackmillError, match=r"native:\w{8}\.\.\.,.*toy\.rmnet, not rival"):
+    with pytest.raises(rackmill.RackmillError, match=r"toy\.rmnet \(\w{8}\),top=16, not .*rival"):
         rackmill.generate(out, 60, player=f"net:{rival}", local=True)
     toy_net.unlink()
     rival.unlink()
