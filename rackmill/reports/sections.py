@@ -141,7 +141,8 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
         if not match:
             return ""
         interval = f" ± {100 * match['ci95']:.2f}" if match["ci95"] is not None else ""
-        more = f"over {match['pairs']:,} pairs, spread {match['spread']:+.1f}"
+        spread = "" if match.get("endings") else f", spread {match['spread']:+.1f}"
+        more = f"over {match['pairs']:,} pairs{spread}"
         return f"{match['win_rate']:.2%}{interval} {more}"
 
     def refusal(net: Mapping[str, Any]) -> str:
