@@ -1,7 +1,6 @@
 """The speed and peak memory of an import and of the stream, on a dataset and on a tenth of it."""
 
 import multiprocessing
-import resource
 import shutil
 import tempfile
 import time
@@ -30,7 +29,9 @@ def _import_rate(log: Path, out: Path, assets: Path) -> float:
 
 
 def _with_peak(work: Callable[[], float]) -> tuple[float, float]:
-    return work(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """`ru_maxrss` would count the peak of the process that started this one."""
+    rate, status = work(), Path("/proc/self/status").read_text()
+    return rate, int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def report_with_peak(title: str, work: Callable[[], float]) -> None:
