@@ -7,6 +7,9 @@ INSTALLED := .venv/installed
 CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)
 GAMES := scrabble chess
 
+# The tests start hundreds of processes, and each would otherwise compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test test-slow lint format check-native gpu-figures
 
 install: $(INSTALLED)

@@ -8,6 +8,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from encodings import cp1252
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from engine.errors import InputError
 from engine.input_limits import LONGEST_RECORD_LINE, Limit
 
 CHUNK_BYTES = 64 << 10
+_MOST_CONTROL_CHARACTERS = 1000  # in a chunk of text; one of noise has twice as many
 # A zstd file may begin with a frame to skip, as Lichess's do.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 
@@ -25,7 +27,8 @@ _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4
 def _stray_bytes(error: Any) -> tuple[str, int]:
     """Joined logs and old game records mix Windows-1252 into UTF-8. In UTF-16 it is damage."""
     stray = error.object[error.start : error.end]
-    return stray.decode("cp1252", "replace") if error.encoding == "utf-8" else "\ufffd", error.end
+    text = codecs.charmap_decode(stray, "replace", cp1252.decoding_table)[0]
+    return text if error.encoding == "utf-8" else "\ufffd", error.end
 
 
 codecs.register_error("rackmill", _stray_bytes)
@@ -108,6 +111,10 @@ def text_head(path: Path) -> str:
         return _plain(next(_decoded(_unpacked_blocks(path, lambda _: None)), ""))
     except (OSError, pa.ArrowException):
         return ""
+
+
+def is_binary(head: str) -> bool:
+    return len(re.findall("[\x01-\x08]", head)) > _MOST_CONTROL_CHARACTERS
 
 
 def text_chunks(

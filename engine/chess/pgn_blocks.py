@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 
 def looks_like_pgn(head: str) -> bool:
-    return re.search(r'(?im)^\W*\[(event|white|site|result|fen) +"', head) is not None
+    return re.search(r'(?im)^\W{0,80}\[(event|white|site|result|fen) +"', head) is not None
 
 
 def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:

@@ -17,7 +17,7 @@ from cluster.runner import run_job
 from engine.chess.pgn_blocks import Block, blocks_of
 from engine.chess.time_controls import CORRESPONDENCE, SPEEDS
 from engine.errors import InputError
-from engine.text import DamagedFileError, text_chunks
+from engine.text import DamagedFileError, is_binary, text_chunks, text_head
 from rackmill.options import PgnFilters
 from workers.chess.importing import Piece, PieceReader, ReadPiece
 from workers.import_tally import ImportTally, ShardKeeper
@@ -101,6 +101,8 @@ def _pieces(files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[P
     numbers = count()
     for file in files:
         try:
+            if is_binary(text_head(file)):
+                raise DamagedFileError("it is not text")
             for block in blocks_of(text_chunks(file, on_read, whole_lines=False)):
                 yield Piece(next(numbers), str(file), block)
         except DamagedFileError as error:

@@ -106,6 +106,13 @@ def test_a_file_that_stops_in_a_game_is_noted():
     assert "cut short" in note.detail
 
 
+def test_blank_lines_and_noise_are_refused(tmp_path):
+    with pytest.raises(rackmill.RackmillError, match="no game"):
+        imported(tmp_path, "\n" * 3_000_000)
+    with pytest.raises(rackmill.RackmillError, match="not text"):
+        imported(tmp_path, random.Random(1).randbytes(3_000_000))
+
+
 def test_an_archive_is_to_be_unpacked(tmp_path):
     with pytest.raises(rackmill.RackmillError, match="unpack"):
         imported(tmp_path, bz2.compress(pgn().encode()), "games.pgn.bz2")

@@ -1,10 +1,9 @@
 """Input past a limit, and junk within one, is refused at once and in little memory."""
 
 import gzip
-import os
 import random
 import re
-import resource
+import sys
 
 import pytest
 
@@ -13,7 +12,7 @@ from engine import input_limits
 from engine.errors import InputError
 from engine.input_limits import Limit
 from engine.text import content_lines
-from tests.support.helpers import REPOSITORY, start
+from tests.support.helpers import COMMAND, REPOSITORY, run
 
 MB = 1 << 20
 HEADING = b"playerID,gameID,turn,rack,play,score,totalscore\n"
@@ -30,6 +29,16 @@ READERS = {
     "log": (["import", "FILE", "--out", "out"], HEADING, b"p1,1,2,AT,8G AT,4,4\n"),
     "recipe": (["run", "FILE", "--out", "out", "--local"], b"", b"seed = 1\n"),
 }
+# A small process starts the command, whose peak would otherwise count that of pytest.
+CAPPED = """
+import resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_DATA, (2000 << 20,) * 2)  # it counts untouched pages too
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+status = subprocess.call(sys.argv[1:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(status)
+"""
 CONTENTS = {
     "sound lines": lambda line: line * (MB // len(line)),
     "blank lines": lambda _: b"\n" * MB,
@@ -86,17 +95,12 @@ def test_a_huge_file_is_refused_under_a_cap_on_memory(tmp_path, reader, content,
     with (file := tmp_path / "input.csv").open("wb") as huge:
         huge.writelines([head, *[CONTENTS[content](line)] * megabytes])
 
-    def cap_memory():
-        resource.setrlimit(resource.RLIMIT_DATA, (2000 * MB,) * 2)  # it counts untouched pages too
-
     arguments = (file if each == "FILE" else each for each in job)
-    with start(*arguments, cwd=tmp_path, preexec_fn=cap_memory) as process:
-        complaint = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
+    capped = [sys.executable, "-c", CAPPED, COMMAND]
+    result = run(*arguments, command=capped, cwd=tmp_path, status=2)
     file.unlink()
-    print(
-        f"{reader}, {content}: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss >> 10} MB"
-    )
-    assert (os.waitstatus_to_exitcode(status), "Traceback" in complaint) == (2, False), complaint
-    assert usage.ru_maxrss << 10 < 500 * MB
+    seconds, kilobytes = result.stdout.split()[-2:]
+    print(f"{reader}, {content}: {float(seconds):.1f} s, {int(kilobytes) >> 10} MB")
+    assert "Traceback" not in result.stderr
+    assert int(kilobytes) << 10 < 500 * MB
     assert not list(tmp_path.glob("out*"))

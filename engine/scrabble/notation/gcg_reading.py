@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.input_limits import GCG
 from engine.scrabble.position import RACK_SIZE
-from engine.text import numbered_lines
+from engine.text import is_binary, numbered_lines
 
 _EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
 _FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
@@ -61,7 +61,8 @@ class GcgGame:
 
 
 def is_gcg(text: str) -> bool:
-    return re.search(r"(?im)^\W*(#player1\s|>[^:\n]+:)", text) is not None
+    found = re.search(r"(?im)^\W{0,80}(#player1\s|>[^:\n]+:)", text)
+    return found is not None and not is_binary(text)
 
 
 def read_gcg(data: bytes) -> Iterator[GcgGame]:
