@@ -60,9 +60,10 @@ _KINDS: tuple[type[Player], ...] = RandomPlayer, NetPlayer, UciPlayer
 def read_player(text: str) -> Player:
     if text.strip().lower() == STARTER:
         raise InputError(f"{STARTER} is a net and not a player; write net:{STARTER}")
-    if text.partition(":")[0].strip().lower() not in (kind.NAME for kind in _KINDS):
+    named = text.partition(":")[0].strip().lower()
+    if named not in (kind.NAME for kind in _KINDS):
         raise InputError(f"player '{text}': expected random, net:NET or uci:PROGRAM,depth=N")
-    if not text.lower().lstrip().startswith("uci:"):
+    if named != UciPlayer.NAME:
         return parse_player(text, _KINDS)
     program, *settings = re.split(r",(?=[^,=/]+=)", text)
     pairs = [tuple(part.strip() for part in each.split("=", 1)) for each in settings]

@@ -70,16 +70,10 @@ def import_games(options: ImportOptions) -> Imported:
             importer.read(paths, meter.advance, keeper)
         except _OtherGamesError:
             return _left_as_it_is(keeper.dataset)
-    if not keeper.games and paths[0].suffix.lower() in _ARCHIVES:
-        raise RackmillError(f"unpack {paths[0]} first; only gzip and zstd are read as they are")
-    if not keeper.games:
-        causes = [
-            f"{cause} ({each.examples[0] if each.examples else f'{each.games:,} games'})"
-            for cause, each in _by_cause(importer.skipped).items()
-        ]
-        raise RackmillError(f"no game can be used: {'; '.join(causes) or 'there is none'}")
-    keeper.dataset.layout().ask_for(Request(keeper.games, shard_games))
     skipped, mended = _by_cause(importer.skipped), _by_cause(importer.mended)
+    if not keeper.games:
+        raise RackmillError(_why_no_game(paths[0], skipped))
+    keeper.dataset.layout().ask_for(Request(keeper.games, shard_games))
     return Imported(
         path=keeper.dataset.location, games=keeper.games, skipped=skipped, mended=mended
     )
@@ -146,6 +140,16 @@ def _left_as_it_is(dataset: Dataset) -> Imported:
         raise RackmillError(f"{cause}, and cannot be finished; choose another --out")
     warnings.warn(f"{cause}, and is left as it is; choose another --out for today's", stacklevel=4)
     return Imported(path=dataset.location, games=layout.goal, skipped={})
+
+
+def _why_no_game(first_file: Path, skipped: Mapping[str, Skipped]) -> str:
+    if first_file.suffix.lower() in _ARCHIVES:
+        return f"unpack {first_file} first; only gzip and zstd are read as they are"
+    causes = [
+        f"{cause} ({each.examples[0] if each.examples else f'{each.games:,} games'})"
+        for cause, each in skipped.items()
+    ]
+    return f"no game can be used: {'; '.join(causes) or 'there is none'}"
 
 
 def _by_cause(tally: ImportTally) -> dict[str, Skipped]:

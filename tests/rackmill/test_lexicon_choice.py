@@ -64,7 +64,7 @@ def test_turns_are_analyzed_without_reading_the_dataset_again(folder, monkeypatc
     for game, turn in [(0, 1), (0, 2), (5, 0)]:
         found = analyzer.analyze_turn("games", game, turn)
         unmarked = [replace(move, played=None) for move in found.moves]
-        assert unmarked == analyzer.analyze(found.cgp).moves
+        assert replace(found, moves=unmarked, played=None) == analyzer.analyze(found.cgp)
     assert set(names) == {Dataset.FILE}
     before = analyzer.analyze_turn("games", 5, 0)
     rackmill.generate("other", 6, lexicon="games", seed=9, local=True)

@@ -85,9 +85,8 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    assert "chess-starter, cpu, cpu-search, cpu-selfplay, demo" in refusal(
-        "run", "dem", "--out", tmp_path
-    )
+    listed = "chess-demo, chess-lichess, chess-starter, cpu, cpu-search, cpu-selfplay, demo"
+    assert f"one of the recipes {listed}" in refusal("run", "dem", "--out", tmp_path)
     assert "did you mean 'steps'" in refusal(
         "run", "demo", "--set", "train.step=5", "--out", tmp_path
     )

@@ -60,7 +60,9 @@ def chooser_of(player: Player, judge: Any, forgets: bool = False) -> Iterator[Ch
 
 
 def temperature_of(player: Player) -> float:
-    return player.temperature if isinstance(player, NetPlayer) else isinstance(player, RandomPlayer)
+    if isinstance(player, NetPlayer):
+        return player.temperature
+    return 1.0 if isinstance(player, RandomPlayer) else 0.0
 
 
 def evenly(moves: Sequence[str]) -> dict[str, float]:
