@@ -3,46 +3,81 @@ TORCH ?= torch==2.13.0
 ROUNDS ?= 10
 BUILDS ?= native portable
 BIN := .venv/bin
-INSTALLED := .venv/installed
+PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
+# Python files are used where they lie, and the cores are put beside them.
+EDITABLE := --no-build-isolation --config-settings wheel.cmake=false --editable
+DEMO_LIBRARIES := click filelock numpy pyarrow pydantic rich safetensors tensorboard
 CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)
 GAMES := scrabble chess
 
+# The libraries are installed while the cores compile.
+MAKEFLAGS += --jobs $(shell getconf _NPROCESSORS_ONLN) --no-print-directory
 # The tests start hundreds of processes, and each would otherwise compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-slow lint format check-native gpu-figures
+.PHONY: install dev demo test test-slow lint format check-native gpu-figures
 
-install: $(INSTALLED)
+install: .venv/has-all-libraries build/cores/this-cpu
 
-# Python files are used where they lie. A change to the core builds it again, and its type stub.
-$(INSTALLED): pyproject.toml CMakeLists.txt $(CPP)
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --disable-pip-version-check --editable '.[cluster,dev,nets,play,train]' $(TORCH)
-	$(BIN)/python -m nanobind.stubgen -q -m engine.scrabble._core_portable -O engine/scrabble
-	$(BIN)/python -m nanobind.stubgen -q -m engine.chess._chess_portable -O engine/chess
-	touch $@
+dev: .venv/has-dev-tools build/cores/stubs
 
-demo: install
+demo: .venv/has-demo-libraries build/cores/this-cpu
 	$(BIN)/rackmill run quick --out quick --local
+
+.venv/has-build-tools:
+	@echo "Making .venv"
+	@$(PYTHON) -m venv .venv
+	@$(PIP) 'cmake>=3.18' 'nanobind>=2.9' 'scikit-build-core>=0.10'
+	@touch $@
+
+.venv/has-demo-libraries: .venv/has-build-tools
+	@echo "Installing $(TORCH) $(DEMO_LIBRARIES)"
+	@$(PIP) $(TORCH) $(DEMO_LIBRARIES)
+	@$(PIP) --no-deps $(EDITABLE) .
+	@touch $@
+
+.venv/has-all-libraries: .venv/has-demo-libraries pyproject.toml
+	@echo "Installing Ray, ONNX and the other libraries"
+	@$(PIP) $(EDITABLE) '.[cluster,nets,play,train]' $(TORCH)
+	@touch $@
+
+.venv/has-dev-tools: .venv/has-all-libraries
+	@echo "Installing the tools for tests and lint"
+	@$(PIP) $(EDITABLE) '.[cluster,dev,nets,play,train]' $(TORCH)
+	@touch $@
+
+# The tests compare the builds for each kind of CPU. Everyone else needs only this machine's.
+build/cores/every-cpu: build/cores/this-cpu
+build/cores/this-cpu build/cores/every-cpu: CMakeLists.txt $(CPP) | .venv/has-build-tools
+	@$(BIN)/cmake -S . -B $(@D) --log-level=WARNING -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python \
+		-DEVERY_CPU=$(if $(filter %/every-cpu,$@),ON,OFF) $(CMAKE_OPTIONS)
+	+@$(BIN)/cmake --build $(@D)
+	@$(BIN)/cmake --install $(@D) --prefix . >/dev/null
+	@touch $@
+
+build/cores/stubs: build/cores/every-cpu
+	$(BIN)/python -m nanobind.stubgen -q -i . -m engine.scrabble._core_portable -O engine/scrabble
+	$(BIN)/python -m nanobind.stubgen -q -i . -m engine.chess._chess_portable -O engine/chess
+	@touch $@
 
 build/triton: tests/support/install_triton.sh
 	tests/support/install_triton.sh $(PYTHON) $@
 	touch $@
 
-test: install build/triton
+test: dev build/triton
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-slow: install check-native
+test-slow: dev check-native
 	$(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
 
-lint: install
+lint: dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/clang-format --dry-run --Werror $(CPP) tests/native/*
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: install
+format: dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/clang-format -i $(CPP) tests/native/*
@@ -66,5 +101,5 @@ gpu-figures: build/offline
 
 build/offline: $(CPP) $(shell find rackmill cluster trainer workers labelers schemas engine -name '*.py' -o -name '*.toml')
 	$(PYTHON) -m pip install --quiet --no-index --no-deps --no-build-isolation --upgrade --target $@ \
-		--config-settings build-dir=build/offline-core .
+		--config-settings build-dir=build/offline-core --config-settings cmake.define.EVERY_CPU=OFF .
 	touch $@

@@ -1,13 +1,12 @@
 """Loads chess's C++ core."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from engine.native import BUILD
+from engine.native import load_core
 
 __all__ = ["core"]
 
 if TYPE_CHECKING:
     from engine.chess import _chess_portable as core
 else:
-    core = import_module(f"engine.chess._chess_{BUILD}")
+    core = load_core("engine.chess._chess")
