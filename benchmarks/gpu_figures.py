@@ -91,7 +91,7 @@ def speedrun(bench: Bench) -> Figures:
             "max_hours": _PART_HOURS - 1 / 60,
         }
         result = rackmill.run("speedrun", bench.work / "speedrun", changes=changes, **options)
-        found = asdict(result.nets[0])["against_hasty"]
+        found = asdict(result.nets[0].against["hasty"])
     yield {"seconds": time.perf_counter() - started, "finished": bool(found), **found}
 
 

@@ -1,21 +1,24 @@
 """Checks that a node has the driver's version and sees its files, before it does any work."""
 
 import os
+import pkgutil
 import secrets
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.metadata import version
 
+import engine
 from engine.errors import RackmillError
-from engine.native import SIGNATURES
 from schemas.stores.locations import is_remote, open_store
 
 
 def installed_version() -> str:
-    engines = ".".join(map(str, SIGNATURES.values()))
-    return f"Rackmill {version('rackmill')} with engine version {engines}"
+    games = [each.name for each in pkgutil.iter_modules(engine.__path__) if each.ispkg]
+    engines = (f"{game} engine {import_module(f'engine.{game}').ENGINE_VERSION}" for game in games)
+    return f"Rackmill {version('rackmill')} ({', '.join(engines)})"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ class TimeLimitError(RackmillError):
         super().__init__(message)
 
 
+class BudgetError(TimeLimitError):
+    """A recipe has cost its `budget`. Its work is kept, and a higher one resumes it."""
+
+
 class InputError(RackmillError):
     """Something that the user supplied is wrong. The C++ core raises this too."""
 

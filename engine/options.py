@@ -6,35 +6,17 @@ Modules that declare options import nothing heavy, so that `--help` is quick.
 
 import inspect
 import math
-import operator
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
 from os import PathLike
-from types import NoneType, UnionType
-from typing import (
-    Any,
-    NamedTuple,
-    Self,
-    SupportsFloat,
-    SupportsIndex,
-    get_args,
-    get_origin,
-    overload,
-)
+from types import NoneType
+from typing import Any, NamedTuple, Self, get_args
 
 from engine.errors import InputError, check_range
 
 REQUIRED: Any = MISSING
 MAX_SEED = 2**64 - 1
-_DUCKS: dict[type, type] = {int: SupportsIndex, float: SupportsFloat}  # numpy's numbers serve too
-_KIND_NAMES: dict[object, str] = {
-    int: "a whole number",
-    float: "a number",
-    str: "text",
-    PathLike: "a path",
-    Mapping: "a dict",
-    Callable: "callable",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +32,6 @@ class Usage:
     is_repeated: bool = False  # its flag may be given several times
     is_argument: bool = False  # on the command line it has no flag
     has_negation: bool = False  # its flag has a --no- form
-    in_recipes: bool = False
 
 
 def option(help: str, default: object = None, **usage: Any) -> Any:
@@ -62,7 +43,7 @@ def count(help: str, default: object = None, *, most: float = math.inf, **usage:
 
 
 def table(help: str, metavar: str) -> Any:
-    return option(help, metavar=f"{metavar},...", limits=(0, 1000), is_table=True, in_recipes=True)
+    return option(help, metavar=f"{metavar},...", limits=(0, 1000), is_table=True)
 
 
 def seed_option(help: str, default: int | None = None) -> Any:
@@ -81,6 +62,10 @@ class Declared(NamedTuple):
     allows_none: bool
     usage: Usage | None  # None for an option that only the Python API has
     annotation: Any
+
+    @property
+    def is_path(self) -> bool:
+        return PathLike[str] in get_args(self.annotation)
 
     @property
     def flag(self) -> str:
@@ -113,9 +98,8 @@ class Options:
                 if each.default is REQUIRED:
                     raise InputError(f"{each.name} is needed, and cannot be None")
                 value = each.default
-            value = whole(value, each.name) if each.kind is int else value
+            value = value if value is None else checked(each.name, value, each.annotation)
             object.__setattr__(self, each.name, value)
-            check_type(each.name, value, each.annotation)
             if value is None or each.usage is None:
                 continue
             if each.usage.is_table:
@@ -140,56 +124,39 @@ def _checked_table(flag: str, values: Mapping[str, float], usage: Usage) -> dict
     return {name.lower().replace("-", "_"): float(value) for name, value in values.items()}
 
 
-def check_type(name: str, value: object, annotation: Any) -> None:
-    if not _fits(value, annotation):
-        kinds = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
-        wanted = " or ".join(_kind_name(kind) for kind in kinds if kind is not NoneType)
-        raise InputError(f"{name} must be {wanted}, not {value!r:.60}")
+def checked(name: str, value: object, annotation: Any) -> Any:
+    """Returns the value in plain Python types, or raises if it does not fit the annotation."""
+    from pydantic import ValidationError
+
+    try:
+        _validator(annotation).validate_python(value := _plain(value), strict=True)
+    except ValidationError as error:
+        wanted = (each["msg"].removeprefix("Input should be ") for each in error.errors())
+        kinds = " or ".join(dict.fromkeys(wanted))
+        raise InputError(f"{name} must be {kinds}, not {value!r:.60}") from None
+    return value
 
 
-def _kind_name(kind: Any) -> str:
-    if get_origin(kind) is Sequence:
-        return f"a list whose items are each {_kind_name(get_args(kind)[0])}"
-    if isinstance(kind, UnionType):
-        return " or ".join(map(_kind_name, get_args(kind)))
-    return _KIND_NAMES.get(origin := get_origin(kind) or kind, f"a {origin.__name__}")
+@cache
+def _validator(annotation: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(annotation)
 
 
-def _fits(value: Any, annotation: Any) -> bool:
-    kind, parts = get_origin(annotation) or annotation, get_args(annotation)
-    if kind is UnionType:
-        return any(_fits(value, part) for part in parts)
-    if kind is Mapping:
-        return isinstance(value, Mapping) and all(
-            _fits(key, parts[0]) and _fits(item, parts[1]) for key, item in value.items()
-        )
-    if kind is Sequence:
-        # An iterator would be used up by a look at its items.
-        items = value if isinstance(value, Collection) else ()
-        return isinstance(value, Iterable) and all(_fits(item, parts[0]) for item in items)
-    return (
-        kind in (bool, Any)
-        or not isinstance(kind, type)
-        or isinstance(value, _DUCKS.get(kind, kind))
-    )
+def _plain(value: object) -> object:
+    """Turns numpy's numbers into Python's, and sets and iterators into lists."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterator | Set):
+        return list(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def check_positive(**values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name.replace('_', '-')} must be above 0, not {value}")
-
-
-@overload
-def whole(value: SupportsIndex, name: str) -> int: ...
-@overload
-def whole(value: SupportsIndex | None, name: str) -> int | None: ...
-def whole(value: SupportsIndex | None, name: str) -> int | None:
-    """Returns a plain int, so that no float or numpy integer reaches a stored file or the core."""
-    try:
-        return None if value is None else operator.index(value)
-    except TypeError:
-        raise InputError(f"{name} must be a whole number, not {value!r}") from None
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Players as users write them: `hasty`, `softmax:temperature=1` or `net:model.onnx,top=16`."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar
@@ -76,7 +75,7 @@ def _parse_options(text: str, types: Mapping[str, type]) -> dict[str, float]:
                 f"there is no option '{key}'; choose from {', '.join(types) or 'none'}"
             )
         if key in options:
-            warnings.warn(f"a player's {key} is given twice, and the last one counts", stacklevel=2)
+            raise InputError(f"{key} is given twice; give it once")
         try:
             is_count = types[key] is int and value[-1:].isalpha()
             options[key] = parse_count(value) if is_count else types[key](value)

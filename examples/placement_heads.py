@@ -15,10 +15,13 @@ for name, shares in {"with-maps": {}, "without-maps": no_maps}.items():
     changes = {
         "dataset": "games",
         "seed": 1,
+        "play_with": "onnx",
+        "train.preset": "tiny",
         "train.steps": steps,
         "train.head_shares": shares,
         "match.pairs": pairs,
+        "match.top": 4,
     }
-    rackmill.run("demo", name, changes=changes, local=True, progress=True)
+    rackmill.run("speedrun", name, changes=changes, local=True, progress=True)
 
 print(rackmill.report(["with-maps", "without-maps"], "placement-heads.html"))

@@ -1,111 +1,54 @@
-"""The interface between the jobs in `api/` and one game.
+"""One kind of game, as the jobs that serve every game see it."""
 
-It deals in whole shards and not in moves, so that each game's play stays in native code.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar, cast
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Protocol
+from engine.errors import InputError
+from engine.options import Options
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    from rackmill import game_parts as parts
 
-from engine.files import FilePath
-from labelers.side_tables import SideTable
-from rackmill.options import GenOptions, GradeOptions, ImportOptions, MatchOptions
-from schemas.dataset import Dataset, GameFormat
-from schemas.label_sets import LabelSet
-from schemas.layout import Shard
-from schemas.manifest import AssetEntry, Assets, Manifest
-from schemas.matches import MatchFolder
-from schemas.model import NetFile
-from schemas.parquet import TableFormat
-from trainer.checkpoints import StoredNet
-from trainer.problem import Problem
-from trainer.teacher import Teacher
-from workers.import_tally import ImportTally, ShardKeeper
-from workers.nets.model import Judge, JudgeSource
+Interface = TypeVar("Interface")
+JobOptions = TypeVar("JobOptions", bound=Options)
+
+
+class _Part(Generic[Interface]):
+    """The module of this name in a game's package. It loads when used, so that help is quick."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, game: "Game", _: type) -> Interface:
+        if not game.has(self._name):
+            raise InputError(f"this job needs a game's {self._name}, and {game.title} has none")
+        return cast(Interface, import_module(f"{game.package}.{self._name}"))
 
 
 @dataclass(frozen=True)
-class Setup:
-    """Everything that decides a job's games, except the seed."""
+class Game:
+    name: str  # as manifests store it
+    title: str  # as messages write it
+    engine_version: int  # raise it when, and only when, a seed would give different games
+    package: str  # holds its parts
+    job_options: Sequence[type[Options]] = ()  # each has a job's options as its first base
 
-    game: str
-    settings: dict[str, Any]
-    assets: Assets
-    entries: dict[str, AssetEntry]
-    description: str  # for the job's first line
-    models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
-    names: dict[str, str] = field(default_factory=dict)  # of the nets, by identity
-    holds_gil: bool = False  # whether its games are played in Python
+    records: ClassVar["_Part[parts.Records]"] = _Part()
+    players: ClassVar["_Part[parts.Players]"] = _Part()
+    results: ClassVar["_Part[parts.Results]"] = _Part()
+    views: ClassVar["_Part[parts.Views]"] = _Part()
+    # A game may lack the rest.
+    importing: ClassVar["_Part[parts.Importing]"] = _Part()
+    nets: ClassVar["_Part[parts.Nets]"] = _Part()
+    analyst: ClassVar["_Part[parts.Analyst]"] = _Part()
+    recipes: ClassVar["_Part[parts.Recipes]"] = _Part()
 
-    def manifest(self, seed: int) -> Manifest:
-        return Manifest.new(self.game, seed, self.settings, self.entries, self.names)
+    def has(self, part: str) -> bool:
+        return find_spec(f"{self.package}.{part}") is not None
 
-
-class Importer(Protocol):
-    skipped: ImportTally  # the games left out so far
-    mended: ImportTally  # those kept in spite of a slip in their record
-
-    def read(
-        self, files: Sequence[Path], on_read: Callable[[int], None], keeper: ShardKeeper
-    ) -> None:
-        """Hands over full shards, and then the remainder. `on_read` is given counts of bytes."""
-
-
-class Game(Protocol):
-    """One kind of game. Its methods are sent to the workers, so it must pickle."""
-
-    name: str
-    starter: str  # the name of the net that ships for it
-    format: GameFormat
-    results_format: TableFormat
-    side_tables: Sequence[SideTable]
-    label_set: type[LabelSet] | None
-    problems: Sequence[Problem]  # the first is the default
-
-    def recognizes(self, path: Path) -> bool:
-        """Says whether a file seems to hold its games."""
-
-    def has_player(self, spec: str) -> bool:
-        """Says whether a player is plainly one of this game's."""
-
-    def has_net(self, place: str) -> bool: ...
-
-    def set_up_games(self, options: GenOptions, existing: Dataset | None) -> Setup:
-        """An option that was not given takes its value from the existing dataset."""
-
-    def set_up_match(self, options: MatchOptions, existing: MatchFolder | None) -> Setup: ...
-
-    def set_up_import(
-        self, options: ImportOptions, shard_games: int, existing: Dataset | None
-    ) -> tuple[Setup, Importer]: ...
-
-    def read_net(self, place: str) -> NetFile:
-        """Describes a net that can play."""
-
-    def stored_net(self, place: str) -> StoredNet | None:
-        """Gives the weights in such a file, if it is of a kind that can be trained further."""
-
-    def teacher(self, place: str, dataset: Dataset, any_lexicon: bool) -> Teacher: ...
-
-    def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
-
-    def has_repeatable_players(self, manifest: Manifest) -> bool:
-        """Says whether the seed alone decides the players' moves."""
-
-    def player(
-        self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]
-    ) -> Callable[[Shard], pa.Table]:
-        """Returns a function that plays a shard. Several threads call it at once."""
-
-    def referee(self, manifest: Manifest, assets: Assets) -> Callable[[pa.Table], dict[int, str]]:
-        """Returns a function that finds, by row, the first rule that each bad game breaks."""
-
-    def results(self, assets: Assets, games: pa.Table) -> pa.Table:
-        """Summarizes games in `results_format`, from the side of the first player named."""
-
-    def grade(self, options: GradeOptions) -> dict[str, Any]: ...
-
-    def export_games(self, dataset: Dataset, out: FilePath, gcg: bool) -> None: ...
+    def options_of(self, job: type[JobOptions]) -> type[JobOptions]:
+        extended = {own.__bases__[0]: own for own in self.job_options}
+        return cast(type[JobOptions], extended.get(job, job))

@@ -1,6 +1,8 @@
-"""The options of the jobs that every game has. `engine/options.py` says how they are declared."""
+"""The options of the jobs that every game has. A game adds its own to them by subclassing.
 
-import math
+`engine/options.py` says how they are declared.
+"""
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
@@ -8,11 +10,11 @@ from typing import Any, TypeAlias
 from cluster.placement import MAX_WORKERS, Where
 from engine.errors import InputError
 from engine.files import FilePath
-from engine.options import REQUIRED, Options, argument, count, option, seed_option
+from engine.options import REQUIRED, Options, argument, check_positive, count, option, seed_option
 from schemas.limits import MAX_GAMES, MAX_SHARD_GAMES
 from trainer.options import RunOptions, Tuning
 
-_MAX_SHARDS, _MAX_RANKS = 1_000_000, 4096
+_MAX_SHARDS, _MAX_RANKS, _MAX_PRICE = 1_000_000, 4096, 10**9
 
 # One dataset, several in proportion to their sizes, or several with weights.
 Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
@@ -27,33 +29,7 @@ class Verbosity(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TileOptions(Options):
-    tiles: FilePath | None = option(
-        "A tile set, such as french. Default: the lexicon's, or English.", metavar="NAME|FILE"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class LexiconOptions(TileOptions):
-    lexicon: FilePath | None = option(
-        "A fetched name, a KWG, a word list or a dataset. Default: that of --out or of the net, "
-        "or else builtin.",
-        metavar="NAME|FILE",
-    )
-    leaves: FilePath | None = option(
-        "Leave values, as KLV2 or CSV. Default: the lexicon's.", metavar="FILE"
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class ForeignNetOptions(Options):
-    any_lexicon: bool = option(
-        "Allow a net that was trained with other words, leaves or tiles.", False
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetOptions(ForeignNetOptions):
+class NetOptions(Options):
     evaluators: int | None = option(
         "Actors that run the nets for all workers. Default: one on each GPU.",
         limits=(0, _MAX_RANKS),
@@ -61,32 +37,23 @@ class NetOptions(ForeignNetOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlayOptions(LexiconOptions, ForeignNetOptions):
+class PlayOptions(Options):
     player: PlayerGiven | None = option(
         "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME; "
         "for chess, random, net:MODEL or uci:PROGRAM.",
         metavar="SPEC",
-        in_recipes=True,
     )
-    opponent: PlayerGiven | None = option(
-        "Default: the same as the player.", metavar="SPEC", in_recipes=True
-    )
-    opening_plies: float | None = option(
-        "Sampled plies; 0 for none. Default: 2.", metavar="MEAN", in_recipes=True
-    )
-    endgame_plies: int | None = option("Search depth; 0 for none. Default: 2.", in_recipes=True)
+    opponent: PlayerGiven | None = option("Default: the same as the player.", metavar="SPEC")
 
 
 @dataclass(frozen=True)
 class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
     out: FilePath = option("A folder, or s3://BUCKET/PREFIX.", REQUIRED, metavar="DATASET")
-    games: int = count(
-        "The dataset's size: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES, in_recipes=True
-    )
+    games: int = count("The dataset's size: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES)
     _: KW_ONLY
     seed: int | None = seed_option("Default: a fresh one, which the dataset records.")
     shard_games: int | None = count(
-        "Games in each new file. Default: by the job's size.", most=MAX_SHARD_GAMES, in_recipes=True
+        "Games in each new file. Default: by the job's size.", most=MAX_SHARD_GAMES
     )
 
     def __post_init__(self) -> None:
@@ -96,24 +63,19 @@ class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
 
 
 @dataclass(frozen=True)
-class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
+class MatchOptions(NetOptions, Where, Verbosity):
     player: PlayerGiven | None = argument(default=None)
     opponent: PlayerGiven | None = argument(default=None)
-    pairs: int | None = count("Game pairs to play.", most=MAX_GAMES // 2, in_recipes=True)
+    pairs: int | None = count("Game pairs to play.", most=MAX_GAMES // 2)
     _: KW_ONLY
     out: FilePath | None = option(
         "Keep the results here. Given alone, it resumes that match.", metavar="FOLDER"
     )
     keep_games: bool = option("Keep the games too, in FOLDER/dataset.", False)
     sprt: float | None = option(
-        "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE", in_recipes=True
+        "Stop once PLAYER's win rate is shown to be 0.5 or this.", metavar="RATE"
     )
     seed: int | None = seed_option("Default: a fresh one.")
-    opening_plies: float | None = option(
-        "Sampled plies. Default: 0.", metavar="MEAN", in_recipes=True
-    )
-    endgame_plies: int | None = option("Search depth. Default: 0.", in_recipes=True)
-    opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -125,28 +87,12 @@ class MatchOptions(LexiconOptions, NetOptions, Where, Verbosity):
             raise InputError("--keep-games needs --out, the folder to keep them in")
 
 
-@dataclass(frozen=True, kw_only=True)
-class PgnFilters(Options):
-    min_elo: int | None = count(
-        "Only chess games where both have this rating or more.", most=9999, in_recipes=True
-    )
-    max_elo: int | None = count("Or this rating or less.", most=9999, in_recipes=True)
-    speeds: Sequence[str] | None = option(
-        "Only these, such as blitz,rapid.", metavar="SPEED,...", is_repeated=True, in_recipes=True
-    )
-    min_plies: int | None = count("Only of this length or more.", most=10**6, in_recipes=True)
-    max_plies: int | None = count("Or this length or less.", most=10**6, in_recipes=True)
-
-
 @dataclass(frozen=True)
-class ImportOptions(PgnFilters, LexiconOptions, Where, Verbosity):
+class ImportOptions(Where, Verbosity):
     files: FilePath | Sequence[FilePath] = argument("FILE...")
     out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
     _: KW_ONLY
-    shard_games: int = count("Games in each file. Default: 10k.", 10_000, in_recipes=True)
-    for_analysis: bool = option(
-        "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
-    )
+    shard_games: int = count("Games in each file. Default: 10k.", 10_000, most=MAX_SHARD_GAMES)
 
 
 @dataclass(frozen=True)
@@ -154,9 +100,6 @@ class GradeOptions(NetOptions, Where, Verbosity):
     player: PlayerGiven = argument()
     labels: FilePath = argument("DATASET|LABELS")
     _: KW_ONLY
-    positions: int | None = count(
-        "About how many, of chess games. Default: 50k.", most=10**8, in_recipes=True
-    )
     out: FilePath | None = option(
         "Also write a row for each position.", metavar="NAME.parquet|.csv"
     )
@@ -181,22 +124,18 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
     out: FilePath = option("The run's folder.", REQUIRED, metavar="RUN")
     _: KW_ONLY
     init: FilePath | None = option(
-        "Fine-tune from this run, checkpoint file or native net.", metavar="NET", in_recipes=True
+        "Fine-tune from this run, checkpoint file or native net.", metavar="NET"
     )
     teacher: FilePath | None = option(
-        "Also learn what this run, or any net that plays, predicts.", metavar="NET", in_recipes=True
+        "Also learn what this run, or any net that plays, predicts.", metavar="NET"
     )
-    any_lexicon: bool = option(
-        "Allow an --init or a --teacher of other words or leaves.", False, in_recipes=True
-    )
+    any_lexicon: bool = option("Allow an --init or a --teacher of other words or leaves.", False)
     model: TorchModule | None = None
     sims: FilePath | None = option(
         "Also learn to rank moves from these sim labels.", metavar="LABELS"
     )
-    gpus: int | None = count("GPUs to train on. Default: all.", most=_MAX_RANKS, in_recipes=True)
-    workers: int | None = count(
-        "CPU processes to train on, in place of GPUs.", most=_MAX_RANKS, in_recipes=True
-    )
+    gpus: int | None = count("GPUs to train on. Default: all.", most=_MAX_RANKS)
+    workers: int | None = count("CPU processes to train on, in place of GPUs.", most=_MAX_RANKS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -218,19 +157,49 @@ class ExportOptions(Where):
     model: TorchModule | None = None
 
 
+@dataclass(frozen=True)
+class ExportGamesOptions(Options):
+    dataset: FilePath = argument()
+    out: FilePath = argument()
+
+
+@dataclass(frozen=True)
+class ShowOptions(Options):
+    dataset: FilePath = argument()
+    game: int = argument(default=0)
+    _: KW_ONLY
+    turn: int | None = option("Show the position before this turn, counted from 0.")
+
+
+@dataclass(frozen=True)
+class AnalyzeOptions(Options):
+    file: str = argument()
+    _: KW_ONLY
+    top: int | None = count("How many moves to list. Default: 10, or in chess all.")
+    all: bool = option("List every move.", False)
+    model: str | None = option(
+        "Rank or search with this net: starter, chess-starter, a file, or triton://HOST:PORT/NAME.",
+        metavar="MODEL",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.all and self.top:
+            raise InputError("--top and --all exclude each other; drop one")
+
+
 @dataclass(frozen=True, kw_only=True)
 class PriceOptions(Verbosity):
     cores: int | None = count(
         "The cores that the job will have. Default: this machine's.", most=MAX_WORKERS
     )
-    price: float | None = option("Of all those cores, for an hour.")
+    price: float | None = option("Of all those cores, for an hour.", limits=(0, _MAX_PRICE))
     pilot_seconds: float = option("Default: 15.", 15)
     workers: int | None = count("Cores for the pilot. Default: all.", most=MAX_WORKERS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (0 < self.pilot_seconds < math.inf and 0 <= (self.price or 0) < math.inf):
-            raise InputError("--pilot-seconds must be above 0, and --price at least 0")
+        check_positive(pilot_seconds=self.pilot_seconds)
 
 
 @dataclass(frozen=True)
@@ -239,13 +208,10 @@ class PlanGenOptions(PlayOptions, PriceOptions):
 
 
 @dataclass(frozen=True)
-class PlanMatchOptions(LexiconOptions, ForeignNetOptions, PriceOptions):
+class PlanMatchOptions(PriceOptions):
     player: PlayerGiven = argument()
     opponent: PlayerGiven = argument()
     pairs: int = count("How many pairs to price.", REQUIRED, most=MAX_GAMES // 2)
-    _: KW_ONLY
-    opening_plies: float = option("Sampled plies. Default: 0.", 0, metavar="MEAN")
-    endgame_plies: int = option("Search depth. Default: 0.", 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,7 +219,7 @@ class GpuPriceOptions(PriceOptions):
     gpus: int | None = count(
         "The GPUs that it will have. Default: this machine's.", most=_MAX_RANKS
     )
-    price: float | None = option("Of all its machines, for an hour.")
+    price: float | None = option("Of all its machines, for an hour.", limits=(0, _MAX_PRICE))
 
 
 @dataclass(frozen=True)
@@ -261,16 +227,32 @@ class PlanTrainOptions(RunOptions, Tuning, GpuPriceOptions):
     datasets: Sources = argument("DATASET[:WEIGHT]...")
 
 
+@dataclass(frozen=True, kw_only=True)
+class RecipePrices(Options):
+    price: float | None = option("Of all the cores, for an hour.", limits=(0, _MAX_PRICE))
+    train_price: float | None = option(
+        "Of the machines that train, if they are others, for an hour.", limits=(0, _MAX_PRICE)
+    )
+
+    def check_prices(self, local: bool) -> None:
+        if self.train_price is not None and (local or self.price is None):
+            raise InputError("--train-price is for a cluster, and needs --price; drop it")
+
+
 @dataclass(frozen=True)
-class PlanRunOptions(LexiconOptions, GpuPriceOptions):
+class PlanRunOptions(RecipePrices, GpuPriceOptions):
     recipe: FilePath = argument("NAME|RECIPE.toml")
     _: KW_ONLY
-    local: bool = option("It will run with --local, and so need not start Ray.", False)
+    local: bool = option("It will run with --local, on one machine and without Ray.", False)
     changes: Mapping[str, Any] | None = None  # the command builds these from --set
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_prices(self.local)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DoctorOptions(LexiconOptions, Where, Verbosity):
+class DoctorOptions(Where, Verbosity):
     out: FilePath | None = option(
         "The folder or s3:// prefix to check. Default, on one machine: a temporary folder.",
         metavar="FOLDER",
@@ -278,8 +260,18 @@ class DoctorOptions(LexiconOptions, Where, Verbosity):
 
 
 @dataclass(frozen=True)
-class RecipeOptions(LexiconOptions, Where, Verbosity):
+class RecipeOptions(RecipePrices, Where, Verbosity):
     recipe: FilePath = argument("NAME|RECIPE.toml")
     out: FilePath = option("Where every stage keeps its work.", REQUIRED, metavar="FOLDER")
     _: KW_ONLY
     changes: Mapping[str, Any] | None = None  # the command builds these from --set
+    budget: float | None = option(
+        "Stop, and exit with 3, once all the runs in --out have cost this much.", metavar="DOLLARS"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_prices(self.local)
+        check_positive(budget=self.budget)
+        if self.budget and not self.price:
+            raise InputError("--budget needs --price, the cost of the machines for an hour")

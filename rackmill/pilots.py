@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,13 @@ from cluster.placement import Placement, usable_cores
 from cluster.pool import Job
 from cluster.runner import run_job
 from rackmill.options import PriceOptions
-from rackmill.progress import say
+from rackmill.progress import StatusLine, say
+from schemas.model import Arrays
 from schemas.parquet import TableFormat
 
 _FEWEST_UNITS, _FEWEST_SECONDS = 2, 1.0
 _UNIT_SHARE = 1 / 4  # of the pilot's time
+_CALL_SHARE = 1 / 200  # of the pilot's time, for one call of a net
 _MOST_GROWTH = 8  # from one unit's size to the next, since a few rows say little about the rate
 
 
@@ -32,34 +34,22 @@ class Estimate:
     uncertainty: float  # half the 95% interval of `hours`, as a share, from the pilot's scatter
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stage:
-    name: str
-    hours: float
-    bytes: int
-    cost: float | None = None  # None without a price
-    assumed: str | None = None  # what the pilot could not measure, and took on trust
+class Ration:
+    """Keeps a slow net from holding up a pilot, by giving it only some of each batch's rows."""
 
+    def __init__(self, options: PriceOptions) -> None:
+        self._seconds_a_call, self._rows_a_call = _CALL_SHARE * options.pilot_seconds, 1
+        self.seconds_saved: list[float] = []
 
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    hours: float
-    bytes: int
-    cost: float | None
-    stages: list[Stage]
-
-
-def priced(stages: Sequence[Stage], price: float | None) -> Plan:
-    def cost(hours: float) -> float | None:
-        return None if price is None else hours * price
-
-    hours = sum(stage.hours for stage in stages)
-    return Plan(
-        hours=hours,
-        bytes=sum(stage.bytes for stage in stages),
-        cost=cost(hours),
-        stages=[replace(stage, cost=cost(stage.hours)) for stage in stages],
-    )
+    def judge(self, net: Callable[[Arrays], Arrays], rows: Arrays) -> Arrays:
+        """The other rows get copies of the answers."""
+        wanted, started = len(rows[0]), time.perf_counter()
+        taken = min(self._rows_a_call, wanted)
+        answers = net([array[:taken] for array in rows])
+        seconds_a_row = (time.perf_counter() - started) / taken
+        self._rows_a_call = math.ceil(self._seconds_a_call / seconds_a_row)
+        self.seconds_saved.append((wanted - taken) * seconds_a_row)
+        return [array[np.arange(wanted) % taken] for array in answers]
 
 
 def estimate(
@@ -69,6 +59,7 @@ def estimate(
     file_rows: int,
     total: int,
     options: PriceOptions,
+    ration: Ration,
 ) -> Estimate:
     """Times a pilot and scales it up. It uses every core, since cores slow each other down.
 
@@ -76,10 +67,8 @@ def estimate(
     """
     threads, done = options.workers or usable_cores(), list[tuple[pa.Table, float]]()
     pilot_seconds = max(options.pilot_seconds, _FEWEST_SECONDS)
-    say(f"plan: a pilot of {pilot_seconds:g} s on {threads} cores", options.progress)
-
-    work(unit_of(0, 1))  # untimed, since it loads tables and may compile a net
-    placement = Placement(workers=options.workers, local=True)
+    placement = Placement(workers=threads, local=True)
+    line = StatusLine("plan", "starting", options.progress)
 
     def timed(unit: Any) -> None:
         started = time.perf_counter()
@@ -101,11 +90,21 @@ def estimate(
             first += size
 
     def is_over(*_: object) -> bool:
+        share = min(1 - seconds_left() / pilot_seconds, 1)
+        line.update(f"{share:.0%} of the pilot", share)
         return seconds_left() <= 0 and len(done) >= _FEWEST_UNITS
 
-    run_job(Job("plan", lambda: timed), units(), 2**62, placement, is_over)
+    say(
+        f"plan: a pilot of {pilot_seconds:g} s on {threads} core{'s' if threads > 1 else ''}",
+        options.progress,
+    )
+    with line:
+        work(unit_of(0, 1))  # untimed, since it loads tables and may compile a net
+        ration.seconds_saved.clear()
+        run_job(Job("plan", lambda: timed), units(), 2**62, placement, is_over)
     rows, cores = pa.concat_tables(table for table, _ in done), options.cores or threads
     sizes, timings = np.array([(len(table), seconds) for table, seconds in done]).T
+    timings *= 1 + sum(ration.seconds_saved) / timings.sum()
     rate = float(sizes.sum() / timings.sum())
     scatter = np.std(timings - sizes / rate, ddof=1) / timings.mean()
     hours = total / rate / cores / 3600

@@ -1,75 +1,87 @@
 """The list of games. Jobs that serve every game reach one only through here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
 
-from engine.errors import InputError
-from labelers.side_tables import SideTable
-from rackmill.chess.game import Chess
-from rackmill.game import Game
-from rackmill.scrabble.game import Scrabble
-from schemas.dataset import Dataset
-from schemas.folder import ShardFolder
-from trainer.problem import Problem
-from trainer.scrabble.own.problem import OwnProblem
+from engine.errors import InputError, StorageError
+from engine.options import Declared, Options, declared, flag_of
+from rackmill.chess.game import CHESS
+from rackmill.game import Game, JobOptions
+from rackmill.scrabble.game import SCRABBLE
+from rackmill.signatures import Result, spread
 
-DEFAULT_GAME: Game = Scrabble()
-GAMES: dict[str, Game] = {game.name: game for game in (DEFAULT_GAME, Chess())}
-LABEL_SETS = [game.label_set for game in GAMES.values() if game.label_set]
-PROBLEMS = {problem.name: problem for game in GAMES.values() for problem in game.problems}
-NET_SUFFIXES = tuple({s: None for problem in PROBLEMS.values() for s in problem.model_suffixes})
+if TYPE_CHECKING:
+    from schemas.folder import ShardFolder
+
+DEFAULT_GAME = SCRABBLE
+_INSTALLED = [each.load() for each in entry_points(group="rackmill.games")]
+GAMES: dict[str, Game] = {game.name: game for game in (DEFAULT_GAME, CHESS, *_INSTALLED)}
 
 
-def game_of(folder: ShardFolder | None) -> Game:
+def games_with(part: str) -> list[Game]:
+    return [game for game in GAMES.values() if game.has(part)]
+
+
+def game_of(folder: "ShardFolder | None") -> Game:
+    if folder and folder.manifest.game not in GAMES:
+        raise StorageError(
+            f"{folder.location} is of the game {folder.manifest.game}; upgrade Rackmill, or "
+            "install the package that adds that game"
+        )
     return GAMES[folder.manifest.game] if folder else DEFAULT_GAME
 
 
-def side_tables_of(dataset: Dataset) -> list[SideTable]:
-    """Leaves out a table whose name a user has given to sim labels."""
-    game = game_of(dataset)
-    taken = game.label_set.locations_in(dataset) if game.label_set else ()
-    return [table for table in game.side_tables if table.name not in taken]
-
-
-def game_of_net(place: str) -> Game:
-    return next((game for game in GAMES.values() if game.has_net(place)), DEFAULT_GAME)
-
-
-def game_of_players(players: Iterable[object], existing: ShardFolder | None = None) -> Game:
+def game_of_players(players: Iterable[object], existing: "ShardFolder | None" = None) -> Game:
     specs = [spec for spec in players if isinstance(spec, str)]
-    found = {name: spec for name, game in GAMES.items() for spec in specs if game.has_player(spec)}
+    found = {game: s for game in GAMES.values() for s in specs if game.players.has_player(s)}
     if existing:
-        found.setdefault(existing.manifest.game, existing.location)
+        found.setdefault(game_of(existing), existing.location)
     if len(found) > 1:
-        listed = " and ".join(f"{which} is for {name}" for name, which in found.items())
+        listed = " and ".join(f"{which} is for {game.name}" for game, which in found.items())
         raise InputError(f"{listed}; choose players of one game")
-    return GAMES[next(iter(found))] if found else DEFAULT_GAME
+    return next(iter(found), DEFAULT_GAME)
 
 
-def problem_named(name: str, model: object = None) -> Problem:
-    """`model` is the user's own torch module, which a run of one needs again."""
-    if model is not None:
-        if name != OwnProblem.name:
-            raise InputError(f"this is a {name} net, and not one of your own; leave out model")
-        return OwnProblem(model)
-    if name not in PROBLEMS:
-        raise InputError(f"this is the run of a {name} net; upgrade Rackmill")
-    return PROBLEMS[name]
+def added_options(job: type[Options]) -> list[Declared]:
+    """Lists the options that any game adds to a job's, with each game's help for them."""
+    added: dict[str, Declared] = {}
+    for game in GAMES.values():
+        for each in _added_by(game, job).values():
+            assert each.usage is not None
+            earlier = added[each.name].usage if each.name in added else None
+            text = f"{earlier.help if earlier else ''} {game.title.capitalize()}: {each.usage.help}"
+            added[each.name] = each._replace(usage=replace(each.usage, help=text.strip()))
+    return list(added.values())
 
 
-def game_of_problem(name: str) -> Game:
-    return next(game for game in GAMES.values() if problem_named(name) in game.problems)
+def takes_games_options(
+    job: type[Options], like: type[Options] | None = None
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """As `takes`, but the function also gets, as keywords, the options that games add.
+
+    `like` is another job, whose additions it takes in place of its own.
+    """
+    return lambda function: spread(job, function, added_options(like or job))
 
 
-def problem_with_preset(game: Game | None, preset: str | None, model: object = None) -> Problem:
-    """Without a game, the preset says which it is."""
-    problems = list(game.problems if game else PROBLEMS.values())
-    if model is not None:
-        if game and PROBLEMS[OwnProblem.name] not in problems:
-            raise InputError(f"a model of your own cannot learn {game.name}; choose a preset")
-        return OwnProblem(model)
-    if preset is None:
-        return problems[0]
-    by_preset = {name: problem for problem in problems for name in problem.presets}
-    if preset not in by_preset:
-        raise InputError(f"--preset must be one of {', '.join(by_preset)}, not {preset!r}")
-    return by_preset[preset]
+def for_game(game: Game, options: JobOptions, added: Mapping[str, Any]) -> JobOptions:
+    """Joins a job's options and the game's own, and refuses those of another game."""
+    job = type(options)
+    added = {
+        name: value
+        for name, value in added.items()
+        if name not in vars(options) and value is not None and value is not False
+    }
+    if foreign := [name for name in added if name not in _added_by(game, job)]:
+        owner = next(each for each in GAMES.values() if foreign[0] in _added_by(each, job))
+        raise InputError(
+            f"{flag_of(foreign[0])} is for {owner.title}, and this is {game.title}; leave it out"
+        )
+    return game.options_of(job)(**vars(options), **added)
+
+
+def _added_by(game: Game, job: type[Options]) -> dict[str, Declared]:
+    common = {each.name for each in declared(job)}
+    return {each.name: each for each in declared(game.options_of(job)) if each.name not in common}

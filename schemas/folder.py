@@ -90,7 +90,7 @@ class ShardFolder(JobFolder):
 
     def check_same(self, wanted: Manifest, option: str = "--out") -> None:
         """Raises unless the folder matches `wanted`. `option` is the flag that picks another."""
-        self.manifest.check_engine(self.location)
+        self.manifest.check_engine(self.location, wanted.engine_signature)
         if self.manifest.settings.get(IMPORTED) != wanted.settings.get(IMPORTED):
             raise InputError(
                 f"{self.location} holds games from other sources; choose another --out"

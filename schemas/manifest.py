@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.errors import InputError, StorageError
-from engine.native import SIGNATURES
+from engine.errors import InputError
 from schemas.layout import Shard
 
 IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
@@ -45,22 +44,9 @@ class Manifest:
     sources: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def new(
-        cls,
-        game: str,
-        seed: int,
-        settings: dict[str, Any],
-        assets: dict[str, AssetEntry],
-        names: Mapping[str, str] | None = None,
-    ) -> "Manifest":
-        return cls(seed, SIGNATURES[game], settings, assets, game, dict(names or {}))
-
-    @classmethod
     def from_fields(cls, *, checksum: str, **fields: Any) -> "Manifest":
         if _digest(fields) != checksum:
             raise ValueError("it was changed after it was written")
-        if fields.get("game", FIRST_GAME) not in SIGNATURES:
-            raise StorageError(f"this folder is of the game {fields['game']}; upgrade Rackmill")
         assets = {role: AssetEntry(**entry) for role, entry in fields.pop("assets").items()}
         return cls(settings=fields.pop("recipe"), assets=assets, **fields)
 
@@ -85,10 +71,6 @@ class Manifest:
         return IMPORTED in self.settings
 
     @property
-    def is_of_this_engine(self) -> bool:
-        return self.engine_signature == SIGNATURES[self.game]
-
-    @property
     def first_game_id(self) -> int:
         """Game n has this id plus n. Ids stay exact in tools that read them as doubles."""
         return int(self.identity, 16) % 2**52
@@ -100,11 +82,11 @@ class Manifest:
     def game_ids(self, shard: Shard) -> NDArray[np.int64]:
         return shard.numbers() + self.first_game_id
 
-    def check_engine(self, what: str) -> None:
-        if not self.is_of_this_engine:
+    def check_engine(self, what: str, version: int) -> None:
+        if self.engine_signature != version:
             raise InputError(
                 f"{what} was made by engine version {self.engine_signature}, and this is "
-                f"{SIGNATURES[self.game]}, which plays other games; use one version throughout"
+                f"{version}, which plays other games; use one version throughout"
             )
 
     def differences(self, wanted: "Manifest") -> list[str]:

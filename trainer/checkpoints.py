@@ -36,6 +36,7 @@ class StoredNet:
     weights: NamedArrays
     assets: Mapping[str, Mapping[str, str]]
     options: Mapping[str, Any]  # of the run that made it, as far as they are known
+    file: bytes | None = None  # the net as it plays, if that is what it was read from
 
     @property
     def checksum(self) -> str:

@@ -203,6 +203,8 @@ class _Loop:
             self._monitor.trained(self._step, self._progress(), self._seconds, interval)
 
     def _evaluate(self) -> None:
+        if not self._task.evaluates:
+            return
         wanted = min(_HELD_OUT_BATCHES * self._plan.batch_size, _MAX_HELD_OUT_ROWS)
         may_grow = self._plan.follow and len(self._held_out or ()) < wanted
         if self._team.is_rank_zero and (self._held_out is None or may_grow):

@@ -8,6 +8,7 @@ from engine.options import Options, check_positive, count, option, seed_option, 
 from schemas.limits import MAX_STEPS
 
 MAX_BATCH_SIZE = 1 << 17
+RANKING_LOSSES = ("listwise", "pairwise", "top-k")
 SIZE_OPTIONS = ("layers", "width", "attention_heads")
 
 
@@ -19,35 +20,30 @@ class RunOptions(Options):
         "base (default), large, small, tiny or native; for chess, chess-cpu (default), "
         "chess-plain, chess-small or chess-base.",
         metavar="NAME",
-        in_recipes=True,
     )
-    layers: int | None = count("Default: the preset's.", most=64, in_recipes=True)
-    width: int | None = count("Of a layer. Default: the preset's.", most=2048, in_recipes=True)
-    attention_heads: int | None = count("Default: the preset's.", most=128, in_recipes=True)
+    layers: int | None = count("Default: the preset's.", most=64)
+    width: int | None = count("Of a layer. Default: the preset's.", most=2048)
+    attention_heads: int | None = count("Default: the preset's.", most=128)
     head_shares: Mapping[str, float] | None = table(
         "Heads' shares of the gradient; 0 removes a head.", "HEAD=SHARE"
     )
     phase_weights: Mapping[str, float] | None = table(
         "Weights of the game's phases, 1 if not given; 0 leaves a phase out.", "PHASE=WEIGHT"
     )
-    relative_bias: bool | None = option("Add 2-D relative position bias.", in_recipes=True)
-    passes: float | None = option(
-        "The run's length, in passes. Default: 6.", limits=(0, 1_000_000), in_recipes=True
-    )
-    steps: int | None = count("The run's length, in steps.", most=MAX_STEPS, in_recipes=True)
+    relative_bias: bool | None = option("Add 2-D relative position bias.")
+    passes: float | None = option("The run's length, in passes. Default: 6.", limits=(0, 1_000_000))
+    steps: int | None = count("The run's length, in steps.", most=MAX_STEPS)
     minutes: float | None = option(
-        "The run's length, in minutes of training.", limits=(0, 1_000_000), in_recipes=True
+        "The run's length, in minutes of training.", limits=(0, 1_000_000)
     )
-    optimizer: str | None = option("Default: muon.", choices=("muon", "adamw"), in_recipes=True)
-    learning_rate: float | None = option("The peak. Default: the preset's.", in_recipes=True)
+    optimizer: str | None = option("Default: muon.", choices=("muon", "adamw"))
+    learning_rate: float | None = option("The peak. Default: the preset's.")
     batch_size: int | None = count(
-        "Rows a step, over all ranks. Default: the preset's.", most=MAX_BATCH_SIZE, in_recipes=True
+        "Rows a step, over all ranks. Default: the preset's.", most=MAX_BATCH_SIZE
     )
     follow: bool | None = option("Take in shards as gen writes them.")
     seed: int | None = seed_option("Default: a fresh one, which the run records.")
-    ranking_loss: str | None = option(
-        "For --sims. Default: listwise.", choices=("listwise", "pairwise", "top-k")
-    )
+    ranking_loss: str | None = option("For --sims. Default: listwise.", choices=RANKING_LOSSES)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,13 +56,9 @@ class RunOptions(Options):
 class Tuning(Options):
     """The options for how a run uses its machines, which may change when it resumes."""
 
-    accumulate: int = count(
-        "Split each step in N, to save memory.", 1, most=MAX_BATCH_SIZE, in_recipes=True
-    )
-    compile: bool | None = option(
-        "torch.compile. Default: on GPUs.", has_negation=True, in_recipes=True
-    )
-    checkpoint_seconds: float = option("Between saves. Default: 60.", 60, in_recipes=True)
+    accumulate: int = count("Split each step in N, to save memory.", 1, most=MAX_BATCH_SIZE)
+    compile: bool | None = option("torch.compile. Default: on GPUs.", has_negation=True)
+    checkpoint_seconds: float = option("Between saves. Default: 60.", 60)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -52,7 +52,8 @@ class Problem(Protocol):
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
     model_suffixes: Sequence[str]  # the kinds of file that `export` can write
-    interface: NetInterface | None  # None for a net that only the core can run
+    plays_on_gpus: bool  # a net that the core runs does not
+    triton_interface: NetInterface | None  # None for a net that Triton does not serve
     distiller: Distiller | None  # None for a net that cannot learn from sim labels
     has_costly_rows: bool  # whether building a batch takes longer than learning from it on a CPU
     phases: Sequence[str]  # of a game, which a run can weight

@@ -11,9 +11,8 @@ class Filters(Options):
     phase: str | None = option(
         "Only positions of this phase.",
         choices=[name for name in PHASES if name != "endgame"],
-        in_recipes=True,
     )
-    min_unseen: int | None = option("Only with this many unseen tiles or more.", in_recipes=True)
-    max_unseen: int | None = option("Only with this many or fewer.", in_recipes=True)
-    max_spread: int | None = option("Only with the scores this close.", in_recipes=True)
+    min_unseen: int | None = option("Only with this many unseen tiles or more.")
+    max_unseen: int | None = option("Only with this many or fewer.")
+    max_spread: int | None = option("Only with the scores this close.")
     held_out: bool | None = option("Only from games kept from training.")

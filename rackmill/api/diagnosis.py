@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from cluster.placement import Placement, Where
 from cluster.runner import gpus_at, is_on_cluster, keeping_gpus, staying_connected
 from engine.errors import RackmillError
+from engine.files import FilePath
 from rackmill.api.exporting import export
 from rackmill.api.generation import generate
 from rackmill.api.node_checks import (
@@ -26,11 +27,10 @@ from rackmill.api.node_checks import (
     games_checksum,
 )
 from rackmill.api.training import train
-from rackmill.game import Setup
-from rackmill.options import DoctorOptions, GenOptions, LexiconOptions
+from rackmill.game_parts import Setup
+from rackmill.options import DoctorOptions, GenOptions
 from rackmill.progress import say
-from rackmill.registry import DEFAULT_GAME
-from rackmill.signatures import takes
+from rackmill.registry import DEFAULT_GAME, for_game, takes_games_options
 from schemas.stores.locations import is_remote, open_store
 
 Checks: TypeAlias = Mapping[str, Callable[[], str]]
@@ -46,14 +46,14 @@ class Diagnosis:
     checks: list[Check]
 
 
-@takes(DoctorOptions)
-def doctor(options: DoctorOptions) -> Diagnosis:
+@takes_games_options(DoctorOptions)
+def doctor(options: DoctorOptions, **added: Any) -> Diagnosis:
     """Check that jobs can run, on this machine or on each kind of node of a cluster."""
     placement, checks = Placement.among(options), list[Check]()
     if options.out is None and is_on_cluster(placement):
         raise RackmillError("on a cluster, give --out: an s3:// prefix or folder that nodes share")
     with staying_connected(placement), tempfile.TemporaryDirectory(prefix="rackmill-") as own:
-        for check in _Examination(options, placement, own).checks():
+        for check in _Examination(options.out or own, added, placement).checks():
             say(f"doctor: checked the {check.name} on {check.node}", options.progress)
             checks.append(check)
     return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
@@ -70,14 +70,14 @@ def check_ready(out: str, placement: Placement, gpus: int, plays_onnx: bool) -> 
                 gpus_only=True,
                 all_gpus=False,
             )
-    for check in (check for check in found if not check.ok):
-        raise RackmillError(f"on {check.node}, {check.detail}")
+    if failed := [check for check in found if not check.ok]:
+        raise RackmillError(f"on {failed[0].node}, {failed[0].detail}")
 
 
 class _Examination:
-    def __init__(self, options: DoctorOptions, placement: Placement, own_folder: str) -> None:
-        self._lexicon, self._placement = LexiconOptions.among(options).given(), placement
-        self._store = open_store(own_folder if options.out is None else options.out).location
+    def __init__(self, out: FilePath, added: dict[str, Any], placement: Placement) -> None:
+        self._added, self._placement = added, placement
+        self._store = open_store(out).location
         self._where: dict[str, Any] = vars(Where.among(placement))
 
     def checks(self) -> Iterator[Check]:
@@ -91,7 +91,7 @@ class _Examination:
         # This machine's own driver is for the GPUs' check to find fault with.
         kept = gpus_at(placement) if is_on_cluster(placement) else 0
         with _scratch_in(self._store) as scratch, keeping_gpus(kept, placement):
-            core = partial(check_core, DEFAULT_GAME, setup, games_checksum(DEFAULT_GAME, setup))
+            core = partial(check_core, setup, games_checksum(setup))
             store = (
                 {"store": partial(check_store, scratch, _MARKER)}
                 if is_on_cluster(placement)
@@ -111,7 +111,7 @@ class _Examination:
         games, run, net = (f"{scratch}/{name}" for name in ("games", "run", "net.pt2"))
 
         def train_a_little() -> str:
-            generate(games, _TRAINING_GAMES, endgame_plies=0, local=True, **self._lexicon)
+            generate(games, _TRAINING_GAMES, endgame_plies=0, local=True, **self._added)
             where: dict[str, Any] = self._where | {"workers": None}
             train(
                 games,
@@ -127,11 +127,12 @@ class _Examination:
         (trained,) = _here({"training": train_a_little})
         yield trained
         if trained.ok:
-            answers = partial(check_answers, DEFAULT_GAME, self._setup(f"net:{net},top=2"))
+            answers = partial(check_answers, self._setup(f"net:{net},top=2"))
             yield from _on_nodes(lambda _: {"net": answers}, self._placement, gpus_only=gpus > 0)
 
     def _setup(self, player: str | None = None) -> Setup:
-        return DEFAULT_GAME.set_up_games(GenOptions("", 1, player=player, **self._lexicon), None)
+        options = for_game(DEFAULT_GAME, GenOptions("", 1, player=player), self._added)
+        return DEFAULT_GAME.players.set_up_games(options, None)
 
 
 def _run_all(checks: Checks) -> list[Check]:

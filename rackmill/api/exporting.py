@@ -1,20 +1,21 @@
 """`rackmill export`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from cluster.failures import failures_kept
 from cluster.placement import Placement
 from cluster.runner import is_on_cluster
 from engine.errors import InputError
-from engine.files import FilePath
 from rackmill.api.serving import lay_out
-from rackmill.options import ExportOptions
-from rackmill.registry import game_of, problem_named
-from rackmill.signatures import checks_types, takes
+from rackmill.options import ExportGamesOptions, ExportOptions
+from rackmill.problems import problem_named
+from rackmill.registry import for_game, game_of, takes_games_options
+from rackmill.signatures import takes
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_parent
 from trainer.checkpoints import load_checkpoint
@@ -44,11 +45,9 @@ def export(options: ExportOptions) -> ExportedModel:
     if path.suffix not in problem.model_suffixes:
         suffixes = " or ".join(problem.model_suffixes)
         raise InputError(f"the model's name must end in {suffixes}, unlike {path.name}")
-    interface = problem.interface
+    interface = problem.triton_interface
     if interface is None and (options.uint8 or options.triton is not None):
-        raise InputError(f"a {problem.name} net runs in the core; leave out --uint8 and --triton")
-    if interface and interface.output_shapes and options.triton is not None:
-        raise InputError(f"a {problem.name} net is not served by Triton; leave out --triton")
+        raise InputError(f"--uint8 and --triton are not for a {problem.name} net; leave them out")
     convert = partial(problem.export, checkpoint)
     folder, name = open_parent(options.out)
     with failures_kept(folder.location):
@@ -78,9 +77,12 @@ def _where_torch_is(
     return call_on_gpu_node(convert, placement)
 
 
-@checks_types
-def export_games(dataset: FilePath, out: FilePath, *, gcg: bool = False) -> int:
+@takes_games_options(ExportGamesOptions)
+def export_games(options: ExportGamesOptions, **added: Any) -> int:
     """Write a dataset as a turn log, a folder of GCG files, or PGN. Returns the number of games."""
-    opened = Dataset(dataset)
-    game_of(opened).export_games(opened, out, gcg)
-    return sum(shard.games for shard in opened.shards())
+    return export_records(options, added)[0]
+
+
+def export_records(options: ExportGamesOptions, added: Mapping[str, Any]) -> tuple[int, str]:
+    game = game_of(Dataset.find(options.dataset))
+    return game.records.export(for_game(game, options, added))

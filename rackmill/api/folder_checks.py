@@ -44,7 +44,7 @@ def check_match(folder: MatchFolder, repair: bool) -> Checked:
     bad_results = {}
     for shard in folder.shards():
         try:
-            folder.read_results(game_of(folder).results_format, shard)
+            folder.read_results(game_of(folder).results.results_format, shard)
         except StorageError as error:
             file = f"{folder.SHARDS}/{shard.file_name}"
             bad_results[file] = reason(folder.location, file, error)

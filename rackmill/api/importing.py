@@ -15,15 +15,14 @@ import pyarrow as pa
 from engine.errors import RackmillError
 from engine.files import FilePath, printable
 from engine.options import given
-from rackmill.game import Game, Importer
+from rackmill.game import Game
+from rackmill.game_parts import Importer
 from rackmill.options import ImportOptions
 from rackmill.progress import Meter, StatusLine, Tally, say
-from rackmill.registry import GAMES, game_of
-from rackmill.signatures import takes
+from rackmill.registry import for_game, game_of, games_with, takes_games_options
 from schemas.dataset import Dataset
 from schemas.layout import Request, Shard
-from schemas.limits import MAX_SHARD_GAMES
-from schemas.manifest import FOR_ANALYSIS, IMPORTED, Assets, Manifest
+from schemas.manifest import IMPORTED, Assets, Manifest
 from schemas.parquet import checksum
 from workers.import_tally import NO_GAME, ImportTally
 
@@ -47,22 +46,24 @@ class Imported:
     mended: dict[str, Skipped] = field(default_factory=dict)
 
 
-@takes(ImportOptions)
-def import_games(options: ImportOptions) -> Imported:
+@takes_games_options(ImportOptions)
+def import_games(options: ImportOptions, **added: Any) -> Imported:
     """Make a dataset of the valid games in PGN, turn logs, GCG files, and folders of them."""
-    named = [options.files] if isinstance(options.files, str | os.PathLike) else options.files
-    places, existing = list(map(Path, named)), Dataset.find(options.out)
-    game, shard_games = _game_in(places, existing), min(options.shard_games, MAX_SHARD_GAMES)
-    setup, importer = game.set_up_import(options, shard_games, existing)
-    sources = _distinct_files([path for each in places for path in _files_in(each, game, importer)])
+    game = _game_in(_places(options), Dataset.find(options.out))
+    return import_files(game, for_game(game, options, added))
+
+
+def import_files(game: Game, options: ImportOptions) -> Imported:
+    setup, importer = game.importing.set_up_import(options, Dataset.find(options.out))
+    shard_games, sources = options.shard_games, _distinct_files(files_of(game, options, importer))
     paths, digest = list(sources.values()), hashlib.sha256("".join(sources).encode()).hexdigest()
     settings = {IMPORTED: digest[:32], "files": len(paths), "shard_games": shard_games}
-    settings |= setup.settings | ({FOR_ANALYSIS: True} if options.for_analysis else {})
+    settings |= setup.settings
     names = {key[:16]: printable(path.name) for key, path in islice(sources.items(), _MOST_SOURCES)}
     manifest = replace(replace(setup, settings=settings).manifest(seed=0), sources=names)
     say(f"import: {setup.description}", options.progress)
 
-    keeper = _Keeper(game, options.out, manifest, setup.assets)
+    keeper = Keeper(game, options.out, manifest, setup.assets)
     with StatusLine("import", "reading", options.progress) as line:
         size = max(sum(path.stat().st_size for path in paths), 1)
         meter = Meter(line, Tally("bytes", size, note=keeper.progress))
@@ -83,11 +84,16 @@ class _OtherGamesError(Exception):
     """The dataset has other games under the same numbers."""
 
 
-class _Keeper:
+class Keeper:
     """Makes the dataset only once there is a game for it."""
 
     def __init__(self, game: Game, out: FilePath, manifest: Manifest, assets: Assets) -> None:
-        self._format, self._out, self._manifest, self._assets = game.format, out, manifest, assets
+        self._format, self._out, self._manifest, self._assets = (
+            game.records.game_format,
+            out,
+            manifest,
+            assets,
+        )
         self.games = 0
 
     @cached_property
@@ -123,9 +129,9 @@ class _Keeper:
 
 def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
     """Of a folder with several games' files, it takes the game that is listed first."""
-    for game in GAMES.values():
+    for game in games_with("importing"):
         files = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
-        if any(map(game.recognizes, files)):
+        if any(map(game.importing.recognizes, files)):
             if existing and game is not game_of(existing):
                 raise RackmillError(f"{existing.location} is of another game; choose another --out")
             return game
@@ -159,12 +165,21 @@ def _by_cause(tally: ImportTally) -> dict[str, Skipped]:
     }
 
 
+def _places(options: ImportOptions) -> list[Path]:
+    named = [options.files] if isinstance(options.files, str | os.PathLike) else options.files
+    return list(map(Path, named))
+
+
+def files_of(game: Game, options: ImportOptions, importer: Importer) -> list[Path]:
+    return [path for place in _places(options) for path in _files_in(place, game, importer)]
+
+
 def _files_in(place: Path, game: Game, importer: Importer) -> list[Path]:
     if not place.is_dir():
         return [place]
     files = []
     for path in sorted(filter(Path.is_file, place.rglob("*"))):
-        if game.recognizes(path):
+        if game.importing.recognizes(path):
             files.append(path)
         elif not any(part.startswith(".") for part in path.relative_to(place).parts):
             importer.skipped.add(NO_GAME, str(path))

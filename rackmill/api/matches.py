@@ -1,10 +1,10 @@
 """`rackmill match`."""
 
 import tempfile
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,12 +17,12 @@ from rackmill.game import Game
 from rackmill.jobs import run_on_shards
 from rackmill.options import MatchOptions
 from rackmill.progress import say
-from rackmill.registry import game_of, game_of_players
-from rackmill.signatures import takes
+from rackmill.registry import for_game, game_of, game_of_players, takes_games_options
+from rackmill.results import MatchResult
 from schemas.dataset import Dataset
 from schemas.folder import choose_seed
 from schemas.layout import Request, Shard
-from schemas.manifest import Assets, Manifest
+from schemas.manifest import Assets
 from schemas.matches import MatchFolder
 from workers.games import match_player
 from workers.match_statistics import (
@@ -37,44 +37,25 @@ from workers.match_statistics import (
 from workers.nets.judges import Nets
 
 
-@dataclass(frozen=True, kw_only=True)
-class MatchResult:
-    """A match's result for the first player, who also comes first in each pair of figures."""
-
-    players: tuple[str, str]
-    seed: int
-    pairs: int
-    win_rate: float
-    ci95: float | None  # half the interval's width; None for a single pair
-    swept: int
-    lost: int
-    spread: float
-    mean_scores: tuple[float, float]
-    bingos: tuple[float, float]  # the mean per game
-    verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
-    names: tuple[str, str] = ("", "")  # the players, with each net's name beside its hash
-    wins: int = 0  # these three count games
-    draws: int = 0
-    losses: int = 0
-    elo: float | None = None  # the difference in rating; None if one side took every point
-    elo_range: tuple[float | None, float | None] = (None, None)  # its 95% interval
-    endings: dict[str, int] = field(default_factory=dict)  # how games of chess ended
-
-
-@takes(MatchOptions)
-def match(options: MatchOptions) -> MatchResult:
+@takes_games_options(MatchOptions)
+def match(options: MatchOptions, **added: Any) -> MatchResult:
     """Play game pairs between two player specs. The options are those of `rackmill match`.
 
     If `out` holds a match, an option left as None takes its value.
     """
+    existing = None if options.out is None else MatchFolder.find(options.out)
+    game = game_of_players([options.player, options.opponent], existing)
+    return play_match(game, for_game(game, options, added))
+
+
+def play_match(game: Game, options: MatchOptions) -> MatchResult:
     placement = Placement.among(options)
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         out = scratch if options.out is None else options.out
         existing = MatchFolder.find(out)
-        game = game_of_players([options.player, options.opponent], existing)
         seed = choose_seed(options.seed, existing)
         pairs, sprt = _length(options, existing)
-        setup = game.set_up_match(options, existing)
+        setup = game.players.set_up_match(options, existing)
         # A function is known only by its name, which the settings have.
         given = {"player": options.player, "opponent": options.opponent}
         named = [p if isinstance(p, str) else setup.settings[role] for role, p in given.items()]
@@ -86,9 +67,14 @@ def match(options: MatchOptions) -> MatchResult:
             folder.keep(setup.assets)
         if not board.is_decided():
             nets, service = Nets.split(setup.models)
-            summarize = None if folder.keeps_games else game.results
+            summarize = None if folder.keeps_games else game.results.result_rows
             worker = partial(
-                match_player, folder.manifest, setup.assets, game.player, summarize, nets
+                match_player,
+                folder.manifest,
+                setup.assets,
+                game.players.shard_player,
+                summarize,
+                nets,
             )
             home = None if options.out is None else folder.location
             job = Job("match", worker, service, home=home, holds_gil=setup.holds_gil)
@@ -119,7 +105,7 @@ def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, f
 
 def stored_results(folder: MatchFolder) -> pa.Table | None:
     """Returns the results of the pairs that have been played, if any have."""
-    goal, results_format = folder.layout().goal, game_of(folder).results_format
+    goal, results_format = folder.layout().goal, game_of(folder).results.results_format
     tables = [
         folder.read_results(results_format, shard)[: goal - shard.first]
         for shard in folder.shards()
@@ -141,7 +127,9 @@ class _Scoreboard:
     ) -> None:
         self._game, self._folder, self._assets, self._games = game, folder, assets, games
         layout = folder.layout()
-        request = Request(games, game.usual_shard_games(folder.manifest, games - layout.extent))
+        request = Request(
+            games, game.players.usual_shard_games(folder.manifest, games - layout.extent)
+        )
         layout.ask_for(request)
         self._dataset = None
         if folder.keeps_games:
@@ -157,18 +145,18 @@ class _Scoreboard:
     def record(self, shard: Shard, rows: pa.Table) -> bool:
         if self._dataset:
             # Read back, since an earlier run may have kept other games under this name.
-            self._dataset.write_games(self._game.format, shard, rows)
-            rows = self._game.results(
-                self._assets, self._dataset.read_games(self._game.format, shard).rows
+            self._dataset.write_games(self._game.records.game_format, shard, rows)
+            rows = self._game.results.result_rows(
+                self._assets, self._dataset.read_games(self._game.records.game_format, shard).rows
             )
-        self._folder.write_results(self._game.results_format, shard, rows)
+        self._folder.write_results(self._game.results.results_format, shard, rows)
         self._stored.add(shard)
         return self.is_decided() and bool(self._stop)
 
     def is_decided(self) -> bool:
         while self._uncounted and self._uncounted[0] in self._stored and not self._stop:
             shard = self._uncounted.popleft()
-            rows = self._folder.read_results(self._game.results_format, shard)
+            rows = self._folder.read_results(self._game.results.results_format, shard)
             rows = rows.slice(0, self._games - shard.first)
             self._counted.append(rows)
             scores = pair_scores(_spreads(rows))
@@ -193,22 +181,15 @@ class _Scoreboard:
             0, 2 * self._stop.pairs if self._stop else None
         )
         verdict = self._stop.verdict if self._stop else "undecided" if self._test else None
-        return result_of(self._folder.manifest, rows, verdict)
+        return result_of(self._folder, rows, verdict)
 
 
-def result_of(manifest: Manifest, rows: pa.Table, verdict: str | None = None) -> MatchResult:
+def result_of(folder: MatchFolder, rows: pa.Table, verdict: str | None = None) -> MatchResult:
+    manifest = folder.manifest
     spreads, players = _spreads(rows), (manifest.settings["player"], manifest.settings["opponent"])
     scores = pair_scores(spreads)
     win_rate, margin = float(scores.mean()), ci95(scores)
-
-    def means(name: str) -> tuple[float, float]:
-        if name not in rows.column_names:
-            return 0.0, 0.0
-        ours, theirs = (float(rows[n].to_numpy().mean()) for n in (name, f"opponent_{name}"))
-        return ours, theirs
-
-    endings = rows["ending"].to_pylist() if "ending" in rows.column_names else []
-    return MatchResult(
+    result = MatchResult(
         players=players,
         names=(manifest.named(players[0]), manifest.named(players[1])),
         seed=manifest.seed,
@@ -217,17 +198,14 @@ def result_of(manifest: Manifest, rows: pa.Table, verdict: str | None = None) ->
         ci95=margin,
         swept=int((scores == 1).sum()),
         lost=int((scores == 0).sum()),
-        spread=float(spreads.mean()),
-        mean_scores=means("score"),
-        bingos=means("bingos"),
         verdict=verdict,
         wins=int((spreads > 0).sum()),
         draws=int((spreads == 0).sum()),
         losses=int((spreads < 0).sum()),
         elo=elo_of(win_rate),
         elo_range=(elo_of(win_rate - (margin or 1)), elo_of(win_rate + (margin or 1))),
-        endings=dict(Counter(endings).most_common()),
     )
+    return game_of(folder).results.describe(result, rows)
 
 
 def _spreads(rows: pa.Table) -> NDArray[np.int32]:

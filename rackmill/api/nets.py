@@ -9,7 +9,8 @@ from engine.errors import InputError
 from engine.extras import require_extra
 from engine.files import FilePath
 from rackmill.options import TorchModule
-from rackmill.registry import GAMES, NET_SUFFIXES, game_of_net, game_of_problem, problem_named
+from rackmill.problems import NET_SUFFIXES, game_of_problem, problem_named
+from rackmill.registry import DEFAULT_GAME, games_with
 from rackmill.signatures import checks_types
 from schemas.model import NetFile
 from trainer.checkpoints import StoredNet, has_checkpoint, load_checkpoint
@@ -49,7 +50,7 @@ def load_net(net: FilePath, model: TorchModule | None = None) -> "nn.Module":
 def stored_net(location: FilePath) -> StoredNet:
     place = os.fspath(location)
     if not has_checkpoint(place):
-        for found in filter(None, (game.stored_net(place) for game in GAMES.values())):
+        for found in filter(None, (game.nets.stored_net(place) for game in games_with("nets"))):
             return found
         if names_a_net(place):
             raise InputError(f"{place} holds only what play needs; name the run that it came from")
@@ -64,8 +65,8 @@ def net_info(location: FilePath) -> NetInfo:
         heads = list(checkpoint.head_weights)
         found = NetFile("checkpoint", checkpoint.checksum, checkpoint.origin, {}, heads)
     else:
-        game = game_of_net(place)
-        found = game.read_net(place)
+        game = next((game for game in games_with("nets") if game.nets.has_net(place)), DEFAULT_GAME)
+        found = game.nets.read_net(place)
     origin = found.origin
     return NetInfo(
         path=place,
@@ -83,7 +84,7 @@ def net_info(location: FilePath) -> NetInfo:
 
 def names_a_net(location: FilePath) -> bool:
     place = os.fspath(location)
-    is_shipped = any(place.lower() == game.starter for game in GAMES.values())
+    is_shipped = any(place.lower() == game.nets.starter for game in games_with("nets"))
     is_net = (
         is_shipped
         or place.lower().endswith((".safetensors", *NET_SUFFIXES))

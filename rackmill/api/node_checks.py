@@ -14,7 +14,7 @@ import numpy as np
 from cluster.nodes import check_shared, installed_version
 from engine.errors import RackmillError, StorageError, StoreAccessError, TimeLimitError
 from engine.native import BUILD
-from rackmill.game import Game, Setup
+from rackmill.game_parts import Setup
 from schemas.layout import Shard
 from schemas.model import Arrays
 from schemas.parquet import checksum
@@ -46,12 +46,14 @@ def attempt(name: str, check: Callable[[], str]) -> Check:
         return Check(name=name, ok=False, detail=f"{cure}\n{traceback.format_exc().strip()}")
 
 
-def games_checksum(game: Game, setup: Setup) -> str:
-    return checksum(game.player(setup.manifest(seed=1), setup.assets, [])(_GAMES))
+def games_checksum(setup: Setup) -> str:
+    return checksum(
+        setup.game.players.shard_player(setup.manifest(seed=1), setup.assets, [])(_GAMES)
+    )
 
 
-def check_core(game: Game, setup: Setup, expected: str) -> str:
-    if games_checksum(game, setup) != expected:
+def check_core(setup: Setup, expected: str) -> str:
+    if games_checksum(setup) != expected:
         raise RackmillError(
             "a seed gives other games here than where the command runs; install Rackmill again "
             "from one checkout, and delete its cache"
@@ -131,7 +133,7 @@ def _driver_lists_a_gpu() -> bool:
     return b"GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, check=False).stdout
 
 
-def check_answers(game: Game, setup: Setup) -> str:
+def check_answers(setup: Setup) -> str:
     """Plays a game with the net on the CPU, and asks each GPU the same questions."""
     model = setup.models[0]
     assert isinstance(model, TorchModel)
@@ -141,7 +143,9 @@ def check_answers(game: Game, setup: Setup) -> str:
         asked.append(rows)
         return on_cpu(rows)
 
-    game.player(setup.manifest(seed=1), setup.assets, [noting, noting])(Shard(0, 0))
+    setup.game.players.shard_player(setup.manifest(seed=1), setup.assets, [noting, noting])(
+        Shard(0, 0)
+    )
     rows = [np.concatenate(arrays) for arrays in zip(*asked, strict=True)]
     expected, gpus = np.array(on_cpu(rows)), usable_gpus()
     for device in [f"cuda:{index}" for index in range(gpus)] or ["cpu"]:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from engine.errors import InputError, StorageError, StoreAccessError
+from rackmill.api.labels import side_tables_of
 from rackmill.game import Game
-from rackmill.registry import side_tables_of
 from schemas.dataset import Dataset, games_file, labels_folder
 from schemas.layout import Shard
 from schemas.parquet import StoredTable
@@ -36,14 +36,14 @@ class ShardChecker:
         self._game, self._dataset, self._sample = game, Dataset(location), sample
         manifest, self._assets = self._dataset.manifest, self._dataset.read_assets()
         self._tables = side_tables_of(self._dataset)
-        self._find_faults = game.referee(manifest, self._assets)
-        self._play = game.player(manifest, self._assets, []) if sample else None
+        self._find_faults = game.records.referee(manifest, self._assets)
+        self._play = game.players.shard_player(manifest, self._assets, []) if sample else None
 
     def __call__(self, shard: Shard) -> Findings:
         file = games_file(shard)
         sample = math.ceil(self._sample * shard.games)
         try:
-            games = self._dataset.read_games(self._game.format, shard)
+            games = self._dataset.read_games(self._game.records.game_format, shard)
             problem = self._replay(shard, games.rows) or self._regenerate(shard, games.rows, sample)
         except StorageError as error:
             problem = reason(self._dataset.location, file, error)

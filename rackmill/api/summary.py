@@ -3,19 +3,19 @@
 import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from engine.files import FilePath
+from rackmill.api.labels import LABEL_SETS
 from rackmill.api.matches import stored_score
 from rackmill.api.nets import NetInfo, names_a_net, net_info
-from rackmill.registry import LABEL_SETS, game_of
+from rackmill.registry import game_of
+from rackmill.results import DatasetInfo, JobProgress
 from rackmill.signatures import checks_types
 from schemas.dataset import Dataset, labels_folder
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
-from schemas.manifest import FIRST_GAME
 from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
@@ -24,42 +24,6 @@ from trainer.run import Run
 
 _MOST_FOOTERS = 500  # beyond this, the scores come from an even sample of the shards
 _RECENT_SECONDS = 300
-
-
-@dataclass(frozen=True, kw_only=True)
-class JobProgress:
-    """How far a job has come, worked out from its files and their times."""
-
-    done: int
-    total: int | None  # None for a training run that is measured in minutes
-    noun: str
-    rate: float | None  # per second, over the five minutes before the last file
-    seconds_left: float | None
-    idle_seconds: float | None  # since the last file
-    # For a match: the first player's score so far, and half its 95% interval.
-    win_rate: float | None = None
-    ci95: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class DatasetInfo:
-    path: str
-    games: int
-    games_requested: int
-    shards: int
-    bytes: int  # of the game shards
-    mean_score: float | None  # None while there are no games, and for chess
-    tie_rate: float | None
-    labels: dict[str, int]  # the games that each side table covers, or a sim's positions
-    unfinished: dict[str, JobProgress]  # keyed by "gen" or by the labels' name
-    lexicon: str
-    leaves: str
-    tiles: str
-    seed: int
-    recipe: dict[str, Any]
-    engine_signature: int
-    nets: dict[str, str] = field(default_factory=dict)  # their names, by the hashes in `recipe`
-    game: str = FIRST_GAME
 
 
 @checks_types
@@ -74,13 +38,13 @@ def dataset_info(location: FilePath) -> DatasetInfo:
     game, games = game_of(opened), sum(shard.games for shard in shards)
     sample = list(shards)[:: len(shards) // _MOST_FOOTERS + 1]
     with ThreadPoolExecutor(16) as pool:
-        notes = list(pool.map(partial(opened.read_notes, game.format), sample))
-    points, ties = (sum(each.get(name, 0) for each in notes) for name in ("points", "ties"))
+        notes = list(pool.map(partial(opened.read_notes, game.records.game_format), sample))
     sampled = sum(shard.games for shard in sample)
+    totals = [name for name, value in notes[0].items() if isinstance(value, int)] if notes else []
+    means = {name: sum(each[name] for each in notes) / sampled for name in totals}
 
-    kind = game.label_set
+    kind = game.records.label_set
     sims, sim_names = (kind.of_dataset(opened), kind.locations_in(opened)) if kind else ({}, {})
-    assets = {role: entry.name for role, entry in manifest.assets.items()}
     labels = {
         name: _sim_progress(sims[name])
         if name in sims
@@ -90,25 +54,22 @@ def dataset_info(location: FilePath) -> DatasetInfo:
     }
     labels = {name: job for name, job in labels.items() if job.done or name in sims}
     jobs = {"gen": _shard_progress(shards, goal)} | labels
-    return DatasetInfo(
+    found = DatasetInfo(
         path=opened.location,
         games=games,
         games_requested=goal,
         shards=len(shards),
         bytes=sum(entry.size for entry in shards.values()),
-        mean_score=points / (2 * sampled) if games and "points" in notes[0] else None,
-        tie_rate=ties / sampled if games else None,
+        tie_rate=means.get("ties", 0.0) if games else None,
         labels={name: job.done for name, job in labels.items()},
         unfinished={name: job for name, job in jobs.items() if job.done < (job.total or 0)},
-        lexicon=assets.get("lexicon", ""),
-        leaves=assets.get("leaves", ""),
-        tiles=assets.get("tiles", ""),
         seed=manifest.seed,
         recipe=manifest.settings,
         engine_signature=manifest.engine_signature,
         nets=manifest.names,
         game=game.name,
     )
+    return game.records.describe(found, manifest, means)
 
 
 def job_progress(location: FilePath) -> JobProgress | None:

@@ -17,8 +17,9 @@ from rackmill.api.exporting import export
 from rackmill.api.nets import stored_net
 from rackmill.game import Game
 from rackmill.options import TrainOptions
+from rackmill.problems import problem_named, problem_with_preset
 from rackmill.progress import StatusLine, say
-from rackmill.registry import game_of, problem_named, problem_with_preset
+from rackmill.registry import game_of
 from rackmill.signatures import takes
 from rackmill.sources import split_sources
 from schemas.dataset import Dataset
@@ -59,7 +60,9 @@ def train(options: TrainOptions) -> TrainingResult:
     if torchrun_rank() is not None or not is_on_cluster(ranks.placement):
         require_extra("train", "torch", "tensorboard")
     check_local_gpus(ranks)
-    run, task = _prepare(options, ranks.placement.deadline, progress)
+    request = run_request(replace(options, progress=progress))
+    run = open_run(options.out, request)
+    task = replace(task_of(request, run, Tuning.among(options)), deadline=ranks.placement.deadline)
 
     plan = run.record.plan
     assets = ", ".join(asset["name"] for asset in run.record.assets.values())
@@ -90,10 +93,10 @@ def train(options: TrainOptions) -> TrainingResult:
     )
 
 
-def _prepare(options: TrainOptions, deadline: float, progress: bool) -> tuple[Run, Task]:
+def run_request(options: TrainOptions) -> RunRequest:
     paths, weights = split_sources(options.datasets)
     datasets = [
-        _wait_for_gen(path, progress) if options.follow else Dataset(path) for path in paths
+        _wait_for_gen(path, options.progress) if options.follow else Dataset(path) for path in paths
     ]
     parent = None if options.init is None else stored_net(options.init)
     problem = _choose_problem(game_of(datasets[0]), options, parent)
@@ -102,27 +105,30 @@ def _prepare(options: TrainOptions, deadline: float, progress: bool) -> tuple[Ru
         None if options.teacher is None else open_teacher(options.teacher, datasets[0], options)
     )
     asked = RunOptions.among(options).given() | given(weights=weights)
-    request = RunRequest(problem, datasets, asked, parent, sims, teacher, options.any_lexicon)
-    run = open_run(options.out, request)
-    return run, Task(
-        problem=problem,
+    return RunRequest(problem, datasets, asked, parent, sims, teacher, options.any_lexicon)
+
+
+def task_of(request: RunRequest, run: Run, tuning: Tuning) -> Task:
+    return Task(
+        problem=request.problem,
         out=run.location,
-        datasets=[dataset.location for dataset in datasets],
-        init=parent.weights if parent else None,
+        datasets=[dataset.location for dataset in request.datasets],
+        init=request.parent.weights if request.parent else None,
         record=run.record,
-        tuning=Tuning.among(options),
-        sims=sims.location if sims else None,
-        teacher=teacher,
-        deadline=deadline,
+        tuning=tuning,
+        sims=request.sims.location if request.sims else None,
+        teacher=request.teacher,
     )
 
 
 def _choose_problem(game: Game, options: TrainOptions, parent: StoredNet | None) -> Problem:
-    if options.preset is not None or options.model is not None:
-        return problem_with_preset(game, options.preset, options.model)
+    if options.model is not None:
+        return game.nets.own_problem(options.model)
+    if options.preset is not None:
+        return problem_with_preset(game, options.preset)
     run = Run.find(options.out)
-    name = run.record.problem if run else parent.problem if parent else game.problems[0].name
-    if (problem := problem_named(name)) not in game.problems:
+    name = run.record.problem if run else parent.problem if parent else game.nets.problems[0].name
+    if (problem := problem_named(name)) not in game.nets.problems:
         raise InputError(f"a {name} net cannot learn from games of {game.name}")
     if not problem.presets:  # it says which model it needs
         problem.network(run.record.plan.shape if run else parent.shape if parent else {})
@@ -133,7 +139,7 @@ def open_teacher(net: FilePath, dataset: Dataset, options: TrainOptions) -> Teac
     """A run teaches as the file that it would be exported to."""
     game, place = game_of(dataset), os.fspath(net)
     if not has_checkpoint(place):
-        return game.teacher(place, dataset, options.any_lexicon)
+        return game.nets.teacher(place, dataset, options.any_lexicon)
     stored = stored_net(place)
     if not (problem := problem_named(stored.problem)).presets:
         raise InputError(f"{place} is a model of your own; export it, and name that as the teacher")
@@ -141,7 +147,7 @@ def open_teacher(net: FilePath, dataset: Dataset, options: TrainOptions) -> Teac
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         where = vars(Where.among(options))
         file = export(place, f"{scratch}/teacher{suffix}", **where).path
-        teacher = game.teacher(file, dataset, options.any_lexicon)
+        teacher = game.nets.teacher(file, dataset, options.any_lexicon)
     return replace(teacher, name=stored.name, identity=stored.checksum)
 
 

@@ -1,87 +1,77 @@
 """Times a little real training, to price a run."""
 
+import tempfile
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 from cluster.placement import Placement, usable_cores
+from cluster.ranks import Ranks
 from cluster.runner import gpus_at
-from rackmill.api.training import train
-from rackmill.options import GpuPriceOptions, Sources
-from rackmill.pilots import Stage
-from rackmill.progress import say
-from schemas.stores.locations import open_store
-from trainer.checkpoints import CHECKPOINTS_KEPT
+from cluster.training import launch_training
+from rackmill.api.training import task_of
+from rackmill.options import GpuPriceOptions
+from rackmill.prices import Cost, Machines
+from rackmill.progress import StatusLine, say
+from trainer.checkpoints import CHECKPOINTS_KEPT, Checkpoint, load_checkpoint
 from trainer.options import SIZE_OPTIONS, Tuning
-from trainer.problem import Problem
+from trainer.planning import RunRequest
 from trainer.record import RunRecord
+from trainer.run import Run
 
-_CPU_BATCH = 64  # a GPU's batch would take a CPU minutes a step, at no better rate
-_COSTLY_OPTIONS = ("preset", "relative_bias", "optimizer", "phase_weights", *SIZE_OPTIONS)
+# A GPU's batch may take a CPU minutes, so a probe with a small one finds how large a batch fits.
+_PROBE_BATCH, _PROBE_SHARE, _FEWEST_STEPS = 4, 0.1, 4
 
 
-@dataclass(frozen=True)
-class TrainingPilot:
-    run: str
-    rows_a_second: float  # of the whole job
-    fixed_seconds: float  # to start, compile, evaluate and save
-    bytes: int
-    assumed: str | None
+def time_training(
+    request: RunRequest, record: RunRecord, tuning: Tuning, options: GpuPriceOptions
+) -> tuple[Cost, Checkpoint]:
+    """Returns the cost of the run that `record` describes, and the pilot's checkpoint."""
+    here, plan = gpus_at(Placement(local=True)), record.plan
+    ranks = Ranks(min(options.gpus or here, here) or None, Placement(local=True))
+    say(f"plan: a pilot of {options.pilot_seconds:g} s of training", options.progress)
+    started, line = time.monotonic(), StatusLine("plan", "starting", options.progress)
 
-    @classmethod
-    def of(
-        cls,
-        problem: Problem,
-        datasets: Sources,
-        record: RunRecord,
-        tuning: Tuning,
-        out: str,
-        options: GpuPriceOptions,
-    ) -> "TrainingPilot":
-        here, plan = gpus_at(Placement(local=True)), record.plan
-        gpus = options.gpus or here
-        chosen: Mapping[str, Any] = {
-            key: value for key, value in record.options.items() if key in _COSTLY_OPTIONS
-        }
-        takes_whole_batches = here or problem.has_costly_rows
-        batch_size = plan.batch_size if takes_whole_batches else min(plan.batch_size, _CPU_BATCH)
-        say(f"plan: a pilot of {options.pilot_seconds:g} s of training", options.progress)
-        started = time.perf_counter()
-        length: dict[str, Any] = {"minutes": options.pilot_seconds / 60, "batch_size": batch_size}
-        result = train(
-            datasets,
-            out,
-            gpus=min(gpus, here) or None,
-            local=True,
-            **chosen,
-            **length,
-            **vars(tuning),
+    def train_for(seconds: float, batch_size: int) -> tuple[float, Checkpoint]:
+        """Returns the rows a second. A run's clock starts after its first step."""
+        brief = replace(plan, steps=None, minutes=seconds / 60, batch_size=batch_size)
+        with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
+            run = Run.find_or_create(scratch, replace(record, plan=brief).to_fields())
+            task = replace(task_of(request, run, tuning), evaluates=False)
+            launch_training(task, ranks, lambda status: line.update(status.text, status.progress))
+            last = load_checkpoint(scratch)
+        return (last.step - 1) * batch_size / last.seconds, last
+
+    with line:
+        rate, last = train_for(
+            options.pilot_seconds * (1 if here else _PROBE_SHARE),
+            plan.batch_size if here else min(plan.batch_size, _PROBE_BATCH),
         )
-        fixed_seconds = time.perf_counter() - started - result.seconds
-        # The clock starts after the first step.
-        rate, assumed = (result.rows - batch_size) / result.seconds, None
-        usual = problem.presets[chosen["preset"]].gpu_rows_a_second
-        usual = None if chosen.keys() & SIZE_OPTIONS else usual
-        if gpus > here > 0:
-            rate, assumed = rate * gpus / here, f"{gpus} GPUs scale perfectly from these {here}"
-        elif gpus > here and usual:
-            rate, assumed = gpus * usual, f"{usual:,.0f} rows/s on each GPU"
-        elif gpus > here:
-            assumed = "GPUs are no faster than this CPU"
-        elif not gpus and options.cores not in (None, usable_cores()):
-            assumed = f"{options.cores} cores train as fast as these {usable_cores()}"
-        saved = max(entry.size for entry in open_store(out).entries("checkpoints").values())
-        return cls(out, rate, fixed_seconds, CHECKPOINTS_KEPT * saved, assumed)
+        start_up = time.monotonic() - started - last.seconds
+        if not here:
+            left = max(options.pilot_seconds - start_up - last.seconds, options.pilot_seconds / 3)
+            fitting = max(int(rate * left / _FEWEST_STEPS), _PROBE_BATCH)
+            rate, last = train_for(left * (1 - 1 / _FEWEST_STEPS), min(plan.batch_size, fitting))
 
-    def stage(self, name: str, record: RunRecord) -> Stage:
-        plan = record.plan
-        seconds = (
-            plan.steps * plan.batch_size / self.rows_a_second
-            if plan.steps
-            else 60 * (plan.minutes or 0)
-        )
-        hours = (self.fixed_seconds + seconds) / 3600
-        return Stage(
-            name=name, hours=hours, bytes=self.bytes, assumed=self.assumed if plan.steps else None
-        )
+    rate, assumed = _scaled(rate, request, record, here, options)
+    seconds = plan.steps * plan.batch_size / rate if plan.steps else 60 * (plan.minutes or 0)
+    hours, size = (start_up + seconds) / 3600, CHECKPOINTS_KEPT * len(last.encode())
+    return Cost("train", Machines.TRAINER, hours, size, assumed if plan.steps else None), last
+
+
+def _scaled(
+    rate: float, request: RunRequest, record: RunRecord, here: int, options: GpuPriceOptions
+) -> tuple[float, str | None]:
+    """Returns the rate on the job's machines, and what had to be assumed of them."""
+    gpus, usual = (
+        options.gpus or here,
+        request.problem.presets[record.options["preset"]].gpu_rows_a_second,
+    )
+    if gpus > here > 0:
+        return rate * gpus / here, f"{gpus} GPUs scale perfectly from these {here}"
+    if gpus > here and usual and not record.options.keys() & SIZE_OPTIONS:
+        return gpus * usual, f"{usual:,.0f} rows/s on each GPU"
+    if gpus > here:
+        return rate, "GPUs are no faster than this CPU"
+    if not gpus and options.cores not in (None, usable_cores()):
+        return rate, f"one machine trains, as fast as these {usable_cores()} cores"
+    return rate, None

@@ -15,11 +15,12 @@ from rackmill.api.folder_checks import (
     check_requests,
     damaged_assets,
 )
+from rackmill.api.labels import LABEL_SETS, side_tables_of
 from rackmill.api.shard_checks import Findings, Problems, ShardChecker
 from rackmill.jobs import run_on_shards
 from rackmill.options import VerifyOptions
 from rackmill.progress import say
-from rackmill.registry import LABEL_SETS, game_of, side_tables_of
+from rackmill.registry import game_of
 from rackmill.signatures import takes
 from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
 from schemas.layout import Shard
@@ -101,9 +102,9 @@ def _why_not_repeatable(dataset: Dataset) -> str | None:
     """Says why this engine would not play the same games again, or returns None if it would."""
     if dataset.manifest.is_imported:
         return "these games were imported"
-    if not dataset.manifest.is_of_this_engine:
+    if dataset.manifest.engine_signature != game_of(dataset).engine_version:
         return "another engine version made these games"
-    if not game_of(dataset).has_repeatable_players(dataset.manifest):
+    if not game_of(dataset).players.are_repeatable(dataset.manifest):
         return "a transformer or another program played these games"
     return None
 
@@ -121,9 +122,9 @@ def _repair(
 
     games = bad_shards(GAMES_FOLDER)
     doomed = [f for f in problems if f.endswith(".parquet") and dataset.store.exists(f)]
-    if game.label_set and not repeatable:
+    if game.records.label_set and not repeatable:
         # Labels go first, so that a kill cannot leave them without their games.
-        labels = game.label_set.label_files(dataset, games)
+        labels = game.records.label_set.label_files(dataset, games)
         doomed = [file for files in labels.values() for file in files] + doomed
     moved = dataset.store.set_aside(doomed)
     repairs = {file: f"was moved to {new_name}" for file, new_name in moved.items()}
@@ -137,13 +138,23 @@ def _repair(
             )
 
     if repeatable:
-        writer = partial(game_writer, dataset.location, game.format, game.player, Nets())
+        writer = partial(
+            game_writer,
+            dataset.location,
+            game.records.game_format,
+            game.players.shard_player,
+            Nets(),
+        )
         make_again(GAMES_FOLDER, writer, games)
     present = dataset.shards()
     for table in side_tables_of(dataset):
         folder = labels_folder(table.name)
         shards = [s for s in bad_shards(folder) if s in present and s not in games]
-        make_again(folder, partial(SideTableWriter, dataset.location, game.format, table), shards)
+        make_again(
+            folder,
+            partial(SideTableWriter, dataset.location, game.records.game_format, table),
+            shards,
+        )
     return dict(sorted(repairs.items()))
 
 
@@ -178,7 +189,7 @@ def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
 
 def _check_label_sets(dataset: Dataset, findings: dict[Shard, Findings], repair: bool) -> Checked:
     checksums = {shard.file_name: found.checksum for shard, found in findings.items()}
-    kind, all_sets = game_of(dataset).label_set, Checked({}, {})
+    kind, all_sets = game_of(dataset).records.label_set, Checked({}, {})
     if kind is None:
         return all_sets
     for name, location in kind.locations_in(dataset).items():

@@ -16,8 +16,8 @@ from engine.chess.stored_games import StoredGames
 from engine.errors import InputError
 from engine.hashing import shuffled_order
 from labelers.holdout import is_held_out
+from rackmill.chess.options import ChessGrading
 from rackmill.jobs import run_units
-from rackmill.options import GradeOptions
 from rackmill.progress import Tally
 from rackmill.tables import TableFile
 from schemas.chess.games import GAMES
@@ -30,7 +30,7 @@ from workers.nets.model import Model
 
 # The protocol of the Maia papers leaves out each game's opening, and moves made in a hurry.
 _OPENING_PLIES, _HURRIED_SECONDS = 10, 30
-_USUAL_POSITIONS, _UNIT_POSITIONS, _MOST_SHARDS = 50_000, 1000, 200
+USUAL_POSITIONS, _UNIT_POSITIONS, _MOST_SHARDS = 50_000, 1000, 200
 _BANDS = {
     "under 1200": (0, 1200),
     "1200-1499": (1200, 1500),
@@ -47,8 +47,16 @@ class ChessGrade:
     ci95: float  # half that share's interval, allowing for positions that share a game
     log_loss: float | None  # None for an engine, which gives no probabilities
 
+    def figures(self) -> dict[str, str]:
+        return {
+            "positions": f"{self.positions:,}",
+            "top-1": f"{self.agreement:.2%}",
+            "+/-": f"{100 * self.ci95:.2f}",
+            "log loss": "" if self.log_loss is None else f"{self.log_loss:.3f}",
+        }
 
-def grade_on_games(options: GradeOptions) -> dict[str, ChessGrade]:
+
+def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     if not isinstance(options.player, str):
         raise InputError("a chess player is a spec, such as net:chess-starter")
     dataset, player = Dataset(options.labels), read_player(options.player)
@@ -56,7 +64,7 @@ def grade_on_games(options: GradeOptions) -> dict[str, ChessGrade]:
     source, marks = open_player(player), list[pa.Table]()
     if isinstance(source, Model):
         _check_unseen(source, dataset)
-    if not (units := list(_questions(dataset, options.positions or _USUAL_POSITIONS))):
+    if not (units := list(_questions(dataset, options.positions or USUAL_POSITIONS))):
         raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
     nets, service = Nets.split([source])
     job = Job("grade", partial(Grader, player, nets), service)

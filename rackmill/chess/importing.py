@@ -14,11 +14,14 @@ import pyarrow as pa
 from cluster.placement import Placement, usable_cores
 from cluster.pool import Job
 from cluster.runner import run_job
-from engine.chess.pgn_blocks import Block, blocks_of
+from engine.chess.pgn_blocks import Block, blocks_of, looks_like_pgn
 from engine.chess.time_controls import CORRESPONDENCE, SPEEDS
 from engine.errors import InputError
 from engine.text import DamagedFileError, is_binary, text_chunks, text_head
-from rackmill.options import PgnFilters
+from rackmill.chess.game import CHESS
+from rackmill.chess.options import ChessImport, PgnFilters
+from rackmill.game_parts import Importer, Setup
+from schemas.dataset import Dataset
 from workers.chess.importing import Piece, PieceReader, ReadPiece
 from workers.import_tally import ImportTally, ShardKeeper
 
@@ -26,7 +29,17 @@ _MOST_WORKERS = 8  # more would only wait for this process
 _PIECES_AHEAD = 32  # of the first that is not read yet, so that a slow worker costs little memory
 
 
-def checked_filters(filters: PgnFilters) -> dict[str, Any]:
+def recognizes(path: Path) -> bool:
+    return ".pgn" in path.name.lower() or looks_like_pgn(text_head(path))
+
+
+def set_up_import(options: ChessImport, existing: Dataset | None) -> tuple[Setup, Importer]:
+    filters = _checked_filters(PgnFilters.among(options))
+    importer = ChessImporter(filters, options.shard_games, Placement.among(options))
+    return Setup(CHESS, filters, "games of chess"), importer
+
+
+def _checked_filters(filters: PgnFilters) -> dict[str, Any]:
     given, known = filters.given(), [*SPEEDS, CORRESPONDENCE]
     if speeds := given.pop("speeds", None):
         text = speeds if isinstance(speeds, str) else ",".join(speeds)

@@ -16,7 +16,7 @@ from engine.chess.pgn import format_pgn, read_pgn
 from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, SPARRING_TEMPERATURE, UciPlayer
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError, RackmillError, check_range, explained
-from engine.options import check_type
+from engine.options import checked
 from engine.text import decoded
 from rackmill.chess.coach import comment_on
 from workers.chess.choosers import sampled
@@ -99,8 +99,7 @@ def _refusal(error: HTTPException) -> tuple[Answer, int]:
 def _field(name: str, kind: Any) -> Any:
     if not isinstance(fields := request.get_json(), dict):
         raise InputError("the request must be a JSON object")
-    check_type(name, fields.get(name), kind)
-    return fields.get(name)
+    return checked(name, fields.get(name), kind)
 
 
 def _elo() -> int:

@@ -11,19 +11,18 @@ from typing import NoReturn
 
 import click
 
-from engine.errors import RackmillError, TimeLimitError
-from rackmill.cli.analyze import analyze
-from rackmill.cli.chess.opponents import play, uci
+from engine.errors import BudgetError, RackmillError, TimeLimitError
+from rackmill.cli.chess import play, uci
 from rackmill.cli.datasets import gen, import_games, info, label, verify
 from rackmill.cli.doctor import doctor
 from rackmill.cli.export import export
+from rackmill.cli.lexicons import leaves, lexicon
 from rackmill.cli.matches import grade, match, serve
 from rackmill.cli.nets import train
 from rackmill.cli.plan import plan
+from rackmill.cli.positions import analyze, show
 from rackmill.cli.recipes import report, run
-from rackmill.cli.scrabble.lexicons import leaves, lexicon
-from rackmill.cli.scrabble.sims import sim, win_table
-from rackmill.cli.show import show
+from rackmill.cli.sims import sim, win_table
 
 _EXIT_MISTAKE = 2
 _EXIT_TIME_LIMIT = 3
@@ -61,6 +60,8 @@ def main() -> None:
         click.echo(error.format_message())
     except click.ClickException as error:
         _refuse(error.format_message())
+    except BudgetError as error:
+        _exit(str(error), _EXIT_TIME_LIMIT)
     except TimeLimitError as error:
         _stop(str(error), _EXIT_TIME_LIMIT)
     except RackmillError as error:
@@ -80,6 +81,10 @@ def _stop(reason: str, status: int) -> NoReturn:
         arguments[0] != "match" or "--out" in shlex.join(arguments)
     ):
         reason += f"; finished work is kept, and this resumes it: rackmill {shlex.join(arguments)}"
+    _exit(reason, status)
+
+
+def _exit(reason: str, status: int) -> NoReturn:
     _say(reason)
     sys.stdout.flush()
     # Files are published whole, so there is no need to wait for the threads still at work.

@@ -1,6 +1,5 @@
 """The subcommands that work on a whole dataset."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -10,7 +9,6 @@ import click
 import rackmill
 from rackmill.cli.flags import (
     Result,
-    echo_json,
     flags,
     json_option,
     prints_result,
@@ -20,6 +18,7 @@ from rackmill.options import (
     ImportOptions,
     VerifyOptions,
 )
+from rackmill.printing import aligned, echo_json
 from rackmill.scrabble.options import (
     LabelOptions,
 )
@@ -64,9 +63,9 @@ def label(**options: Any) -> Result:
 @prints_result
 def info(dataset: str) -> Result:
     """Describe a dataset or a net, or say how far a run, a match or a sim has come."""
+    from rackmill.api.labels import side_tables_of
     from rackmill.api.nets import names_a_net, net_info
     from rackmill.api.summary import dataset_info, job_progress, stage_progress
-    from rackmill.registry import side_tables_of
     from schemas.dataset import Dataset
     from schemas.manifest import with_names
 
@@ -77,17 +76,8 @@ def info(dataset: str) -> Result:
     if job := job_progress(dataset):
         return job, _progress_text(job)
     found = dataset_info(dataset)
-    unfinished = found.games < found.games_requested
-    lines = {"games": f"{found.games:,}" + unfinished * f" of {found.games_requested:,}"}
-    lines["game"] = found.game
-    if found.games:
-        lines |= {
-            "shards": f"{found.shards:,}",
-            "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
-            "mean score": "" if found.mean_score is None else f"{found.mean_score:.1f}",
-            "ties": f"{found.tie_rate:.2%}",
-        }
-    lines |= {"lexicon": found.lexicon, "leaves": found.leaves, "tiles": found.tiles}
+    goal = f" of {found.games_requested:,}" if found.games < found.games_requested else ""
+    lines = {"games": f"{found.games:,}{goal}", "game": found.game, **found.figures()}
     for key, value in found.recipe.items():
         lines[key.replace("_", " ")] = with_names(str(value), found.nets)
     lines["seed"] = str(found.seed)
@@ -98,7 +88,7 @@ def info(dataset: str) -> Result:
     )
     lines["labels"] = ", ".join(covered) or "none"
     lines |= {f"{name} so far": _progress_text(job) for name, job in found.unfinished.items()}
-    return found, _aligned(lines)
+    return found, aligned(lines)
 
 
 def _described_net(net: "rackmill.NetInfo") -> Result:
@@ -111,11 +101,7 @@ def _described_net(net: "rackmill.NetInfo") -> Result:
         "datasets": ", ".join(identity[:16] for identity in net.datasets),
         "checkpoint": net.checkpoint and f"{net.checkpoint[:16]}, at step {net.step:,}",
     }
-    return net, _aligned(lines)
-
-
-def _aligned(lines: Mapping[str, str | None]) -> str:
-    return "\n".join(f"{name:<14} {text}" for name, text in lines.items() if text)
+    return net, aligned(lines)
 
 
 def _progress_text(job: "rackmill.JobProgress") -> str:

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.flags import echo_json, flags, json_option
+from rackmill.cli.flags import flags, json_option
 from rackmill.options import DoctorOptions
+from rackmill.printing import echo_json
 
 
 @click.command()

@@ -1,38 +1,39 @@
 """Makes a subcommand's flags from the dataclass that declares its options."""
 
-import json
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from functools import wraps
 from typing import Any, TypeVar
 
 import click
 
 from engine.counts import parse_count
-from engine.options import REQUIRED, Declared, Usage, declared
+from engine.options import REQUIRED, Declared, Options, Usage, declared
+from rackmill.printing import echo_json
+from rackmill.registry import added_options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Result = tuple[object, str]
 
-# A repeated option usually overrides the first, but users repeat these to give several.
-_MEANT_AS_ONE_MORE = (
-    "--sims",
-    "--phase",
-    "--init",
-    "--teacher",
-    "--model",
-    "--player",
-    "--opponent",
-)
+
+def flags(
+    options: type[Options], *only: str, like: type[Options] | None = None
+) -> Callable[[Command], Command]:
+    """Adds a flag or an argument for each option, or for those that `only` names.
+
+    The options that games add to this job, or to the job that it is `like`, get flags too.
+    """
+    listed = [*declared(options), *added_options(like or options)]
+    return _flags([each for each in listed if not only or each.name in only])
 
 
-def flags(options: type, *only: str) -> Callable[[Command], Command]:
-    """Adds a flag or an argument for each option, or for those that `only` names."""
+def games_flags(job: type[Options]) -> Callable[[Command], Command]:
+    return _flags(added_options(job))
 
+
+def _flags(options: Sequence[Declared]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
-        for each in reversed(declared(options)):
-            if each.usage and (not only or each.name in only):
+        for each in reversed(options):
+            if each.usage:
                 command = _flag(each, each.usage)(command)
         return command
 
@@ -43,7 +44,9 @@ def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
     if usage.is_argument:
         several = (usage.metavar or "").endswith("...")
         nargs, is_needed = -1 if several else 1, option.default is REQUIRED
-        return click.argument(option.name, metavar=usage.metavar, nargs=nargs, required=is_needed)
+        return click.argument(
+            option.name, type=option.kind, metavar=usage.metavar, nargs=nargs, required=is_needed
+        )
     settings: dict[str, Any] = {"help": usage.help}
     settings |= {"required": True} if option.default is REQUIRED else {"default": option.default}
     if option.kind is bool:
@@ -87,11 +90,7 @@ def single_option(
 
     def only(_: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
         if len(set(values)) > 1:
-            if flag in _MEANT_AS_ONE_MORE:
-                raise click.UsageError(f"{flag} takes one value, and was given {len(values)}")
-            warnings.warn(
-                f"{flag} is given more than once, and only {values[-1]} counts", stacklevel=1
-            )
+            raise click.UsageError(f"{flag} takes one value, and was given {len(values)}")
         return values[-1] if values else None
 
     settings |= {} if default is None else {"default": [default]}
@@ -104,10 +103,6 @@ def count_option(name: str, **settings: Any) -> Callable[[Command], Command]:
 
 def json_option(command: Command) -> Command:
     return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
-
-
-def echo_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, default=asdict))
 
 
 def prints_result(command: Callable[..., Result]) -> Callable[..., None]:

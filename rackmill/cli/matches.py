@@ -23,6 +23,7 @@ from rackmill.options import (
     GradeOptions,
     MatchOptions,
 )
+from rackmill.printing import aligned
 from schemas.limits import TRITON_MAX_BATCH
 
 
@@ -35,7 +36,6 @@ def match(**options: Any) -> Result:
     For Scrabble they are hasty, softmax, sim, best, net:MODEL or python:FILE:NAME. For chess they
     are random, net:MODEL or uci:PROGRAM.
     """
-    from rackmill.reports.chess import chess_figures
     from workers.match_statistics import Score
 
     result = rackmill.match(progress=True, **options)
@@ -43,18 +43,10 @@ def match(**options: Any) -> Result:
     lines = {
         "win rate": str(Score(result.pairs, result.win_rate, result.ci95)),
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
+        **result.figures(),
+        "verdict": result.verdict,
     }
-    if result.endings:
-        lines |= chess_figures(result)
-    else:
-        lines |= {
-            "spread": f"{result.spread:+.1f}",
-            "mean score": "{:.1f} to {:.1f}".format(*result.mean_scores),
-            "bingos": "{:.2f} to {:.2f}".format(*result.bingos),
-        }
-    lines["verdict"] = result.verdict or ""
-    rows = (f"{name:<12}{text}" for name, text in lines.items() if text)
-    return result, "\n".join([" against ".join(names), *rows])
+    return result, f"{' against '.join(names)}\n{aligned(lines, width=11)}"
 
 
 @click.command()
@@ -63,19 +55,10 @@ def match(**options: Any) -> Result:
 def grade(**options: Any) -> Result:
     """Compare a player's moves with a sim's, by phase, or in chess with people's, by rating."""
     grades = rackmill.grade(progress=True, **options)
-    if isinstance(grades["all"], rackmill.Grade):
-        rows = [f"{'phase':<9}{'positions':>11}{'best move':>11}{'win points lost':>17}"]
-        rows += (
-            f"{phase:<9}{each.positions:>11,}{each.agreement:>11.1%}{each.win_points_lost:>17.2f}"
-            for phase, each in grades.items()
-        )
-    else:
-        rows = [f"{'rating':<13}{'positions':>10}{'top-1':>9}{'+/-':>6}{'log loss':>10}"]
-        rows += (
-            f"{band:<13}{each.positions:>10,}{each.agreement:>9.2%}{100 * each.ci95:>6.2f}"
-            + ("" if each.log_loss is None else f"{each.log_loss:>10.3f}")
-            for band, each in grades.items()
-        )
+    table = {"": list(grades["all"].figures())}
+    table |= {name: list(each.figures().values()) for name, each in grades.items()}
+    widths = [max(len(heading) + 2, 9) for heading in table[""]]
+    rows = (name.ljust(13) + "".join(map(str.rjust, row, widths)) for name, row in table.items())
     return grades, "\n".join(rows)
 
 

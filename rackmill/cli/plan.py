@@ -8,7 +8,15 @@ import rackmill
 from rackmill.cli.flags import Result, flags, prints_result
 from rackmill.cli.nets import weighted
 from rackmill.cli.recipes import set_option
-from rackmill.options import PlanGenOptions, PlanMatchOptions, PlanRunOptions, PlanTrainOptions
+from rackmill.options import (
+    GenOptions,
+    MatchOptions,
+    PlanGenOptions,
+    PlanMatchOptions,
+    PlanRunOptions,
+    PlanTrainOptions,
+    RecipeOptions,
+)
 from rackmill.scrabble.options import PlanSimOptions
 
 
@@ -18,7 +26,7 @@ def plan() -> None:
 
 
 @plan.command()
-@flags(PlanGenOptions)
+@flags(PlanGenOptions, like=GenOptions)
 @prints_result
 def gen(**options: Any) -> Result:
     """Price rackmill gen."""
@@ -34,7 +42,7 @@ def sim(**options: Any) -> Result:
 
 
 @plan.command()
-@flags(PlanMatchOptions)
+@flags(PlanMatchOptions, like=MatchOptions)
 @prints_result
 def match(**options: Any) -> Result:
     """Price rackmill match."""
@@ -50,7 +58,7 @@ def train(datasets: tuple[str, ...], **options: Any) -> Result:
 
 
 @plan.command()
-@flags(PlanRunOptions)
+@flags(PlanRunOptions, like=RecipeOptions)
 @set_option
 @prints_result
 def run(**options: Any) -> Result:

@@ -1,14 +1,12 @@
 """The subcommands that run a recipe and report on a job."""
 
 import tomllib
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import rackmill
-from engine.options import given
 from rackmill.cli.flags import (
     Result,
     flags,
@@ -18,6 +16,7 @@ from rackmill.cli.flags import (
 from rackmill.options import (
     RecipeOptions,
 )
+from rackmill.printing import aligned
 
 
 def _change(text: str) -> tuple[str, object]:
@@ -35,9 +34,7 @@ def _as_dict(
 ) -> dict[str, object]:
     for key, value in changes:
         if dict(changes)[key] != value:
-            warnings.warn(
-                f"--set {key} is given more than once, and only the last counts", stacklevel=1
-            )
+            raise click.UsageError(f"--set {key} is given two values; give one")
     return dict(changes)
 
 
@@ -60,24 +57,28 @@ def run(**options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
     The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-search,
-    cpu-selfplay and starter. Those for a transformer are demo, speedrun, macondo-tf, selfplay and
+    cpu-selfplay and starter. Those for a transformer are speedrun, macondo-tf, selfplay and
     sim-distill. Those for chess are chess-demo, chess-starter and chess-lichess, which need
     --set import.files=GAMES.pgn.
     """
     result = rackmill.run(progress=True, **options)
     lines = []
     for net in result.nets:
-        matches = given(HastyBot=net.against_hasty) | net.against
         figures = [
             f"{played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against {opponent} over "
             f"{played.pairs:,} pairs"
-            for opponent, played in matches.items()
+            for opponent, played in net.against.items()
         ]
-        figures += [f"top-1 {net.grades['all'].agreement:.2%}"] if net.grades else []
-        verdict = f"{'replaces' if net.promoted else 'does not replace'} {net.parent}"
-        figures += [verdict + f", since {net.reason}" * bool(net.reason)] * bool(net.parent)
+        if net.grades:
+            figures.append(f"top-1 {net.grades['all'].agreement:.2%}")
+        if net.reason:
+            figures.append(f"does not replace {net.parent}, since {net.reason}")
+        elif net.parent:
+            figures.append(f"replaces {net.parent}")
         lines.append(f"{net.name}: {'; '.join(figures)}")
-    return result, "\n".join([*lines, f"net     {result.model}", f"report  {result.report}"])
+    cost = None if result.cost is None else f"{result.cost:,.2f}"
+    lines.append(aligned({"net": result.model, "report": result.report, "cost": cost}, width=7))
+    return result, "\n".join(lines)
 
 
 @click.command()

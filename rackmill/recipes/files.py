@@ -1,127 +1,124 @@
-"""Reads a recipe, and refuses its mistakes before any stage has cost anything."""
+"""Reads a recipe's file, the files that it extends, and the changes that a user makes to them."""
 
-import difflib
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from engine.counts import parse_count
 from engine.errors import InputError, explained
 from engine.files import FilePath, read_file
 from engine.input_limits import RECIPE
+from engine.options import checked
 from engine.text import numbered_lines
-from rackmill.recipes.keys import COUNT, FILE_KEYS, KEYS, NEEDED_KEYS, NET_KEYS, TABLE
 
 FOLDER = Path(__file__).parent
 SHIPPED = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
-_LENGTHS = {"passes", "steps", "minutes"}
-_NEEDED_SECTIONS = {"gen": ["import", "dataset", "net"], "train": ["net"], "match": []}
-_KIND_NAMES = {
-    TABLE: "names with numbers, as in { late = 2 }",
-    list: 'a list of texts, as in ["a", "b"]',
-    str: "text in quotes",
-    float: "a number",
-    int: "a whole number",
-    bool: "true or false",
-}
+_LENGTHS = ("passes", "steps", "minutes")
 _MOST_EXTENDS = 10
 
 
-def read_recipe(recipe: FilePath, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Reads a recipe. `changes` has keys such as "train.steps", and overrides its values."""
-    nested: dict[str, Any] = {}
-    with explained("--set"):
-        for key, value in changes.items():
-            for name in reversed(key.split(".")):
-                value = {name: value}
-            nested = _merged(nested, _checked(value, KEYS))
-    settings = _merged(_read(str(recipe), Path(), nested.pop("extends", None)), nested)
-    with explained(str(recipe)):
-        for section, others in _NEEDED_SECTIONS.items():
-            if not settings.keys() & {section, *others}:
-                raise InputError(", or ".join([f"it needs a [{section}] section", *others]))
-        settings.setdefault("train", {})
-        for section, keys in NEEDED_KEYS.items():
-            if missing := [key for key in keys if key not in settings.get(section, keys)]:
-                raise InputError(f"[{section}] needs {missing[0]}")
-    return settings
+class _Layer(NamedTuple):
+    table: dict[str, Any]
+    folder: Path  # the files that it names may be here
 
 
-def _read(name: str, folder: Path, base: str | None = None, depth: int = 0) -> dict[str, Any]:
+class _Entry(NamedTuple):
+    value: Any  # an empty dict for a section
+    layer: int
+    folder: Path
+
+
+class Settings:
+    """A recipe's keys, such as "train.steps", and its sections. A later layer's value wins."""
+
+    def __init__(self, recipe: FilePath, changes: Mapping[str, Any]) -> None:
+        self._entries: dict[str, _Entry] = {}
+        last = [
+            _Layer(_nested(key, value), Path())
+            for key, value in changes.items()
+            if key != "extends"
+        ]
+        layers = _read(str(recipe), Path(), changes.get("extends"))
+        for number, layer in enumerate([*layers, *last]):
+            self._add(layer.table, min(number, len(layers)), layer.folder)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def keys_in(self, section: str) -> list[str]:
+        return [key for key in self._entries if key.rpartition(".")[0] == section]
+
+    def value(self, key: str) -> Any:
+        return self._entries[key].value
+
+    def path(self, key: str, takes_folders: bool = True) -> Any:
+        """Gives a key's file or files, and finds those that lie beside the recipe."""
+        value, _, folder = self._entries[key]
+
+        def found(name: object) -> object:
+            path = folder / str(name)
+            is_beside = isinstance(name, str) and folder != Path() and name != ""
+            return (
+                str(path)
+                if is_beside and (path.exists() if takes_folders else path.is_file())
+                else name
+            )
+
+        return list(map(found, value)) if isinstance(value, list) else found(value)
+
+    def override(self, keys: Iterable[str], by: str) -> None:
+        """Drops inherited keys that the key `by` leaves without effect, and refuses any others."""
+        for key in (key for key in keys if key in self and by in self):
+            if self._entries[key].layer >= self._entries[by].layer:
+                raise InputError(f"{key} has no effect beside {by}; remove one of them")
+            for each in (key, *self.keys_in(key)):
+                del self._entries[each]
+
+    def as_table(self) -> dict[str, Any]:
+        return {
+            key: {inner.partition(".")[2]: self.value(inner) for inner in self.keys_in(key)}
+            or self.value(key)
+            for key in self.keys_in("")
+        }
+
+    def _add(self, table: Mapping[str, Any], layer: int, folder: Path, prefix: str = "") -> None:
+        for written, value in table.items():
+            name = written.lower().replace("-", "_")
+            earlier = self._entries.get(key := prefix + name)
+            if isinstance(value, Mapping) and not prefix:
+                self._add(value, layer, folder, f"{name}.")
+                value = {}
+            elif isinstance(value, Mapping) and earlier and isinstance(earlier.value, Mapping):
+                value = {**earlier.value, **value}
+            elif earlier and earlier.layer == layer:
+                raise InputError(f"{key} is given twice; give it once")
+            if name in _LENGTHS:  # one way to give a run's length replaces another
+                for other in (prefix + each for each in _LENGTHS):
+                    if other in self and self._entries[other].layer < layer:
+                        del self._entries[other]
+            self._entries[key] = _Entry(value, layer, folder)
+
+
+def _nested(key: str, value: object) -> dict[str, Any]:
+    name, _, rest = key.partition(".")
+    return {name: _nested(rest, value) if rest else value}
+
+
+def _read(name: str, folder: Path, base: object = None, depth: int = 0) -> list[_Layer]:
+    """Returns a recipe's layers, with its own last. `base` replaces the recipe that it extends."""
     path = FOLDER / f"{name}.toml" if name in SHIPPED else folder / name
     if not path.is_file():
         raise InputError(f"{name} is neither a file nor one of the recipes {', '.join(SHIPPED)}")
     data = read_file(path, RECIPE)
     with explained(name):
-        lines = numbered_lines(data, RECIPE)
         try:
-            settings = _checked(tomllib.loads("\n".join(line for _, line in lines)), KEYS)
+            table = tomllib.loads("\n".join(line for _, line in numbered_lines(data, RECIPE)))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"it is not TOML: {error}") from None
-        for table in (settings, settings.get("train", {}), settings.get("fine_tune", {})):
-            for key in table.keys() & {*FILE_KEYS, *NET_KEYS, "dataset"}:
-                beside = path.parent / table[key]
-                if beside.is_file() or (beside.is_dir() and key not in FILE_KEYS):
-                    table[key] = str(beside)
-        if files := settings.get("import", {}).get("files"):
-            files[:] = (str(path.parent / f) if (path.parent / f).exists() else f for f in files)
-        own_base = settings.pop("extends", None)
         if depth > _MOST_EXTENDS:
             raise InputError("recipes extend each other in a circle")
-    if base or own_base:
-        earlier = _read(base or own_base, Path() if base else path.parent, depth=depth + 1)
-        return _merged(earlier, settings)
-    return settings
-
-
-def _merged(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
-    if later.keys() & _LENGTHS:  # one way to give a run's length replaces another
-        earlier = {key: value for key, value in earlier.items() if key not in _LENGTHS}
-    return earlier | {
-        key: _merged(earlier.get(key, {}), value) if isinstance(value, dict) else value
-        for key, value in later.items()
-    }
-
-
-def _checked(table: dict[str, Any], keys: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    checked: dict[str, Any] = {}
-    for written, value in table.items():
-        if (key := written.replace("-", "_")) not in keys:
-            raise InputError(f"there is no key '{prefix}{written}'; {_suggestion(key, keys)}")
-        if isinstance(keys[key], dict):
-            if not isinstance(value, dict):
-                raise InputError(f"{key} is a section, written [{key}]")
-            checked[key] = _checked(value, keys[key], f"{key}.")
-        else:
-            with explained(prefix + key):
-                checked[key] = _converted(value, keys[key])
-    return checked
-
-
-def _converted(value: object, kind: Any) -> object:
-    if kind == COUNT:
-        try:
-            return parse_count(str(value))
-        except ValueError as error:
-            raise InputError(str(error)) from None
-    if kind == TABLE and isinstance(value, dict):
-        return {name: _converted(number, float) for name, number in value.items()}
-    if kind is list and isinstance(value, str | list):
-        return [_converted(item, str) for item in ([value] if isinstance(value, str) else value)]
-    if type(value) is kind or (kind is float and type(value) is int):
-        return value
-    raise InputError(f"expected {_KIND_NAMES[kind]}, not {value!r}")
-
-
-def _suggestion(key: str, keys: Collection[str]) -> str:
-    homes = [
-        f"[{name}]" for name, table in KEYS.items() if isinstance(table, dict) and key in table
-    ]
-    if homes:
-        return f"it belongs in {' or '.join(homes)}"
-    if key in KEYS:
-        return "it belongs above the first section"
-    close = difflib.get_close_matches(key.lower(), keys, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(keys)}"
+        own_base = table.pop("extends", None)
+        extended = checked("extends", base or own_base, str | None)
+    earlier = _read(extended, Path() if base else path.parent, depth=depth + 1) if extended else []
+    return [*earlier, _Layer(table, path.parent)]

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from engine.errors import RackmillError
 from rackmill.api.matches import stored_score
-from rackmill.reports.charts import intervals, lines
-from rackmill.reports.markup import card, section, table
+from rackmill.drawing.charts import intervals, lines
+from rackmill.drawing.markup import card, section, table
 from rackmill.reports.sections import curve, run_lineage, run_summary
 from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder

@@ -4,10 +4,10 @@ import re
 from xml.etree.ElementTree import Element
 
 from engine.scrabble.position import BOARD_SIZE
-from rackmill.reports.charts import lines
-from rackmill.reports.markup import card, element, facts, section, table
-from rackmill.reports.scrabble import board_drawing
+from rackmill.drawing.charts import lines
+from rackmill.drawing.markup import card, element, facts, section, table
 from rackmill.scrabble.analysis_results import GameReview, TurnReview
+from rackmill.scrabble.cards import board_drawing
 from rackmill.scrabble.reviewing import verdict_cells
 
 _TILE = r"\[.*?\]|[^/\d]"

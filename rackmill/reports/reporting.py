@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 
 from engine.errors import RackmillError
 from engine.files import FilePath
+from rackmill.drawing.markup import page
 from rackmill.reports.comparison import comparison_sections
 from rackmill.reports.game_review import review_sections
-from rackmill.reports.markup import page
 from rackmill.reports.sections import dataset_section, match_section, nets_section, run_sections
 from rackmill.scrabble.analysis_results import GameReview
 from rackmill.signatures import checks_types

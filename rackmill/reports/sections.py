@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from rackmill.api.matches import result_of, stored_results, stored_score
 from rackmill.api.summary import dataset_info
-from rackmill.registry import game_of, game_of_problem, problem_named
-from rackmill.reports import chess, scrabble
-from rackmill.reports.charts import lines
-from rackmill.reports.markup import card, facts, section, table
+from rackmill.drawing.charts import lines
+from rackmill.drawing.markup import card, facts, section, table
+from rackmill.problems import game_of_problem, problem_named
+from rackmill.registry import game_of
 from schemas.dataset import Dataset
 from schemas.manifest import Manifest, with_names
 from schemas.matches import MatchFolder
@@ -20,22 +20,14 @@ from trainer.checkpoints import Checkpoint
 
 _SAMPLED_SHARDS = 20
 _CURVE_POINTS = 200
-_BY_GAME = {"scrabble": scrabble, "chess": chess}
 
 
 def dataset_section(title: str, dataset: Dataset) -> Element:
     found, shards = dataset_info(dataset.location), dataset.shards()
     figures = {"games": f"{found.games:,} of {found.games_requested:,}"}
-    if found.games:
-        figures |= {
-            "size": f"{found.bytes / 1e6:,.1f} MB, {found.bytes / found.games:.0f} bytes a game",
-            "ties": f"{found.tie_rate:.2%}",
-        }
-    if found.mean_score is not None:
-        figures["mean score"] = f"{found.mean_score:.1f}"
+    figures |= found.figures()
     figures |= {f"labels: {name}": f"{count:,}" for name, count in found.labels.items()}
-    origin = {role: entry.name for role, entry in dataset.manifest.assets.items()}
-    origin |= {"seed": str(found.seed), "sources": ", ".join(dataset.manifest.sources.values())}
+    origin = {"seed": str(found.seed), "sources": ", ".join(dataset.manifest.sources.values())}
     origin |= _named_settings(dataset.manifest) | {"identity": dataset.manifest.identity[:16]}
     cards = [facts("Contents", figures), facts("Lineage", origin)]
     if not shards:
@@ -52,8 +44,10 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
 
     sample = list(shards)[:: len(shards) // _SAMPLED_SHARDS + 1]
     game = game_of(dataset)
-    games = pa.concat_tables(dataset.read_games(game.format, shard).rows for shard in sample)
-    cards += _BY_GAME[game.name].game_cards(games)
+    games = pa.concat_tables(
+        dataset.read_games(game.records.game_format, shard).rows for shard in sample
+    )
+    cards += game.views.game_cards(games)
     return section(title, cards, f"Distributions are of {len(games):,} games.")
 
 
@@ -117,7 +111,7 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
             series["base rate"] = [(0, base_rate), (checkpoint.step, base_rate)]
         cards.append(lines(f"Loss: {head}", "step", series))
     yield section(title, cards)
-    yield from _BY_GAME[game_of_problem(record.problem).name].exhibit_sections(title, history)
+    yield from game_of_problem(record.problem).nets.exhibit_sections(title, history)
 
 
 def match_section(title: str, match: MatchFolder) -> Element:
@@ -132,7 +126,8 @@ def match_section(title: str, match: MatchFolder) -> Element:
     players = dict(zip(("player", "opponent"), match.named, strict=False))
     cards = [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})]
     if rows := stored_results(match):
-        cards += _BY_GAME[manifest.game].match_cards(result_of(manifest, rows), rows)
+        found = result_of(match, rows)
+        cards += [facts("Games", found.figures()), *game_of(match).views.match_cards(found, rows)]
     return section(title, cards)
 
 
@@ -141,16 +136,13 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
         if not match:
             return ""
         interval = f" ± {100 * match['ci95']:.2f}" if match["ci95"] is not None else ""
-        spread = "" if match.get("endings") else f", spread {match['spread']:+.1f}"
-        more = f"over {match['pairs']:,} pairs{spread}"
-        return f"{match['win_rate']:.2%}{interval} {more}"
+        return f"{match['win_rate']:.2%}{interval} over {match['pairs']:,} pairs"
 
     def refusal(net: Mapping[str, Any]) -> str:
         return f"refused, since {net['reason']}" if net.get("reason") else "refused"
 
     def matches(net: Mapping[str, Any]) -> dict[str, Any]:
-        found = {"HastyBot": net["against_hasty"], **net.get("against", {})}
-        return found | {"its parent": net["against_parent"]}
+        return {**net["against"], "its parent": net["against_parent"]}
 
     opponents = list({name: None for net in nets for name, met in matches(net).items() if met})
     rows = (

@@ -1,5 +1,7 @@
 """`rackmill plan sim`."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.errors import InputError
@@ -8,7 +10,7 @@ from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
 from labelers.scrabble.sims import SimInput, SimLabeller, SimUnit
-from rackmill.pilots import Estimate, estimate
+from rackmill.pilots import Estimate, Ration, estimate
 from rackmill.scrabble.options import PlanSimOptions
 from rackmill.scrabble.simulation import settings_and_net
 from rackmill.signatures import takes
@@ -38,10 +40,11 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
         raise InputError(f"{opened.location} has no position that passes the filters")
     assets = words.assets | {"win_table": WinTable.load().file}
     assets |= {NET_ROLE: net.file} if net and net.file else {}
-    judge = net.model.evaluator() if net and net.model else None
+    ration = Ration(options)
+    judge = partial(ration.judge, net.model.evaluator()) if net and net.model else None
     label = SimLabeller(assets, settings, fresh_seed(), judge)
 
     def unit_of(first: int, size: int) -> SimUnit:
         return SimUnit(Shard(0, 0), [inputs[n % len(inputs)] for n in range(first, first + size)])
 
-    return estimate(label, unit_of, SIMS, BLOCK_POSITIONS, options.positions, options)
+    return estimate(label, unit_of, SIMS, BLOCK_POSITIONS, options.positions, options, ration)

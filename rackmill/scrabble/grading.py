@@ -14,8 +14,8 @@ from engine.scrabble.phases import PHASES
 from engine.scrabble.players import MATCH_TOP, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.jobs import run_units
-from rackmill.options import GradeOptions
 from rackmill.progress import Tally
+from rackmill.scrabble.options import ScrabbleGrading
 from rackmill.tables import TableFile
 from schemas.scrabble.grades import GRADES
 from schemas.scrabble.sims import SimFolder
@@ -34,11 +34,16 @@ class Grade:
     agreement: float  # the share of positions where the player makes the sim's best move
     win_points_lost: float  # the mean per move, by the sim's figures
 
+    def figures(self) -> dict[str, str]:
+        return {
+            "positions": f"{self.positions:,}",
+            "best move": f"{self.agreement:.1%}",
+            "win points lost": f"{self.win_points_lost:.2f}",
+        }
 
-def grade_on_sims(options: GradeOptions) -> dict[str, Grade]:
+
+def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
     """Compare a player's moves with a sim's, for each phase that has labels and for "all"."""
-    if options.positions:
-        raise RackmillError("--positions is for chess; every sim label is graded")
     placement = Placement.among(options)
     specs, functions = as_specs({"player": options.player})
     folder, player = SimFolder.named(options.labels), read_player(specs["player"])

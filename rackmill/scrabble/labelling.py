@@ -7,7 +7,7 @@ from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError
 from labelers.scrabble.side_tables import TargetTable, TurnTable
-from labelers.side_tables import SideTableWriter
+from labelers.side_tables import SideTable, SideTableWriter
 from rackmill.jobs import run_on_shards
 from rackmill.scrabble.options import LabelOptions
 from rackmill.signatures import takes
@@ -30,7 +30,7 @@ def label(options: LabelOptions) -> Labels:
     dataset.check_has_results()
     if not (shards := dataset.shards()):
         raise RackmillError(f"{dataset.location} has no games yet; run rackmill gen first")
-    table = TurnTable() if options.table == "turns" else TargetTable(options.turns)
+    table = side_table_of(options)
     folder = labels_folder(table.name)
     if table.name in SimFolder.locations_in(dataset):
         raise RackmillError(f"{dataset.location}/{folder} holds sim labels; rename that folder")
@@ -39,3 +39,7 @@ def label(options: LabelOptions) -> Labels:
     run_on_shards(job, shards, placement, options.progress, finished=dataset.shards(folder))
     games = sum(shard.games for shard in shards)
     return Labels(name=table.name, path=f"{dataset.location}/{folder}", games=games)
+
+
+def side_table_of(options: LabelOptions) -> SideTable:
+    return TurnTable() if options.table == "turns" else TargetTable(options.turns)

@@ -1,4 +1,4 @@
-"""The options of the jobs that only Scrabble has."""
+"""The options of the jobs that only Scrabble has, and those that it adds to the others."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -10,11 +10,17 @@ from engine.files import FilePath
 from engine.options import REQUIRED, Options, argument, count, flag_of, option, seed_option
 from labelers.scrabble.filters import Filters
 from rackmill.options import (
-    ForeignNetOptions,
-    LexiconOptions,
+    AnalyzeOptions,
+    DoctorOptions,
+    ExportGamesOptions,
+    GenOptions,
+    GradeOptions,
+    ImportOptions,
+    MatchOptions,
     NetOptions,
     PriceOptions,
-    TileOptions,
+    RecipeOptions,
+    ShowOptions,
     Verbosity,
 )
 
@@ -28,6 +34,32 @@ _SEARCHES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
+class TileOptions(Options):
+    tiles: FilePath | None = option(
+        "A tile set, such as french. Default: the lexicon's, or English.", metavar="NAME|FILE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LexiconOptions(TileOptions):
+    lexicon: FilePath | None = option(
+        "A fetched name, a KWG, a word list or a dataset. Default: that of --out or of the net, "
+        "or else builtin.",
+        metavar="NAME|FILE",
+    )
+    leaves: FilePath | None = option(
+        "Leave values, as KLV2 or CSV. Default: the lexicon's.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForeignNetOptions(Options):
+    any_lexicon: bool = option(
+        "Allow a net that was trained with other words, leaves or tiles.", False
+    )
+
+
 @dataclass(frozen=True)
 class LabelOptions(Where, Verbosity):
     dataset: FilePath = argument()
@@ -36,13 +68,11 @@ class LabelOptions(Where, Verbosity):
         "One drawn turn a game (default), or all that can be trained on.",
         "one",
         choices=TURN_CHOICES,
-        in_recipes=True,
     )
     table: Literal["targets", "turns"] = option(
         "The training targets (default), or a row for every turn, for SQL.",
         "targets",
         choices=("targets", "turns"),
-        in_recipes=True,
     )
 
 
@@ -51,19 +81,14 @@ class RackOptions(Options):
     opponent_racks: str | None = option(
         "Draw all their tiles (default), or keep those that they kept.",
         choices=("uniform", "leave"),
-        in_recipes=True,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class RolloutOptions(RackOptions):
-    plies: int | None = count("Played after the candidate. Default: 5.", in_recipes=True)
-    candidates: int | None = count(
-        "The best moves, by static equity or the net. Default: 50.", in_recipes=True
-    )
-    iterations: int | None = count(
-        "The most that a candidate gets. Default: 2000.", in_recipes=True
-    )
+    plies: int | None = count("Played after the candidate. Default: 5.")
+    candidates: int | None = count("The best moves, by static equity or the net. Default: 50.")
+    iterations: int | None = count("The most that a candidate gets. Default: 2000.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +129,6 @@ class SimOptions(
     positions: int | None = count(
         "How many labels there should be. For a file, default: all.",
         most=MAX_POSITIONS,
-        in_recipes=True,
     )
     _: KW_ONLY
     name: str | None = option("A dataset's labels go in labels/NAME. Default: sim.")
@@ -130,8 +154,7 @@ class FitOptions(TileOptions, Where, Verbosity):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalysisOptions(RackOptions, WinTableOptions, ModelUseOptions):
-    top: int | None = count("How many moves to list. Default: 10.", 10)
+class SearchOptions(RackOptions, WinTableOptions, ModelUseOptions):
     moves: Sequence[str] | None = option(
         "Also list this move, such as '8D QUIZ'. It may be repeated.",
         metavar="MOVE",
@@ -148,6 +171,11 @@ class AnalysisOptions(RackOptions, WinTableOptions, ModelUseOptions):
     )
     seed: int | None = seed_option("For the deals. Default: 0.")
     workers: int | None = count("Threads for the sim. Default: all.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisOptions(SearchOptions):
+    top: int | None = count("", 10)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -183,3 +211,64 @@ class GameAnalysis(Options):
     nodes: int | None = count("", most=10**15)
     seed: int | None = seed_option("")
     workers: int | None = count("")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleGen(GenOptions, LexiconOptions, ForeignNetOptions):
+    opening_plies: float | None = option("The mean number sampled. Default: 2.", metavar="PLIES")
+    endgame_plies: int | None = option("Search depth; 0 for none. Default: 2.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleMatch(MatchOptions, LexiconOptions, ForeignNetOptions):
+    opening_plies: float | None = option("The mean number sampled. Default: 0.", metavar="PLIES")
+    endgame_plies: int | None = option("Search depth. Default: 0.")
+    opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleImport(ImportOptions, LexiconOptions):
+    for_analysis: bool = option(
+        "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleGrading(GradeOptions, ForeignNetOptions): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleExport(ExportGamesOptions):
+    gcg: bool = option("Write the games as GCG files, into the folder --out.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleShow(ShowOptions):
+    gcg: bool = option("Print the game as GCG.", False)
+    cgp: bool = option("Print a CGP for each turn, or for --turn alone.", False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gcg and (self.cgp or self.turn is not None):
+            raise InputError("--gcg prints the whole game; drop --cgp and --turn")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleAnalyze(AnalyzeOptions, SearchOptions, LexiconOptions, ForeignNetOptions):
+    game: int | None = option("FILE is a dataset or a GCG file, and this is one of its games.")
+    turn: int | None = option("One turn of a dataset's game, counted from 0.")
+    out: str | None = option("Also write a whole game's analysis as a page.", metavar="NAME.html")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleDoctor(DoctorOptions, LexiconOptions): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScrabbleRecipe(RecipeOptions, LexiconOptions): ...
+
+
+JOB_OPTIONS = (
+    *(ScrabbleGen, ScrabbleMatch, ScrabbleImport, ScrabbleGrading, ScrabbleExport),
+    *(ScrabbleShow, ScrabbleAnalyze, ScrabbleDoctor, ScrabbleRecipe),
+)

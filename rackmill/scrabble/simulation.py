@@ -23,14 +23,15 @@ from engine.text import content_lines
 from labelers.scrabble.filters import Filters
 from labelers.scrabble.sim_plan import cgp_choices, extend_plan, stored_choices
 from labelers.scrabble.sims import SimLabeller, SimWork
+from rackmill.game_parts import Setup
 from rackmill.jobs import run_units
 from rackmill.progress import Tally, say
-from rackmill.scrabble.game import Scrabble
+from rackmill.scrabble.game import SCRABBLE
 from rackmill.scrabble.options import MAX_POSITIONS, SimOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
 from schemas.folder import choose_seed
-from schemas.manifest import Assets, Manifest
+from schemas.manifest import Assets
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.games import open_games
 from schemas.scrabble.sims import DEFAULT_NAME, NET_ROLE, SimFolder
@@ -85,7 +86,9 @@ def sim(options: SimOptions) -> SimLabels:
     if net:
         net_files, net_entries = net_assets({NET_ROLE: net})
         assets, entries, stored["model"] = assets | net_files, entries | net_entries, net.identity
-    manifest = Manifest.new(Scrabble.name, seed, stored, entries, net.names() if net else {})
+    manifest = Setup(
+        SCRABBLE, stored, "", assets, entries, names=net.names() if net else {}
+    ).manifest(seed)
     folder = SimFolder.open_for(location, manifest, assets, "--name" if dataset else "--out")
     say(f"sim: {words.describe()}, {settings}, seed {seed}", progress)
 

@@ -9,7 +9,7 @@ from typing import Any
 from engine.errors import RackmillError, check_range
 from engine.extras import require_extra
 from engine.files import FilePath
-from engine.options import MAX_SEED, check_positive, whole
+from engine.options import MAX_SEED, check_positive
 from rackmill.options import Sources
 from rackmill.signatures import checks_types
 from rackmill.sources import split_sources
@@ -35,19 +35,6 @@ except ModuleNotFoundError:
     raise
 
 __all__ = ["Batch", "Candidates", "Stream"]
-
-
-class Steps(float):
-    """A number of steps that need not be whole. Where a whole one is wanted, it is rounded up."""
-
-    def __index__(self) -> int:
-        return math.ceil(self)
-
-    def __mul__(self, factor: float) -> "Steps":
-        product = super().__mul__(factor)
-        return product if product is NotImplemented else Steps(product)
-
-    __rmul__ = __mul__
 
 
 class Stream(IterableDataset[Any]):
@@ -80,8 +67,6 @@ class Stream(IterableDataset[Any]):
             ranks = distributed.get_world_size() if joined else 1
         if rank is None:
             rank = distributed.get_rank() if joined and ranks > 1 else 0
-        batch_size, seed = whole(batch_size, "batch_size"), whole(seed, "seed")
-        first_step, end_step = whole(first_step, "first_step"), whole(end_step, "end_step")
         check_positive(batch_size=batch_size, end_step=end_step, threads=threads)
         check_range("batch_size", batch_size, 1, MAX_BATCH_SIZE)
         check_range("threads", threads, 1, 1000)
@@ -114,9 +99,9 @@ class Stream(IterableDataset[Any]):
         self._rows = rank_rows(batch_size, rank, ranks)
 
     @property
-    def steps_per_pass(self) -> float:
-        """The number of steps in one pass over the training games that the datasets first had."""
-        return Steps(self._mix.steps_per_pass)
+    def steps_per_pass(self) -> int:
+        """The steps in one pass over the training games that the datasets first had, rounded up."""
+        return math.ceil(self._mix.steps_per_pass)
 
     def __iter__(self) -> Iterator[Any]:
         worker = get_worker_info()
@@ -138,7 +123,7 @@ class Stream(IterableDataset[Any]):
 
     def uses(self, steps: int) -> list[DatasetUse]:
         """How often the first `steps` steps draw from each dataset's games."""
-        check_positive(steps=(steps := whole(steps, "steps")))
+        check_positive(steps=steps)
         return self._mix.uses(steps)
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.

@@ -165,13 +165,13 @@ def test_a_cluster_that_cannot_do_the_job_says_why(pristine_dataset, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"
         "if 'default_worker' in sys.orig_argv[1]:\n"
-        "    from engine import native\n"
-        "    native.SIGNATURES['scrabble'] = 99\n"
+        "    from engine import scrabble\n"
+        "    scrabble.ENGINE_VERSION = 99\n"
     )
     node = add_node(env={"PYTHONPATH": str(tmp_path)})
-    assert "with engine version 99" in refused_within_a_minute(*gen(tmp_path / "b", 100))
+    assert "scrabble engine 99" in refused_within_a_minute(*gen(tmp_path / "b", 100))
     assert re.search(
-        r"FAILED +node .*engine version 99.*one version",
+        r"FAILED +node .*scrabble engine 99.*one version",
         run("doctor", "--out", tmp_path, status=1).stdout,
     )
     node.kill()

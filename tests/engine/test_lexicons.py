@@ -21,7 +21,7 @@ from engine.scrabble.words.lexicon_files import TILE_SETS, load_lexicon, parse_t
 from engine.scrabble.words.tiles import TileSet
 from engine.scrabble.words.word_lists import read_word_list
 from engine.scrabble.words.writers import Klv2Writer, kwg_bytes
-from tests.support.helpers import TOY_TILES, refusal, rows_of, run
+from tests.support.helpers import TINY_RECIPE, TOY_TILES, refusal, rows_of, run
 
 WORDS = ["ANYA", "AS", "ÇA", "ET", "NET", "SET", "TAS", "TEN", "TENTS", "TEST"]
 TILES = TileSet.parse(TOY_TILES["small"].encode())
@@ -259,9 +259,9 @@ def test_french_and_catalan_go_from_games_to_a_match(reference, tmp_path, name):
         "match.pairs": 2,
     }
     result = rackmill.run(
-        "demo", tmp_path / "r", changes=changes, lexicon=reference / f"{name}.kwg", local=True
+        TINY_RECIPE, tmp_path / "r", changes=changes, lexicon=reference / f"{name}.kwg", local=True
     )
-    assert result.nets[0].against_hasty.pairs == 2
+    assert result.nets[0].against["hasty"].pairs == 2
     assert len(rows_of(tmp_path / "r/base/games", "labels/targets-one")) == 200
     assert (
         rackmill.info(tmp_path / "r/base/games").tiles

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from engine.native import SIGNATURES
+from engine.scrabble import ENGINE_VERSION
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.players import STARTER, BestPlayer, NetPlayer
 from engine.scrabble.replay import find_faults, game_positions
@@ -28,9 +28,7 @@ BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
 def test_fingerprint(request, name):
     games = play(request.getfixturevalue(name), 500, seed=2026, opponent="softmax:bag=20")
-    assert (
-        checksum(games.drop_columns("game_id"))[:16] == FINGERPRINTS[SIGNATURES["scrabble"]][name]
-    )
+    assert checksum(games.drop_columns("game_id"))[:16] == FINGERPRINTS[ENGINE_VERSION][name]
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
@@ -41,14 +39,14 @@ def test_fingerprint_of_native_nets(request, name):
     net = open_net(STARTER, lexicon).native if is_english else random_native_net(lexicon)
     player = NetPlayer(net=net)
     games = play_games(lexicon, PlaySettings(2026, (player, player), opening_plies=2), 0, 100)
-    assert checksum(games)[:16] == NATIVE_NET_FINGERPRINTS[SIGNATURES["scrabble"]][name]
+    assert checksum(games)[:16] == NATIVE_NET_FINGERPRINTS[ENGINE_VERSION][name]
 
 
 def test_fingerprint_of_best(builtin):
     player = BestPlayer(nodes=400, net=open_net(STARTER, builtin).native)
     games = play_games(builtin, PlaySettings(2026, (player, player), opening_plies=0), 0, 12)
     assert find_faults(builtin, games) == {}
-    assert checksum(games)[:16] == BEST_FINGERPRINTS[SIGNATURES["scrabble"]]
+    assert checksum(games)[:16] == BEST_FINGERPRINTS[ENGINE_VERSION]
 
 
 def test_the_portable_build_gives_the_starters_fingerprints():

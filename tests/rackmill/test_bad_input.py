@@ -221,9 +221,10 @@ def test_no_option_drops_a_repeated_value_in_silence():
     assert all(o.multiple or o.is_flag for o in options if isinstance(o, click.Option))
     job = "train", "games", "--out", "run", "--sims", "a", "--sims", "b"
     assert "--sims takes one value, and was given 2" in refusal(*job)
-    result = run("analyze", "-", "--top", 5, "--top", 1, "--json", input=f"{EMPTY_BOARD} AT/ 0/0 0")
-    assert "--top is given more than once, and only 1 counts" in result.stderr
-    assert len(json.loads(result.stdout)["moves"]) == 1
+    assert "--top takes one value" in refusal("analyze", "-", "--top", 5, "--top", 1)
+    job = "run", "quick", "--out", "run", "--set", "gen.games=1", "--set", "gen.games=2"
+    assert "--set gen.games is given two values" in refusal(*job)
+    assert "top is given twice" in refusal("match", "softmax:top=1,top=2", "hasty", "--pairs", 1)
 
 
 def test_a_whole_opponents_rack_is_warned_of(analyzer, tmp_path):

@@ -1,4 +1,4 @@
-"""`doctor`, the checks that `run` makes first, and the plans of longer jobs."""
+"""`doctor`, and the checks that `run` makes first."""
 
 import json
 import sys
@@ -8,8 +8,8 @@ import torch
 
 import rackmill
 from rackmill.api import node_checks
-from rackmill.recipes import pipeline
-from tests.support.helpers import REPOSITORY, run
+from rackmill.recipes import running
+from tests.support.helpers import REPOSITORY, TINY_RECIPE, run
 from tests.support.s3_server import client, s3_server, settings
 from workers.nets.torch_model import TorchModel
 
@@ -71,18 +71,21 @@ def test_a_device_with_wrong_answers_is_named(toy_options, monkeypatch):
 
 
 def test_a_recipe_on_gpus_plays_in_a_format_that_works_there(toy_options, tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "gpus_at", lambda _: 1)
+    monkeypatch.setattr(running, "gpus_at", lambda _: 1)
     options = {"local": True, **toy_options}
-    first = rackmill.run("demo", tmp_path, changes=TINY, **options)
+    first = rackmill.run(TINY_RECIPE, tmp_path, changes=TINY, **options)
     assert (
         first.nets[0]
-        .against_hasty.players[0]
+        .against["hasty"]
+        .players[0]
         .startswith(f"net:{rackmill.info(tmp_path / 'base/net.pt2').identity}")
     )
     monkeypatch.undo()
-    assert rackmill.run("demo", tmp_path, changes=TINY, **options) == first
-    (net,) = rackmill.run("demo", tmp_path, changes=TINY | {"play_with": "onnx"}, **options).nets
-    assert rackmill.info(first.model).identity in net.against_hasty.players[0]
+    assert rackmill.run(TINY_RECIPE, tmp_path, changes=TINY, **options) == first
+    (net,) = rackmill.run(
+        TINY_RECIPE, tmp_path, changes=TINY | {"play_with": "onnx"}, **options
+    ).nets
+    assert rackmill.info(first.model).identity in net.against["hasty"].players[0]
 
 
 def test_a_gpu_node_that_could_not_do_its_work_is_named(monkeypatch):
@@ -93,44 +96,6 @@ def test_a_gpu_node_that_could_not_do_its_work_is_named(monkeypatch):
         node_checks.check_gpus(declared=8)
     with pytest.raises(rackmill.RackmillError, match="add --set play_with=pt2"):
         node_checks.check_gpus(declared=7, plays_onnx=True)
-
-
-def test_a_recipe_is_priced_by_stage_and_says_what_it_assumed(toy_options):
-    changes = {
-        "gen.games": 5000,
-        "train.steps": 100,
-        "selfplay.generations": 2,
-        "selfplay.games": 9,
-    }
-    options = {"pilot_seconds": 1, "price": 4, "changes": changes, **toy_options}
-    plan = rackmill.plan_run("quick", **options)
-    later = [
-        f"generation-{n}/{part}"
-        for n in (1, 2)
-        for part in ("games", "run", "net", "against-hasty", "against-parent")
-    ]
-    first = ["start-up", "base/games", "base/run", "base/net", "base/against-hasty"]
-    assert [stage.name for stage in plan.stages] == first + later
-    assert [stage.name for stage in plan.stages if stage.assumed] == ["start-up"]
-    assert all(stage.hours > 0 < stage.bytes for stage in plan.stages[1:])
-    assert plan.cost == pytest.approx(4 * sum(stage.hours for stage in plan.stages))
-
-
-@pytest.mark.slow
-def test_training_on_gpus_that_are_not_here_is_priced_as_assumed(pristine_dataset):
-    job = "plan", "train", pristine_dataset, "--preset", "small", "--steps", "100k", "--gpus", 8
-    (stage,) = json.loads(run(*job, "--pilot-seconds", 0.1, "--json").stdout)["stages"]
-    assert stage["assumed"] == "60,000 rows/s on each GPU"
-    assert 0 < 3600 * stage["hours"] - 100_000 * 1024 / 480_000 < 300
-
-
-def test_a_match_is_priced_with_its_bytes(toy_options, tmp_path):
-    plan = rackmill.plan_match("softmax", "hasty", 2000, pilot_seconds=1, cores=8, **toy_options)
-    assert plan.hours == pytest.approx(4000 / plan.rate_a_core / 8 / 3600)
-    rackmill.match("softmax", "hasty", 2000, out=tmp_path, local=True, **toy_options)
-    assert plan.bytes == pytest.approx(
-        sum(f.stat().st_size for f in tmp_path.rglob("*.*")), rel=0.2
-    )
 
 
 @pytest.mark.slow

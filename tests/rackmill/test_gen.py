@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import rackmill
-from engine.native import BUILD, SIGNATURES
+from engine.native import BUILD
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER
+from rackmill.scrabble.game import SCRABBLE
 from tests.support.helpers import refusal, rows_of, run, snapshot, start, wait_until
 
 
@@ -168,7 +169,7 @@ def test_a_lexicon_is_known_by_its_words_and_not_its_name(dataset, tmp_path, toy
 
 
 def test_another_engine_may_read_a_dataset_but_not_extend_it(dataset, monkeypatch):
-    monkeypatch.setitem(SIGNATURES, "scrabble", 99)
+    monkeypatch.setitem(vars(SCRABBLE), "engine_version", 99)
     with pytest.raises(rackmill.RackmillError, match="plays other games"):
         rackmill.generate(dataset, 400, local=True)
     result = rackmill.verify(dataset, local=True)

@@ -12,7 +12,8 @@ import pytest
 
 import rackmill
 from rackmill.cli import command
-from rackmill.recipes.keys import KEYS
+from rackmill.recipes.sections import sections_of
+from rackmill.registry import DEFAULT_GAME
 from tests.support.helpers import REPOSITORY, run
 
 RELEASES = sorted((REPOSITORY / "tests/samples").glob("interface-*.json"))
@@ -47,10 +48,14 @@ def test_a_function_keeps_its_arguments_and_their_defaults(name, listed):
     assert all("=" in new for new in set(map(spelled, parameters)) - set(listed.split()))
 
 
+RENAMED = {"against_hasty": "against"}  # CHANGELOG.md has the upgrade step
+
+
 @released("fields")
 def test_a_result_keeps_its_fields(name, listed):
-    fields = dataclasses.fields(getattr(rackmill, name))
-    assert set(listed.split()) <= {each.name for each in fields}
+    returned = getattr(rackmill, f"Scrabble{name}", getattr(rackmill, name))
+    kept = {RENAMED.get(field, field) for field in listed.split()}
+    assert kept <= {each.name for each in dataclasses.fields(returned)}
 
 
 @released("commands")
@@ -63,7 +68,7 @@ def test_a_command_keeps_its_flags_and_arguments(name, listed):
 
 @released("recipe_keys")
 def test_a_recipe_keeps_its_keys(name, listed):
-    assert set(listed.split()) <= set(KEYS[name] if name else KEYS)
+    assert set(listed.split()) <= {"extends", *sections_of(DEFAULT_GAME)[name].keys}
 
 
 def test_every_error_is_a_rackmill_error():
@@ -101,10 +106,9 @@ def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch):
         needed = {
             n: NEEDED.get(n, "x") for n, each in parameters.items() if each.default is each.empty
         }
-        for name in (
-            name for name, each in parameters.items() if "bool" not in str(each.annotation)
-        ):
-            for value in [*WRONG_VALUES, *[None] * (name in needed)]:
+        for name, parameter in parameters.items():
+            nearly_right = ["no", 1] if "bool" in str(parameter.annotation) else [True]
+            for value in [*WRONG_VALUES, *nearly_right, *[None] * (name in needed)]:
                 with pytest.raises(rackmill.RackmillError, match=name.replace("_", ".")):
                     function(**needed | {name: value})
     assert not list(tmp_path.iterdir())

@@ -11,11 +11,11 @@ import pytest
 import rackmill
 from cluster.placement import Placement
 from engine.errors import InputError
-from rackmill.recipes import pipeline
-from rackmill.recipes.checks import check_recipe
-from rackmill.recipes.files import SHIPPED, read_recipe
+from rackmill.api.matches import play_match
+from rackmill.recipes import match_stages
+from rackmill.recipes.match_stages import why_below_parent, why_not_above_parent
 from rackmill.recipes.overlap import in_background
-from rackmill.recipes.pipeline import why_refused
+from schemas.scrabble.sims import SimFolder
 from tests.support.helpers import refusal, run, snapshot, start, wait_until
 from trainer.checkpoints import load_checkpoint
 
@@ -40,69 +40,15 @@ class Page(HTMLParser):
         self.text += data + "\n"
 
 
-def test_the_shipped_recipes_are_sound():
-    native = {"quick", "cpu", "cpu-search", "cpu-selfplay", "starter"}
-    chess = {"chess-demo", "chess-lichess", "chess-starter"}
-    assert set(SHIPPED) == native | chess | {
-        "demo",
-        "speedrun",
-        "macondo-tf",
-        "selfplay",
-        "sim-distill",
-    }
-    for name in SHIPPED:
-        check_recipe(read_recipe(name, {"import.files": "games.pgn"} if name in chess else {}))
-    original = read_recipe("macondo-tf", {})
-    assert (original["gen"]["games"], original["train"]["steps"]) == (54_000_000, 101_000)
-    changed = read_recipe("selfplay", {"extends": "speedrun", "train.steps": "2k"})
-    assert changed["train"] == {"preset": "small", "optimizer": "muon", "steps": 2000}
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("[trian]", "no key 'trian'; did you mean 'train'"),
-        ("[train]\nlearning_rte = 1", "no key 'train.learning_rte'; did you mean 'learning_rate'"),
-        ("[train]\npairs = 1", r"it belongs in \[match\]"),
-        ("[gen]\nlexicon = 'x'", "above the first section"),
-        ("[train]\nminutes = 'ten'", "train.minutes: expected a number"),
-        ("[gen]\ngames = 0", "gen.games: '0' is not a count"),
-        ("[fine_tune]\noptimizer = 'sgd'", "optimizer must be muon or adamw"),
-        ("[match]\nendgame_plies = 9", r"\[match\]: endgame plies must be"),
-        ("[selfplay]\ngames = 10", r"\[selfplay\] needs generations"),
-        ("[selfplay]\ngames = 1\ngenerations = 1\nnodes = 9", "best needs a native net"),
-        ("gate = 'hasty'", "gate must be both or parent"),
-        ("play_with = 'pt2'\n[train]\npreset = 'native'", "play_with must be rmnet"),
-        ("[train]\npreset = 'native'\n[sim]\npositions = 1", "learns from games alone"),
-        ("[gen]\ngames = 54M", "not TOML.*line 3"),
-    ],
-)
-def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
-    (tmp_path / "r.toml").write_text(f"extends = 'demo'\n{text}\n")
-    with pytest.raises(rackmill.RackmillError, match=cause):
-        rackmill.run(tmp_path / "r.toml", tmp_path / "out", local=True)
-    assert not (tmp_path / "out").exists()
-
-
-def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    listed = "chess-demo, chess-lichess, chess-starter, cpu, cpu-search, cpu-selfplay, demo"
-    assert f"one of the recipes {listed}" in refusal("run", "dem", "--out", tmp_path)
-    assert "did you mean 'steps'" in refusal(
-        "run", "demo", "--set", "train.step=5", "--out", tmp_path
-    )
-
-
 def test_promotion_needs_both_matches(toy_options):
     sample = rackmill.match("hasty", "hasty", 2, local=True, **toy_options)
 
-    def decide(*rates):
-        return why_refused(
-            *(replace(sample, win_rate=rate, ci95=0.01, pairs=9000) for rate in rates)
-        )
-
-    assert decide(0.52, 0.56, 0.57) is None
-    assert "50.50% +/- 1.00 against its parent" in decide(0.505, 0.60, 0.57)
-    assert "against HastyBot it won 55.00%, and its parent 57.00%" in decide(0.55, 0.55, 0.57)
+    won, close = (replace(sample, win_rate=rate, ci95=0.01, pairs=9000) for rate in (0.52, 0.505))
+    assert why_not_above_parent(won) is None
+    assert "50.50% +/- 1.00 against its parent" in why_not_above_parent(close)
+    worse, level, parent = ({"win_rate": rate, "ci95": 0.01} for rate in (0.55, 0.56, 0.57))
+    assert why_below_parent("hasty", level, parent) is None
+    assert "hasty it won 55.00%, and its parent 57.00%" in why_below_parent("hasty", worse, parent)
 
 
 NATIVE_GENERATION = """
@@ -127,15 +73,15 @@ games = 100
 def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypatch, gate, winner):
     rates = iter([0.7, 0.5, 0.7])  # the parent and the child against HastyBot, then their duel
 
-    def with_set_result(*arguments, **options):
-        return replace(rackmill.match(*arguments, **options), win_rate=next(rates), ci95=0.01)
+    def with_set_result(*arguments):
+        return replace(play_match(*arguments), win_rate=next(rates), ci95=0.01)
 
-    monkeypatch.setattr(pipeline, "match", with_set_result)
+    monkeypatch.setattr(match_stages, "play_match", with_set_result)
     recipe, out = write_recipe(tmp_path, toy_options, NATIVE_GENERATION), tmp_path / "out"
     result = rackmill.run(recipe, out, changes={"gate": gate}, local=True)
     assert result.model == f"{out}/{winner}/net.rmnet"
     assert rackmill.info(out / "generation-1/games").recipe["player"].startswith("net:native:")
-    reason = "refused, since against HastyBot it won 50.00%, and its parent 70.00%"
+    reason = "refused, since against hasty it won 50.00%, and its parent 70.00%"
     assert (reason in Page(out / "report.html").text) == (gate == "both")
     for part in ("native 96 x 32", "Loss: win", "Calibration", "over 50 pairs"):
         assert part in Page(out / "report.html").text
@@ -145,7 +91,7 @@ def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_pat
     recipe, out = write_recipe(tmp_path, toy_options, NATIVE_GENERATION), tmp_path / "out"
     changes = {"selfplay.nodes": 50, "selfplay.games": 30}
     base, child = rackmill.run(recipe, out, changes=changes, local=True).nets
-    net = base.against_hasty.players[0].removeprefix("net:").partition(",")[0]
+    net = base.against["hasty"].players[0].removeprefix("net:").partition(",")[0]
     assert rackmill.info(out / "generation-1/games").recipe["player"] == f"best:{net},nodes=50"
     assert (child.parent, child.against_parent.pairs) == ("base", 50)
 
@@ -240,7 +186,7 @@ def test_a_run_killed_in_each_stage_finishes(toy_options, tmp_path):
         assert not list((out / "base").glob(unfinished)), sign
         kept |= {file: file.stat().st_mtime_ns for file in out.glob("base/**/*.parquet")}
     result = json.loads(run(*job).stdout)
-    assert result["nets"][0]["against_hasty"]["pairs"] == 40
+    assert result["nets"][0]["against"]["hasty"]["pairs"] == 40
     assert kept == {file: file.stat().st_mtime_ns for file in kept}
     assert rackmill.verify(out / "base/games", local=True).ok
     assert load_checkpoint(out / "base/run").record.plan.follow
@@ -335,27 +281,24 @@ def test_a_recipe_starts_from_a_net_and_names_opponents_and_a_sequential_test(tm
     base, child = rackmill.run(
         tmp_path / "own.toml", tmp_path / "out", changes=changes, local=True
     ).nets
-    assert rackmill.info("starter").identity in base.against_hasty.players[0]
-    assert list(child.against) == ["softmax:temperature=9", "net:starter,top=2"]
+    assert rackmill.info("starter").identity in base.against["hasty"].players[0]
+    assert list(child.against) == ["hasty", "softmax:temperature=9", "net:starter,top=2"]
     assert (child.against_parent.verdict, child.promoted) == ("not better", False)
     assert child.against_parent.pairs < 5000
     assert not (tmp_path / "out/base/run").exists()
     assert "against softmax:temperature=9" in (tmp_path / "out/report.html").read_text()
 
 
-@pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({"dataset": "nowhere"}, "is not a dataset"),
-        ({"net": "none.rmnet"}, "cannot read"),
-        ({"match.opponents": ["quackle"]}, "opponents: player 'quackle'"),
-        ({"match.opponents": ["net:none.onnx"]}, "cannot read"),
-        ({"train.head_shares.wdl": 1}, "no wdl"),
-        ({"train.head_shares": 1}, "names with numbers"),
-        ({"train.teacher": "none.onnx"}, "cannot read"),
-    ],
-)
-def test_what_a_recipe_starts_from_is_checked_first(tmp_path, changes, cause):
-    with pytest.raises(rackmill.RackmillError, match=cause):
-        rackmill.run("quick", tmp_path / "out", changes=changes, local=True)
-    assert not list(tmp_path.iterdir())
+@pytest.mark.slow
+def test_each_generation_of_sims_is_labelled_with_the_best_net_so_far(toy_options, tmp_path):
+    text = "[gen]\ngames = 200\nhead_start = 200\n[match]\npairs = 2\ntop = 2\n"
+    text += "[train]\npreset = 'tiny'\nsteps = 2\n[fine_tune]\nsteps = 2\n"
+    text += "[sim]\ngenerations = 2\nmodel = 'parent'\npositions = 60\nplies = 1\n"
+    text += "iterations = 2\ncandidates = 3\n"
+    out = tmp_path / "out"
+    nets = rackmill.run(write_recipe(tmp_path, toy_options, text), out, local=True).nets
+    assert [net.name for net in nets] == ["base", "distilled", "distilled-2"]
+    for net, name in zip(nets[1:], ("sim", "sim-2"), strict=True):
+        labels = SimFolder(out / "base/games/labels" / name).manifest
+        assert labels.settings["model"] == rackmill.info(out / net.parent / "net.onnx").identity
+        assert load_checkpoint(out / net.name / "run").record.plan.sims.labels == labels.identity

@@ -19,6 +19,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.scrabble import ENGINE_VERSION
 from engine.scrabble.features import turn_features
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
@@ -36,6 +37,7 @@ from workers.scrabble.matchup import Matchup
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 COMMAND = str(Path(sys.executable).with_name("rackmill"))
+TINY_RECIPE = Path(__file__).with_name("tiny.toml")
 
 TOY_TILES = {
     "small": "?,2,0,0\nA,12,1,1\nÇ,3,9,0\nE,12,1,1\nN,8,2,0\n[NY],2,30,0\nS,7,1,0\nT,8,3,0\n",
@@ -63,7 +65,7 @@ def toy_files(folder, kind):
 
 def play(lexicon, games, seed=1, **matchup):
     entries = asset_entries(lexicon.assets, lexicon.identity)
-    manifest = Manifest.new("scrabble", seed, asdict(Matchup(**matchup)), entries)
+    manifest = Manifest(seed, ENGINE_VERSION, asdict(Matchup(**matchup)), entries)
     return game_rows(lexicon, manifest, Shard(0, games - 1))
 
 

@@ -12,7 +12,7 @@ from engine.scrabble.features import Features
 from rackmill.api import training
 from schemas.scrabble.model import TRANSFORMER
 from tests.support.devices import LikeAGpu
-from tests.support.helpers import REPOSITORY
+from tests.support.helpers import REPOSITORY, TINY_RECIPE
 from trainer import loop, objective
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import Learner
@@ -142,7 +142,7 @@ def test_too_old_a_driver_stops_a_job_before_any_work(
     for job in (
         model.evaluator,
         partial(rackmill.train, pristine_dataset, tmp_path / "run", local=True),
-        partial(rackmill.run, "demo", tmp_path / "demo", local=True),
+        partial(rackmill.run, TINY_RECIPE, tmp_path / "demo", local=True),
     ):
         with pytest.raises(rackmill.RackmillError, match="upgrade the driver"):
             job()

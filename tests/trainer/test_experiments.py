@@ -163,8 +163,8 @@ def test_a_run_starts_from_a_net_of_another_lexicon_when_asked(builtin, toy_opti
 
 def test_a_pass_serves_as_a_number_of_steps(pristine_dataset, tmp_path):
     a_pass = rackmill.Stream(pristine_dataset, batch_size=64).steps_per_pass
-    assert a_pass == 4.5
-    assert len(list(rackmill.Stream(pristine_dataset, batch_size=64, end_step=2 * a_pass))) == 9
+    assert a_pass == 5  # of 4.5
+    assert len(list(rackmill.Stream(pristine_dataset, batch_size=64, end_step=2 * a_pass))) == 10
     stream = rackmill.Stream(pristine_dataset, batch_size=64)
     assert len(list(islice(stream, a_pass))) == len(range(a_pass)) == 5
     assert stream.uses(a_pass)[0].fewest == 1

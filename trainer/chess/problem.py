@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
 from engine.extras import require_extra
-from schemas.chess.model import CHESS_NET
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
 from trainer.checkpoints import Checkpoint
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 # squares, or one that sees only the pieces.
 MOVES, SQUARES, PLAIN = "moves", "squares", "plain"
 _RATES = {"muon": 1e-3, "adamw": 3e-4}
+# The rates on a GPU are scaled by size from that of a prototype for Scrabble.
 PRESETS = {
     "chess-cpu": Preset(
         {"kind": MOVES, "layers": 1, "width": 128, "heads": 1}, 1024, {"muon": 3e-3, "adamw": 2e-3}
@@ -27,8 +27,12 @@ PRESETS = {
     "chess-plain": Preset(
         {"kind": PLAIN, "layers": 4, "width": 128, "heads": 4}, 256, {"muon": 2e-3, "adamw": 1e-3}
     ),
-    "chess-small": Preset({"kind": SQUARES, "layers": 6, "width": 192, "heads": 6}, 2048, _RATES),
-    "chess-base": Preset({"kind": SQUARES, "layers": 12, "width": 384, "heads": 12}, 8192, _RATES),
+    "chess-small": Preset(
+        {"kind": SQUARES, "layers": 6, "width": 192, "heads": 6}, 2048, _RATES, 80_000
+    ),
+    "chess-base": Preset(
+        {"kind": SQUARES, "layers": 12, "width": 384, "heads": 12}, 8192, _RATES, 14_000
+    ),
 }
 
 
@@ -37,7 +41,8 @@ class ChessProblem:
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = ()
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
-    interface: NetInterface | None = CHESS_NET
+    plays_on_gpus = True
+    triton_interface: NetInterface | None = None
     distiller: Distiller | None = None
     has_costly_rows = False
     phases: Sequence[str] = ()

@@ -42,7 +42,8 @@ class TransformerProblem:
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
-    interface: NetInterface | None = TRANSFORMER
+    plays_on_gpus = True
+    triton_interface: NetInterface | None = TRANSFORMER
     distiller: Distiller | None = RankingDistiller()
     has_costly_rows = False
     phases: Sequence[str] = TRAINED_PHASES

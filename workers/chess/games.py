@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from engine.chess import ENGINE_VERSION
 from engine.chess.board import Board
 from engine.chess.features import MOVE_FEATURES, Conditions, board_features
 from engine.chess.players import USUAL_ELO, NetPlayer, Player, read_player
@@ -50,7 +51,7 @@ class ShardPlayer:
     """Plays one shard per call. The first player is White in the even-numbered games."""
 
     def __init__(self, manifest: Manifest, assets: Assets, judges: Sequence[Any]) -> None:
-        manifest.check_engine("this job")
+        manifest.check_engine("this job", ENGINE_VERSION)
         self._manifest, self._matchup = manifest, Matchup(**manifest.settings)
         self._players, self._judges = self._matchup.players, judges or (None, None)
         self._ratings = [

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
+from engine.scrabble import ENGINE_VERSION
 from engine.scrabble.arena import Judge, play_games
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.position import RACK_SIZE
@@ -23,7 +24,7 @@ class ShardPlayer:
     """Plays one shard per call."""
 
     def __init__(self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]) -> None:
-        manifest.check_engine("this job")
+        manifest.check_engine("this job", ENGINE_VERSION)
         self._manifest, self._judges = manifest, judges
         self._lexicon, self._second = Lexicon(assets), opponent_lexicon(assets)
         self._nets = native_nets_in(assets)

@@ -1,6 +1,6 @@
 """Positions and moves as users' programs see them. `docs/research.md` describes each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import InputError, check_range, explained
-from engine.options import MAX_SEED, check_positive, check_type, whole
+from engine.options import MAX_SEED, check_positive, checked
 from engine.scrabble import position as plain
 from engine.scrabble.features import candidate_features
 from engine.scrabble.native import core
@@ -88,13 +88,13 @@ class Position:
 
     def moves(self, top: int | None = None) -> list[Move]:
         """List the legal moves by static equity, best first. A pass is listed only if forced."""
-        check_positive(top=(top := whole(top, "top")))
+        check_positive(top=(top := checked("top", top, int | None)))
         listed = [] if self.is_over else self._searcher.moves(self._fields, top)
         return [Move(*move, self) for move in listed]
 
     def play(self, move: Move | str, seed: int = 0) -> "Position":
         """Return the opponent's turn. The seed decides the draws, and any rack that is unknown."""
-        check_range("seed", seed := whole(seed, "seed"), 0, MAX_SEED)
+        check_range("seed", seed := checked("seed", seed, int), 0, MAX_SEED)
         played = self._checked(move)
         if self.bag and len(self._fields.racks[0]) < RACK_SIZE:
             raise InputError("playing on needs all seven of the mover's tiles")
@@ -102,7 +102,8 @@ class Position:
         return Position(self._lexicon, self._searcher, situation, is_over)
 
     def _checked(self, move: Move | str) -> plain.Move:
-        check_type("move", move, Move | str)
+        if not isinstance(move, Move | str):
+            raise InputError(f"move must be a Move or text, not {move!r:.60}")
         if self.is_over:
             raise InputError("the game is over")
         with explained(f"{str(move)[:40]} cannot be played in {self.cgp}"):
@@ -117,9 +118,9 @@ class NetInputs(NamedTuple):
 
 def net_inputs(moves: Iterable[Move]) -> NetInputs:
     """Return the nets' inputs, with a row for each move. The moves may be of many positions."""
-    check_type(
-        "moves", listed := list(moves) if isinstance(moves, Iterable) else moves, Sequence[Move]
-    )
+    listed = list(moves) if isinstance(moves, Iterable) else [moves]
+    if not all(isinstance(move, Move) for move in listed):
+        raise InputError(f"moves must be a list of Moves, not {moves!r:.60}")
     if not listed:
         raise InputError("moves is empty; give some from Position.moves()")
     groups: list[tuple[Situation, list[plain.Move]]] = []

@@ -34,7 +34,8 @@ class NativeProblem:
     }
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (NATIVE_SUFFIX,)
-    interface: NetInterface | None = None
+    plays_on_gpus = False
+    triton_interface: NetInterface | None = None
     distiller: Distiller | None = None
     has_costly_rows = True
     phases: Sequence[str] = TRAINED_PHASES

@@ -1,0 +1,68 @@
+"""The options that chess adds to the jobs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.errors import InputError
+from engine.options import Options, count, option
+from rackmill.options import (
+    AnalyzeOptions,
+    GenOptions,
+    GradeOptions,
+    ImportOptions,
+    MatchOptions,
+    ShowOptions,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpeningOptions(Options):
+    opening_plies: float | None = option("Random plies. Default: 4.", metavar="PLIES")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessGen(GenOptions, OpeningOptions): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessMatch(MatchOptions, OpeningOptions): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class PgnFilters(Options):
+    min_elo: int | None = count("Only games where both have this rating or more.", most=9999)
+    max_elo: int | None = count("Or this rating or less.", most=9999)
+    speeds: str | Sequence[str] | None = option(
+        "Only these, such as blitz,rapid.", metavar="SPEED,...", is_repeated=True
+    )
+    min_plies: int | None = count("Only of this length or more.", most=10**6)
+    max_plies: int | None = count("Or this length or less.", most=10**6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessImport(ImportOptions, PgnFilters): ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessGrading(GradeOptions):
+    positions: int | None = count("About how many. Default: 50k.", most=10**8)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessShow(ShowOptions):
+    pgn: bool = option("Print the game as PGN.", False)
+    fen: bool = option("Print a FEN for each turn, or for --turn alone.", False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pgn and (self.fen or self.turn is not None):
+            raise InputError("--pgn prints the whole game; drop --fen and --turn")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChessAnalyze(AnalyzeOptions):
+    elo: int | None = option("The mover's rating. Default: 1500.")
+    opponent_elo: int | None = option("Default: the same.")
+
+
+JOB_OPTIONS = ChessGen, ChessMatch, ChessImport, ChessGrading, ChessShow, ChessAnalyze

@@ -1,0 +1,77 @@
+"""Sets up the players of chess."""
+
+import re
+import warnings
+from dataclasses import asdict, replace
+
+from engine.chess.players import STARTER, USUAL_ELO, NetPlayer, RandomPlayer, UciPlayer
+from engine.errors import InputError
+from engine.options import given
+from rackmill.chess.game import CHESS
+from rackmill.chess.options import ChessGen, ChessMatch
+from rackmill.game_parts import Setup
+from schemas.dataset import Dataset
+from schemas.manifest import Manifest
+from schemas.matches import MatchFolder
+from workers.chess.choosers import open_player, temperature_of
+from workers.chess.games import Matchup, ShardPlayer
+from workers.chess.nets import is_chess_net
+from workers.nets.model import Model
+from workers.nets.opening import short_name
+
+shard_player = ShardPlayer
+
+
+def has_player(spec: str) -> bool:
+    name, _, details = spec.strip().partition(":")
+    if name.lower() == NetPlayer.NAME:
+        return is_chess_net(re.split(r",(?=\s*\w+\s*=)", details)[0])
+    return name.lower() in (RandomPlayer.NAME, UciPlayer.NAME, STARTER)
+
+
+def set_up_games(options: ChessGen, existing: Dataset | None) -> Setup:
+    matchup = Matchup(**existing.manifest.settings) if existing else Matchup()
+    if options.player and matchup.opponent == matchup.player:
+        matchup = replace(matchup, opponent=str(options.player))
+    return _with_players(matchup, options)
+
+
+def set_up_match(options: ChessMatch, existing: MatchFolder | None) -> Setup:
+    matchup = Matchup(paired=True)
+    if existing:  # the folder keeps no net, but knows where it was
+        matchup = replace(
+            Matchup(**existing.manifest.settings),
+            player=existing.named[0],
+            opponent=existing.named[1],
+        )
+    return _with_players(matchup, options)
+
+
+def usual_shard_games(manifest: Manifest, new_games: int) -> int:
+    """An engine starts anew for each shard, and a net's batch is a shard's games."""
+    has_engine = any(isinstance(p, UciPlayer) for p in Matchup(**manifest.settings).players)
+    return 8 * min(max(new_games // 128, 1), 2 if has_engine else 64)
+
+
+def are_repeatable(manifest: Manifest) -> bool:
+    return all(isinstance(p, RandomPlayer) for p in Matchup(**manifest.settings).players)
+
+
+def _with_players(matchup: Matchup, options: ChessGen | ChessMatch) -> Setup:
+    if callable(options.player) or callable(options.opponent):
+        raise InputError("a chess player is a spec; one of your own can play as uci:PROGRAM")
+    asked = given(
+        player=options.player, opponent=options.opponent, opening_plies=options.opening_plies
+    )
+    matchup, specs, names = replace(matchup, **asked), [], {}
+    if not (matchup.opening_plies or any(map(temperature_of, matchup.players))):
+        cure = "give --opening-plies, or a net a temperature"
+        warnings.warn(f"every game with the same colours may be the same; {cure}", stacklevel=2)
+    sources = list(map(open_player, matchup.players))
+    for player, source in zip(matchup.players, sources, strict=True):
+        if isinstance(player, NetPlayer) and isinstance(source, Model):
+            names[source.identity] = short_name(player.model)
+            player = replace(player, model=source.identity, elo=player.elo or USUAL_ELO)
+        specs.append(player.stored() if isinstance(player, UciPlayer) else str(player))
+    settings = asdict(replace(matchup, player=specs[0], opponent=specs[1]))
+    return Setup(CHESS, settings, "chess", models=sources, names=names, holds_gil=True)

@@ -1,1 +1,0 @@
-"""The subcommands, and parts of them, that only chess has."""

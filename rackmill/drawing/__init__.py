@@ -1,0 +1,1 @@
+"""The markup and charts that reports are made of."""

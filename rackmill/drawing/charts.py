@@ -1,0 +1,116 @@
+"""Line charts, histograms and intervals, as inline SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rackmill.drawing.markup import card, element
+
+Points = Sequence[tuple[float, float]]
+
+_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
+_ROW = 34
+COLOURS = (
+    "#2f6fde",
+    "#e07b20",
+    "#2a9d6a",
+    "#d1495b",
+    "#8b5fd6",
+    "#1fa3b5",
+    "#a68a1a",
+    "#d660b0",
+    "#7a8597",
+)
+
+
+class _Axis:
+    def __init__(self, values: Sequence[float], start: float, end: float) -> None:
+        low, high = min(values), max(values)
+        low, high = (low, high) if high > low else (low - 1, high + 1)
+        power = 10.0 ** math.floor(math.log10((high - low) / 5))
+        step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 6)
+        self.ticks = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        self._start, self._end = start, end
+
+    def place(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self._start + share * (self._end - self._start), 1)
+
+
+def _short(number: float) -> str:
+    for scale, suffix in ((1e6, "M"), (1e3, "k")):
+        if abs(number) >= scale:
+            return f"{number / scale:.4g}{suffix}"
+    return f"{number:.4g}"
+
+
+def _frame(points: Points, x_title: str) -> tuple[Element, _Axis, _Axis]:
+    across = _Axis([x for x, _ in points], _LEFT, _WIDTH - _MARGIN)
+    up = _Axis([y for _, y in points], _HEIGHT - _BOTTOM, _MARGIN)
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img")
+    for tick in up.ticks:
+        y = up.place(tick)
+        svg.append(element("line", x1=_LEFT, x2=_WIDTH - _MARGIN, y1=y, y2=y, kind="grid"))
+        svg.append(element("text", _short(tick), x=_LEFT - 6, y=y + 4, text_anchor="end"))
+    labels = [(_short(tick), across.place(tick), _HEIGHT - _BOTTOM + 15) for tick in across.ticks]
+    for text, x, y in [*labels, (x_title, (_LEFT + _WIDTH) / 2, _HEIGHT - 4)]:
+        svg.append(element("text", text, x=x, y=y, text_anchor="middle"))
+    return svg, across, up
+
+
+def lines(
+    title: str, x_title: str, series: Mapping[str, Points], from_zero: bool = False
+) -> Element:
+    finite = {name: [p for p in points if math.isfinite(p[1])] for name, points in series.items()}
+    if not (everything := [point for points in finite.values() for point in points]):
+        return card(title, element("p", "Nothing is recorded yet."))
+    svg, across, up = _frame(everything + [(everything[0][0], 0)] * from_zero, x_title)
+    keys = []
+    for colour, (name, points) in zip(cycle(COLOURS), finite.items()):
+        placed = [(across.place(x), up.place(y)) for x, y in points]
+        path = " ".join(f"{x},{y}" for x, y in placed)
+        svg.append(element("polyline", points=path, fill="none", stroke=colour, stroke_width=1.6))
+        svg.extend(
+            [
+                element("circle", cx=x, cy=y, r=2.5, fill=colour)
+                for x, y in placed
+                if len(placed) < 15
+            ]
+        )
+        keys.append(element("span", f"● {name}", kind="key", style=f"color: {colour}"))
+    return card(title, svg, *keys * (len(keys) > 1))
+
+
+def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Element:
+    bins, counts = np.unique(np.asarray(values) // width * width, return_counts=True)
+    bars = list(zip(bins.tolist(), (100 * counts / counts.sum()).tolist(), strict=True))
+    svg, across, up = _frame([*bars, (bars[-1][0] + width, 0)], x_title)
+    for start, percent in bars:
+        x, y = across.place(start), up.place(percent)
+        size = {
+            "width": f"{0.9 * (across.place(start + width) - x):.1f}",
+            "height": f"{up.place(0) - y:.1f}",
+        }
+        svg.append(element("rect", x=x, y=y, fill=COLOURS[0], **size))
+    return card(f"{title}, %", svg)
+
+
+def intervals(title: str, ranges: Mapping[str, tuple[float, float]], level: float) -> Element:
+    """Draws each name's middle and margin on a row of its own, with a line at `level`."""
+    ends = [middle + side * margin for middle, margin in ranges.values() for side in (-1, 1)]
+    across, bottom = _Axis([*ends, level], _MARGIN, _WIDTH - _MARGIN), _ROW * len(ranges) + 4
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {bottom + 18}", role="img")
+    for tick in across.ticks:
+        x, kind = across.place(tick), "level" if tick == level else "grid"
+        svg.append(element("line", x1=x, x2=x, y1=0, y2=bottom, kind=kind))
+        svg.append(element("text", _short(tick), x=x, y=bottom + 14, text_anchor="middle"))
+    for row, (name, (middle, margin)) in enumerate(ranges.items(), start=1):
+        y, (x1, x2) = _ROW * row - 8, (across.place(middle + side * margin) for side in (-1, 1))
+        svg.append(element("text", name, x=_MARGIN + 2, y=y - 9))
+        svg.append(element("line", x1=x1, x2=x2, y1=y, y2=y, stroke=COLOURS[0], stroke_width=2))
+        svg.append(element("circle", cx=across.place(middle), cy=y, r=3.5, fill=COLOURS[0]))
+    return card(title, svg)

@@ -1,0 +1,191 @@
+"""The parts of a game. Each is a module in the game's package, with the names listed here.
+
+They deal in whole shards and not in moves, so that each game's play stays in native code.
+`options` is always the game's own subclass of that job's options.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+from xml.etree.ElementTree import Element
+
+import pyarrow as pa
+
+from engine.options import Options
+from labelers.side_tables import SideTable
+from rackmill.game import Game
+from rackmill.positions_file import PositionsFile
+from rackmill.results import DatasetInfo, MatchResult
+from rackmill.stages import GameStage, NetSpec
+from schemas.dataset import Dataset, GameFormat
+from schemas.label_sets import LabelSet
+from schemas.layout import Shard
+from schemas.manifest import AssetEntry, Assets, Manifest
+from schemas.matches import MatchFolder
+from schemas.model import NetFile
+from schemas.parquet import TableFormat
+from trainer.checkpoints import StoredNet
+from trainer.problem import Problem
+from trainer.teacher import Teacher
+from workers.import_tally import ImportTally, ShardKeeper
+from workers.nets.model import Judge, JudgeSource
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that decides a job's games, except the seed."""
+
+    game: Game
+    settings: dict[str, Any]
+    description: str  # for the job's first line
+    assets: Assets = field(default_factory=dict)
+    entries: dict[str, AssetEntry] = field(default_factory=dict)
+    models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
+    names: dict[str, str] = field(default_factory=dict)  # of the nets, by identity
+    holds_gil: bool = False  # whether its games are played in Python
+
+    def manifest(self, seed: int) -> Manifest:
+        game = self.game
+        return Manifest(
+            seed, game.engine_version, self.settings, self.entries, game.name, self.names
+        )
+
+
+class Records(Protocol):
+    """How its games are stored. For `verify`, `info` and `export`."""
+
+    game_format: GameFormat
+    side_tables: Sequence[SideTable]
+    label_set: type[LabelSet] | None
+
+    def referee(self, manifest: Manifest, assets: Assets) -> Callable[[pa.Table], dict[int, str]]:
+        """Returns a function that finds, by row, the first rule that each bad game breaks."""
+
+    def describe(
+        self, found: DatasetInfo, manifest: Manifest, means: Mapping[str, float]
+    ) -> DatasetInfo:
+        """Adds the game's own figures. `means` has the format's totals, per game."""
+
+    def export(self, options: Any) -> tuple[int, str]:
+        """Writes records for other programs. Returns how many, and what they are called."""
+
+
+class Players(Protocol):
+    """Who plays its games. For `gen` and `match`."""
+
+    def has_player(self, spec: str) -> bool:
+        """Says whether a player is plainly one of this game's."""
+
+    def set_up_games(self, options: Any, existing: Dataset | None) -> Setup:
+        """An option that was not given takes its value from the existing dataset."""
+
+    def set_up_match(self, options: Any, existing: MatchFolder | None) -> Setup: ...
+
+    def usual_shard_games(self, manifest: Manifest, new_games: int) -> int: ...
+
+    def are_repeatable(self, manifest: Manifest) -> bool:
+        """Says whether the seed alone decides the players' moves."""
+
+    def shard_player(
+        self, manifest: Manifest, assets: Assets, judges: Sequence[Judge | None]
+    ) -> Callable[[Shard], pa.Table]:
+        """Returns a function that plays a shard. Several threads call it at once."""
+
+
+class Results(Protocol):
+    """What a match keeps of each game. For `match`."""
+
+    results_format: TableFormat  # it has `score` and `opponent_score`, and the higher one won
+
+    def result_rows(self, assets: Assets, games: pa.Table) -> pa.Table:
+        """Summarizes games from the side of the first player named."""
+
+    def describe(self, result: MatchResult, rows: pa.Table) -> MatchResult:
+        """Adds the game's own figures."""
+
+
+class Views(Protocol):
+    """How its games look. For `show` and `report`."""
+
+    def show(self, dataset: Dataset, options: Any) -> None: ...
+
+    def game_cards(self, games: pa.Table) -> Iterable[Element]: ...
+
+    def match_cards(self, result: MatchResult, rows: pa.Table) -> Iterable[Element]: ...
+
+
+class Importer(Protocol):
+    skipped: ImportTally  # the games left out so far
+    mended: ImportTally  # those kept in spite of a slip in their record
+
+    def read(
+        self, files: Sequence[Path], on_read: Callable[[int], None], keeper: ShardKeeper
+    ) -> None:
+        """Hands over full shards, and then the remainder. `on_read` is given counts of bytes."""
+
+
+class Importing(Protocol):
+    """Other programs' records of its games. For `import`."""
+
+    def recognizes(self, path: Path) -> bool:
+        """Says whether a file seems to hold its games."""
+
+    def set_up_import(self, options: Any, existing: Dataset | None) -> tuple[Setup, Importer]: ...
+
+
+class Nets(Protocol):
+    """The nets that learn it. For `train`, `export` and `info`."""
+
+    starter: str  # the name of the one that ships
+    problems: Sequence[Problem]  # the first is the default
+
+    def own_problem(self, model: object) -> Problem:
+        """Makes the problem of a user's own torch module."""
+
+    def has_net(self, place: str) -> bool: ...
+
+    def read_net(self, place: str) -> NetFile:
+        """Describes a net that can play."""
+
+    def stored_net(self, place: str) -> StoredNet | None:
+        """Gives the weights in such a file, if it is of a kind that can be trained further."""
+
+    def teacher(self, place: str, dataset: Dataset, any_lexicon: bool) -> Teacher: ...
+
+    def exhibit_sections(self, title: str, history: Mapping[str, Any]) -> Iterable[Element]:
+        """Draws the samples of a net's work that a run has kept."""
+
+
+class Analyst(Protocol):
+    """Judges its moves. For `analyze` and `grade`."""
+
+    def can_analyze(self, file: PositionsFile, model: str | None) -> bool: ...
+
+    def analyze(self, file: PositionsFile, options: Any, as_json: bool) -> None: ...
+
+    def grade(self, options: Any) -> dict[str, Any]:
+        """Each value has `figures`, as a match's result does."""
+
+
+class Recipes(Protocol):
+    """What its recipes may hold. For `run`."""
+
+    shared_options: type[Options]  # the keys above the first section, which stages that play share
+    baseline: str | None  # the opponent that every net meets
+    match_player: type[NetSpec]
+    self_player: type[NetSpec] | None  # None if its nets do not learn from their own play
+    stages: Mapping[str, type[GameStage]]  # any of "label", "sim" and "grade"
+    overrides: Mapping[str, Sequence[str]]  # keys, and the others that they leave without effect
+
+    def shared_values(
+        self,
+        written: dict[str, Any],
+        flags: Mapping[str, Any],
+        games: Dataset | None,
+        is_given: bool,
+    ) -> dict[str, Any]:
+        """Settles the shared keys. `games` is the recipe's `dataset`, or else what it has begun."""
+
+
+All = tuple[Records, Players, Results, Views, Importing, Nets, Analyst, Recipes]

@@ -1,0 +1,73 @@
+"""Turns hours on each kind of machine into money."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import NamedTuple
+
+LARGEST_MACHINE_CORES = 192
+
+
+class Machines(Flag):
+    WORKERS = auto()  # all the cores that play games
+    TRAINER = auto()  # the machines with GPUs, or else the one that trains on its cores
+
+
+class Cost(NamedTuple):
+    name: str
+    machines: Machines
+    hours: float
+    bytes: int = 0
+    assumed: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PricedStage:
+    name: str
+    hours: float
+    bytes: int
+    cost: float | None  # None without a price
+    assumed: str | None  # what the pilot could not measure, and took on trust
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    hours: float
+    bytes: int
+    cost: float | None
+    stages: list[PricedStage]
+
+
+class Prices(NamedTuple):
+    """For an hour. Without a price of its own, the trainer is one of the workers' machines."""
+
+    workers: float
+    trainer: float | None = None
+    cores: int | None = None  # the workers', if they may be of several machines
+
+    def of(self, machines: Machines) -> float:
+        if self.trainer is not None:
+            each = {Machines.WORKERS: self.workers, Machines.TRAINER: self.trainer}
+            return sum(each[kind] for kind in machines)
+        if Machines.WORKERS in machines or not self.cores:
+            return self.workers
+        return self.workers * min(LARGEST_MACHINE_CORES / self.cores, 1)
+
+
+def priced(costs: Sequence[Cost], prices: Prices | None) -> Plan:
+    stages = [
+        PricedStage(
+            name=name,
+            hours=hours,
+            bytes=size,
+            assumed=assumed,
+            cost=None if prices is None else hours * prices.of(machines),
+        )
+        for name, machines, hours, size, assumed in costs
+    ]
+    return Plan(
+        hours=sum(stage.hours for stage in stages),
+        bytes=sum(stage.bytes for stage in stages),
+        cost=None if prices is None else sum(stage.cost or 0 for stage in stages),
+        stages=stages,
+    )

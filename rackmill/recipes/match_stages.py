@@ -1,0 +1,132 @@
+"""The stages that measure a net, and decide whether it replaces its parent."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from rackmill.api.estimates import games_estimate
+from rackmill.api.matches import play_match
+from rackmill.game import Game
+from rackmill.game_parts import Setup
+from rackmill.options import MatchOptions, PlanRunOptions
+from rackmill.prices import Cost
+from rackmill.progress import say
+from rackmill.recipes.game_stages import playing_cost
+from rackmill.recipes.workspace import Workspace
+from rackmill.results import MatchResult
+from rackmill.stages import GameStage, Site, Stage
+from schemas.pipelines import PipelineFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedNet:
+    name: str  # its folder
+    parent: str | None
+    against: dict[str, MatchResult]  # by opponent
+    against_parent: MatchResult | None
+    grades: dict[str, Any]  # of a recipe with [grade]
+    promoted: bool
+    reason: str | None  # why it was not promoted
+
+
+@dataclass
+class MatchStage(Stage):
+    game: Game
+    options: MatchOptions
+    player: Callable[[], str]
+    parent: Callable[[], str] | None = None  # it plays in place of the opponent
+    result: MatchResult | None = None
+
+    def check(self, site: Site) -> None:
+        """The net does not exist yet, so its opponent stands in for it."""
+        self.player()
+        self._set_up(replace(self.options, player=self.options.opponent))
+
+    def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
+        setup, games = self._set_up(self._job()), 2 * (self.options.pairs or 0)
+        found = games_estimate(setup, games, pilot, keeps_games=self.options.keep_games)
+        cost = playing_cost(self, found, setup, games, pilot)
+        may_stop = "every pair is played" if self.options.sprt else None
+        return [cost._replace(assumed=cost.assumed or may_stop)]
+
+    def run(self, site: Site) -> None:
+        self.result = play_match(self.game, site.given_to(self._job()))
+
+    def _job(self) -> MatchOptions:
+        opponent = self.parent() if self.parent else self.options.opponent
+        return replace(self.options, player=self.player(), opponent=opponent)
+
+    def _set_up(self, options: MatchOptions) -> Setup:
+        return self.game.players.set_up_match(options, None)
+
+
+@dataclass
+class Gate(Stage):
+    """Stores a net's results, with the verdict that later stages take their parent from."""
+
+    space: Workspace
+    net: str
+    matches: Mapping[str, MatchStage]
+    duel: MatchStage | None
+    grading: GameStage | None
+    result: TrainedNet | None = None
+
+    def check(self, site: Site) -> None:
+        """Has nothing to refuse."""
+
+    def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
+        return []
+
+    def run(self, site: Site) -> None:
+        recipe, earlier = self.space.recipe, self.space.verdicts_before(self.net)
+        against = {spec: match.result for spec, match in self.matches.items() if match.result}
+        parent, duel, reason = None, self.duel.result if self.duel else None, None
+        if duel:
+            parent, baseline = self.space.parent_of(self.net), recipe.game.recipes.baseline
+            reason = why_not_above_parent(duel)
+            if baseline and recipe.top.gate == "both" and not reason:
+                (theirs,) = (
+                    each["against"][baseline] for each in earlier if each["name"] == parent
+                )
+                reason = why_below_parent(baseline, asdict(against[baseline]), theirs)
+            verdict = (
+                f"does not replace {parent}, since {reason}" if reason else f"replaces {parent}"
+            )
+            say(f"run: {self.net} {verdict}", site.progress)
+        self.result = TrainedNet(
+            name=self.net,
+            parent=parent,
+            against=against,
+            against_parent=duel,
+            grades=self.grading.result if self.grading else {},
+            promoted=not reason,
+            reason=reason,
+        )
+        nets = [*earlier, asdict(self.result)]
+        PipelineFolder(self.space.store.location).write_results(
+            {"recipe": recipe.written, "nets": nets}
+        )
+
+
+def why_not_above_parent(duel: MatchResult) -> str | None:
+    # A few pairs that all end alike have no scatter, and prove nothing.
+    margin = max(duel.ci95 or 0, 3 / duel.pairs)
+    if duel.verdict == "not better":
+        return "the sequential test found it no better than its parent"
+    if duel.verdict != "better" and duel.win_rate - margin <= 0.5:
+        won = f"{duel.win_rate:.2%} +/- {100 * margin:.2f}"
+        return f"it won {won} against its parent, which is not clearly above 50%"
+    return None
+
+
+def why_below_parent(
+    opponent: str, ours: Mapping[str, Any], parents: Mapping[str, Any]
+) -> str | None:
+    """Compares two stored matches against the same opponent."""
+    if ours["win_rate"] >= parents["win_rate"] - math.hypot(
+        ours["ci95"] or 0, parents["ci95"] or 0
+    ):
+        return None
+    rates = f"it won {ours['win_rate']:.2%}, and its parent {parents['win_rate']:.2%}"
+    return f"against {opponent} {rates}"

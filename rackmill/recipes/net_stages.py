@@ -1,0 +1,128 @@
+"""The stages that make a net."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cluster.placement import Placement, Where
+from cluster.ranks import Ranks, check_local_gpus
+from engine.errors import InputError
+from labelers.holdout import ONE_IN
+from rackmill.api.exporting import export
+from rackmill.api.nets import net_info, stored_net
+from rackmill.api.training import run_request, train
+from rackmill.api.training_pilot import time_training
+from rackmill.options import PlanRunOptions, TrainOptions
+from rackmill.prices import Cost
+from rackmill.progress import say
+from rackmill.recipes.recipe import FIRST_NET
+from rackmill.recipes.workspace import Workspace
+from rackmill.stages import GameStage, Site, Stage
+from schemas.matches import MatchFolder
+from schemas.stores.locations import open_store
+from trainer.checkpoints import Checkpoint, save_checkpoint
+from trainer.options import Tuning
+from trainer.planning import RunRequest, new_record
+from trainer.problem import distiller_of
+from trainer.record import RANKING_HEAD, RunRecord
+from trainer.stream.mix import check_compatible
+
+
+@dataclass
+class TrainStage(Stage):
+    options: TrainOptions
+    parent: Callable[[], str] | None = None  # for a fine-tune, the run of the best net so far
+    sims: GameStage | None = None
+
+    def check(self, site: Site) -> None:
+        check_local_gpus(Ranks(self.options.gpus, Placement.among(self._job(site))))
+        _, record = self._rehearsed(site)
+        weightless = Checkpoint(record, 0, 0, False, {}, {}, {}, {}, {})
+        save_checkpoint(open_store(self.options.out), weightless)
+
+    def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
+        request, record = self._rehearsed(Site(local=True))
+        cost, checkpoint = time_training(request, record, Tuning.among(self.options), pilot)
+        save_checkpoint(open_store(self.options.out), checkpoint)
+        assumed = cost.assumed or ("the sim labels take no time" if self.sims else None)
+        return self.costs(cost.hours, cost.bytes, assumed)
+
+    def run(self, site: Site, follow: bool | None = None) -> None:
+        sims = self.sims.result if self.sims else None
+        train(**vars(replace(self._job(site), sims=sims, follow=follow)))
+
+    def _job(self, site: Site) -> TrainOptions:
+        init = self.parent() if self.parent else self.options.init
+        return site.given_to(self.options, workers=self.options.workers, init=init)
+
+    def _rehearsed(self, site: Site) -> tuple[RunRequest, RunRecord]:
+        """Plans the run for datasets that have reached their goals, and without sim labels."""
+        shares = dict(self.options.head_shares or {})
+        if self.sims:
+            shares.pop(RANKING_HEAD, None)
+        request = run_request(
+            replace(self._job(site), head_shares=shares or None, ranking_loss=None)
+        )
+        if self.sims:
+            distiller_of(request.problem)
+        check_compatible(request.datasets, request.problem.asset_roles)
+        goals = (dataset.layout().goal for dataset in request.datasets)
+        return request, new_record(request, [goal - goal // ONE_IN for goal in goals])
+
+
+@dataclass
+class ExportStage(Stage):
+    space: Workspace
+    net: str
+
+    def check(self, site: Site) -> None:
+        self.space.file_of(self.net)
+
+    def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
+        say("plan: a whole export, which may take a minute", pilot.progress)
+        started = time.perf_counter()
+        self.run(Site(local=True))
+        size = sum(
+            each.size for each in self.space.store.entries(self.net).values() if not each.is_folder
+        )
+        return self.costs((time.perf_counter() - started) / 3600, size)
+
+    def run(self, site: Site) -> None:
+        space, store = self.space, self.space.store
+        played = f"{self.net}/net{space.playing_suffix}"
+        formats = [f"{self.net}/net{suffix}" for suffix in space.recipe.problem.model_suffixes]
+        if self.net == FIRST_NET and space.recipe.top.net:
+            self._take_given_net(formats[0])
+        self._set_aside_stale_files(played, formats, site.progress)
+        for file in (played, formats[0]):
+            if not store.exists(file):
+                export(space.run_of(self.net), space.path(file), **vars(Where.among(site)))
+
+    def _take_given_net(self, file: str) -> None:
+        space = self.space
+        if (given := stored_net(space.run_of(self.net))).file:
+            space.store.publish_new(file, given.file)
+        elif space.store.exists(file) and net_info(space.path(file)).checkpoint != given.checksum:
+            raise InputError(f"{space.store.location} began with another net; choose another --out")
+
+    def _set_aside_stale_files(self, played: str, formats: list[str], progress: bool) -> None:
+        """These are the matches of the net in another format, and a damaged file of the net."""
+        space, identities = self.space, {}
+        for file in filter(space.store.exists, formats):
+            with suppress(InputError):
+                identities[file] = net_info(space.path(file)).identity
+        is_damaged = played not in identities
+        for folder in space.store.folders(self.net):
+            if match := MatchFolder.find(space.path(f"{self.net}/{folder}")):
+                player = match.manifest.settings["player"]
+                files = [file for file, identity in identities.items() if identity in player]
+                is_damaged |= not files
+                if files and played not in files:
+                    match.store.set_aside(match.store.files_in_use())
+                    say(f"run: {self.net}/{folder} is played again, with {played}", progress)
+        if is_damaged and space.store.exists(played):
+            old = space.store.set_aside([played])[played]
+            say(
+                f"run: {played} is damaged, so it is exported again; the old one is {old}", progress
+            )

@@ -1,0 +1,64 @@
+"""A recipe's folder, as its stages see it: where each net is, and which is the best so far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from engine.errors import InputError
+from engine.hashing import mixed_key
+from rackmill.prices import Machines
+from rackmill.recipes.recipe import FIRST_NET, Recipe
+from schemas.pipelines import PipelineFolder
+from schemas.stores.store import Store
+
+
+@dataclass(frozen=True)
+class Workspace:
+    recipe: Recipe
+    store: Store
+    gpus: int  # that its nets train and play on, and that it keeps between stages
+
+    def path(self, name: str) -> str:
+        return f"{self.store.location}/{name}"
+
+    def seed(self, stage: str) -> int | None:
+        seed = self.recipe.top.seed
+        return None if seed is None else mixed_key(seed, *stage.encode()) % 2**53
+
+    @property
+    def games(self) -> str:
+        return str(self.recipe.top.dataset or self.path(f"{FIRST_NET}/games"))
+
+    @property
+    def cpu_machines(self) -> Machines:
+        return Machines.WORKERS | Machines.TRAINER if self.gpus else Machines.WORKERS
+
+    @property
+    def net_machines(self) -> Machines:
+        return Machines.TRAINER if self.gpus else Machines.WORKERS
+
+    @cached_property
+    def playing_suffix(self) -> str:
+        """The usual build of ONNX Runtime cannot use a GPU, and torch can."""
+        suffixes, asked = self.recipe.problem.model_suffixes, self.recipe.top.play_with
+        if asked and f".{asked}" not in suffixes:
+            raise InputError(f"play_with must be {' or '.join(each[1:] for each in suffixes)}")
+        begun = [each for each in suffixes if self.store.exists(f"{FIRST_NET}/net{each}")]
+        return f".{asked}" if asked else (begun or (suffixes if self.gpus else suffixes[:1]))[-1]
+
+    def file_of(self, net: str) -> str:
+        return self.path(f"{net}/net{self.playing_suffix}")
+
+    def run_of(self, net: str) -> str:
+        given = self.recipe.top.net if net == FIRST_NET else None
+        return str(given or self.path(f"{net}/run"))
+
+    def verdicts_before(self, net: str) -> list[dict[str, Any]]:
+        folder = None if net == FIRST_NET else PipelineFolder.find(self.store.location)
+        stored = folder.read_results()["nets"] if folder else []
+        return list(takewhile(lambda verdict: verdict["name"] != net, stored))
+
+    def parent_of(self, net: str) -> str:
+        promoted = [verdict["name"] for verdict in self.verdicts_before(net) if verdict["promoted"]]
+        return promoted[-1] if promoted else FIRST_NET

@@ -1,0 +1,160 @@
+"""Reading a recipe, and refusing its mistakes before any work."""
+
+import pytest
+
+import rackmill
+from rackmill.recipes.files import SHIPPED
+from rackmill.recipes.pipeline import rehearsal
+from rackmill.recipes.recipe import read_recipe
+from rackmill.stages import Site
+from tests.support.helpers import TINY_RECIPE, refusal
+
+
+def checked_stages(name, changes):
+    with rehearsal(read_recipe(name, changes, {}), Site(local=True)) as stages:
+        return [stage.name for stage in stages]
+
+
+@pytest.fixture
+def pgn(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("pgn") / "games.pgn").write_text("1. e4 e5 *")
+    return file
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_recipe_passes_its_checks(name, pgn, monkeypatch):
+    monkeypatch.setattr("cluster.ranks.local_gpus", lambda: 8)
+    changes = {"import.files": pgn} if name.startswith("chess") else {"lexicon": "builtin"}
+    assert "base/gate" in checked_stages(name, changes)
+
+
+def test_later_layers_win_and_inherited_keys_give_way():
+    original = read_recipe("macondo-tf", {}, {})
+    assert (original.gen.games, original.train.steps) == (54_000_000, 101_000)
+    train = read_recipe("selfplay", {"extends": "speedrun", "train.steps": "2k"}, {}).train
+    assert (train.preset, train.optimizer, train.steps, train.minutes) == (
+        "small",
+        "muon",
+        2000,
+        None,
+    )
+    assert read_recipe("cpu-selfplay", {"selfplay.nodes": 9}, {}).selfplay.endgame_plies is None
+    assert checked_stages("quick", {"net": "starter"}) == [
+        "base/net",
+        "base/against-hasty",
+        "base/gate",
+    ]
+
+
+def test_a_recipe_is_one_list_of_stages():
+    changes = {
+        "sim.positions": 1,
+        "sim.generations": 2,
+        "selfplay.generations": 1,
+        "selfplay.games": 1,
+    }
+    judged = ["run", "net", "against-hasty", "against-parent", "gate"]
+    assert checked_stages(TINY_RECIPE, changes) == [
+        *("base/games+run", "base/labels", "base/net", "base/against-hasty", "base/gate"),
+        *("sim", *(f"distilled/{part}" for part in judged)),
+        *("sim-2", *(f"distilled-2/{part}" for part in judged)),
+        *(f"generation-1/{part}" for part in ("games", *judged)),
+    ]
+
+
+SELFPLAY = "[selfplay]\ngames = 1\ngenerations = 1\n"
+NATIVE = "[train]\npreset = 'native'\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[trian]", "no key 'trian'; did you mean 'train'"),
+        ("[train]\nlearning_rte = 1", "no key 'train.learning_rte'; did you mean 'learning_rate'"),
+        ("[train]\npairs = 1", r"it belongs in \[match\]"),
+        ("[gen]\nlexicon = 'x'", "above the first section"),
+        ("[grade]", "for Scrabble has no key 'grade'"),
+        ("train = 1", "train is a section"),
+        ("[train]\nminutes = 'ten'", r"\[train\]: minutes must be a valid number"),
+        ("[train]\ncompile = 'no'", "compile must be a valid boolean"),
+        ("[train]\nbatch_size = 16\nbatch-size = 32", "train.batch_size is given twice"),
+        ("seed = true", "seed must be a valid integer"),
+        ("[gen]\ngames = 0", "gen.games: '0' is not a count"),
+        ("[gen]\ngames = 54M", "not TOML.*line 3"),
+        ("[gen]\nplayer = 'quackle'", "base/games.*player 'quackle'"),
+        ("[train]\nattention_heads = 5", "cannot be split among 5"),
+        (f"{NATIVE}relative_bias = true", "is for transformers"),
+        (f"{NATIVE}init = 'starter'\nwidth = 7", "the checkpoint's net is"),
+        ("[train]\nhead_shares = { ranking = 1 }", "has no ranking"),
+        ("[match]\nendgame_plies = 9", "against-hasty: endgame plies must be"),
+        ("[match]\ntop = 5000", "top must be from 1 to 1,000"),
+        (f"{SELFPLAY}[fine_tune]\noptimizer = 'sgd'", "optimizer must be muon or adamw"),
+        (f"{SELFPLAY}sprt = 2.0", "--sprt is a win rate"),
+        (f"{SELFPLAY}share = 0", "share must be above 0"),
+        (f"{SELFPLAY}nodes = 9", "best needs a native net"),
+        ("[selfplay]\ngames = 10", r"\[selfplay\] needs generations"),
+        (f"gate = 'hasty'\n{SELFPLAY}", "gate must be both or parent"),
+        (f"play_with = 'pt2'\n{NATIVE}", "play_with must be rmnet"),
+        (f"{NATIVE}[sim]\npositions = 1", "learns from games alone"),
+        ("[sim]\npositions = 1\nplies = 999", "sim: .*plies must be"),
+        ("[sim]\npositions = 1\nmodel = 'none.rmnet'", "cannot read"),
+        ("[sim]\npositions = 1\nmodel = 'parent'\nmodel_use = 'play'", "native"),
+        # These would have no effect.
+        ("[fine_tune]\nsteps = 1", r"fine_tune needs \[sim\] or \[selfplay\]"),
+        ("gate = 'parent'", "gate needs"),
+        ("dataset = 'x'\n[gen]\ngames = 1", "gen has no effect beside dataset"),
+        ("dataset = 'x'\nlexicon = 'y'", "lexicon has no effect beside dataset"),
+        ("net = 'starter'\n[train]\nsteps = 1", "train.steps has no effect beside net"),
+        (f"{NATIVE}{SELFPLAY}nodes = 9\ntop = 2", "top has no effect beside selfplay.nodes"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
+    (tmp_path / "r.toml").write_text(f"extends = '{TINY_RECIPE}'\n{text}\n")
+    with pytest.raises(rackmill.RackmillError, match=cause):
+        rackmill.run(tmp_path / "r.toml", tmp_path / "out", local=True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"changes": {"match.top": 4}}, "for chess has no key 'match.top'"),
+        ({"changes": {"match.opening_plies": 2.5}}, "a chess opening has"),
+        ({"changes": {"match.opponents": "hasty"}}, "expected random"),
+        ({"changes": {"import.speeds": "fast"}}, "--speeds must be among"),
+        ({"changes": {"import.files": "none.pgn"}}, "there is no file none.pgn"),
+        ({"changes": {"gen.games": 1}}, "for chess has no key 'gen'"),
+        ({"changes": {}, "lexicon": "builtin"}, "--lexicon is for Scrabble"),
+    ],
+)
+def test_so_is_one_in_a_recipe_for_chess(pgn, tmp_path, options, cause):
+    options = options | {"changes": {"import.files": pgn} | options["changes"]}
+    with pytest.raises(rackmill.RackmillError, match=cause):
+        rackmill.run("chess-demo", tmp_path / "out", local=True, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
+    listed = "chess-demo, chess-lichess, chess-starter, cpu, cpu-search, cpu-selfplay, macondo-tf"
+    assert f"one of the recipes {listed}" in refusal("run", "dem", "--out", tmp_path)
+    assert "did you mean 'steps'" in refusal(
+        "run", "quick", "--set", "train.step=5", "--out", tmp_path
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"dataset": "nowhere"}, "is not a dataset"),
+        ({"net": "none.rmnet"}, "cannot read"),
+        ({"match.opponents": ["quackle"]}, "player 'quackle'"),
+        ({"match.opponents": ["net:none.onnx"]}, "cannot read"),
+        ({"train.head_shares.wdl": 1}, "no wdl"),
+        ({"train.head_shares": 1}, "head_shares must be"),
+        ({"train.teacher": "none.onnx"}, "cannot read"),
+    ],
+)
+def test_what_a_recipe_starts_from_is_checked_first(tmp_path, changes, cause):
+    with pytest.raises(rackmill.RackmillError, match=cause):
+        rackmill.run("quick", tmp_path / "out", changes=changes, local=True)
+    assert not list(tmp_path.iterdir())
