@@ -88,7 +88,7 @@ def sections_of(game: Game) -> dict[str, Section]:
         "import": section(game.options_of(ImportOptions), also="files"),
         "train": section(TrainOptions, supplied=of_training, also="workers"),
         "match": section(
-            own.match_player, MatchSection, game.options_of(MatchOptions), needed="pairs"
+            MatchSection, game.options_of(MatchOptions), own.match_player, needed="pairs"
         ),
     }
     if own.self_player:
@@ -96,9 +96,9 @@ def sections_of(game: Game) -> dict[str, Section]:
         sections |= {
             "gen": section(GenSection, playing, needed="games"),
             "selfplay": section(
-                own.self_player,
                 SelfPlaySection,
                 playing,
+                own.self_player,
                 supplied="player",
                 needed="generations games",
             ),
