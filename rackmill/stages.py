@@ -31,9 +31,8 @@ class Stage(ABC):
     name: str  # its folder, as "generation-2/games"
     machines: Machines
 
-    @abstractmethod
-    def check(self, site: Site) -> None:
-        """Refuses now what would fail later."""
+    def check(self, site: Site) -> None:  # noqa: B027
+        """Refuses now what would fail later, and that its options could not know."""
 
     @abstractmethod
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]: ...

@@ -19,9 +19,6 @@ _PILOT_SIZES = (10, 100, 1000)  # in positions
 class GradeStage(GameStage):
     OPTIONS = ChessGrading
 
-    def check(self, site: Site) -> None:
-        """Has nothing to refuse that its options have not."""
-
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         for positions in _PILOT_SIZES:
             started = time.perf_counter()

@@ -1,7 +1,7 @@
 """Reads a recipe's file, the files that it extends, and the changes that a user makes to them."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,17 +34,17 @@ class Settings:
 
     def __init__(self, recipe: FilePath, changes: Mapping[str, Any]) -> None:
         self._entries: dict[str, _Entry] = {}
-        last = [
-            _Layer(_nested(key, value), Path())
-            for key, value in changes.items()
-            if key != "extends"
-        ]
         layers = _read(str(recipe), Path(), changes.get("extends"))
-        for number, layer in enumerate([*layers, *last]):
-            self._add(layer.table, min(number, len(layers)), layer.folder)
+        for number, (table, folder) in enumerate(layers):
+            self._add(table, number, folder)
+        for key in sorted(changes.keys() - {"extends"}):
+            self._add(_nested(key, changes[key]), len(layers), Path())
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
 
     def keys_in(self, section: str) -> list[str]:
         return [key for key in self._entries if key.rpartition(".")[0] == section]
@@ -58,12 +58,7 @@ class Settings:
 
         def found(name: object) -> object:
             path = folder / str(name)
-            is_beside = isinstance(name, str) and folder != Path() and name != ""
-            return (
-                str(path)
-                if is_beside and (path.exists() if takes_folders else path.is_file())
-                else name
-            )
+            return str(path) if path.is_file() or (takes_folders and path.is_dir()) else name
 
         return list(map(found, value)) if isinstance(value, list) else found(value)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from rackmill.api.estimates import games_estimate
@@ -67,13 +67,10 @@ class Gate(Stage):
 
     space: Workspace
     net: str
-    matches: Mapping[str, MatchStage]
-    duel: MatchStage | None
-    grading: GameStage | None
+    matches: dict[str, MatchStage] = field(default_factory=dict)  # by opponent
+    duel: MatchStage | None = None
+    grading: GameStage | None = None
     result: TrainedNet | None = None
-
-    def check(self, site: Site) -> None:
-        """Has nothing to refuse."""
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         return []

@@ -3,19 +3,20 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from engine.errors import explained
+from engine.options import given
 from rackmill.prices import Machines
 from rackmill.recipes.game_stages import GenStage, ImportStage
 from rackmill.recipes.match_stages import Gate, MatchStage
 from rackmill.recipes.net_stages import ExportStage, TrainStage
 from rackmill.recipes.overlap import Overlap
 from rackmill.recipes.recipe import FIRST_NET, Recipe
-from rackmill.recipes.sections import MatchSection, SelfPlaySection, SimSection
+from rackmill.recipes.sections import SelfPlaySection, SimSection
 from rackmill.recipes.workspace import Workspace
 from rackmill.stages import GameStage, Site, Stage
 from schemas.stores.locations import open_store
@@ -75,13 +76,16 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
     elif not recipe.top.net:
         yield training
     if recipe.label:
-        yield _game_stage(space, "label", f"{FIRST_NET}/labels", space.cpu_machines, FIRST_NET)
+        yield _game_stage(
+            space, "label", f"{FIRST_NET}/labels", space.cpu_machines, lambda: FIRST_NET
+        )
 
 
 def _distilling(space: Workspace, sim: SimSection, suffix: str) -> Iterator[Stage]:
     net = f"distilled{suffix}"
     # Sims take hours and no GPU, so its node is given back meanwhile.
-    yield (sims := _game_stage(space, "sim", f"sim{suffix}", Machines.WORKERS, parent_of=net))
+    sims = _game_stage(space, "sim", f"sim{suffix}", Machines.WORKERS, lambda: space.parent_of(net))
+    yield sims
     training = _training(space, net, datasets=[space.games], ranking_loss=sim.ranking_loss)
     yield replace(training, sims=sims)
     yield from _judging(space, net)
@@ -111,52 +115,42 @@ def _training(space: Workspace, net: str, **options: Any) -> TrainStage:
 
 
 def _judging(space: Workspace, net: str) -> Iterator[Stage]:
-    recipe, baseline = space.recipe, space.recipe.game.recipes.baseline
-    matches, duel, grading = {}, None, None
-    if section := recipe.match:
-        for spec in filter(None, (baseline, *section.opponents)):
-            matches[spec] = _match(
-                space, section, net, spec, spec if spec == baseline else _folder_name(spec)
-            )
-        if net != FIRST_NET:
-            play = recipe.selfplay or section
-            length = replace(
-                section, pairs=play.pairs or section.pairs, sprt=play.sprt or section.sprt
-            )
-            duel = _match(space, length, net, baseline, "parent")
-            duel.parent = lambda: length.spec_of(space.file_of(space.parent_of(net)))
-    if recipe.grade:
-        grading = _game_stage(space, "grade", f"{net}/grades", space.net_machines, net)
+    recipe, gate = space.recipe, Gate(f"{net}/gate", space.net_machines, space, net)
     yield ExportStage(f"{net}/net", Machines.TRAINER, space, net)
-    yield from filter(None, [grading, *matches.values(), duel])
-    yield Gate(f"{net}/gate", space.net_machines, space, net, matches, duel, grading)
+    if recipe.grade:
+        gate.grading = _game_stage(space, "grade", f"{net}/grades", space.net_machines, lambda: net)
+        yield gate.grading
+    if not (section := recipe.match):
+        yield gate
+        return
 
+    def match(folder: str, opponent: str | None, **length: Any) -> MatchStage:
+        name = f"{net}/against-{folder}"
+        job = replace(
+            section, opponent=opponent, out=space.path(name), seed=space.seed(name), **length
+        )
+        return MatchStage(
+            name, space.net_machines, recipe.game, job, lambda: job.spec_of(space.file_of(net))
+        )
 
-def _match(
-    space: Workspace, section: MatchSection, net: str, opponent: str | None, folder: str
-) -> MatchStage:
-    name = f"{net}/against-{folder}"
-    job = replace(section, opponent=opponent, out=space.path(name), seed=space.seed(name))
-    return MatchStage(
-        name, space.net_machines, space.recipe.game, job, lambda: job.spec_of(space.file_of(net))
-    )
+    baseline = recipe.game.recipes.baseline
+    for spec in filter(None, (baseline, *section.opponents)):
+        gate.matches[spec] = match(spec if spec == baseline else _folder_name(spec), spec)
+    yield from gate.matches.values()
+    if net != FIRST_NET:
+        play = recipe.selfplay or section
+        gate.duel = match("parent", baseline, **given(pairs=play.pairs, sprt=play.sprt))
+        gate.duel.parent = lambda: section.spec_of(space.file_of(space.parent_of(net)))
+        yield gate.duel
+    yield gate
 
 
 def _game_stage(
-    space: Workspace,
-    section: str,
-    name: str,
-    machines: Machines,
-    net: str = "",
-    parent_of: str = "",
+    space: Workspace, section: str, name: str, machines: Machines, net: Callable[[], str]
 ) -> GameStage:
-    return space.recipe.game.recipes.stages[section](
-        name,
-        machines,
-        getattr(space.recipe, section),
-        space.games,
-        lambda: space.file_of(net or space.parent_of(parent_of)),
-        space.seed(name),
+    kind, options = space.recipe.game.recipes.stages[section], getattr(space.recipe, section)
+    return kind(
+        name, machines, options, space.games, lambda: space.file_of(net()), space.seed(name)
     )
 
 

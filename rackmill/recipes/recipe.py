@@ -1,5 +1,6 @@
 """Parses a recipe into the options of its jobs, and refuses the keys that would have no effect."""
 
+import difflib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,23 +8,13 @@ from typing import Any
 
 from engine.errors import InputError, explained
 from engine.files import FilePath
-from engine.options import Options, checked, declared
+from engine.options import checked, declared
 from rackmill.api.nets import stored_net
 from rackmill.game import Game
-from rackmill.options import ImportOptions, RecipeOptions, TrainOptions
+from rackmill.options import RecipeOptions
 from rackmill.problems import game_of_problem, problem_named, problem_with_preset
+from rackmill.recipes import sections
 from rackmill.recipes.files import Settings
-from rackmill.recipes.sections import (
-    GenSection,
-    MatchSection,
-    SelfPlaySection,
-    SimSection,
-    TopSection,
-    check_keys,
-    options_of,
-    read_values,
-    sections_of,
-)
 from rackmill.registry import for_game
 from schemas.dataset import Dataset
 from trainer.options import Tuning
@@ -32,6 +23,15 @@ from trainer.problem import Problem
 FIRST_NET = "base"
 # The keys of [train] that are about its machines, which fine-tunes share.
 _MACHINE_KEYS = ("gpus", "workers", *(each.name for each in declared(Tuning)))
+_GAMES, _LATER_NETS = ("[gen]", "[import]", "dataset"), ("[sim]", "[selfplay]")
+# A key, or with "" the recipe itself, and the others of which it needs one.
+_NEEDS = [
+    ("", ("[train]", "net")),
+    ("", (*_GAMES, "net")),
+    *((key, _GAMES) for key in ("[label]", "[grade]", "[sim]", "selfplay.share")),
+    *((key, ("[match]",)) for key in _LATER_NETS),
+    *((key, _LATER_NETS) for key in ("[fine_tune]", "gate")),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +39,16 @@ class Recipe:
     game: Game
     problem: Problem
     written: dict[str, Any]  # for the folder's results
-    top: TopSection
-    imported: ImportOptions | None
-    gen: GenSection | None
-    label: Options | None
-    train: TrainOptions
-    match: MatchSection | None
-    grade: Options | None
-    sim: SimSection | None
-    selfplay: SelfPlaySection | None
-    fine_tune: TrainOptions
+    top: sections.TopSection
+    imported: sections.ImportSection | None
+    gen: sections.GenSection | None
+    label: sections.Section | None
+    train: sections.TrainSection
+    match: sections.MatchSection | None
+    grade: sections.Section | None
+    sim: sections.SimSection | None
+    selfplay: sections.SelfPlaySection | None
+    fine_tune: sections.FineTuneSection
 
 
 def read_recipe(
@@ -58,91 +58,91 @@ def read_recipe(
     settings = Settings(name, changes)
     with explained(str(name)):
         problem = _problem_of(settings)
-        game = game_of_problem(problem.name)
-        check_keys(settings, sections := sections_of(game), game)
+        kinds = sections.sections_of(game := game_of_problem(problem.name))
+        _check_keys(settings, {name: list(kind.keys()) for name, kind in kinds.items()}, game)
         _drop_overridden(settings, game)
         _check_needs(settings, game)
         for_game(game, RecipeOptions(name, ""), flags)
 
-        top = read_values(settings, "", sections[""])
-        dataset = options_of("", sections[""], top).dataset
-        games = Dataset.of_game(game.name, dataset) if dataset else None
-        games = games or (Dataset.find(f"{out}/{FIRST_NET}/games") if out else None)
+        def read(section: str, **usual: Any) -> Any:
+            return kinds[section].read(settings, **usual) if section in settings else None
+
+        top, train = kinds[""].read(settings), kinds["train"].read(settings)
+        games = Dataset.find(f"{out}/{FIRST_NET}/games") if out else None
+        games = Dataset.of_game(game.name, top.dataset) if top.dataset else games
         written = game.recipes.shared_options.among(top).given()
-        shared = game.recipes.shared_values(written, flags, games, bool(dataset))
-
-        def parsed(section: str, **more: Any) -> Any:
-            if section not in settings:
-                return None
-            return options_of(
-                section, sections[section], more | read_values(settings, section, sections[section])
-            )
-
-        train = parsed("train") or TrainOptions("", "")
-        tuning = {key: getattr(train, key) for key in _MACHINE_KEYS}
-        tuning |= {} if settings.keys_in("fine_tune") else {"passes": 1}
-        if "net" in settings:  # it has already played in the recipe's lexicon
-            tuning["any_lexicon"] = True
+        shared = game.recipes.shared_values(written, flags, games, bool(top.dataset))
+        # A given net has already played in the recipe's lexicon.
+        tuning = {key: getattr(train, key) for key in _MACHINE_KEYS} | {
+            "any_lexicon": bool(top.net)
+        }
+        length = {} if settings.keys_in("fine_tune") else {"passes": 1}
         return Recipe(
             game=game,
             problem=problem,
             written=json.loads(json.dumps(settings.as_table() | shared, default=str)),
-            top=TopSection.among(top),
-            imported=parsed("import", **shared),
-            gen=parsed("gen", **shared),
-            label=parsed("label"),
+            top=top,
+            imported=read("import", **shared),
+            gen=read("gen", **shared),
+            label=read("label"),
             train=train,
-            match=parsed("match", **shared),
-            grade=parsed("grade"),
-            sim=parsed("sim"),
-            selfplay=parsed("selfplay", **shared),
-            fine_tune=parsed("fine_tune", init="", **tuning)
-            or TrainOptions("", "", init="", **tuning),
+            match=read("match", out="", **shared),
+            grade=read("grade"),
+            sim=read("sim"),
+            selfplay=read("selfplay", **shared),
+            fine_tune=kinds["fine_tune"].read(settings, init="", **tuning, **length),
         )
 
 
 def _problem_of(settings: Settings) -> Problem:
-    def text(key: str) -> str | None:
-        value = settings.value(key) if key == "train.preset" else settings.path(key)
-        return str(checked(key, value, FilePath))
-
-    preset = text("train.preset") if "train.preset" in settings else None
-    start = "net" if "net" in settings else "train.init" if not preset else ""
-    if start not in settings:
-        return problem_with_preset(None, preset)
-    if not (problem := problem_named(stored_net(text(start) or "").problem)).presets:
+    if "train.preset" in settings and "net" not in settings:
+        return problem_with_preset(None, checked("preset", settings.value("train.preset"), str))
+    if (start := "net" if "net" in settings else "train.init") not in settings:
+        return problem_with_preset(None, None)
+    problem = problem_named(stored_net(checked(start, settings.path(start), FilePath)).problem)
+    if not problem.presets:
         raise InputError("a recipe cannot train a model of your own; call rackmill.train")
     return problem
 
 
+def _check_keys(settings: Settings, known: Mapping[str, list[str]], game: Game) -> None:
+    """`known` has the keys of each section."""
+    for key in settings:
+        section, _, name = key.rpartition(".")
+        if key in known and not isinstance(settings.value(key), Mapping):
+            raise InputError(f"{key} is a section, written [{key}]")
+        choices = known.get(section, []) if section else [*known[""], *filter(None, known)]
+        if name in choices or (section and section not in known):
+            continue
+        homes = [
+            f"in [{home}]" if home else "above the first section"
+            for home in known
+            if name in known[home]
+        ]
+        close = difflib.get_close_matches(name, choices, n=1, cutoff=0.7)
+        advice = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
+        advice = f"it belongs {' or '.join(homes)}" if homes else advice
+        raise InputError(f"a recipe for {game.title} has no key '{key}'; {advice}")
+
+
 def _drop_overridden(settings: Settings, game: Game) -> None:
-    uses_games = any(name in settings for name in ("label", "grade", "sim", "selfplay"))
-    training = [
-        key for key in settings.keys_in("train") if key.partition(".")[2] not in _MACHINE_KEYS
-    ]
+    training = set(settings.keys_in("train")) - {f"train.{key}" for key in _MACHINE_KEYS}
     settings.override(["gen", "import"], by="dataset")
     settings.override(["gen"], by="import")
-    settings.override([*training, "gen.head_start"], by="net")
-    if not uses_games:
+    settings.override([*sorted(training), "gen.head_start"], by="net")
+    if not any(name in settings for name in ("label", "grade", "sim", "selfplay")):
         settings.override(["gen", "import"], by="net")
     for key, overridden in game.recipes.overrides.items():
         settings.override(overridden, by=key)
 
 
 def _check_needs(settings: Settings, game: Game) -> None:
-    games, later_nets = ["[gen]", "[import]", "dataset"], ["[sim]", "[selfplay]"]
-    needs = {
-        "": [["[train]", "net"], [*games, "net"]],
-        **{key: [games] for key in ("label", "grade", "selfplay.share")},
-        "sim": [games, ["[match]"]],
-        "selfplay": [["[match]"]],
-        "fine_tune": [later_nets],
-        "gate": [later_nets],
-        "match": [] if game.recipes.baseline else [["match.opponents"]],
-    }
-    for key, lists in needs.items():
-        for any_of in lists if not key or key in settings else ():
-            if not any(each.strip("[]") in settings for each in any_of):
-                raise InputError(f"{key or 'it'} needs {' or '.join(any_of)}")
-    if "import" in settings and "import.files" not in settings:
+    def has(key: str) -> bool:
+        return not key or key.strip("[]") in settings
+
+    needs = _NEEDS if game.recipes.baseline else [*_NEEDS, ("[match]", ("match.opponents",))]
+    for key, others in needs:
+        if has(key) and not any(map(has, others)):
+            raise InputError(f"{key or 'it'} needs {' or '.join(others)}")
+    if has("import") and not has("import.files"):
         raise InputError("name the games to import, with --set import.files=FILE")

@@ -68,7 +68,7 @@ def test_a_command_keeps_its_flags_and_arguments(name, listed):
 
 @released("recipe_keys")
 def test_a_recipe_keeps_its_keys(name, listed):
-    assert set(listed.split()) <= {"extends", *sections_of(DEFAULT_GAME)[name].keys}
+    assert set(listed.split()) <= {"extends", *sections_of(DEFAULT_GAME)[name].keys()}
 
 
 def test_every_error_is_a_rackmill_error():

@@ -98,7 +98,7 @@ def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_pat
 
 def test_a_recipe_resumes_in_its_own_lexicon_and_exports_a_damaged_net_again(toy_options, tmp_path):
     recipe, out = tmp_path / "r.toml", tmp_path / "out"
-    recipe.write_text(NATIVE_GENERATION.partition("[selfplay]")[0])
+    recipe.write_text(NATIVE_GENERATION.partition("[fine_tune]")[0] + "[match]\npairs = 50")
     first = rackmill.run(recipe, out, local=True, **toy_options)
     sound = (out / "base/net.rmnet").read_bytes()
     (out / "base/net.rmnet").write_bytes(sound[:-9])
