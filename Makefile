@@ -34,6 +34,7 @@ demo: .venv/has-demo-libraries build/cores/this-cpu
 	@echo "Installing $(TORCH) $(DEMO_LIBRARIES)"
 	@$(PIP) $(TORCH) $(DEMO_LIBRARIES)
 	@$(PIP) --no-deps $(EDITABLE) .
+	@$(BIN)/python -c 'import torch._dynamo, torch.utils.tensorboard'  # slow the first time
 	@touch $@
 
 .venv/has-all-libraries: .venv/has-demo-libraries pyproject.toml
