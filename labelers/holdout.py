@@ -1,15 +1,67 @@
-"""Which games are kept from training: one in each twenty, chosen by a hash of the game ids.
+"""Which games are kept from training: one in twenty, the same for every seed and run.
 
-The choice is the same for every seed and run, so no net has trained on another's held-out games.
-Taking exactly one of each twenty lets a shard's games be counted without reading it.
+A generated game is held out by its id. Exactly one id of each twenty is, so a shard's training
+games can be counted without reading it. An imported game is held out by a hash of its start and
+moves, so that all its copies fall on the same side, in whichever dataset they are.
 """
 
+import hashlib
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from engine.hashing import scramble
+from schemas.dataset import Dataset, GameFormat
+from schemas.layout import Shard
 
 ONE_IN = 20
+HELD_OUT_NOTE = "held_out"  # in an imported shard's footer, how many of its games are
+_COUNTING_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Holdout:
+    format: GameFormat
+    # Imports that are held out by id all the same, since an older net was trained on them that way.
+    by_id: Collection[str] = ()
+
+    def is_by_content(self, dataset: Dataset) -> bool:
+        return dataset.manifest.is_imported and dataset.manifest.identity not in self.by_id
+
+    def mask(self, dataset: Dataset, games: pa.Table) -> NDArray[np.bool_]:
+        """Says of each of these games of the dataset whether it is held out."""
+        if self.is_by_content(dataset):
+            return is_held_out_by_content(self.format, games)
+        return is_held_out(games["game_id"].to_numpy())
+
+    def training_counts(self, dataset: Dataset, shards: Sequence[Shard]) -> NDArray[np.int64]:
+        if self.is_by_content(dataset):
+            with ThreadPoolExecutor(_COUNTING_THREADS) as pool:
+                return np.fromiter(pool.map(partial(self._count, dataset), shards), np.int64)
+        ids = np.array(shards, np.int64).reshape(-1, 2) + dataset.manifest.first_game_id
+        return count_training_games(ids[:, 0], ids[:, 1] + 1)
+
+    def _count(self, dataset: Dataset, shard: Shard) -> int:
+        held_out = dataset.read_notes(self.format, shard).get(HELD_OUT_NOTE)
+        if held_out is None:  # an earlier release wrote the shard
+            held_out = self.mask(dataset, dataset.read_games(self.format, shard).rows).sum()
+        return shard.games - int(held_out)
+
+
+def content_hashes(game_format: GameFormat, games: pa.Table) -> NDArray[np.uint64]:
+    """Gives the first eight bytes of the SHA-256 of each game's start and moves."""
+    texts = game_format.content(games).cast(pa.binary()).to_pylist()
+    digests = b"".join(hashlib.sha256(text).digest()[:8] for text in texts)
+    return np.frombuffer(digests, ">u8").astype(np.uint64)
+
+
+def is_held_out_by_content(game_format: GameFormat, games: pa.Table) -> NDArray[np.bool_]:
+    return np.asarray(content_hashes(game_format, games) % np.uint64(ONE_IN) == 0)
 
 
 def _held_place(ids: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -23,6 +23,8 @@ class GameFormat(TableFormat):
 
     # Computes figures for each shard's notes, so that describing a dataset reads only footers.
     totals: Callable[[pa.Table], dict[str, int]]
+    # Gives each game's start and moves as text, which every record of that game shares.
+    content: Callable[[pa.Table], pa.ChunkedArray]
 
     def numbered(self, manifest: Manifest, shard: Shard, games: pa.Table) -> pa.Table:
         return self.table(

@@ -19,7 +19,7 @@ from schemas.stores.locations import Location, is_remote, open_parent, open_stor
 from schemas.stores.store import Store
 from trainer.record import RunRecord, Shape
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 CHECKPOINTS_KEPT = 2
 _CHECKPOINT_NAME = re.compile(r"\d{9}\.safetensors")
 
@@ -34,7 +34,7 @@ class StoredNet:
     problem: str
     shape: Shape
     weights: NamedArrays
-    assets: Mapping[str, Mapping[str, str]]
+    origin: Mapping[str, Any]  # its assets and datasets
     options: Mapping[str, Any]  # of the run that made it, as far as they are known
     file: bytes | None = None  # the net as it plays, if that is what it was read from
 
@@ -65,18 +65,12 @@ class Checkpoint:
     @property
     def origin(self) -> dict[str, Any]:
         """Says where the net came from, for the files that it is exported to."""
-        return {
-            "assets": self.record.assets,
-            "datasets": self.record.datasets,
-            "checkpoint": self.checksum,
-            "step": self.step,
-            **({"sources": self.record.sources} if self.record.sources else {}),
-        }
+        return self.record.origin | {"checkpoint": self.checksum, "step": self.step}
 
     def stored_net(self, name: str) -> StoredNet:
         record = self.record
         return StoredNet(
-            name, record.problem, record.plan.shape, self.net, record.assets, record.options
+            name, record.problem, record.plan.shape, self.net, record.origin, record.options
         )
 
     def encode(self) -> bytes:

@@ -86,13 +86,14 @@ class _Loop:
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()
-        extras = RowExtras(
-            plan.phase_weights, task.teacher.reads if task.teacher else (), plan.shape
-        )
+        teacher_reads = task.teacher.reads if task.teacher else ()
+        extras = RowExtras(plan.phase_weights, teacher_reads, plan.shape, task.record.by_id)
         builder = task.problem.row_builder(mix.sources[0].dataset, extras)
         self._teacher = task.teacher.start(on_gpu) if task.teacher else None
         self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)
-        self._side = distiller_of(task.problem).side_stream(plan, task.sims) if task.sims else None
+        self._side = (
+            distiller_of(task.problem).side_stream(plan, task.sims, mix) if task.sims else None
+        )
         self._monitor = (
             Monitor(self._run.store, self._step, history, report) if team.is_rank_zero else None
         )

@@ -5,19 +5,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine.errors import InputError
-from labelers.holdout import ONE_IN
-from schemas.dataset import Dataset
+from engine.errors import InputError, explained
+from labelers.holdout import ONE_IN, Holdout
+from schemas.dataset import Dataset, games_file
 from schemas.label_sets import LabelSet
 from schemas.limits import MAX_STEPS
 from schemas.manifest import fresh_seed
 from schemas.stores.locations import Location
 from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
-from trainer.record import RANKING_HEAD, TEACHER_HEAD, Distillation, RunRecord, Shape, TrainingPlan
+from trainer.record import (
+    RANKING_HEAD,
+    TEACHER_HEAD,
+    Distillation,
+    RunRecord,
+    Shape,
+    TrainingPlan,
+    datasets_held_out_by_id,
+)
 from trainer.run import Run
 from trainer.stream.mix import check_compatible, check_same_assets, pass_rows
-from trainer.stream.passes import ShardSet, no_games
+from trainer.stream.passes import no_games
 from trainer.teacher import Teacher
 
 DEFAULT_PASSES = 6
@@ -93,7 +101,10 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
         _check_parent(problem, parent, shape, assets, request.any_lexicon)
     check_weights(problem, shape, chosen, bool(request.teacher), bool(request.sims))
 
-    sizes = games or [_training_games(dataset, chosen["follow"]) for dataset in datasets]
+    # A parent has trained on its datasets' other games, so their held-out ones must stay the same.
+    origin = parent.origin if parent else {}
+    holdout = Holdout(problem.format, datasets_held_out_by_id(origin))
+    sizes = games or [_training_games(problem, dataset, holdout, chosen) for dataset in datasets]
     rows = pass_rows(sizes, chosen["batch_size"])
     steps, sims = chosen.get("steps"), None
     if "passes" in chosen:
@@ -118,9 +129,12 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
     identities = [dataset.manifest.identity for dataset in datasets]
     names = {parent.checksum: parent.name} if parent else {}
     names |= {request.teacher.identity: request.teacher.name} if request.teacher else {}
-    sources = sorted({source for dataset in datasets for source in dataset.manifest.sources})
+    generated = [each.manifest.identity for each in datasets if not each.manifest.is_imported]
+    by_id, sources = sorted({*holdout.by_id, *generated}), list(origin.get("sources", ()))
     checksum = parent.checksum if parent else None
-    return RunRecord(chosen, plan, identities, assets, checksum, problem.name, names, sources)
+    return RunRecord(
+        chosen, plan, identities, assets, checksum, problem.name, names, by_id, sources
+    )
 
 
 def check_weights(
@@ -141,6 +155,26 @@ def check_weights(
         raise InputError(f"play reads the head {main}, so it needs a share, or else a --teacher")
     if phases and not any(phases.get(phase, 1) for phase in problem.phases):
         raise InputError("--phase-weights leaves out every phase; give one a weight above 0")
+
+
+def check_has_rows(
+    problem: Problem, dataset: Dataset, holdout: Holdout, phase_weights: Mapping[str, float]
+) -> None:
+    """Raises if the dataset has training games, and none of them has a turn to learn from."""
+    examined = 0
+    for shard in dataset.shards():
+        games = dataset.read_games(problem.format, shard).rows
+        games = games.filter(~holdout.mask(dataset, games))
+        with explained(f"{dataset.location}/{games_file(shard)} is damaged", dataset.cure):
+            if len(games) and problem.has_rows(dataset, games, phase_weights):
+                return
+        examined += len(games)
+    if examined:
+        cure = "change --phase-weights" if phase_weights else "train on other games"
+        raise InputError(
+            f"none of the {examined:,} training games in {dataset.location} has "
+            f"{problem.needs}; {cure}"
+        )
 
 
 def labelled_positions(sims: LabelSet) -> int:
@@ -193,7 +227,9 @@ def _check_parent(
             f"the checkpoint's net is {theirs}, and this run's would be {problem.describe(shape)}; "
             "leave out --preset and the other options of its shape, or name it as the --teacher"
         )
-    for role, trained in sorted(parent.assets.items(), key=lambda item: item[0] != "tiles"):
+    for role, trained in sorted(
+        parent.origin["assets"].items(), key=lambda item: item[0] != "tiles"
+    ):
         may_differ = role != "tiles"
         if trained["identity"] != assets[role]["identity"] and not (may_differ and any_lexicon):
             raise InputError(
@@ -202,10 +238,13 @@ def _check_parent(
             )
 
 
-def _training_games(dataset: Dataset, follow: bool) -> int:
+def _training_games(
+    problem: Problem, dataset: Dataset, holdout: Holdout, options: Mapping[str, Any]
+) -> int:
     """With `follow`, counts the games that the dataset will have when `gen` is done."""
-    games = ShardSet(dataset, list(dataset.shards())).games
-    if follow:
+    check_has_rows(problem, dataset, holdout, options.get("phase_weights", {}))
+    games = int(holdout.training_counts(dataset, list(dataset.shards())).sum())
+    if options["follow"]:
         games = max(games, dataset.layout().goal * (ONE_IN - 1) // ONE_IN)
     if games == 0:
         raise no_games(dataset)

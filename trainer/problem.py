@@ -8,8 +8,10 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import pyarrow as pa
+
 from engine.errors import InputError
-from schemas.dataset import Dataset
+from schemas.dataset import Dataset, GameFormat
 from schemas.label_sets import LabelSet
 from schemas.model import NetInterface
 from schemas.stores.locations import Location
@@ -19,6 +21,7 @@ from trainer.record import Shape, TrainingPlan
 
 if TYPE_CHECKING:
     from trainer.objective import Net, Objective
+    from trainer.stream.mix import Mix
     from trainer.stream.rows import RowBuilder, SideStream
 
 
@@ -35,6 +38,7 @@ class RowExtras(NamedTuple):
     phase_weights: Mapping[str, float] = MappingProxyType({})
     teacher_reads: Sequence[str] = ()
     shape: Mapping[str, Any] = MappingProxyType({})
+    held_out_by_id: Sequence[str] = ()  # see `Holdout.by_id`
 
 
 class Distiller(Protocol):
@@ -42,13 +46,15 @@ class Distiller(Protocol):
 
     def open_sims(self, location: Location) -> LabelSet: ...
 
-    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream": ...
+    def side_stream(self, plan: TrainingPlan, sims: str, mix: "Mix") -> "SideStream": ...
 
 
 class Problem(Protocol):
     """One kind of net and how to train it. It is sent to each rank, so it must pickle."""
 
     name: str  # stored in a run's record
+    format: GameFormat  # of the games that it learns from
+    needs: str  # what a game must have to be learned from, in the words of a refusal
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
     model_suffixes: Sequence[str]  # the kinds of file that `export` can write
@@ -65,6 +71,11 @@ class Problem(Protocol):
 
     def heads(self, shape: Shape) -> Mapping[str, float]:
         """Gives each head's usual share of the gradient. The first is the one that play reads."""
+
+    def has_rows(
+        self, dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
+    ) -> bool:
+        """Says whether any of these games has a turn to learn from."""
 
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "RowBuilder[Any, Any]":
         """Makes a row builder, which works for every dataset with the same assets as this one."""

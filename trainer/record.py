@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 FIRST_PROBLEM = "transformer"  # the problem of a run that names none
 TEACHER_HEAD, RANKING_HEAD = "teacher", "ranking"  # those of a run with a teacher, or sim labels
 _RANKING_SHARE = 0.25
+_ORIGIN = ("assets", "datasets", "held_out_by_id", "sources")
 
 # The size of a net, as JSON. Only its problem knows what the keys mean.
 Shape: TypeAlias = dict[str, Any]
@@ -55,7 +56,20 @@ class RunRecord:
     parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
     problem: str = FIRST_PROBLEM
     names: dict[str, str] = field(default_factory=dict)  # of its parent and teacher, by identity
-    sources: list[str] = field(default_factory=list)  # the hashes of its games' imported files
+    # The datasets whose games the run or its parents held out by id, and the hashes of the files
+    # that those were imported from. A run of version 1 has None, since all its datasets were.
+    held_out_by_id: list[str] | None = None
+    sources: list[str] = field(default_factory=list)
+
+    @property
+    def by_id(self) -> list[str]:
+        return datasets_held_out_by_id(self.origin)
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Says what the net learned from."""
+        fields = self.to_fields()
+        return {key: fields[key] for key in _ORIGIN if key in fields}
 
     @classmethod
     def from_fields(cls, *, recipe: dict[str, Any], **fields: Any) -> "RunRecord":
@@ -72,4 +86,11 @@ class RunRecord:
         for name in ("names", "sources"):
             if not fields[name]:
                 del fields[name]
+        if self.held_out_by_id is None:
+            del fields["held_out_by_id"]
         return fields
+
+
+def datasets_held_out_by_id(origin: Mapping[str, Any]) -> list[str]:
+    """Reads them from a net's origin. An older net names none, since all its datasets were."""
+    return list(origin.get("held_out_by_id", origin.get("datasets", ())))

@@ -8,7 +8,7 @@ from trainer.record import RunRecord
 
 
 class Run(JobFolder):
-    KIND, FILE, VERSION = "training run", "run.json", 1
+    KIND, FILE, VERSION = "training run", "run.json", 2
     FILE_CURE = "restore it from a copy, or train into another --out with --init {folder}"
 
     def latest(self) -> Checkpoint | None:

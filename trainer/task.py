@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from labelers.holdout import Holdout
 from schemas.dataset import Dataset
 from schemas.stores.locations import open_store
 from trainer.checkpoints import NamedArrays
@@ -33,6 +34,7 @@ class Task:
         return Mix(
             [Dataset(location) for location in self.datasets],
             plan.weights,
+            holdout=Holdout(self.problem.format, self.record.by_id),
             batch_size=plan.batch_size,
             seed=plan.seed,
             log=open_store(self.out),

@@ -5,13 +5,13 @@ from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
+from numpy.typing import NDArray
 
 from engine.hashing import mixed_key, scramble, shuffled_order
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
-from labelers.holdout import is_held_out
+from labelers.holdout import Holdout
 from labelers.scrabble.filters import Filters
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     shard: tuple[str, str] | None = None  # the file name and checksum of the game's shard
 
 
-def passing_turns(filters: Filters, games: pa.Table, turns: Turns) -> Picks:
+def passing_turns(filters: Filters, held_out: NDArray[np.bool_], turns: Turns) -> Picks:
     game, turn = eligible_turns(turns)
     row = turns.offsets[game] + turn
     unseen, spread = turns.unseen[row], turns.spread_after[row] - turns.score[row]
@@ -37,11 +37,13 @@ def passing_turns(filters: Filters, games: pa.Table, turns: Turns) -> Picks:
     if filters.max_spread is not None:
         wanted &= abs(spread) <= filters.max_spread
     if filters.held_out:
-        wanted &= is_held_out(games["game_id"].to_numpy())[game]
+        wanted &= held_out[game]
     return Picks(game[wanted], turn[wanted])
 
 
-def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Choice]:
+def stored_choices(
+    dataset: Dataset, filters: Filters, holdout: Holdout, seed: int
+) -> Iterator[Choice]:
     """Yields each turn that passes the filters, one from each game before a second from any."""
     tiles, shards = TileSet.parse(dataset.read_asset("tiles").data), list(dataset.shards())
     key = mixed_key(seed)
@@ -50,7 +52,8 @@ def stored_choices(dataset: Dataset, filters: Filters, seed: int) -> Iterator[Ch
         with_more = []
         for shard in shards:
             games = dataset.read_games(GAMES, shard)
-            game, turn = passing_turns(filters, games.rows, Turns(tiles, games.rows))
+            held_out = holdout.mask(dataset, games.rows)
+            game, turn = passing_turns(filters, held_out, Turns(tiles, games.rows))
             ids = games.rows["game_id"].to_numpy()[game]
             luck = scramble(
                 scramble(ids.astype(np.uint64) + np.uint64(key)) + turn.astype(np.uint64)

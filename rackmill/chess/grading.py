@@ -2,20 +2,21 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from cluster.placement import Placement
 from cluster.pool import Job
-from engine.chess.players import read_player
+from engine.chess.players import NetPlayer, Player, read_player
 from engine.chess.stored_games import StoredGames
 from engine.errors import InputError
 from engine.hashing import shuffled_order
-from labelers.holdout import is_held_out
+from labelers.holdout import Holdout, content_hashes
 from rackmill.chess.options import ChessGrading
 from rackmill.jobs import run_units
 from rackmill.progress import Tally
@@ -23,6 +24,7 @@ from rackmill.tables import TableFile
 from schemas.chess.games import GAMES
 from schemas.chess.results import GRADES
 from schemas.dataset import Dataset
+from trainer.record import datasets_held_out_by_id
 from workers.chess.choosers import open_player
 from workers.chess.grading import Grader, Questions
 from workers.nets.judges import Nets
@@ -39,11 +41,14 @@ _BANDS = {
     "2100 and up": (2100, math.inf),
 }
 
+# Says of each game in a table whether it may be graded.
+GameTest = Callable[[pa.Table], NDArray[np.bool_]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class ChessGrade:
     positions: int
-    agreement: float  # the share of positions where its likeliest move is the one that was played
+    agreement: float  # how often its likeliest move was played; one of n that tie counts 1/n
     ci95: float  # half that share's interval, allowing for positions that share a game
     log_loss: float | None  # None for an engine, which gives no probabilities
 
@@ -60,11 +65,13 @@ def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     if not isinstance(options.player, str):
         raise InputError("a chess player is a spec, such as net:chess-starter")
     dataset, player = Dataset(options.labels), read_player(options.player)
+    _refuse_unused(options, player)
     out = None if options.out is None else TableFile(options.out)
     source, marks = open_player(player), list[pa.Table]()
+    unseen: GameTest = partial(Holdout(GAMES).mask, dataset)
     if isinstance(source, Model):
-        _check_unseen(source, dataset)
-    if not (units := list(_questions(dataset, options.positions or USUAL_POSITIONS))):
+        unseen = _unseen_by(source, dataset)
+    if not (units := list(_questions(dataset, unseen, options.positions or USUAL_POSITIONS))):
         raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
     nets, service = Nets.split([source])
     job = Job("grade", partial(Grader, player, nets), service)
@@ -87,31 +94,49 @@ def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     return {name: _grade(table.filter(rows)) for name, rows in groups.items() if rows.any()}
 
 
-def _check_unseen(net: Model, dataset: Dataset) -> None:
-    """Games are held out by their ids, which differ in another import of the same file."""
-    manifest = dataset.manifest
-    if manifest.identity in net.metadata.get("datasets", ()):
-        return
-    if seen := manifest.sources.keys() & set(net.metadata.get("sources", ())):
+def _refuse_unused(options: ChessGrading, player: Player) -> None:
+    if not isinstance(player, NetPlayer) and options.evaluators:
+        raise InputError(f"--evaluators run nets, and {player} is none; leave it out")
+    if isinstance(player, NetPlayer) and player.temperature:
+        raise InputError("a net is graded on its own probabilities; leave out its temperature")
+
+
+def _unseen_by(net: Model, dataset: Dataset) -> GameTest:
+    """No net trains on games that are held out by content, unless it held its own out by id."""
+    manifest, by_id = dataset.manifest, datasets_held_out_by_id(net.metadata)
+    shared = manifest.sources.keys() & set(net.metadata.get("sources", ()))
+    if shared and manifest.identity not in by_id:
         raise InputError(
-            f"{net.name} was trained on {manifest.sources[min(seen)]}, in another dataset that "
-            "held out other games; grade it on that dataset, or on one of other files"
+            f"{net.name} was trained on {manifest.sources[min(shared)]} by an earlier release, "
+            "which held out other games; grade it on the dataset that it had, or on other files"
         )
-    warnings.warn(
-        "the net was trained on another dataset; if these games were in that too, "
-        "its figures are too high",
-        stacklevel=5,
-    )
+    if by_id and {*by_id, *net.metadata["datasets"]} != {manifest.identity}:
+        warnings.warn(
+            "the net was trained on another dataset, which was not held out by content; "
+            "if these games were in that too, its figures are too high",
+            stacklevel=5,
+        )
+    is_held_out = partial(Holdout(GAMES, by_id).mask, dataset)
+    if not (manifest.is_imported and manifest.identity in by_id):
+        return is_held_out
+    tables = (dataset.read_games(GAMES, shard).rows for shard in dataset.shards())
+    trained_on = [content_hashes(GAMES, games)[~is_held_out(games)] for games in tables]
+    hashes = np.sort(np.concatenate([np.zeros(0, np.uint64), *trained_on]))
+
+    def has_no_copy_in_training(games: pa.Table) -> NDArray[np.bool_]:
+        theirs = content_hashes(GAMES, games)
+        return np.equal(hashes.searchsorted(theirs, "left"), hashes.searchsorted(theirs, "right"))
+
+    return has_no_copy_in_training
 
 
-def _questions(dataset: Dataset, wanted: int) -> Iterator[Questions]:
+def _questions(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Questions]:
     """Draws the same positions for every player, evenly from the held-out games."""
     shards = list(dataset.shards())
     shards = shards[:: len(shards) // _MOST_SHARDS + 1]
     for shard in shards:
-        table = dataset.read_games(GAMES, shard).rows.filter(
-            is_held_out(dataset.manifest.game_ids(shard))
-        )
+        table = dataset.read_games(GAMES, shard).rows
+        table = table.filter(is_unseen(table))
         if not len(table):
             continue
         games = StoredGames(table)
@@ -128,7 +153,7 @@ def _questions(dataset: Dataset, wanted: int) -> Iterator[Questions]:
 
 
 def _grade(marks: pa.Table) -> ChessGrade:
-    agreed = marks["move"].to_numpy() == marks["played"].to_numpy()
+    agreed = marks["agreement"].to_numpy().astype(np.float64)
     _, games = np.unique(marks["game_id"].to_numpy(), return_inverse=True)
     surprises = np.bincount(games, agreed - agreed.mean())
     chances = marks["probability"].to_numpy()

@@ -8,6 +8,7 @@ from engine.errors import InputError
 from engine.scrabble.replay import Turns
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
+from labelers.holdout import Holdout
 from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
 from labelers.scrabble.sims import SimInput, SimLabeller, SimUnit
 from rackmill.pilots import Estimate, Ration, estimate
@@ -30,9 +31,8 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
     for shard in opened.shards():
         games = opened.read_games(GAMES, shard).rows
         turns = Turns(words.tiles, games)
-        picks = random.permutation(np.transpose(passing_turns(options, games, turns)))[
-            :BLOCK_POSITIONS
-        ]
+        passing = passing_turns(options, Holdout(GAMES).mask(opened, games), turns)
+        picks = random.permutation(np.transpose(passing))[:BLOCK_POSITIONS]
         inputs += [SimInput(n, 0, t, turns.situation(g, t)) for n, (g, t) in enumerate(picks)]
         if inputs:
             break

@@ -18,11 +18,13 @@ from rackmill.progress import Tally
 from rackmill.scrabble.options import ScrabbleGrading
 from rackmill.tables import TableFile
 from schemas.scrabble.grades import GRADES
-from schemas.scrabble.sims import SimFolder
+from schemas.scrabble.native_nets import NativeNetFile
+from schemas.scrabble.sims import BY_CONTENT, SimFolder
+from trainer.record import datasets_held_out_by_id
 from workers.nets.judges import Nets
 from workers.scrabble.grading import Grader, LabelBatch
 from workers.scrabble.matchup import open_player
-from workers.scrabble.nets import open_net
+from workers.scrabble.nets import OpenedNet, open_net
 from workers.scrabble.python_players import as_specs
 
 _BATCH_POSITIONS = 64
@@ -53,7 +55,9 @@ def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
     if not sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
     opener = partial(open_net, lexicon=lexicon, any_lexicon=options.any_lexicon, folder=folder)
-    player, _, sources = open_player(player, opener, MATCH_TOP, functions)
+    player, opened, sources = open_player(player, opener, MATCH_TOP, functions)
+    for net in opened:
+        _check_same_holdout(net, folder)
     nets, service = Nets.split(sources)
     marks = []
 
@@ -90,6 +94,20 @@ def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
         for phase, rows in (groups | {"all": unseen >= 0}).items()
         if rows.any()
     }
+
+
+def _check_same_holdout(net: OpenedNet, folder: SimFolder) -> None:
+    """Earlier releases held imported games out by id, which picks others than their content."""
+    origin = net.model.metadata if net.model else {}
+    if net.file:
+        origin = NativeNetFile.decode(*net.file).origin
+    settings, by_id = folder.manifest.settings, datasets_held_out_by_id(origin)
+    trained_on = by_id if BY_CONTENT in settings else set(origin.get("datasets", ())) - set(by_id)
+    if settings["held_out"] and settings["dataset"] in trained_on:
+        raise RackmillError(
+            f"{folder.location} and the net are of releases that held out different games, so it "
+            "was trained on these; make the older one again, or grade it on labels of other games"
+        )
 
 
 def _marks(labels: pa.Table, played: list[str]) -> pa.Table:

@@ -20,6 +20,7 @@ from engine.scrabble.sim import SimSettings, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.text import content_lines
+from labelers.holdout import Holdout
 from labelers.scrabble.filters import Filters
 from labelers.scrabble.sim_plan import cgp_choices, extend_plan, stored_choices
 from labelers.scrabble.sims import SimLabeller, SimWork
@@ -33,8 +34,8 @@ from schemas.dataset import Dataset, labels_folder
 from schemas.folder import choose_seed
 from schemas.manifest import Assets
 from schemas.scrabble.assets import asset_entries
-from schemas.scrabble.games import open_games
-from schemas.scrabble.sims import DEFAULT_NAME, NET_ROLE, SimFolder
+from schemas.scrabble.games import GAMES, open_games
+from schemas.scrabble.sims import BY_CONTENT, DEFAULT_NAME, NET_ROLE, SimFolder
 from workers.nets.judges import Nets, Service
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import OpenedNet, net_assets, open_net
@@ -70,8 +71,10 @@ def sim(options: SimOptions) -> SimLabels:
 
     if net and not dataset:
         warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
+    # Labels that were begun with games held out by id go on that way.
+    holdout = Holdout(GAMES, [asked["dataset"]] if existing and BY_CONTENT not in asked else [])
     if dataset:
-        choices = partial(stored_choices, dataset, filters, seed)
+        choices = partial(stored_choices, dataset, filters, holdout, seed)
     else:
         was_named = options.lexicon is not None or existing is not None or words.name != BUILTIN
         choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
@@ -83,6 +86,8 @@ def sim(options: SimOptions) -> SimLabels:
     stored = given(**asdict(settings) | {"drops_moves": None})
     stored |= asdict(filters) | {"held_out": filters.held_out or False}
     stored["dataset"] = dataset.manifest.identity if dataset else None
+    if dataset and filters.held_out and holdout.is_by_content(dataset):
+        stored[BY_CONTENT] = True
     if net:
         net_files, net_entries = net_assets({NET_ROLE: net})
         assets, entries, stored["model"] = assets | net_files, entries | net_entries, net.identity

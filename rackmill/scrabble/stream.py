@@ -10,17 +10,19 @@ from engine.errors import RackmillError, check_range
 from engine.extras import require_extra
 from engine.files import FilePath
 from engine.options import MAX_SEED, check_positive
+from labelers.holdout import Holdout
 from rackmill.options import Sources
 from rackmill.signatures import checks_types
 from rackmill.sources import split_sources
-from schemas.scrabble.games import open_games
+from schemas.scrabble.games import GAMES, open_games
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import open_store
 from trainer.options import MAX_BATCH_SIZE
-from trainer.planning import labelled_positions
+from trainer.planning import check_has_rows, labelled_positions
 from trainer.problem import RowExtras
 from trainer.scrabble.transformer import TransformerProblem
 from trainer.stream.mix import DatasetUse, Mix, check_compatible, check_same_assets
+from trainer.stream.passes import was_begun_by_id
 
 try:
     from torch import distributed
@@ -85,12 +87,18 @@ class Stream(IterableDataset[Any]):
             labels = SimFolder.named(sims)
             check_same_assets(opened[0], labels, TransformerProblem.asset_roles)
             self._sims = labels.location, labelled_positions(labels)
+        store = None if log is None else open_store(log)
+        self._by_id = [d.manifest.identity for d in opened if store and was_begun_by_id(store, d)]
+        holdout = Holdout(GAMES, self._by_id)
+        for dataset in opened:
+            check_has_rows(TransformerProblem(), dataset, holdout, {})
         self._mix = Mix(
             opened,
             weights,
+            holdout=holdout,
             batch_size=batch_size,
             seed=seed,
-            log=None if log is None else open_store(log),
+            log=store,
             follow=follow,
         )
         self._seed, self._threads = seed, threads
@@ -112,7 +120,9 @@ class Stream(IterableDataset[Any]):
                 yield from batches
                 return
             location, positions = self._sims
-            groups = GroupStream(SimFolder(location), positions, self._seed, self._batch_size)
+            groups = GroupStream(
+                SimFolder(location), positions, self._seed, self._batch_size, self._mix
+            )
             with closing(groups.batches(steps, *self._place)) as candidates:
                 yield from zip(batches, candidates, strict=True)
 
@@ -128,5 +138,6 @@ class Stream(IterableDataset[Any]):
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.
     def _loader(self) -> Loader[Batch]:
-        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset, RowExtras())
+        extras = RowExtras(held_out_by_id=self._by_id)
+        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset, extras)
         return Loader(builder, self._mix, self._seed, self._rows, self._threads)

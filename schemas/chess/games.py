@@ -17,9 +17,15 @@ def _draws(games: pa.Table) -> dict[str, int]:
     return {"ties": pc.sum(pc.equal(games["result"], "1/2-1/2"), min_count=0).as_py()}
 
 
+def _start_and_moves(games: pa.Table) -> pa.ChunkedArray:
+    moves = pc.binary_join(games["moves"].cast(pa.list_(pa.string())), "")
+    return pc.binary_join_element_wise(games["fen"].fill_null(""), moves, "")
+
+
 GAMES = GameFormat(
     version=1,
     totals=_draws,
+    content=_start_and_moves,
     columns={
         "game_id": pa.int64(),
         "game_number": pa.int64(),

@@ -17,9 +17,10 @@ RESULTS = TableFormat(
     encodings={"game_number": "DELTA_BINARY_PACKED"},
 )
 
-# One row a position. `probability` is the player's for the move that was played.
+# One row a position. `probability` is the player's for the move that was played. `agreement` is
+# 1 if that is its likeliest move, 1/n if it is one of n that tie, and otherwise 0.
 GRADES = TableFormat(
-    version=1,
+    version=2,
     columns={
         "game_id": pa.int64(),
         "ply": pa.int16(),
@@ -27,6 +28,7 @@ GRADES = TableFormat(
         "played": pa.string(),
         "move": pa.string(),
         "probability": pa.float32(),
+        "agreement": pa.float32(),
     },
     nullable=("elo", "probability"),
 )

@@ -1,6 +1,7 @@
 """A game shard: one row a game. `docs/datasets.md` describes each column."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from schemas.dataset import Dataset, GameFormat
 from schemas.parquet import list_of
@@ -16,9 +17,15 @@ def _score_totals(games: pa.Table) -> dict[str, int]:
     return {"points": int(first.sum() + second.sum()), "ties": int((first == second).sum())}
 
 
+def _places(games: pa.Table) -> pa.ChunkedArray:
+    """The plays' squares tell games apart. Records of one game differ in racks and exchanges."""
+    return pc.binary_join(games["place"].cast(pa.list_(pa.string())), "")
+
+
 GAMES = GameFormat(
     version=1,
     totals=_score_totals,
+    content=_places,
     columns={
         "game_id": pa.int64(),
         "game_number": pa.int64(),

@@ -6,7 +6,7 @@ parts, which one file replaces once the block is whole.
 
 import re
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.errors import DamageError, StorageError
-from schemas.dataset import labels_folder
+from schemas.dataset import LABELS_FOLDER, Dataset, labels_folder
 from schemas.documents import publish_document
 from schemas.label_sets import LabelSet
 from schemas.layout import Shard
@@ -26,6 +26,7 @@ from schemas.stores.store import Entry, Store, moved_aside
 
 DEFAULT_NAME = "sim"
 NET_ROLE = "sim_net"  # the asset that keeps a native net that the sim used
+BY_CONTENT = "held_out_by_content"  # the setting that marks --held-out labels of imported games
 NO_GAME = -1  # the game_id and turn of a position that came as a CGP
 
 _KEYS = {"position": pa.int64(), "game_id": pa.int64(), "turn": pa.int16(), "cgp": pa.string()}
@@ -89,6 +90,14 @@ class SimFolder(LabelSet):
         raise StorageError(
             f"{location} has no sim labels; run rackmill sim, or name DATASET/labels/NAME"
         )
+
+    def dataset(self, others: Sequence[Dataset]) -> Dataset | None:
+        """Finds the labelled games around this folder, or among `others` if it has been moved."""
+        around, _, _ = self.location.rpartition(f"/{LABELS_FOLDER}/")
+        for dataset in [*others, Dataset.find(around) if around else None]:
+            if dataset and dataset.manifest.identity == self.manifest.settings["dataset"]:
+                return dataset
+        return None
 
     def blocks(self, first: int = 0) -> Iterator[Block]:
         for name in self._plan_names()[first:]:

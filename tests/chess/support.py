@@ -1,5 +1,6 @@
 """Games to test with, and python-chess as the oracle."""
 
+import hashlib
 import io
 import random
 import subprocess
@@ -46,6 +47,12 @@ def club_games(count, seed=1):
         tags = {"WhiteElo": ratings[0], "BlackElo": ratings[1], "TimeControl": f"{base}+0"}
         texts.append(pgn(" ".join([*words, result]), Round=number, Result=result, **tags))
     return "".join(texts)
+
+
+def is_held_out(game):
+    """For an imported game. The rule must never change, or nets would be graded on their games."""
+    text = (game["fen"] or "") + "".join(game["moves"])
+    return int(hashlib.sha256(text.encode()).hexdigest()[:16], 16) % 20 == 0
 
 
 def oracle_games(text):

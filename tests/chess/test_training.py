@@ -12,8 +12,8 @@ import torch
 import rackmill
 from engine.chess.board import Board
 from engine.chess.features import Conditions, board_features
-from labelers.holdout import is_held_out
 from schemas.dataset import Dataset
+from tests.chess.support import is_held_out, pgn
 from tests.support.helpers import refusal, rows_of, run
 from trainer.checkpoints import load_checkpoint
 from trainer.chess.problem import PRESETS, ChessProblem
@@ -132,8 +132,8 @@ def test_every_player_is_graded_on_the_same_positions_by_the_protocol(club, net,
     expected = [
         (game_id, ply)
         for game_id, game in sorted(games.items())
-        for ply in range(10, len(game["moves"]) * is_held_out(np.array([game_id]))[0])
-        if game["clocks"][ply - 2] > 30
+        for ply in range(10, len(game["moves"]))
+        if is_held_out(game) and game["clocks"][ply - 2] > 30
     ]
     grades = []
     for number, player in enumerate([f"net:{net}", f"net:{net},elo=1000", "uci:stockfish,depth=1"]):
@@ -147,14 +147,44 @@ def test_every_player_is_graded_on_the_same_positions_by_the_protocol(club, net,
     assert grades[2]["all"].log_loss is None
 
 
-def test_a_net_is_not_graded_on_games_that_it_has_seen(club_pgn, net, tmp_path):
-    rackmill.import_games(club_pgn, tmp_path / "other", min_plies=5, local=True)
-    with pytest.raises(rackmill.RackmillError, match=r"was trained on club\.pgn"):
-        rackmill.grade(f"net:{net}", tmp_path / "other", local=True)
-    (tmp_path / "edited.pgn").write_text("\n" + club_pgn.read_text())
-    rackmill.import_games(tmp_path / "edited.pgn", tmp_path / "edited", local=True)
-    with pytest.warns(UserWarning, match="trained on another dataset"):
-        rackmill.grade(f"net:{net}", tmp_path / "edited", local=True)
+def test_a_net_is_graded_alike_on_any_import_of_its_games(club, club_pgn, net, tmp_path):
+    (tmp_path / "again.pgn").write_text(pgn() + club_pgn.read_text())
+    rackmill.import_games(tmp_path / "again.pgn", tmp_path / "again", local=True)
+    own, other = (rackmill.grade(f"net:{net}", d, local=True) for d in (club, tmp_path / "again"))
+    assert other["all"].positions == own["all"].positions
+    assert other["all"].log_loss == pytest.approx(own["all"].log_loss, rel=1e-4)
+
+
+def test_moves_that_tie_share_the_agreement(club, tmp_path):
+    grade = rackmill.grade("random", club, out=tmp_path / "rows.parquet", local=True)["all"]
+    moves = {game["game_id"]: game["moves"] for game in rows_of(club).to_pylist()}
+    chances = [
+        1 / len(Board(moves=moves[row["game_id"]][: row["ply"]]).legal_moves)
+        for row in pq.read_table(tmp_path / "rows.parquet").to_pylist()
+    ]
+    assert grade.agreement == pytest.approx(np.mean(chances))
+
+
+@pytest.mark.parametrize(
+    ("player", "options", "cause"),
+    [
+        ("random", {"any_lexicon": True}, "--any-lexicon is for Scrabble"),
+        ("random", {"evaluators": 2}, "--evaluators run nets"),
+        ("net:chess-starter,temperature=1", {}, "leave out its temperature"),
+    ],
+)
+def test_grade_refuses_what_it_would_not_use(club, player, options, cause):
+    with pytest.raises(rackmill.RackmillError, match=cause):
+        rackmill.grade(player, club, local=True, **options)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_games_without_moves_are_refused(tmp_path, preset):
+    (tmp_path / "a.pgn").write_text("".join(pgn("1-0", Round=n) for n in range(40)))
+    rackmill.import_games(tmp_path / "a.pgn", tmp_path / "d", local=True)
+    with pytest.raises(rackmill.RackmillError, match=r"none of the 40 training games .* a move"):
+        rackmill.train(tmp_path / "d", tmp_path / "run", preset=preset, steps=1, local=True)
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_demo_goes_from_a_pgn_to_a_report(club_pgn, tmp_path):

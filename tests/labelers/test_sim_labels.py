@@ -236,7 +236,8 @@ def test_a_ranking_loss_prefers_the_sims_order_and_less_when_it_is_unsure(kind):
 
 def test_ranks_together_see_the_groups_of_one_and_no_held_out_game(dataset):
     rackmill.sim(dataset, 290, **QUICK)
-    stream = GroupStream(SimFolder.named(dataset), 290, seed=1, batch_size=256)
+    mix = rackmill.Stream(dataset, batch_size=256)._mix
+    stream = GroupStream(SimFolder.named(dataset), 290, seed=1, batch_size=256, mix=mix)
     training = int((~is_held_out(labels(dataset)["game_id"])).sum())
 
     def seen(rank, ranks, steps=range(100)):

@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from engine.errors import InputError
 from engine.extras import require_extra
+from schemas.chess.games import GAMES
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
 from trainer.checkpoints import Checkpoint
@@ -37,7 +40,7 @@ PRESETS = {
 
 
 class ChessProblem:
-    name = "chess"
+    name, format, needs = "chess", GAMES, "a move"
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = ()
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
@@ -59,11 +62,17 @@ class ChessProblem:
     def heads(self, shape: Shape) -> Mapping[str, float]:
         return {"move": 1.0, "result": 0.1} | ({} if shape.get("kind") == PLAIN else {"time": 0.1})
 
+    def has_rows(
+        self, dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
+    ) -> bool:
+        return len(games["moves"].combine_chunks().flatten()) > 0
+
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "PlyRowBuilder":
         from trainer.chess.rows import PlyRowBuilder
 
         scores_moves = extras.shape["kind"] == MOVES
-        return PlyRowBuilder(scores_moves or bool(extras.teacher_reads), is_ragged=scores_moves)
+        with_facts = scores_moves or bool(extras.teacher_reads)
+        return PlyRowBuilder(with_facts, is_ragged=scores_moves, by_id=extras.held_out_by_id)
 
     def network(self, shape: Shape) -> "Net":
         from trainer.chess.move_net import MoveNet

@@ -14,7 +14,7 @@ from engine.chess.features import MOST_MOVES, Conditions, FeatureBuilder
 from engine.chess.stored_games import StoredGames
 from engine.errors import explained
 from engine.hashing import mixed_key, scramble, shuffled_order
-from labelers.holdout import is_held_out
+from labelers.holdout import Holdout
 from schemas.chess.games import GAMES
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard
@@ -63,12 +63,13 @@ class Plies:
 
 
 class PlyRowBuilder:
-    def __init__(self, with_facts: bool, is_ragged: bool) -> None:
+    def __init__(self, with_facts: bool, is_ragged: bool, by_id: Sequence[str] = ()) -> None:
         """Unless it is ragged, every batch has one shape, so that a compiled net can take it."""
         self._with_facts, self._fewest_moves = with_facts, 2 if is_ragged else MOST_MOVES
+        self._holdout = Holdout(GAMES, by_id)
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Plies:
-        drawn, key = _draw(dataset, shard, seed, draw, held_out=False), mixed_key(seed, draw)
+        drawn, key = self._draw(dataset, shard, seed, draw, held_out=False), mixed_key(seed, draw)
         rows = drawn.rows[shuffled_order(key, drawn.rows["game_id"])]
         chances = scramble(rows["game_id"].astype(np.uint64) ^ np.uint64(key))
         forgets = chances.view(np.uint8).reshape(-1, 8) % _FORGETS_ONE_IN == 0
@@ -77,7 +78,7 @@ class PlyRowBuilder:
         return replace(drawn, rows=rows)
 
     def held_out_rows(self, dataset: Dataset, shard: Shard) -> Plies:
-        return _draw(dataset, shard, 0, 0, held_out=True)
+        return self._draw(dataset, shard, 0, 0, held_out=True)
 
     def padding(self, count: int) -> Plies:
         return Plies("", "", None, np.zeros(count, _ROW))
@@ -99,23 +100,26 @@ class PlyRowBuilder:
         arrays["move"] = np.concatenate(played)
         return ChessBatch(**{name: torch.from_numpy(array) for name, array in arrays.items()})
 
-
-def _draw(dataset: Dataset, shard: Shard, seed: int, draw: int, *, held_out: bool) -> Plies:
-    ids, games = (
-        dataset.manifest.game_ids(shard),
-        StoredGames(dataset.read_games(GAMES, shard).rows),
-    )
-    (chosen,) = np.nonzero(is_held_out(ids) == held_out)
-    rows, lengths = np.zeros(len(chosen), _ROW), games.plies[chosen]
-    # A game with no move stands as the longest game's first ply, with no weight.
-    chosen = np.where(lengths > 0, chosen, games.plies.argmax())
-    starts = scramble(ids[chosen].astype(np.uint64) ^ np.uint64(mixed_key(seed))) >> np.uint64(2)
-    plies = (starts.astype(np.int64) + draw * _STRIDE) % np.maximum(lengths, 1)
-    rows["game_id"], rows["row"], rows["ply"] = ids[is_held_out(ids) == held_out], chosen, plies
-    rows["weight"] = np.minimum(lengths, _MOST_PLIES) / _USUAL_PLIES
-    rows["conditions"] = games.conditions(chosen, plies)
-    rows["result"], rows["seconds"] = (
-        games.results(chosen, plies),
-        games.seconds_taken(chosen, plies),
-    )
-    return Plies(f"{dataset.location}/{games_file(shard)}", dataset.cure, games, rows)
+    def _draw(
+        self, dataset: Dataset, shard: Shard, seed: int, draw: int, *, held_out: bool
+    ) -> Plies:
+        ids, games = (
+            dataset.manifest.game_ids(shard),
+            StoredGames(dataset.read_games(GAMES, shard).rows),
+        )
+        (wanted,) = np.nonzero(self._holdout.mask(dataset, games.table) == held_out)
+        rows, lengths = np.zeros(len(wanted), _ROW), games.plies[wanted]
+        # A game with no move stands as the longest game's first ply, with no weight.
+        chosen = np.where(lengths > 0, wanted, games.plies.argmax())
+        starts = scramble(ids[chosen].astype(np.uint64) ^ np.uint64(mixed_key(seed))) >> np.uint64(
+            2
+        )
+        plies = (starts.astype(np.int64) + draw * _STRIDE) % np.maximum(lengths, 1)
+        rows["game_id"], rows["row"], rows["ply"] = ids[wanted], chosen, plies
+        rows["weight"] = np.minimum(lengths, _MOST_PLIES) / _USUAL_PLIES
+        rows["conditions"] = games.conditions(chosen, plies)
+        rows["result"], rows["seconds"] = (
+            games.results(chosen, plies),
+            games.seconds_taken(chosen, plies),
+        )
+        return Plies(f"{dataset.location}/{games_file(shard)}", dataset.cure, games, rows)

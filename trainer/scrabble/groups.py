@@ -19,9 +19,11 @@ from engine.scrabble.sim import labelled_moves
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.holdout import is_held_out
 from schemas.layout import Shard
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import NO_GAME, SimFolder
 from trainer.scrabble.ranking import Candidates
 from trainer.stream.loader import prefetched, rank_rows
+from trainer.stream.mix import Mix
 
 GROUP_SIZE = 16  # half are the sim's best candidates, and half are drawn from the rest
 _ROWS_A_GROUP = 64  # so groups add a quarter to a step's rows
@@ -32,19 +34,28 @@ def groups_a_step(batch_size: int) -> int:
     return max(batch_size // _ROWS_A_GROUP, 1)
 
 
-def _held_out(rows: pa.Table) -> NDArray[np.bool_]:
-    ids = rows["game_id"].to_numpy()
-    return is_held_out(np.where(ids == NO_GAME, rows["position"].to_numpy(), ids))
+def _ids_held_out_by_content(folder: SimFolder, mix: Mix) -> NDArray[np.int64] | None:
+    """Lists those in the shards that the labels come from, or None if their ids decide."""
+    dataset = folder.dataset([source.dataset for source in mix.sources])
+    if dataset is None or not mix.holdout.is_by_content(dataset):
+        return None
+    used = folder.source_shards()
+    tables = (dataset.read_games(GAMES, s).rows for s in dataset.shards() if s.file_name in used)
+    ids = (games["game_id"].to_numpy()[mix.holdout.mask(dataset, games)] for games in tables)
+    return np.concatenate([np.arange(0), *ids])
 
 
 class GroupStream:
-    def __init__(self, folder: SimFolder, positions: int, seed: int, batch_size: int) -> None:
+    def __init__(
+        self, folder: SimFolder, positions: int, seed: int, batch_size: int, mix: Mix
+    ) -> None:
         """Uses only the folder's first `positions` labels, even if it gains more later."""
         self._folder, self._seed, self._batch_size = folder, seed, batch_size
+        self._held_out_ids = _ids_held_out_by_content(folder, mix)
         self._lexicon = Lexicon(folder.read_assets())
         blocks = [block for block in folder.blocks() if block.span.last < positions]
         self._spans = [block.span for block in blocks]
-        self._counts = np.array([(~_held_out(block.plan)).sum() for block in blocks])
+        self._counts = np.array([(~self._is_held_out(block.plan)).sum() for block in blocks])
         if not self._counts.sum():
             raise RackmillError(f"all the labels in {folder.store.location} are of held-out games")
         self._training_rows = lru_cache(maxsize=2)(self._read_shuffled)
@@ -65,8 +76,14 @@ class GroupStream:
         for span in self._spans:
             if len(labels) < count:
                 block = self._folder.read_finished(span)
-                labels += block.filter(_held_out(block))[: count - len(labels)].to_pylist()
+                labels += block.filter(self._is_held_out(block))[: count - len(labels)].to_pylist()
         return self._build(labels, key=0, weight=1)
+
+    def _is_held_out(self, labels: pa.Table) -> NDArray[np.bool_]:
+        ids = labels["game_id"].to_numpy()
+        if self._held_out_ids is not None:
+            return np.isin(ids, self._held_out_ids)
+        return is_held_out(np.where(ids == NO_GAME, labels["position"].to_numpy(), ids))
 
     def _of_step(self, step: int, share: range) -> Candidates:
         each, labels = groups_a_step(self._batch_size), []
@@ -83,7 +100,7 @@ class GroupStream:
     def _read_shuffled(self, span: Shard, pass_number: int) -> pa.Table:
         rows = self._folder.read_finished(span)
         order = shuffled_order(mixed_key(self._seed, pass_number), rows["position"].to_numpy())
-        return rows.take(order[~_held_out(rows)[order]])
+        return rows.take(order[~self._is_held_out(rows)[order]])
 
     def _build(self, labels: Sequence[dict[str, Any]], key: int, weight: float) -> Candidates:
         shape = len(labels), GROUP_SIZE

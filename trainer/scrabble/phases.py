@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from engine.hashing import mixed_key, scramble
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
+from engine.scrabble.words.tiles import TileSet
+from schemas.dataset import Dataset
 
 TRAINED_PHASES = tuple(phase for phase in PHASES if phase != "endgame")
+TRAINED_TURN = "a turn with a known rack, past its sampled opening, in a phase that is trained on"
 
 
 def turn_weights(turns: Turns, picks: Picks, weights: Mapping[str, float]) -> NDArray[np.float32]:
@@ -17,6 +21,13 @@ def turn_weights(turns: Turns, picks: Picks, weights: Mapping[str, float]) -> ND
     for phase, weight in weights.items():
         by_unseen[PHASES[phase]] = weight
     return np.asarray(by_unseen[turns.unseen[turns.offsets[picks.game] + picks.turn]])
+
+
+def has_weighted_turns(
+    dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
+) -> bool:
+    turns = Turns(TileSet.parse(dataset.read_asset("tiles").data), games)
+    return bool(turn_weights(turns, turns.eligible, phase_weights).any())
 
 
 def draw_weighted_turns(

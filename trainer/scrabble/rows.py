@@ -14,7 +14,7 @@ from engine.scrabble.native import core
 from engine.scrabble.native_net import Summarizers
 from engine.scrabble.replay import Picks, Turns, draw_turns
 from engine.scrabble.words.lexicon import Lexicon
-from labelers.holdout import is_held_out
+from labelers.holdout import Holdout
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
@@ -46,6 +46,7 @@ class TurnRowBuilder:
     def __init__(self, lexicon: Lexicon, extras: RowExtras) -> None:
         self._lexicon, self._extras = lexicon, extras
         self._summarizers = Summarizers(lexicon)
+        self._holdout = Holdout(GAMES, extras.held_out_by_id)
         _ = lexicon.tables
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
@@ -77,7 +78,7 @@ class TurnRowBuilder:
     ) -> tuple[Rows, NDArray[np.int64]]:
         """Returns a row for each held-out game, or each training game, and those games' ids."""
         ids, games = dataset.manifest.game_ids(shard), dataset.read_games(GAMES, shard).rows
-        wanted = is_held_out(ids) == held_out
+        wanted = self._holdout.mask(dataset, games) == held_out
         path = f"{dataset.location}/{games_file(shard)}"
         with explained(f"{path} is damaged", dataset.cure):
             turns = Turns(self._lexicon.tiles, games)

@@ -10,19 +10,21 @@ from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
 from engine.scrabble.words.tiles import TileSet
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.model import TRANSFORMER
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
 from trainer.problem import Distiller, Preset, RowExtras, transformer_sizes
 from trainer.record import Shape, TrainingPlan
-from trainer.scrabble.phases import TRAINED_PHASES
+from trainer.scrabble.phases import TRAINED_PHASES, TRAINED_TURN, has_weighted_turns
 from trainer.scrabble.shapes import GRADIENT_SHARES, PRESETS, NetShape
 
 if TYPE_CHECKING:
     from trainer.objective import Net, Objective
     from trainer.scrabble.losses import BoardObjective
     from trainer.scrabble.rows import TurnRowBuilder
+    from trainer.stream.mix import Mix
     from trainer.stream.rows import SideStream
 
 
@@ -30,15 +32,16 @@ class RankingDistiller:
     def open_sims(self, location: Location) -> SimFolder:
         return SimFolder.named(location)
 
-    def side_stream(self, plan: TrainingPlan, sims: str) -> "SideStream":
+    def side_stream(self, plan: TrainingPlan, sims: str, mix: "Mix") -> "SideStream":
         from trainer.scrabble.groups import GroupStream
 
         assert plan.sims is not None
-        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size)
+        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size, mix)
 
 
 class TransformerProblem:
-    name = "transformer"
+    name, format, needs = "transformer", GAMES, TRAINED_TURN
+    has_rows = staticmethod(has_weighted_turns)
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (".onnx", ".pt2")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from engine.errors import RackmillError
+from labelers.holdout import Holdout
 from schemas.dataset import Dataset
 from schemas.folder import ShardFolder
 from schemas.stores.store import Store
@@ -65,14 +66,17 @@ class Mix:
         datasets: Sequence[Dataset],
         weights: Sequence[float] | None,
         *,
+        holdout: Holdout,
         batch_size: int,
         seed: int,
         log: Store | None,
         follow: bool,
     ) -> None:
-        self._lanes = lanes_for(batch_size)
+        self.holdout, self._lanes = holdout, lanes_for(batch_size)
         self._lane_rows = batch_size // self._lanes
-        self.sources = [Passes(dataset, self._lanes, seed, log, follow) for dataset in datasets]
+        self.sources = [
+            Passes(dataset, holdout, self._lanes, seed, log, follow) for dataset in datasets
+        ]
         rows = pass_rows([source.shards_at(0).games for source in self.sources], batch_size)
         self.steps_per_pass = sum(rows) / batch_size
         self._weights = [Fraction(weight) for weight in weights or rows]

@@ -1,4 +1,4 @@
-"""The order in which one dataset's games are trained on, worked out without reading any of them.
+"""The order in which one dataset's games are trained on, worked out from the shards' counts alone.
 
 A pass shuffles the dataset's shards, lays their training games end to end, and cuts that into a
 fixed number of equal lanes. Every batch takes the same number of rows from each lane. So a batch
@@ -7,7 +7,7 @@ mixes many shards, it does not depend on the number of ranks, and a rank reads o
 
 import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -16,19 +16,34 @@ import numpy as np
 
 from engine.errors import RackmillError
 from engine.hashing import mixed_key, shuffled_order
-from labelers.holdout import count_training_games
+from labelers.holdout import Holdout
 from schemas.dataset import Dataset
 from schemas.documents import publish_document, read_document
 from schemas.layout import Shard
 from schemas.stores.store import Store
 
-PASS_LOG_VERSION = 1
+PASS_LOG_VERSION = 2
 _POLL_SECONDS = 0.5
 
 
 def no_games(dataset: Dataset) -> RackmillError:
-    return RackmillError(
-        f"{dataset.location} has no games to train on; run rackmill gen, or add --follow to wait"
+    cure = (
+        "import more"
+        if dataset.manifest.is_imported
+        else "run rackmill gen, or add --follow to wait"
+    )
+    return RackmillError(f"{dataset.location} has no games to train on; {cure}")
+
+
+def _log_name(dataset: Dataset, number: int) -> str:
+    return f"passes/{dataset.manifest.identity[:16]}/{number:06d}.json"
+
+
+def was_begun_by_id(log: Store, dataset: Dataset) -> bool:
+    """Says whether the log has a first pass that held the dataset's games out by their ids."""
+    name = _log_name(dataset, 0)
+    return log.exists(name) and read_document(
+        log, name, PASS_LOG_VERSION, lambda by_content=False, **_: not by_content
     )
 
 
@@ -42,11 +57,11 @@ class Stretch(NamedTuple):
 
 
 class ShardSet:
-    def __init__(self, dataset: Dataset, shards: Sequence[Shard]) -> None:
+    def __init__(self, dataset: Dataset, shards: Sequence[Shard], holdout: Holdout) -> None:
         self.shards = shards
-        ids = np.array(shards, np.int64).reshape(-1, 2) + dataset.manifest.first_game_id
-        self.first_ids = ids[:, 0]
-        self.counts = count_training_games(ids[:, 0], ids[:, 1] + 1)
+        firsts = np.array([shard.first for shard in shards], np.int64)
+        self.first_ids = firsts + dataset.manifest.first_game_id
+        self.counts = holdout.training_counts(dataset, shards)
         self.games = int(self.counts.sum())
 
 
@@ -72,9 +87,15 @@ class Passes:
     """
 
     def __init__(
-        self, dataset: Dataset, lanes: int, seed: int, log: Store | None, follow: bool
+        self,
+        dataset: Dataset,
+        holdout: Holdout,
+        lanes: int,
+        seed: int,
+        log: Store | None,
+        follow: bool,
     ) -> None:
-        self.dataset = dataset
+        self.dataset, self._holdout = dataset, holdout
         self._lanes, self._seed, self._log, self._follow = lanes, seed, log, follow
         self._sets: list[ShardSet] = []
         self._starts = [0]
@@ -137,23 +158,30 @@ class Passes:
         if self._sets and not self._follow:
             return self._sets[-1]
         present = self._wait_for_shards()
-        shards = self._agree_on(present) if self._log else present
+        shards = self._agree_on(present.shards) if self._log else present.shards
         if self._sets and shards == self._sets[-1].shards:
             return self._sets[-1]
-        return ShardSet(self.dataset, shards)
+        return present if shards == present.shards else self._set_of(shards)
 
-    def _wait_for_shards(self) -> list[Shard]:
-        while ShardSet(self.dataset, shards := list(self.dataset.shards())).games == 0:
+    def _set_of(self, shards: Iterable[Shard]) -> ShardSet:
+        return ShardSet(self.dataset, list(shards), self._holdout)
+
+    def _wait_for_shards(self) -> ShardSet:
+        while (present := self._set_of(self.dataset.shards())).games == 0:
             if not self._follow:
                 raise no_games(self.dataset)
             time.sleep(_POLL_SECONDS)
-        return shards
+        return present
 
-    def _agree_on(self, present: list[Shard]) -> list[Shard]:
+    def _agree_on(self, present: Sequence[Shard]) -> list[Shard]:
         assert self._log is not None
-        name = f"passes/{self.dataset.manifest.identity[:16]}/{len(self._sets):06d}.json"
+        name = _log_name(self.dataset, len(self._sets))
         if not self._log.exists(name):
-            fields = {"first_row": self._starts[-1] * self._lanes, "games": _merged(present)}
+            fields = {
+                "first_row": self._starts[-1] * self._lanes,
+                "games": _merged(present),
+                "by_content": self._holdout.is_by_content(self.dataset),
+            }
             publish_document(self._log, name, PASS_LOG_VERSION, fields)
         ranges = read_document(self._log, name, PASS_LOG_VERSION, lambda games, **_: games)
         # List the shards again, since the process that wrote the log may have seen more of them.

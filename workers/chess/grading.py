@@ -1,5 +1,6 @@
 """Asks a chess player what it would play where people have played."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,5 +54,13 @@ class Grader:
                 "probability": pa.nulls(len(rows))
                 if isinstance(self._player, UciPlayer)
                 else given,
+                "agreement": list(map(_agreement, chances, played)),
             }
         )
+
+
+def _agreement(chances: Mapping[str, float], played: str) -> float:
+    """Gives the chance of naming the played move, if a tie for the likeliest is broken by lot."""
+    highest = max(chances.values())
+    likeliest = [move for move, chance in chances.items() if chance == highest]
+    return likeliest.count(played) / len(likeliest)

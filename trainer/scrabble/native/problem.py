@@ -13,11 +13,12 @@ from engine.scrabble.players import NATIVE_SUFFIX
 from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
+from schemas.scrabble.games import GAMES
 from schemas.scrabble.native_nets import NativeNetFile
 from trainer.checkpoints import Checkpoint, StoredNet
 from trainer.problem import Distiller, Preset, RowExtras
 from trainer.record import Shape, TrainingPlan
-from trainer.scrabble.phases import TRAINED_PHASES
+from trainer.scrabble.phases import TRAINED_PHASES, TRAINED_TURN, has_weighted_turns
 from trainer.scrabble.transformer import letters_of
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ _LAST_WIDTH = 32
 
 
 class NativeProblem:
-    name = "native"
+    name, format, needs = "native", GAMES, TRAINED_TURN
+    has_rows = staticmethod(has_weighted_turns)
     presets: Mapping[str, Preset] = {
         "native": Preset({"widths": [96, _LAST_WIDTH]}, 256, {"muon": 3e-3, "adamw": 2e-3})
     }
@@ -90,4 +92,4 @@ def stored_native_net(name: str, file: NativeNetFile) -> StoredNet:
         weights[f"trunk.{2 * number}.weight"] = layer.weights.T.copy()
         weights[f"trunk.{2 * number}.bias"] = layer.biases
     shape = {"widths": [len(layer.biases) for layer in hidden], "letters": file.net.letters}
-    return StoredNet(name, NativeProblem.name, shape, weights, file.origin["assets"], {})
+    return StoredNet(name, NativeProblem.name, shape, weights, file.origin, {})

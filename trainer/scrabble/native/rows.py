@@ -16,7 +16,7 @@ from engine.scrabble.native import core
 from engine.scrabble.native_net import Summarizers
 from engine.scrabble.replay import Picks, Turns
 from engine.scrabble.words.lexicon import Lexicon
-from labelers.holdout import is_held_out
+from labelers.holdout import Holdout
 from schemas.dataset import Dataset, games_file
 from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
@@ -83,6 +83,7 @@ class StoredGames:
 class SummaryRowBuilder:
     def __init__(self, lexicon: Lexicon, extras: RowExtras) -> None:
         self._lexicon, self._extras, self._summarizers = lexicon, extras, Summarizers(lexicon)
+        self._holdout = Holdout(GAMES, extras.held_out_by_id)
         _ = lexicon.tables
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> StoredGames:
@@ -128,5 +129,5 @@ class SummaryRowBuilder:
         path = f"{dataset.location}/{games_file(shard)}"
         with explained(f"{path} is damaged", dataset.cure):
             turns = Turns(self._lexicon.tiles, games)
-        rows = np.flatnonzero(is_held_out(ids) == held_out)
+        rows = np.flatnonzero(self._holdout.mask(dataset, games) == held_out)
         return StoredGames(path, dataset.cure, turns, rows, ids[rows])
