@@ -128,6 +128,8 @@ class Importer(Protocol):
 class Importing(Protocol):
     """Other programs' records of its games. For `import`."""
 
+    uses_workers: bool  # or else this process reads the files alone
+
     def recognizes(self, path: Path) -> bool:
         """Says whether a file seems to hold its games."""
 

@@ -10,7 +10,7 @@ from engine.errors import InputError, StorageError
 from schemas.folder import ShardFolder
 from schemas.layout import Shard
 from schemas.manifest import FOR_ANALYSIS, Manifest
-from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat
+from schemas.parquet import FOOTER_BYTES, StoredTable, TableFormat, checksum
 from schemas.stores.locations import Location
 
 GAMES_FOLDER = "games"
@@ -84,6 +84,11 @@ class Dataset(ShardFolder):
         notes = game_format.decode_notes(footer, f"{self.location}/{name}", self.cure)
         self._check_shard_notes(shard, notes)
         return notes
+
+    def holds(self, game_format: GameFormat, shard: Shard, games: pa.Table) -> bool:
+        """Says whether the stored shard has just these games, which need not be numbered."""
+        rows = game_format.numbered(self.manifest, shard, games)
+        return bool(self.read_notes(game_format, shard)["checksum"] == checksum(rows))
 
     def write_labels(
         self, name: str, shard: Shard, table_format: TableFormat, rows: pa.Table, games: StoredTable

@@ -1,33 +1,39 @@
 """`rackmill import`."""
 
-import hashlib
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 
-from engine.errors import RackmillError
+from cluster.placement import Placement, Where
+from engine.errors import InputError, RackmillError
 from engine.files import FilePath, printable
 from engine.options import given
+from labelers.holdout import HELD_OUT_NOTE, is_held_out_by_content
+from rackmill.api.import_sources import (
+    Source,
+    distinct_sources,
+    has_games_of,
+    import_settings,
+    is_by_todays_rules,
+    is_older_import,
+)
 from rackmill.game import Game
-from rackmill.game_parts import Importer
+from rackmill.game_parts import Importer, Setup
 from rackmill.options import ImportOptions
 from rackmill.progress import Meter, StatusLine, Tally, say
 from rackmill.registry import for_game, game_of, games_with, takes_games_options
 from schemas.dataset import Dataset
 from schemas.layout import Request, Shard
-from schemas.manifest import IMPORTED, Assets, Manifest
-from schemas.parquet import checksum
+from schemas.manifest import Assets, Manifest
 from workers.import_tally import NO_GAME, ImportTally
 
 _ARCHIVES = (".zip", ".bz2", ".xz", ".7z", ".rar")
-_SAMPLE_BYTES = 1 << 20
 _MOST_SOURCES = 200  # of the files, that a manifest names
 
 
@@ -50,50 +56,72 @@ class Imported:
 def import_games(options: ImportOptions, **added: Any) -> Imported:
     """Make a dataset of the valid games in PGN, turn logs, GCG files, and folders of them."""
     game = _game_in(_places(options), Dataset.find(options.out))
+    if not game.importing.uses_workers:
+        _refuse_cluster(options)
     return import_files(game, for_game(game, options, added))
 
 
 def import_files(game: Game, options: ImportOptions) -> Imported:
-    setup, importer = game.importing.set_up_import(options, Dataset.find(options.out))
-    shard_games, sources = options.shard_games, _distinct_files(files_of(game, options, importer))
-    paths, digest = list(sources.values()), hashlib.sha256("".join(sources).encode()).hexdigest()
-    settings = {IMPORTED: digest[:32], "files": len(paths), "shard_games": shard_games}
-    settings |= setup.settings
-    names = {key[:16]: printable(path.name) for key, path in islice(sources.items(), _MOST_SOURCES)}
-    manifest = replace(replace(setup, settings=settings).manifest(seed=0), sources=names)
+    placement, existing = Placement.among(options), Dataset.find(options.out)
+    setup, importer = game.importing.set_up_import(options, existing)
     say(f"import: {setup.description}", options.progress)
+    with StatusLine("import", "checking the files", options.progress) as line:
+        sources = distinct_sources(files_of(game, options, importer))
+        paths, manifest = [each.path for each in sources], _manifest(setup, sources, options)
+        if existing and is_older_import(existing, manifest, sources):
+            _, rereader = game.importing.set_up_import(options, existing)
+            if has_games_of(existing, game.records.game_format, rereader, paths):
+                manifest = existing.manifest
+            elif existing.layout().goal:
+                return _left_as_it_is(existing)
+            else:
+                _start_again(existing)
 
-    keeper = Keeper(game, options.out, manifest, setup.assets)
-    with StatusLine("import", "reading", options.progress) as line:
+        keeper = Keeper(game, options.out, manifest, setup.assets, placement.check_time)
         size = max(sum(path.stat().st_size for path in paths), 1)
-        meter = Meter(line, Tally("bytes", size, note=keeper.progress))
-        try:
-            importer.read(paths, meter.advance, keeper)
-        except _OtherGamesError:
-            return _left_as_it_is(keeper.dataset)
+        importer.read(
+            paths, Meter(line, Tally("bytes", size, note=keeper.progress)).advance, keeper
+        )
     skipped, mended = _by_cause(importer.skipped), _by_cause(importer.mended)
     if not keeper.games:
         raise RackmillError(_why_no_game(paths[0], skipped))
-    keeper.dataset.layout().ask_for(Request(keeper.games, shard_games))
+    keeper.dataset.layout().ask_for(Request(keeper.games, options.shard_games))
     return Imported(
         path=keeper.dataset.location, games=keeper.games, skipped=skipped, mended=mended
     )
 
 
-class _OtherGamesError(Exception):
-    """The dataset has other games under the same numbers."""
+def _refuse_cluster(options: ImportOptions) -> None:
+    unused = {
+        "--workers": (options.workers or 1) > 1,
+        "--address": options.address,
+        "--wait-minutes": options.wait_minutes != Where().wait_minutes,
+    }
+    if flags := [flag for flag, is_given in unused.items() if is_given]:
+        raise InputError(
+            f"these files are read on one core of this machine; leave out {' and '.join(flags)}"
+        )
+
+
+def _manifest(setup: Setup, sources: Sequence[Source], options: ImportOptions) -> Manifest:
+    settings = import_settings(sources) | {"shard_games": options.shard_games} | setup.settings
+    names = {each.ends_hash[:16]: printable(each.path.name) for each in sources[:_MOST_SOURCES]}
+    return replace(replace(setup, settings=settings).manifest(seed=0), sources=names)
 
 
 class Keeper:
     """Makes the dataset only once there is a game for it."""
 
-    def __init__(self, game: Game, out: FilePath, manifest: Manifest, assets: Assets) -> None:
-        self._format, self._out, self._manifest, self._assets = (
-            game.records.game_format,
-            out,
-            manifest,
-            assets,
-        )
+    def __init__(
+        self,
+        game: Game,
+        out: FilePath,
+        manifest: Manifest,
+        assets: Assets,
+        on_stored: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._format, self._out = game.records.game_format, out
+        self._manifest, self._assets, self._on_stored = manifest, assets, on_stored
         self.games = 0
 
     @cached_property
@@ -108,23 +136,28 @@ class Keeper:
         return f"{self.games:,} games stored so far" if self.games else ""
 
     def skip_kept(self) -> Mapping[str, Any] | None:
+        """Skips nothing that other rules read, nor a short shard, which an error may have cut."""
+        if not (is_by_todays_rules(self._manifest) and Dataset.find(self._out)):
+            return None
         last = None
-        for shard in self._present if Dataset.find(self._out) else ():
-            if shard.first == self.games:
+        for shard in self._present:
+            if shard.first == self.games and shard.games == self._manifest.settings["shard_games"]:
                 last, self.games = shard, shard.last + 1
         return self.dataset.read_notes(self._format, last)["place"] if last else None
 
     def keep(self, games: pa.Table, place: Mapping[str, Any] | None = None) -> None:
         shard = Shard(self.games, self.games + len(games) - 1)
-        rows = self._format.numbered(self._manifest, shard, games)
-        if not any(old.first <= shard.last and shard.first <= old.last for old in self._present):
-            self.dataset.write_games(self._format, shard, rows, **given(place=place))
-        elif shard not in self._present or self._checksum(shard) != checksum(rows):
-            raise _OtherGamesError
         self.games += len(games)
-
-    def _checksum(self, shard: Shard) -> str:
-        return str(self.dataset.read_notes(self._format, shard)["checksum"])
+        if not any(old.first <= shard.last and shard.first <= old.last for old in self._present):
+            notes = {HELD_OUT_NOTE: int(is_held_out_by_content(self._format, games).sum())}
+            rows = self._format.numbered(self._manifest, shard, games)
+            self.dataset.write_games(self._format, shard, rows, **notes, **given(place=place))
+            self._on_stored()
+        elif shard not in self._present or not self.dataset.holds(self._format, shard, games):
+            raise RackmillError(
+                f"{self.dataset.location} has other games than its files now give; "
+                "choose another --out"
+            )
 
 
 def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
@@ -139,13 +172,28 @@ def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
 
 
 def _left_as_it_is(dataset: Dataset) -> Imported:
-    """An earlier release may have left out games that this one keeps, which moves all the rest."""
+    """Runs and labels may rest on a finished import, so its games must not change."""
     layout = dataset.layout()
-    cause = f"{dataset.location} was imported by rules that kept other games"
-    if not layout.goal or set(layout.shards(layout.goal)) != set(dataset.shards()):
-        raise RackmillError(f"{cause}, and cannot be finished; choose another --out")
-    warnings.warn(f"{cause}, and is left as it is; choose another --out for today's", stacklevel=4)
+    cause = (
+        f"{dataset.location} has other games than its files now give, since they were edited or "
+        "an earlier release read them differently"
+    )
+    if set(layout.shards(layout.goal)) != set(dataset.shards()):
+        raise RackmillError(f"{cause}; it cannot be made whole, so choose another --out")
+    warnings.warn(
+        f"{cause}; it is left as it is, so choose another --out for today's", stacklevel=5
+    )
     return Imported(path=dataset.location, games=layout.goal, skipped={})
+
+
+def _start_again(dataset: Dataset) -> None:
+    """The manifest goes last, so that a kill leaves a folder that is still a dataset."""
+    moved = dataset.store.set_aside(sorted(dataset.store.files_in_use(), key=Dataset.FILE.__eq__))
+    warnings.warn(
+        f"the half-done import in {dataset.location} has other games than its files now give, so "
+        f"it starts again; the old one is in {PurePosixPath(moved[Dataset.FILE]).parent}",
+        stacklevel=5,
+    )
 
 
 def _why_no_game(first_file: Path, skipped: Mapping[str, Skipped]) -> str:
@@ -185,22 +233,4 @@ def _files_in(place: Path, game: Game, importer: Importer) -> list[Path]:
             importer.skipped.add(NO_GAME, str(path))
     if not files:
         raise RackmillError(f"the folder {place} holds no file of games")
-    return files
-
-
-def _distinct_files(paths: Sequence[Path]) -> dict[str, Path]:
-    """Drops duplicate files, by a hash of their size and ends. Hashing a whole log is too slow."""
-    files: dict[str, Path] = {}
-    for path in paths:
-        try:
-            with path.open("rb") as file:
-                start, size = file.read(_SAMPLE_BYTES), file.seek(0, os.SEEK_END)
-                file.seek(max(size - _SAMPLE_BYTES, 0))
-                key = hashlib.sha256(b"%d" % size + start + file.read()).hexdigest()
-        except OSError as error:
-            raise RackmillError(f"cannot read {path}: {error.strerror or error}") from None
-        if files.setdefault(key, path) is not path:
-            warnings.warn(f"{path} is a copy of {files[key]}, and is left out", stacklevel=4)
-    if not files:
-        raise RackmillError("name at least one file")
     return files

@@ -25,6 +25,7 @@ from schemas.dataset import Dataset
 from workers.chess.importing import Piece, PieceReader, ReadPiece
 from workers.import_tally import ImportTally, ShardKeeper
 
+uses_workers = True
 _MOST_WORKERS = 8  # more would only wait for this process
 _PIECES_AHEAD = 32  # of the first that is not read yet, so that a slow worker costs little memory
 

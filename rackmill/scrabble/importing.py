@@ -11,6 +11,7 @@ from schemas.manifest import FOR_ANALYSIS
 from workers.scrabble.importing import ScrabbleImporter, holds_games
 
 recognizes = holds_games
+uses_workers = False
 
 
 def set_up_import(options: ScrabbleImport, existing: Dataset | None) -> tuple[Setup, Importer]:

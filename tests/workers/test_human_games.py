@@ -129,19 +129,21 @@ def test_a_slip_in_one_column_does_not_cost_the_game(records, bring, field):
     assert moves(game) == moves(original)
 
 
-def test_an_import_that_once_kept_fewer_games_is_left_as_it_is(records, tmp_path, monkeypatch):
+def test_an_import_by_older_rules_is_never_mixed_with_todays(records, tmp_path, monkeypatch):
     slipped = with_field(records[1][0], 4, 1, lambda _: "???????")
     (tmp_path / "a.gcg").write_text("\n".join([*slipped, "#player1 a A", *records[0][0]]))
     with monkeypatch.context() as patch:
         patch.setattr("workers.scrabble.human_games.HumanGame._racks_to_blame", lambda *_: set())
+        patch.setattr("rackmill.api.import_sources.READING_RULES", 1)
         assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
     before = snapshot(tmp_path / "d")
     with pytest.warns(UserWarning, match="left as it is"):
         assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
     assert snapshot(tmp_path / "d") == before
     shutil.rmtree(tmp_path / "d/requests")
-    with pytest.raises(rackmill.RackmillError, match="cannot be finished; choose another --out"):
-        rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d")
+    with pytest.warns(UserWarning, match="starts again"):
+        assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 2
+    assert rackmill.verify(tmp_path / "d", local=True).ok
 
 
 def test_a_phony_and_an_unfinished_game_can_be_analyzed_and_not_learned_from(bring, tmp_path):

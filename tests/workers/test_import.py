@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import rackmill
+from engine.errors import TimeLimitError
 from tests.support import naive
 from tests.support.helpers import mutated, rows_of, run
 
@@ -92,6 +93,23 @@ def test_an_import_is_an_ordinary_dataset(source, toy_options, tmp_path):
         rackmill.generate(tmp_path / "d", 50, local=True)
     with pytest.raises(rackmill.RackmillError, match="other sources"):
         rackmill.import_games(source / "gcg", tmp_path / "d", **toy_options)
+
+
+@pytest.mark.parametrize(
+    "option", [{"workers": 2}, {"address": "127.0.0.1:1"}, {"wait_minutes": 1}]
+)
+def test_the_options_of_a_cluster_are_refused(source, toy_options, tmp_path, option):
+    with pytest.raises(rackmill.RackmillError, match=r"one core of this machine; leave out --[aw]"):
+        rackmill.import_games(source / "log.csv", tmp_path / "d", **option, **toy_options)
+
+
+def test_an_import_that_is_out_of_time_gains_a_shard_each_time(source, toy_options, tmp_path):
+    options = toy_options | {"shard_games": 25, "max_hours": 1e-9, "local": True}
+    for games in (25, 40):
+        with pytest.raises(TimeLimitError):
+            rackmill.import_games(source / "log.csv", tmp_path, **options)
+        assert len(rows_of(tmp_path)) == games
+    assert rackmill.import_games(source / "log.csv", tmp_path, **options).games == 40
 
 
 def test_interleaved_pairs_and_joined_logs(source, imported, monkeypatch):
