@@ -90,8 +90,9 @@ class Stream(IterableDataset[Any]):
         store = None if log is None else open_store(log)
         self._by_id = [d.manifest.identity for d in opened if store and was_begun_by_id(store, d)]
         holdout = Holdout(GAMES, self._by_id)
-        for dataset in opened:
-            check_has_rows(TransformerProblem(), dataset, holdout, {})
+        if rank == 0:  # the check reads a shard, so one rank does it for all
+            for dataset in opened:
+                check_has_rows(TransformerProblem(), dataset, holdout, {})
         self._mix = Mix(
             opened,
             weights,
