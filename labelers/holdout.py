@@ -55,7 +55,7 @@ class Holdout:
 
 def content_hashes(game_format: GameFormat, games: pa.Table) -> NDArray[np.uint64]:
     """Gives the first eight bytes of the SHA-256 of each game's start and moves."""
-    texts = game_format.content(games).cast(pa.binary()).to_pylist()
+    texts = game_format.content(games).cast(pa.binary()).to_numpy()
     digests = b"".join(hashlib.sha256(text).digest()[:8] for text in texts)
     return np.frombuffer(digests, ">u8").astype(np.uint64)
 

@@ -161,7 +161,7 @@ def test_eight_ranks_read_about_one_dataset_a_pass(tmp_path, toy_options, monkey
         return data
 
     monkeypatch.setattr(FolderStore, "read", counted)
-    steps = int(rackmill.Stream(path, batch_size=64).steps_per_pass)
+    steps = rackmill.Stream(path, batch_size=64).steps_per_pass - 1  # the last begins another pass
     for rank in range(8):
         list(rackmill.Stream(path, batch_size=64, end_step=steps, rank=rank, ranks=8))
     assert 0.95 < sum(sizes) / rackmill.info(path).bytes < 1.1
