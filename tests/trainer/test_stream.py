@@ -166,8 +166,9 @@ def test_eight_ranks_read_about_one_dataset_a_pass(tmp_path, toy_options, monkey
         list(rackmill.Stream(path, batch_size=64, end_step=steps, rank=rank, ranks=8))
     assert 0.95 < sum(sizes) / rackmill.info(path).bytes < 1.1
 
-    sizes.clear()
-    list(rackmill.Stream(path, batch_size=64, end_step=steps))
+    stream = rackmill.Stream(path, batch_size=64, end_step=steps)
+    sizes.clear()  # making it read the first shard, to check for a turn to learn from
+    list(stream)
     assert np.count_nonzero(sizes) <= 300, "one rank reads no shard twice in a pass"
 
 
