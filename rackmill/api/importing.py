@@ -72,8 +72,12 @@ def import_files(game: Game, options: ImportOptions) -> Imported:
             _, rereader = game.importing.set_up_import(options, existing)
             if has_games_of(existing, game.records.game_format, rereader, paths):
                 manifest = existing.manifest
-            elif existing.layout().goal:
-                return _left_as_it_is(existing)
+            elif existing.layout().goal:  # it is finished, so runs and labels may rest on it
+                raise RackmillError(
+                    f"{existing.location} has other games than its files now give, since they were "
+                    "edited or an earlier release read them differently; choose another --out, or "
+                    "keep these games in a recipe with --set dataset=FOLDER"
+                )
             else:
                 _start_again(existing)
 
@@ -169,21 +173,6 @@ def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
                 raise RackmillError(f"{existing.location} is of another game; choose another --out")
             return game
     return game_of(existing)
-
-
-def _left_as_it_is(dataset: Dataset) -> Imported:
-    """Runs and labels may rest on a finished import, so its games must not change."""
-    layout = dataset.layout()
-    cause = (
-        f"{dataset.location} has other games than its files now give, since they were edited or "
-        "an earlier release read them differently"
-    )
-    if set(layout.shards(layout.goal)) != set(dataset.shards()):
-        raise RackmillError(f"{cause}; it cannot be made whole, so choose another --out")
-    warnings.warn(
-        f"{cause}; it is left as it is, so choose another --out for today's", stacklevel=5
-    )
-    return Imported(path=dataset.location, games=layout.goal, skipped={})
 
 
 def _start_again(dataset: Dataset) -> None:

@@ -96,7 +96,7 @@ def test_info_show_and_report(club, club_pgn, tmp_path):
     ]
     assert game.end().board().fen() in run("show", club, 250).stdout
     assert run("show", club, 250, "--fen", "--turn", 0).stdout.strip() == chess.STARTING_FEN
-    assert "--pgn" in refusal("show", club, 250, "--gcg")
+    assert "--gcg is for Scrabble, and this is chess" in refusal("show", club, 250, "--gcg")
     rackmill.report(club, out=tmp_path / "report.html")
     assert "Ratings" in (tmp_path / "report.html").read_text()
 

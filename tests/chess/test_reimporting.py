@@ -91,11 +91,11 @@ def test_an_older_import_goes_on_with_the_games_that_its_rules_left_out(
 
 def test_a_finished_older_import_of_an_edited_file_is_not_touched(large, older):
     edit(large)
-    with pytest.warns(UserWarning, match="other games than its files now give"):
+    with pytest.raises(rackmill.RackmillError, match="other games than its files now give"):
         bring(large, older)
     min(older.glob("games/*")).unlink()
     before = snapshot(older)
-    with pytest.raises(rackmill.RackmillError, match="cannot be made whole"):
+    with pytest.raises(rackmill.RackmillError, match="choose another --out"):
         bring(large, older)
     assert snapshot(older) == before
 

@@ -11,9 +11,10 @@ from engine.errors import StorageError
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.parquet import TableFormat, checksum
+from schemas.pipelines import PipelineFolder
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.native_nets import NativeNetFile
-from tests.support.helpers import REPOSITORY, rows_of
+from tests.support.helpers import REPOSITORY, rows_of, snapshot
 from trainer.checkpoints import load_checkpoint
 
 
@@ -60,6 +61,13 @@ def test_version_1_sim_labels_open_verify_and_repeat(sample):
     assert rows_of(sample, "labels/sim")[:3] == before
 
 
+def test_a_recipes_version_2_results_and_its_spending_are_read(tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/pipeline-v2", tmp_path / "p")
+    rackmill.report(folder)
+    assert "against softmax" in (folder / "report.html").read_text()
+    assert 0 < PipelineFolder(folder).spent() < 10
+
+
 def test_a_version_1_import_opens_whole():
     checked = rackmill.verify(REPOSITORY / "tests/samples/imported-v1", local=True)
     assert (checked.ok, checked.games) == (True, 1)
@@ -75,6 +83,20 @@ def test_a_version_1_recipe_folder_and_run_are_reported(tmp_path):
 
 
 # The figures below are what the release that wrote the samples gave when it continued them.
+
+
+@pytest.mark.parametrize(
+    ("name", "net", "games"),
+    [("transformer", "base", "217c557cf796229e"), ("native", "generation-1", "bd1a3852bc110640")],
+)
+def test_a_recipe_that_a_release_left_half_done_ends_with_its_games(tmp_path, name, net, games):
+    sample = REPOSITORY / f"tests/samples/half-run-{name}-v1"
+    out = shutil.copytree(sample, tmp_path / "out")
+    kept = {file: data for file, data in snapshot(out).items() if file.name != "results.json"}
+    result = rackmill.run(f"{sample}.toml", out, local=True)
+    assert checksum(rows_of(out / net / "games"))[:16] == games
+    assert kept.items() <= snapshot(out).items()
+    assert (result.nets[-1].name, result.nets[-1].against["hasty"].pairs) == (net, 4)
 
 
 def test_a_version_1_dataset_grows_as_its_release_would_have_grown_it(sample):
@@ -119,9 +141,11 @@ def test_only_another_game_is_named_in_a_manifest(sample):
     other = replace(scrabble, game="go")
     assert other.identity != scrabble.identity
     (sample / "dataset.json").write_text(json.dumps(stored | other.to_fields()))
-    for job in (rackmill.info, rackmill.verify, rackmill.Analyzer.of_dataset):
+    for job in (rackmill.info, rackmill.verify):
         with pytest.raises(rackmill.RackmillError, match="of the game go; upgrade Rackmill"):
             job(sample)
+    with pytest.raises(rackmill.RackmillError, match="games of go, and this is for scrabble"):
+        rackmill.Analyzer.of_dataset(sample)
 
 
 def test_version_1_labels_of_a_sim_with_a_net_go_on_with_the_net_that_they_keep(sample):

@@ -137,8 +137,8 @@ def test_an_import_by_older_rules_is_never_mixed_with_todays(records, tmp_path, 
         patch.setattr("rackmill.api.import_sources.READING_RULES", 1)
         assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
     before = snapshot(tmp_path / "d")
-    with pytest.warns(UserWarning, match="left as it is"):
-        assert rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d").games == 1
+    with pytest.raises(rackmill.RackmillError, match="other games than its files now give"):
+        rackmill.import_games(tmp_path / "a.gcg", tmp_path / "d")
     assert snapshot(tmp_path / "d") == before
     shutil.rmtree(tmp_path / "d/requests")
     with pytest.warns(UserWarning, match="starts again"):

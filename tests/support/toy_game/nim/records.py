@@ -1,4 +1,5 @@
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from schemas.dataset import GameFormat
 from schemas.parquet import list_of
@@ -7,6 +8,7 @@ game_format = GameFormat(
     version=1,
     columns={"game_id": pa.int64(), "game_number": pa.int64(), "takes": list_of(pa.int8())},
     totals=lambda games: {},
+    content=lambda games: pc.binary_join(games["takes"].cast(pa.list_(pa.string())), ""),
 )
 side_tables, label_set = (), None
 
