@@ -1,51 +1,36 @@
 """Reads the text files that users supply."""
 
-import codecs
 import csv
 import io
-import json
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from encodings import cp1252
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
+import webencodings
 
 from engine.errors import InputError
 from engine.input_limits import LONGEST_RECORD_LINE, Limit
 
 CHUNK_BYTES = 64 << 10
+STRAY = "\N{REPLACEMENT CHARACTER}"
+NOT_UTF8 = "it is not UTF-8; save the file as UTF-8, as with iconv -f WINDOWS-1252 -t UTF-8"
 _MOST_CONTROL_CHARACTERS = 1000  # in a chunk of text; one of noise has twice as many
 # A zstd file may begin with a frame to skip, as Lichess's do.
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
-
-
-def _stray_bytes(error: Any) -> tuple[str, int]:
-    """Joined logs and old game records mix Windows-1252 into UTF-8. In UTF-16 it is damage."""
-    stray = error.object[error.start : error.end]
-    text = codecs.charmap_decode(stray, "replace", cp1252.decoding_table)[0]
-    return text if error.encoding == "utf-8" else "\ufffd", error.end
-
-
-codecs.register_error("rackmill", _stray_bytes)
 
 
 class DamagedFileError(InputError):
     """A file could not be read to its end. The chunks that came before are sound."""
 
 
-def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
-    """The one place where bytes become text, for whole files and for streams."""
-    first = next(blocks, b"")
-    return codecs.iterdecode(chain([first], blocks), json.detect_encoding(first), "rackmill")
-
-
-def decoded(data: bytes) -> str:
-    return "".join(_decoded(iter([data])))
+def decoded(blocks: Iterable[bytes]) -> Iterator[str]:
+    """Reads UTF-8, or UTF-16 after its byte-order mark. Any other byte becomes `STRAY`."""
+    text: Iterator[str] = webencodings.iter_decode(blocks, "utf-8")[0]
+    return text
 
 
 def _plain(text: str) -> str:
@@ -57,7 +42,7 @@ def _plain(text: str) -> str:
 def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
     """Decodes blocks as they are needed, so that junk is met before much of it is read."""
     pending, lines = "", 0
-    for block in _decoded(blocks):
+    for block in decoded(blocks):
         text = pending + block
         if len(text) > longest and not re.search("[\r\n]", text[: longest + 1]):
             raise InputError(f"line {lines + 1:,} is longer than the limit of {longest >> 10:,} KB")
@@ -70,15 +55,24 @@ def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
         yield _plain(pending)
 
 
-def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
+def unchecked_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
+    """Yields each line with its number. A line may hold `STRAY`."""
     limit.check_text(data)
     blocks = (data[start : start + CHUNK_BYTES] for start in range(0, len(data), CHUNK_BYTES))
     lines = chain.from_iterable(map(io.StringIO, _whole_lines(blocks, limit.longest_line)))
     return enumerate(map(str.strip, lines), start=1)
 
 
+def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
+    """Refuses a line that is not UTF-8, unless it is a `#` comment."""
+    for number, line in unchecked_lines(data, limit):
+        if (STRAY in line or "\0" in line) and not line.startswith("#"):
+            raise InputError(f"line {number}: {NOT_UTF8}")
+        yield number, line
+
+
 def content_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
-    """Yields each line with its number, skipping blank lines and `#` comments."""
+    """Skips blank lines and `#` comments."""
     lines = numbered_lines(data, limit)
     return ((number, line) for number, line in lines if line and not line.startswith("#"))
 
@@ -108,13 +102,15 @@ def _unpacked_blocks(path: Path, on_read: Callable[[int], None]) -> Iterator[byt
 def text_head(path: Path) -> str:
     """Returns the start of a file, plain or compressed, or nothing if that cannot be read."""
     try:
-        return _plain(next(_decoded(_unpacked_blocks(path, lambda _: None)), ""))
+        return _plain(next(decoded(_unpacked_blocks(path, lambda _: None)), ""))
     except (OSError, pa.ArrowException):
         return ""
 
 
 def is_binary(head: str) -> bool:
-    return len(re.findall("[\x01-\x08]", head)) > _MOST_CONTROL_CHARACTERS
+    """UTF-16 without its mark counts too: it has a zero beside each plain letter."""
+    controls = re.findall("[\x01-\x08]", head)
+    return len(controls) > _MOST_CONTROL_CHARACTERS or 0 < head[:4].count("\0") < 4
 
 
 def text_chunks(
@@ -127,11 +123,10 @@ def text_chunks(
     """
     lines, blocks = 0, _unpacked_blocks(path, on_read)
     try:
-        for chunk in _whole_lines(blocks, LONGEST_RECORD_LINE) if whole_lines else _decoded(blocks):
+        for chunk in _whole_lines(blocks, LONGEST_RECORD_LINE) if whole_lines else decoded(blocks):
             yield chunk.replace("\ufeff", "").encode()
             lines += chunk.count("\n")
     except (OSError, pa.ArrowException, InputError) as error:
         cause = str(error).rpartition("] ")[2]
-        raise DamagedFileError(
-            f"cannot read {path}{f' past line {lines:,}' * bool(lines)}: {cause}"
-        ) from None
+        place = f"{path} past line {lines:,}" if lines else path
+        raise DamagedFileError(f"cannot read {place}: {cause}") from None

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from engine.files import printable
+from engine.text import NOT_UTF8, STRAY
 
 EXAMPLES_A_CAUSE = 100
 NO_GAME = "a file that is no game"
@@ -22,7 +23,7 @@ class ImportTally:
     def add(self, cause: str, example: str) -> None:
         self.counts[cause] += 1
         if len(examples := self.examples.setdefault(cause, [])) < EXAMPLES_A_CAUSE:
-            examples.append(printable(example))
+            examples.append(printable(f"{example}: {NOT_UTF8}" if STRAY in example else example))
 
     def include(self, other: "ImportTally") -> None:
         self.counts += other.counts

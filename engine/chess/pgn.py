@@ -66,7 +66,7 @@ def read_pgn(text: bytes) -> ReadGames:
     clocks = pa.array(found["clocks"], mask=np.isnan(found["clocks"]))
     columns["clocks"] = pa.ListArray.from_arrays(found["clock_offsets"], clocks)
     skipped, mended = (
-        [Note(cause, detail.decode(errors="replace"), line) for cause, detail, line in found[kind]]
+        [Note(cause, detail.decode(errors="ignore"), line) for cause, detail, line in found[kind]]
         for kind in ("skipped", "mended")
     )
     return ReadGames(pa.table(columns), skipped, mended)

@@ -116,7 +116,7 @@ def _pieces(files: Sequence[Path], on_read: Callable[[int], None]) -> Iterator[P
     for file in files:
         try:
             if is_binary(text_head(file)):
-                raise DamagedFileError("it is not text")
+                raise DamagedFileError("it is not text in UTF-8; unpack it, or save it as UTF-8")
             for block in blocks_of(text_chunks(file, on_read, whole_lines=False)):
                 yield Piece(next(numbers), str(file), block)
         except DamagedFileError as error:

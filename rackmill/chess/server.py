@@ -17,7 +17,7 @@ from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, SPARRING_TEMPERATURE, 
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError, RackmillError, check_range, explained
 from engine.options import checked
-from engine.text import decoded
+from engine.text import NOT_UTF8, STRAY, decoded
 from rackmill.chess.coach import comment_on
 from workers.chess.choosers import sampled
 from workers.chess.nets import forecasts
@@ -152,11 +152,14 @@ def _open() -> Answer:
     """A file comes as a character for each byte, since its encoding is not known yet."""
     text = _field("text", str)
     data = text.encode("latin-1" if _field("is_file", bool | None) else "utf-8", "replace")
-    text = decoded(data).strip("\ufeff \t\r\n")
+    text = "".join(decoded([data])).strip("\ufeff \t\r\n")
     if text.count("/") >= 7 and "[" not in text and "." not in text:
         with explained("that FEN cannot be used"):
             return _described(Board(" ".join(text.split())))
-    games, skipped, _ = read_pgn(text.encode())
+    games, skipped, mended = read_pgn(text.encode())
+    for _, detail, line in skipped + mended:
+        if STRAY in detail:
+            raise InputError(f"the game at line {line + 1}: {NOT_UTF8}")
     if skipped:
         cause, detail, line = skipped[0]
         raise InputError(f"the game at line {line + 1} has {cause}: {detail}")

@@ -180,8 +180,8 @@ def test_bad_input_gets_a_message_and_leaves_the_game(page, tmp_path):
     expect(page["board"]).to_have_attribute("data-fen", before.fen())
 
 
-def test_a_finished_game_from_an_old_file_is_reviewed_and_not_played_on(page, tmp_path):
-    (tmp_path / "old.pgn").write_bytes(pgn("1. e4 e5 2. Ba6 0-1", White="Hübner").encode("latin-1"))
+def test_a_finished_game_from_a_windows_file_is_reviewed_and_not_played_on(page, tmp_path):
+    (tmp_path / "old.pgn").write_bytes(pgn("1. e4 e5 2. Ba6 0-1", White="Hübner").encode("utf-16"))
     page["new"].click()
     page["file"].set_input_files(tmp_path / "old.pgn")
     page["start"].click()

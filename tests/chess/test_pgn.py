@@ -5,6 +5,7 @@ import gzip
 import io
 import logging
 import random
+import re
 from collections import Counter
 
 import chess.pgn
@@ -63,7 +64,7 @@ SAVED = {
     "a blank line between tags": TWO.replace("\n[Black", "\n\n[Black").encode(),
     "no blank line before a tag": TWO.replace("0-1\n\n", "0-1\n").encode(),
     "no line's end before a tag": TWO.replace("0-1\n\n", "0-1").encode(),
-    "Latin-1": TWO.encode("latin-1"),
+    "a comment in Latin-1": TWO.encode().replace(b"2. g4", b"{\xfcbersehen} 2. g4"),
     "UTF-16": TWO.encode("utf-16"),
     "joined files with marks": "".join(
         f"\ufeff[Event{x}" for x in TWO.split("[Event")[1:]
@@ -85,6 +86,18 @@ def test_a_file_as_people_save_it_gives_the_clean_files_games(tmp_path, way):
     games, _ = imported(tmp_path, SAVED[way])
     found = [(game["event"], game["white"], game["black"], game["moves"]) for game in games]
     assert found == [("Test", "Réti", "B", MATE), ("Test", "C", "D", MATE)]
+
+
+def test_bytes_that_are_not_utf_8_are_named_and_cost_only_their_own_game(tmp_path):
+    text = pgn(White="Réti") + pgn("1. ¤f3 *") + pgn(White="C")
+    (tmp_path / "old.pgn").write_bytes(text.encode("latin-1"))
+    result = rackmill.import_games(tmp_path / "old.pgn", tmp_path / "games", local=True)
+    assert rows_of(result.path)["white"].to_pylist() == ["R\ufffdti", "C"]
+    for causes in (result.mended, result.skipped):
+        ((example,),) = (each.examples for each in causes.values())
+        assert re.search(r"old.pgn, line \d+: .* not UTF-8; save", example)
+    with pytest.raises(rackmill.RackmillError, match="save it as UTF-8"):
+        imported(tmp_path, text.encode("utf-16-le"))
 
 
 @pytest.mark.parametrize("moves", ["20.0-0 20...0-0-0 *", "20. 0\u20130 O\u2013O\u2013O *"])

@@ -84,6 +84,13 @@ def test_a_bad_request_gets_a_message(port, path, body):
     assert json.loads(text)["error"]
 
 
+def test_a_file_whose_names_are_not_utf_8_is_refused_with_the_cure(port):
+    text = '[White "Hübner"]\n\n1. e4 *'
+    assert "Hübner" in json.loads(ask(port, "/api/open", {"text": text})[1])["names"]
+    status, answer = ask(port, "/api/open", {"text": text, "is_file": True})
+    assert (status, "save the file as UTF-8" in json.loads(answer)["error"]) == (400, True)
+
+
 def test_a_trap_is_a_sound_move_to_which_likely_replies_are_blunders():
     def forecast_of(features):
         _, listed = board_features([threat.before(-1)] * 2 + [threat], [Conditions()] * 3)

@@ -38,7 +38,7 @@ def read(data):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("latin-1"),
+        "# français\n".encode("latin-1") + CLEAN.encode(),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.lower(),
         CLEAN.title(),
@@ -100,7 +100,7 @@ def test_an_english_heading_is_never_taken_for_a_word_in_silence():
         ("AS ET NET\nSET TAS TEN\n", "several words"),
         ("as,et,net,set,tas", "several words"),
         ("", "no word"),
-        (CLEAN.encode() + b"\xff\n", "line 11: 'ÿ' has 'ÿ', which is not a tile"),
+        (CLEAN.encode() + b"\xff\n", "line 11: it is not UTF-8"),
     ],
 )
 def test_a_doubtful_list_is_refused(text, cause):

@@ -7,18 +7,17 @@ import pytest
 
 from engine.errors import InputError
 from engine.input_limits import TILES
-from engine.text import DamagedFileError, numbered_lines, text_chunks
+from engine.text import DamagedFileError, content_lines, numbered_lines, text_chunks
 
 LINES = ["ÇA,2", "ŒUF €", "", "ÑU"]
 TEXT = "\n".join(LINES) + "\n"
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SAVED_AS = {
-    **{name: TEXT.encode(name) for name in ENCODINGS},
-    "windows": TEXT.replace("\n", "\r\n").encode("cp1252"),
-    "returns": TEXT.replace("\n", "\r").encode("cp1252"),
+    **{name: TEXT.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16")},
+    "big-endian": f"\ufeff{TEXT}".encode("utf-16-be"),
+    "windows": TEXT.replace("\n", "\r\n").encode("utf-16"),
+    "returns": TEXT.replace("\n", "\r").encode(),
     "decomposed": unicodedata.normalize("NFD", TEXT).encode(),
     "joined with marks": TEXT[:5].encode("utf-8-sig") + TEXT[5:].encode("utf-8-sig"),
-    "joined from two encodings": TEXT[:5].encode() + TEXT[5:].encode("cp1252"),
 }
 
 
@@ -36,17 +35,28 @@ def test_text_as_people_save_it(data, tmp_path, monkeypatch):
         assert sum(sizes) == len(stored)
 
 
-def test_half_a_utf_16_character_is_not_read_as_a_letter():
-    assert list(numbered_lines("CAT\nHORSE".encode("utf-16")[:-1], TILES))[-1] == (2, "HORS\ufffd")
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        ("# Liste française\nCA\nÇA\n".encode("cp1252"), 3),
+        ("KOT\nŻÓŁW\n".encode("cp1250"), 2),
+        ("CAT\nHORSE".encode("utf-16")[:-1], 2),
+        (TEXT.encode("utf-16-le"), 1),
+        (TEXT.encode("utf-32"), 1),
+    ],
+)
+def test_another_encoding_is_refused_by_its_line(data, line):
+    with pytest.raises(InputError, match=f"line {line}: it is not UTF-8; save"):
+        list(content_lines(data, TILES))
 
 
 def test_a_cut_file_gives_every_line_of_its_whole_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr("engine.text.CHUNK_BYTES", 1000)
     text, chunks = "".join(f"{number:03}\r\n" for number in range(150)), []
-    (tmp_path / "file").write_bytes(gzip.compress(text.encode("utf-16-le"))[:-20])
-    with pytest.raises(DamagedFileError, match="past line 100"):
+    (tmp_path / "file").write_bytes(gzip.compress(text.encode("utf-16"))[:-20])
+    with pytest.raises(DamagedFileError, match="past line 99"):
         chunks.extend(text_chunks(tmp_path / "file"))
-    assert b"".join(chunks).decode() == text[:500].replace("\r", "")
+    assert b"".join(chunks).decode() == text[:495].replace("\r", "")
 
 
 def test_an_endless_line_is_refused_by_its_number(tmp_path):

@@ -134,7 +134,6 @@ SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "latin-1": lambda text: text.encode("latin-1"),
     "decomposed": lambda text: unicodedata.normalize("NFD", text),
     "title": lambda text: "My games, 2024\n\n# a comment\n" + text.replace("\n", "\n\n").rstrip(),
     "semicolons": lambda text: text if text.startswith("#") else text.replace(",", ";"),
@@ -146,6 +145,16 @@ def test_files_as_people_save_them(source, imported, save):
     gcg = "".join(file.read_text() for file in sorted(source.glob("gcg/*")))
     for text in ((source / "log.csv").read_text(), gcg):
         assert imported(save(text)) == (games_of(source / "d"), {})
+
+
+def test_in_latin_1_the_games_with_accented_tiles_are_left_out_with_the_cure(source, imported):
+    gcg = "".join(file.read_text() for file in sorted(source.glob("gcg/*")))
+    for text in ((source / "log.csv").read_text(), gcg):
+        games, skipped = imported(text.encode() + text.encode("latin-1"))
+        examples = [example for each in skipped.values() for example in each.examples]
+        assert games[: len(games_of(source / "d"))] == games_of(source / "d")
+        assert examples
+        assert all("not UTF-8; save" in example for example in examples)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from engine.scrabble.records import to_arrow
 from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
-from engine.text import DamagedFileError, text_chunks, text_head
+from engine.text import DamagedFileError, is_binary, text_chunks, text_head
 from workers.import_tally import DAMAGED, NO_GAME, ImportTally, ShardKeeper
 from workers.scrabble.human_games import HumanGame
 
@@ -96,7 +96,10 @@ class ScrabbleImporter:
         else:
             if not head:
                 next(chunks, None)  # raises if the file is damaged, and not empty
-            self._skip(path, Fault(NO_GAME, "it is neither GCG nor a log with a heading", 1))
+            detail = "it is neither GCG nor a log with a heading"
+            if is_binary(head):
+                detail += ", in UTF-8; unpack it, or save it as UTF-8"
+            self._skip(path, Fault(NO_GAME, detail, 1))
 
     def _read_log(self, index: int, chunks: Iterator[bytes]) -> Iterator[pa.Table]:
         self._has_logs, path, counts = True, self._files[index], self.skipped.counts
@@ -164,7 +167,7 @@ class ScrabbleImporter:
 
     def _collect_skipped(self) -> None:
         for (cause, detail), file, line in self._logs.take_skipped():
-            self._skip(self._files[file], Fault(cause, detail.decode(errors="replace"), line))
+            self._skip(self._files[file], Fault(cause, detail.decode(errors="ignore"), line))
 
     def _skip(self, path: Path, fault: Fault) -> None:
         self.skipped.add(fault.cause, f"{path}, line {fault.line}: {fault.detail}")

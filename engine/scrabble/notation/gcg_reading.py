@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.input_limits import GCG
 from engine.scrabble.position import RACK_SIZE
-from engine.text import is_binary, numbered_lines
+from engine.text import NOT_UTF8, STRAY, is_binary, unchecked_lines
 
 _EVENT = re.compile(r">\s*([^:]+):\s*(.*)")
 _FIGURES = re.compile(r"(.*?)\s*([+-]{1,2}\d{1,4})\s+(-?\d{1,5})")
@@ -68,7 +68,7 @@ def is_gcg(text: str) -> bool:
 def read_gcg(data: bytes) -> Iterator[GcgGame]:
     """Several games may follow one another in a file."""
     game = GcgGame(line=1)
-    for number, line in numbered_lines(data, GCG):
+    for number, line in unchecked_lines(data, GCG):
         pragma, _, value = " ".join(line.split()).partition(" ")
         pragma = pragma.lower()
         if pragma in _OPENING_PRAGMAS and game.totals:
@@ -101,6 +101,8 @@ def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, s
     has_place = len(words) > 1 and _PLACE.fullmatch(words[-2])
     rack = "".join(words[: -2 if has_place else -1]).upper().replace("_", "?")
 
+    if STRAY in found[1]:
+        return _UNREADABLE, NOT_UTF8
     if any(map(_PLACE.fullmatch, words[:-2])):
         return _UNREADABLE, "it holds two moves"
     if action.startswith("(") and not has_place:  # a challenge, the clock, or tiles left over

@@ -29,6 +29,9 @@ bool equals_in_any_case(std::string_view text, std::string_view lower) {
   return std::ranges::equal(text, lower, [](char a, char b) { return (a | 0x20) == b; });
 }
 
+// The decoder puts U+FFFD for a byte that is not UTF-8.
+bool has_stray_byte(std::string_view text) { return text.find("\ufffd") != kNowhere; }
+
 constexpr bool is_castling_in_zeros(std::string_view word) {
   return word.starts_with("0-0") || word.starts_with("0\u20130");
 }
@@ -288,6 +291,8 @@ class Reader {
   }
 
   void keep_game() {
+    const auto stray = std::ranges::find_if(tags_, has_stray_byte);
+    if (stray != tags_.end()) games_.mended.push_back({"a lost letter", *stray, line_of_game()});
     for (size_t index = 0; index < kTagCount; ++index) games_.tags[index].add(tags_[index]);
     for (Move move : moves_) games_.moves.add(uci_of(move));
     if (!std::ranges::all_of(clocks_, [](float clock) { return std::isnan(clock); })) {
