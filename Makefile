@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 # Python files are used where they lie, and the cores are put beside them.
 EDITABLE := --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable
-DEMO_LIBRARIES := click filelock numpy pyarrow pydantic rich safetensors tensorboard webencodings
+DEMO_LIBRARIES := "backports.zstd; python_version < '3.14'" click filelock numpy pyarrow pydantic rich safetensors tensorboard webencodings
 CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)
 GAMES := scrabble chess
 

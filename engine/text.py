@@ -1,26 +1,33 @@
 """Reads the text files that users supply."""
 
 import csv
+import gzip
 import io
-import os
 import re
+import sys
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-import pyarrow as pa
 import webencodings
 
 from engine.errors import InputError
 from engine.input_limits import LONGEST_RECORD_LINE, Limit
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 CHUNK_BYTES = 64 << 10
 STRAY = "\N{REPLACEMENT CHARACTER}"
 NOT_UTF8 = "it is not UTF-8; save the file as UTF-8, as with iconv -f WINDOWS-1252 -t UTF-8"
 _MOST_CONTROL_CHARACTERS = 1000  # in a chunk of text; one of noise has twice as many
-# A zstd file may begin with a frame to skip, as Lichess's do.
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
+_GZIP_START = b"\x1f\x8b"
+_ZSTD_STARTS = b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"  # Lichess's begin with a frame to skip
+_READ_ERRORS = OSError, EOFError, zlib.error, zstd.ZstdError
 
 
 class DamagedFileError(InputError):
@@ -86,12 +93,18 @@ def split_fields(line: str) -> list[str]:
         return [line]
 
 
+def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
+    start = file.peek(4)
+    if start.startswith(_GZIP_START):
+        return gzip.GzipFile(fileobj=file)
+    if start.startswith(_ZSTD_STARTS):
+        return zstd.ZstdFile(file, options={zstd.DecompressionParameter.window_log_max: 31})
+    return file
+
+
 def _unpacked_blocks(path: Path, on_read: Callable[[int], None]) -> Iterator[bytes]:
-    with pa.OSFile(os.fsencode(path)) as file:
-        start, bytes_read = file.read(4), 0
-        file.seek(0)
-        packing = next((n for magic, n in _COMPRESSIONS.items() if start.startswith(magic)), None)
-        stream = pa.input_stream(file, compression=packing)
+    with path.open("rb") as file, _unpacked(file) as stream:
+        bytes_read = 0
         while block := stream.read(CHUNK_BYTES):
             yield block
             if file.tell() > bytes_read:
@@ -103,7 +116,7 @@ def text_head(path: Path) -> str:
     """Returns the start of a file, plain or compressed, or nothing if that cannot be read."""
     try:
         return _plain(next(decoded(_unpacked_blocks(path, lambda _: None)), ""))
-    except (OSError, pa.ArrowException):
+    except _READ_ERRORS:
         return ""
 
 
@@ -126,7 +139,7 @@ def text_chunks(
         for chunk in _whole_lines(blocks, LONGEST_RECORD_LINE) if whole_lines else decoded(blocks):
             yield chunk.replace("\ufeff", "").encode()
             lines += chunk.count("\n")
-    except (OSError, pa.ArrowException, InputError) as error:
-        cause = str(error).rpartition("] ")[2]
+    except (*_READ_ERRORS, InputError) as error:
+        cause = getattr(error, "strerror", None) or error
         place = f"{path} past line {lines:,}" if lines else path
         raise DamagedFileError(f"cannot read {place}: {cause}") from None

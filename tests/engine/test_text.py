@@ -3,6 +3,7 @@
 import gzip
 import unicodedata
 
+import pyarrow as pa
 import pytest
 
 from engine.errors import InputError
@@ -57,6 +58,18 @@ def test_a_cut_file_gives_every_line_of_its_whole_blocks(tmp_path, monkeypatch):
     with pytest.raises(DamagedFileError, match="past line 99"):
         chunks.extend(text_chunks(tmp_path / "file"))
     assert b"".join(chunks).decode() == text[:495].replace("\r", "")
+
+
+@pytest.mark.parametrize("window_log", [27, 28, 31])
+def test_zstd_with_a_long_window_is_read_whole_or_called_cut(tmp_path, window_log):
+    """A frame of one raw block, with the heading that `zstd --long` gives a stream."""
+    heading = b"\x28\xb5\x2f\xfd\0" + bytes([(window_log - 10) << 3])
+    frame = heading + (len(TEXT.encode()) << 3 | 1).to_bytes(3, "little") + TEXT.encode()
+    (tmp_path / "file").write_bytes(frame + pa.compress(b"END\n", "zstd", asbytes=True))
+    assert b"".join(text_chunks(tmp_path / "file")).decode() == TEXT + "END\n"
+    (tmp_path / "file").write_bytes(frame[:-1])
+    with pytest.raises(DamagedFileError, match="ended before"):
+        list(text_chunks(tmp_path / "file"))
 
 
 def test_an_endless_line_is_refused_by_its_number(tmp_path):
