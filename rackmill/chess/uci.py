@@ -16,6 +16,14 @@ from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT
 from workers.nets.model import Judge
 
 _NO_MOVE = "0000"
+# These have no effect on a net, but clients refuse an engine that lacks what they would set.
+_IDLE_OPTIONS = (
+    "UCI_LimitStrength type check default true",
+    "Move Overhead type spin default 0 min 0 max 60000",
+    "Threads type spin default 1 min 1 max 1024",
+    "Hash type spin default 1 min 1 max 33554432",
+    "SyzygyPath type string default <empty>",
+)
 
 
 class Engine:
@@ -25,7 +33,8 @@ class Engine:
         self._judge, self._say, self._elo, self._temperature = judge, say, elo, temperature
         self._opponent_elo: int | None = None
         self._board: Board | None = Board()
-        self._base_seconds = math.nan  # of this game, if its first clock was seen
+        self._shows_wdl = False
+        self._base = self._increment = math.nan  # from this game's first `go` that has a clock
         self._held: str | None = None  # a move that must wait for `stop` or `ponderhit`
 
     def run(self, lines: Iterable[str]) -> None:
@@ -58,10 +67,11 @@ class Engine:
         self._say(
             f"option name UCI_Elo type spin default {self._elo} min {LOWEST_ELO} max {HIGHEST_ELO}"
         )
-        # Programs offer UCI_Elo only beside this option. The net always plays by its rating.
-        self._say("option name UCI_LimitStrength type check default true")
         self._say("option name UCI_Opponent type string default <empty>")
         self._say(f"option name Temperature type string default {self._temperature:g}")
+        self._say("option name UCI_ShowWDL type check default false")
+        for option in _IDLE_OPTIONS:
+            self._say(f"option name {option}")
         self._say("uciok")
 
     def _set_option(self, text: str) -> None:
@@ -70,12 +80,14 @@ class Engine:
             self._elo = round(_number("UCI_Elo", value, LOWEST_ELO, HIGHEST_ELO))
         elif name == "temperature":
             self._temperature = _number("Temperature", value, 0, MAX_TEMPERATURE)
+        elif name == "uci_showwdl":
+            self._shows_wdl = value == "true"
         elif name == "uci_opponent":  # a title, a rating, human or computer, and a name
             rating = re.match(r"\S+ ([0-9]{3,4})\b", value)
             self._opponent_elo = int(rating[1]) if rating else None
 
     def _new_game(self, _: str) -> None:
-        self._board, self._base_seconds = Board(), math.nan
+        self._board, self._base, self._increment = Board(), math.nan, math.nan
 
     def _set_position(self, text: str) -> None:
         start, _, moves = (part.strip() for part in text.partition("moves"))
@@ -97,15 +109,24 @@ class Engine:
 
     def _choose(self, board: Board, go: str) -> str:
         if not board.legal_moves:
+            score = "mate 0" if board.ending == "checkmate" else self._score(win=0, draw=1)
+            self._say(f"info depth 0 score {score}")
             return _NO_MOVE
         (forecast,) = forecasts(self._judge, [board], [self._conditions(board, go)])
         allowed = go.partition("searchmoves")[2].split()
         chances = {move: chance for move, chance in forecast.moves.items() if move in allowed}
         move = sampled(chances or forecast.moves, self._temperature, random.random())
-        score = min(max(forecast.win + forecast.draw / 2, 0.001), 0.999)
-        centipawns = round(CENTIPAWNS_A_LOGIT * math.log(score / (1 - score)))
-        self._say(f"info depth 1 nodes 1 score cp {centipawns} pv {move}")
+        win, draw = (0, 1) if board.ending else (forecast.win, forecast.draw)
+        self._say(f"info depth 1 nodes 1 score {self._score(win, draw)} pv {move}")
         return move
+
+    def _score(self, win: float, draw: float) -> str:
+        expected = min(max(win + draw / 2, 0.001), 0.999)
+        score = f"cp {round(CENTIPAWNS_A_LOGIT * math.log(expected / (1 - expected)))}"
+        if not self._shows_wdl:
+            return score
+        wins, not_lost = round(1000 * win), round(1000 * (win + draw))
+        return f"{score} wdl {wins} {not_lost - wins} {1000 - not_lost}"
 
     def _conditions(self, board: Board, go: str) -> Conditions:
         times = {
@@ -114,12 +135,12 @@ class Engine:
         }
         own, other = "wb" if board.white_to_move else "bw"
         clock = times.get(f"{own}time", math.nan)
-        if len(board.moves) < 2:
-            self._base_seconds = clock
-        increment = math.nan if math.isnan(self._base_seconds) else times.get(f"{own}inc", 0)
+        if len(board.moves) < 2 or math.isnan(self._base):
+            self._base = clock
+            self._increment = math.nan if math.isnan(clock) else times.get(f"{own}inc", 0)
         ratings = self._elo, self._opponent_elo or self._elo
         return Conditions(
-            *ratings, clock, times.get(f"{other}time", math.nan), self._base_seconds, increment
+            *ratings, clock, times.get(f"{other}time", math.nan), self._base, self._increment
         )
 
 

@@ -52,8 +52,59 @@ def test_the_history_and_the_rating_reach_the_net(engine):
     assert differences
 
 
+def test_it_takes_the_options_of_lichess_bot_and_shows_its_chances(engine):
+    options = {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/"}
+    board = chess.Board("4k3/pppp4/8/8/8/8/PPPP4/3QK3 w - - 0 30")
+    shown = engine.play(
+        board, CLOCKS, options=options | {"UCI_ShowWDL": True}, info=chess.engine.INFO_ALL
+    )
+    chances = shown.info["wdl"].relative
+    assert (chances.total(), chances.wins > chances.losses) == (1000, True)
+    assert "wdl" not in engine.analyse(board, CLOCKS)
+
+
+@pytest.mark.parametrize(
+    ("fen", "score"),
+    [
+        ("8/8/4k3/8/8/4K3/8/8 w - - 0 60", chess.engine.Cp(0)),
+        ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 60", chess.engine.Cp(0)),
+        ("7k/6Q1/6K1/8/8/8/8/8 b - - 0 60", chess.engine.Mate(0)),
+    ],
+)
+def test_a_game_that_is_over_has_its_exact_score(engine, fen, score):
+    assert engine.analyse(chess.Board(fen), CLOCKS)["score"].relative == score
+
+
+TELLS_ITS_TIME_CONTROL = """
+import sys
+from rackmill.chess import uci
+from rackmill.cli import main
+
+def forecasts(judge, boards, conditions, real=uci.forecasts):
+    print(f"info string {conditions[0].base:g}+{conditions[0].increment:g}", flush=True)
+    return real(judge, boards, conditions)
+
+uci.forecasts, sys.argv[1:] = forecasts, ["uci"]
+main()
+"""
+
+
+def test_the_time_control_is_learned_from_each_games_first_clock():
+    first = chess.engine.Limit(time=10)
+    later = chess.engine.Limit(white_clock=90, black_clock=80, white_inc=2, black_inc=2)
+    command = [sys.executable, "-c", TELLS_ITS_TIME_CONTROL]
+    with chess.engine.SimpleEngine.popen_uci(command, timeout=120) as engine:
+        for game, clocks, control in ((1, CLOCKS, "180+2"), (2, later, "90+2")):
+            board, told = chess.Board(), []
+            for limit in (first, first, clocks, later, first):
+                played = engine.play(board, limit, game=game, info=chess.engine.INFO_ALL)
+                board.push(played.move)
+                told.append(played.info["string"])
+            assert told == ["nan+nan", "nan+nan", control, control, control]
+
+
 def test_what_it_does_not_know_is_ignored():
-    lines = "xyzzy", "", "joho isready", "setoption name Hash value 9", "stop", "quit", "isready"
+    lines = "xyzzy", "", "joho isready", "setoption name Style value 9", "stop", "quit", "isready"
     assert answers(*lines) == ["readyok"]
 
 
