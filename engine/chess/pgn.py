@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from engine.arrow import string_array
 from engine.chess.board import START_FEN
 from engine.chess.native import core
-from engine.chess.time_controls import speed_of
+from engine.chess.time_controls import speeds_of, times_of
 
 # The tag that each column is written as, in order. The first seven are always written.
 _TAGS = {
@@ -57,14 +57,14 @@ def read_pgn(text: bytes) -> ReadGames:
     for name in ("white_elo", "black_elo"):
         is_rating = pc.match_substring_regex(columns[name], "^[1-9][0-9]{1,3}$")
         columns[name] = pc.if_else(is_rating, columns[name], None).cast(pa.int16())
-    controls = columns["time_control"].dictionary_encode()
-    speeds = pa.array(map(speed_of, controls.dictionary.to_pylist()), pa.string())
-    columns["speed"] = speeds.take(controls.indices)
+    seconds = pa.array(found["clocks"], mask=np.isnan(found["clocks"]))
+    clocks = pa.ListArray.from_arrays(found["clock_offsets"], seconds)
+    times = times_of(columns["time_control"], clocks)
+    columns["speed"] = speeds_of(columns["time_control"], times)
     columns["moves"] = pa.ListArray.from_arrays(
         found["move_offsets"], string_array(*found["moves"])
     )
-    clocks = pa.array(found["clocks"], mask=np.isnan(found["clocks"]))
-    columns["clocks"] = pa.ListArray.from_arrays(found["clock_offsets"], clocks)
+    columns["clocks"] = pc.if_else(times.has_sound_clocks, clocks, pa.scalar([], clocks.type))
     skipped, mended = (
         [Note(cause, detail.decode(errors="ignore"), line) for cause, detail, line in found[kind]]
         for kind in ("skipped", "mended")

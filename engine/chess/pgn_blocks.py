@@ -13,7 +13,7 @@ _TAIL_BYTES = 8 << 10  # nearly always holds one
 
 # A game's tags follow a line that is no tag. The usual first tag is safest, since a comment ends
 # there even if it was left open. Games that have no tags end with a result.
-_AFTER_OTHER_LINE = rb"[^\]\s]\s*[\r\n]"
+_AFTER_OTHER_LINE = rb'[^\]"\s]\s*[\r\n]'
 _STARTS = [
     re.compile(_AFTER_OTHER_LINE + rb'(?=\[Event ")'),
     re.compile(_AFTER_OTHER_LINE + rb'(?=\[\w+ ")'),

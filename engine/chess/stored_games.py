@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from engine.arrow import string_buffers
 from engine.chess.board import Board
 from engine.chess.native import core
-from engine.chess.time_controls import base_and_increment
+from engine.chess.time_controls import Times, times_of
 from engine.errors import InputError
 
 WHITES_RESULTS = ("0-1", "1/2-1/2", "1-0")  # from White's worst to their best
+_ROUNDING_SECONDS = 2  # a clock may seem to gain this much
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
@@ -47,10 +48,10 @@ class StoredGames:
 
     def conditions(self, rows: Indices, plies: Indices) -> Floats:
         """Gives a row of `Conditions` for each."""
-        side, controls = self._side(rows, plies), self._controls[rows]
+        side, times = self._side(rows, plies), self._times
         ratings = self._ratings[side, rows], self._ratings[1 - side, rows]
         clocks = self._clock(rows, plies - 2), self._clock(rows, plies - 1)
-        return np.column_stack([*ratings, *clocks, controls])
+        return np.column_stack([*ratings, *clocks, times.base[rows], times.increment[rows]])
 
     def results(self, rows: Indices, plies: Indices) -> Indices:
         """0 for a loss, 1 for a draw, 2 for a win, and -1 if the game has no result."""
@@ -58,9 +59,11 @@ class StoredGames:
         return np.where((self._side(rows, plies) == 1) & (whites >= 0), 2 - whites, whites)
 
     def seconds_taken(self, rows: Indices, plies: Indices) -> Floats:
-        """NaN where it is unknown, as for each side's first move, which Lichess does not time."""
-        spent = self._clock(rows, plies - 2) - self._clock(rows, plies) + self._controls[rows, 1]
-        return np.where(plies >= 2, np.maximum(spent, 0), np.nan).astype(np.float32)
+        """NaN for each side's first move, which Lichess does not time, and where time was added."""
+        spent = self._clock(rows, plies - 2) - self._clock(rows, plies)
+        spent += self._times.increment[rows]
+        is_known = (plies >= 2) & (spent >= -_ROUNDING_SECONDS)
+        return np.where(is_known, np.maximum(spent, 0), np.nan).astype(np.float32)
 
     def _side(self, rows: Indices, plies: Indices) -> Indices:
         return np.asarray((plies + self._black_starts[rows]) % 2)
@@ -69,8 +72,9 @@ class StoredGames:
         """The time left after each ply. Before the first, it is the time control's."""
         offsets = self._clocks.offsets.to_numpy()
         is_known = offsets[rows] + np.maximum(plies, 0) < offsets[rows + 1]
+        is_known &= self._times.has_sound_clocks[rows]
         after = self._clock_values[np.where(is_known, offsets[rows] + np.maximum(plies, 0), -1)]
-        return np.where(is_known & (plies < 0), self._controls[rows, 0], after)
+        return np.where(is_known & (plies < 0), self._times.base[rows], after)
 
     @cached_property
     def _clock_values(self) -> Floats:
@@ -82,10 +86,8 @@ class StoredGames:
         return np.array(columns, np.float32)
 
     @cached_property
-    def _controls(self) -> Floats:
-        coded = self.table["time_control"].combine_chunks().dictionary_encode("encode")
-        parsed = [base_and_increment(control) for control in coded.dictionary.to_pylist()]
-        return np.asarray(np.array(parsed, np.float32).reshape(-1, 2)[coded.indices.to_numpy()])
+    def _times(self) -> Times:
+        return times_of(self.table["time_control"].combine_chunks(), self._clocks)
 
     @cached_property
     def _whites_results(self) -> Indices:

@@ -2,21 +2,63 @@
 
 import math
 import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 86_400}
 CORRESPONDENCE = "correspondence"
 _USUAL_MOVES = 40
+_MISFIT = 30  # a first clock that is off by this factor is in another unit than its control
+_CONTROL = re.compile(
+    r"""(?:\d+/)? (?P<base>\d{1,7}(?:\.\d+)?) (?: (?P<minutes>m|mins?|minutes|') | s|sec )?
+    (?: \+ (?P<increment>\d{1,5}(?:\.\d+)?) (?:s|secs?|seconds|''|")? )? (?::|$)""",
+    re.ASCII | re.VERBOSE | re.IGNORECASE,
+)
 
 
-def base_and_increment(control: str | None) -> tuple[float, float]:
-    """In seconds, of the first period. Both are NaN if there is no clock, or it is unknown."""
-    found = re.match(r"(?:\d+/)?(\d{1,7})(?:\+(\d{1,5}))?(?::|$)", control or "", re.ASCII)
-    return (float(found[1]), float(found[2] or 0)) if found else (math.nan, math.nan)
+class Times(NamedTuple):
+    """Each game's first period in seconds. It is NaN if there is no clock, or it is unknown."""
+
+    base: NDArray[np.float32]
+    increment: NDArray[np.float32]
+    has_sound_clocks: NDArray[np.bool_]  # if not, they are not the seconds left
 
 
-def speed_of(control: str | None) -> str | None:
-    base, increment = base_and_increment(control)
-    if math.isnan(base):
-        return CORRESPONDENCE if control == "-" else None
-    seconds = base + _USUAL_MOVES * increment
-    return next((speed for speed, limit in SPEEDS.items() if seconds < limit), CORRESPONDENCE)
+def times_of(controls: pa.Array, clocks: pa.ListArray) -> Times:
+    """Reads each game's control beside its first clock, which shows the units of both."""
+    coded = controls.dictionary_encode("encode")
+    parsed = np.array([_as_written(each) for each in coded.dictionary.to_pylist()], np.float32)
+    base, increment = parsed.reshape(-1, 2)[coded.indices.to_numpy()].T
+    first = _first_clocks(clocks)
+    is_in_minutes = (base > 0) & (first > _MISFIT * base) & (first > 2 * (base + increment))
+    base[is_in_minutes] *= 60
+    fits_no_unit = is_in_minutes & (first > 1.5 * base + 2 * increment)
+    base[fits_no_unit] = increment[fits_no_unit] = np.nan
+    # Chess.com's daily games give the time that a move took, and some boards leave out the seconds.
+    is_unsound = (base >= SPEEDS["classical"]) | (first < base / _MISFIT)
+    return Times(base, increment, ~is_unsound)
+
+
+def speeds_of(controls: pa.Array, times: Times) -> pa.Array:
+    seconds = times.base + _USUAL_MOVES * times.increment
+    classes = np.searchsorted(list(SPEEDS.values()), seconds, side="right")
+    speeds = pa.array([*SPEEDS, CORRESPONDENCE]).take(pa.array(classes, mask=np.isnan(seconds)))
+    return pc.if_else(pc.equal(controls, "-"), CORRESPONDENCE, speeds)
+
+
+def _as_written(control: str | None) -> tuple[float, float]:
+    if not (found := _CONTROL.match((control or "").replace(" ", ""))):
+        return math.nan, math.nan
+    return float(found["base"]) * (60 if found["minutes"] else 1), float(found["increment"] or 0)
+
+
+def _first_clocks(clocks: pa.ListArray) -> NDArray[np.float32]:
+    """NaN for a game that has none."""
+    seconds, offsets = clocks.values.to_numpy(zero_copy_only=False), clocks.offsets.to_numpy()
+    known = np.append(np.flatnonzero(~np.isnan(seconds)), len(seconds))
+    first = known[np.searchsorted(known, offsets[:-1])]
+    return np.where(first < offsets[1:], np.append(seconds, np.float32("nan"))[first], np.nan)

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 
 import chess.pgn
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -112,6 +113,125 @@ def test_castling_as_it_is_printed(moves):
 def test_a_bad_game_costs_no_neighbour_without_the_usual_tags(bad):
     games, skipped, _ = read_pgn(f"1. e4 1-0\n\n{bad}1. d4 {{c}} 1-0\n1. c4 1-0".encode())
     assert (games["moves"].to_pylist(), len(skipped)) == ([["e2e4"], ["d2d4"], ["c2c4"]], 1)
+
+
+ITALIAN = "1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 "
+
+
+@pytest.mark.parametrize(
+    ("ending", "tag", "plies", "result"),
+    [
+        ("0-0", "0-0", 6, "*"),
+        ("0 - 0 {neither came}", "0 - 0", 6, "*"),
+        ("4. 0-0 0-0 0-0", "0-0", 8, "*"),
+        ("4. 0-0", "0-0", 7, "*"),
+        ("4. 0-0 0-0", "*", 8, "*"),
+        ("4. Ke2 Ke7 0-0", "?", 8, "*"),
+        ("4. 00 00 1/2-0", "?", 8, "*"),
+        ("4. d31-0", "?", 7, "1-0"),
+        ("4. Rf10-1", "?", 7, "0-1"),
+        ("4. Bxf7+1/2-1/2", "?", 7, "1/2-1/2"),
+        ("4. O-O½-½", "?", 7, "1/2-1/2"),
+        ("4. 0-01-0", "?", 7, "1-0"),
+        ("4. d3 d65.c3 1 - 0", "?", 9, "1-0"),
+        ("1-0 ff", "1-0 ff", 6, "1-0"),
+        ("0-1 (White lost on time)", "?", 6, "0-1"),
+        ("1/2 - 1/2", "1/2 - 1/2", 6, "1/2-1/2"),
+        ("0.5:0.5", "?", 6, "1/2-1/2"),
+    ],
+)
+def test_results_as_people_write_them(ending, tag, plies, result):
+    games, skipped, _ = read_pgn((2 * pgn(ITALIAN + ending, Result=tag)).encode())
+    found = [(len(game["moves"]), game["result"]) for game in games.to_pylist()]
+    assert (found, skipped) == (2 * [(plies, result)], [])
+
+
+SPELLINGS = {
+    "e5d6": ["exd6ep", "exd6 ep", "exd6e.p.+", "exd6+ e.p.", "e5:d6", "e5\xd7d6", "ed6"],
+    "g1f3": ["g1-f3", "g1\u2013f3", "Ng1-f3", "Nf3±", "Nf3+-", "Nf3=", "Nf3+/=", "Nf3!N", "♘f3,"],
+    "b7b8n": ["b8N", "b8=N∞", "b8/N", "b8=♘", "b7-b8n", "b7b8N"],
+    "e1c1": ["O-O-O±", "0-0-0+-", "e1-c1", "0\u20140\u20140"],
+    None: ["N f3", "Nf3Q", "Sf3", "\ufffdf3", "b8", "b8=K", "g1-g3", "e6Kf7", "0 - 0 Kf7"],
+}
+
+
+@pytest.mark.parametrize(
+    ("written", "move"), [(each, move) for move, ways in SPELLINGS.items() for each in ways]
+)
+def test_a_move_is_read_as_people_spell_it_or_its_game_is_counted(written, move):
+    text = pgn(f"9. {written} *", FEN="4k3/1P6/8/3pP3/8/8/5P2/R3K1N1 w Q d6 0 9")
+    games, skipped, _ = read_pgn(text.encode())
+    assert (games["moves"].to_pylist(), len(skipped)) == (([[move]], 0) if move else ([], 1))
+
+
+@pytest.mark.parametrize("tag", ['[White "A"\n', '[White "A" \r\n', '[White "A]\n', '[White "A" '])
+def test_a_tag_that_is_not_closed_costs_nothing(tag):
+    games, skipped, _ = read_pgn(f'{tag}[Black "B"]\n\n{FOOLS_MATE}'.encode())
+    found = [(game["white"], game["black"], game["moves"]) for game in games.to_pylist()]
+    assert (found, skipped) == ([("A", "B", MATE)], [])
+
+
+@pytest.mark.parametrize(
+    ("pieces", "tags", "causes"),
+    [
+        ("bbqnnrkr", {}, [VARIANT]),
+        ("rbnqknbr", {}, [VARIANT]),
+        ("rbnqknbr", {"Variant": "From Position"}, []),
+        ("rnbqkbnr", {}, []),
+        ("rnb1kbnr", {}, []),
+    ],
+)
+def test_a_shuffled_start_is_another_variant(pieces, tags, causes):
+    fen = f"{pieces}/pppppppp/8/8/8/8/PPPPPPPP/{pieces.upper()} w KQkq - 0 1"
+    games, skipped, _ = read_pgn(pgn("1. e4 *", FEN=fen, **tags).encode())
+    assert (len(games), [note.cause for note in skipped]) == (1 - len(causes), causes)
+
+
+def timed(control, *clocks):
+    moves = zip(["e4", "e5", "Nf3", "Nc6"], clocks, strict=False)
+    text = " ".join(f"{move} {{[%clk {clock}]}}" for move, clock in moves)
+    return read_pgn(pgn(f"{text} *", TimeControl=control).encode()).games
+
+
+def told(games):
+    """The opponent's clock, the base time and the increment before the second ply, or -1."""
+    return np.nan_to_num(StoredGames(games).conditions(np.array([0]), np.array([1]))[0, 3:], nan=-1)
+
+
+@pytest.mark.parametrize(
+    ("control", "clock", "speed", "times"),
+    [
+        ("90+30", "1:30:52", "classical", [5452, 5400, 30]),
+        ("90+30", "0:01:30", "rapid", [90, 90, 30]),
+        ("3+2", "0:03:01", "blitz", [181, 180, 2]),
+        ("0+1", "0:00:03", "bullet", [3, 0, 1]),
+        ("15 min + 10 sec", "0:15:00", "rapid", [900, 900, 10]),
+        ("300+0.5", "4:58", "blitz", [298, 300, 0.5]),
+        ("40/7200:3600", "1:59:00", "classical", [7140, 7200, 0]),
+        ("5400+30", "1:30", "classical", [-1, 5400, 30]),
+        ("?", "1:30", None, [-1, -1, -1]),
+        ("90/40", "1:30:00", None, [5400, -1, -1]),
+        ("1/86400", "1:02:07.5", "correspondence", [-1, 86400, 0]),
+        ("-", "", "correspondence", [-1, -1, -1]),
+    ],
+)
+def test_a_control_and_its_clocks_show_each_others_units(control, clock, speed, times):
+    games = timed(control, clock, clock)
+    (game,) = games.to_pylist()
+    assert (game["time_control"] or "?", game["speed"]) == (control, speed)
+    assert (told(games).tolist(), bool(game["clocks"])) == (times, times[0] > 0)
+
+
+@pytest.mark.parametrize("control", ["5400+30", "1/86400"])
+def test_stored_clocks_that_are_not_the_seconds_left_are_not_trained_on(control):
+    games = timed("90+0", "1:30", "1:30").drop_columns("time_control")
+    assert told(games.append_column("time_control", pa.array([control])))[0] == -1
+
+
+def test_a_move_after_which_time_was_added_took_an_unknown_time():
+    games = StoredGames(timed("1/600:600", "0:09:00", "0:09:00", "0:18:00", "0:08:30"))
+    taken = games.seconds_taken(np.array([0, 0]), np.array([2, 3]))
+    assert np.array_equal(taken, [np.nan, 30], equal_nan=True)
 
 
 def test_a_file_that_stops_in_a_game_is_noted():

@@ -15,9 +15,10 @@ using Random = std::mt19937_64;
 constexpr size_t kFenTag = std::ranges::find(kTags, "fen") - kTags;
 constexpr int kDamagesARound = 150;
 constexpr std::string_view kScraps[] = {
-    "(", ")", "{",    "}",    "[",           "\"",      "\\",          "\n\n",         "\r", ";",
-    "/", "8", "QQQQ", "k",    "0-0",         "1-0",     "[%clk 1:",    "\xe2\x99\x98", "$",  "=",
-    "%", "*", "--",   "e.p.", "99999999999", "[FEN \"", "\n[Event \"", "\xff"};
+    "(",    ")",      "{",        "}",    "[",  "\"",   "\\",          "\n\n",     "\r",
+    ";",    "/",      "8",        "QQQQ", "k",  "0-0",  "1-0",         "[%clk 1:", "\xe2\x99\x98",
+    "$",    "=",      "%",        "*",    "--", "e.p.", "99999999999", "[FEN \"",  "\n[Event \"",
+    "\xff", "1/2 - ", "\xc2\xbd", "]"};
 
 std::string damaged(std::string text, Random& random) {
   for (int edits = 1 + int(random() % 3); edits > 0; --edits) {

@@ -4,7 +4,7 @@ namespace rackmill::chess {
 namespace {
 
 constexpr std::string_view kCapitals = "PNBRQK", kSmallLetters = "pnbrqk";
-constexpr std::string_view kDashes = "-\u2013";
+constexpr std::string_view kDashes = "-\u2011\u2013\u2014", kCaptures = "xX:\u00d7";
 
 Kind kind_named(char letter, std::string_view letters) {
   for (int kind = 0; kind < kKinds; ++kind) {
@@ -15,7 +15,7 @@ Kind kind_named(char letter, std::string_view letters) {
 
 // The figurines are U+2654 to U+265F: each colour's king, queen, rook, bishop, knight and pawn.
 Kind take_piece(std::string_view& text) {
-  if (text.size() > 3 && text.starts_with("\xe2\x99") && uint8_t(text[2] - 0x94) < 2 * kKinds) {
+  if (text.size() >= 3 && text.starts_with("\xe2\x99") && uint8_t(text[2] - 0x94) < 2 * kKinds) {
     const Kind kind = Kind(kKing - uint8_t(text[2] - 0x94) % kKinds);
     text.remove_prefix(3);
     return kind;
@@ -25,21 +25,31 @@ Kind take_piece(std::string_view& text) {
   return kind;
 }
 
+// Reads =Q, /Q, Q or q.
 Kind take_promotion(std::string_view& text) {
-  if (text.size() < 3 || text.back() <= '9') return kNone;
-  const Kind kind = kind_named(char(text.back() | 0x20), kSmallLetters);
-  if (kind != kNone) text.remove_suffix(text[text.size() - 2] == '=' ? 2 : 1);
+  if (text.starts_with('=') || text.starts_with('/')) text.remove_prefix(1);
+  const Kind kind = text.empty() ? kNone : kind_named(text[0], kSmallLetters);
+  if (kind == kNone) return take_piece(text);
+  text.remove_prefix(1);
   return kind;
 }
 
+// Returns where the last square's name ends, or 0 if there is none.
+size_t end_of_squares(std::string_view text) {
+  size_t end = text.size();
+  while (end >= 2 && read_square(text.substr(end - 2, 2)) == kNoSquare) --end;
+  return end >= 2 ? end : 0;
+}
+
 std::optional<Move> read_castling(const Position& position, std::string_view text) {
+  const size_t end = text.find_last_of("Oo0") + 1;
   int castles = 0;
-  for (char letter : text) {
+  for (char letter : text.substr(0, end)) {
     const bool is_round = letter == 'O' || letter == 'o' || letter == '0';
     if (!is_round && kDashes.find(letter) == text.npos) return std::nullopt;
     castles += is_round;
   }
-  if (castles != 2 && castles != 3) return std::nullopt;
+  if ((castles != 2 && castles != 3) || !is_annotation(text.substr(end))) return std::nullopt;
   const int from = position.mover == kWhite ? 4 : 60;
   return Move{uint8_t(from), uint8_t(castles == 2 ? from + 2 : from - 2)};
 }
@@ -106,30 +116,46 @@ std::optional<Move> read_uci(const Position& position, std::string_view text) {
   return position.allows(move) ? std::optional(move) : std::nullopt;
 }
 
-Move read_move(const Position& position, std::string_view written) {
-  std::string_view text = written;
-  if (text.ends_with("e.p.")) text.remove_suffix(4);
-  while (!text.empty() && std::string_view("+#!?").find(text.back()) != text.npos) {
-    text.remove_suffix(1);
+bool names_a_square(std::string_view text) { return end_of_squares(text) > 0; }
+
+bool is_annotation(std::string_view text) {
+  std::string letters;
+  for (char letter : text) {
+    if (is_letter(letter) || is_digit(letter)) letters += letter;
   }
-  if (const std::optional<Move> move = read_castling(position, text)) {
+  return letters.empty() || letters == "ep" || letters == "N";
+}
+
+Move read_move(const Position& position, std::string_view written) {
+  const size_t end = end_of_squares(written);
+  if (end == 0) {
+    const std::optional<Move> move = read_castling(position, written);
+    if (!move) refuse(kUnreadable, written, "is no move");
     if (position.is_castling(*move) && position.allows(*move)) return *move;
     refuse(kIllegalMove, written, "is not legal");
   }
-  const Kind named = take_piece(text);
-  if (const auto move = named == kNone ? read_uci(position, text) : std::nullopt) return *move;
-  const Kind promotion = take_promotion(text);
-  const int to = text.size() < 2 ? kNoSquare : read_square(text.substr(text.size() - 2));
-  if (to == kNoSquare) refuse(kUnreadable, written, "is no move");
+  if (const std::optional<Move> move = read_uci(position, written.substr(0, end))) {
+    if (is_annotation(written.substr(end))) return *move;
+  }
+  std::string_view before = written.substr(0, end - 2), after = written.substr(end);
+  const int to = read_square(written.substr(end - 2, 2));
+  const Kind named = take_piece(before);
+  const bool may_promote = (named == kNone || named == kPawn) && has(kRank1 | kRank8, to);
+  const Kind promotion = may_promote ? take_promotion(after) : kNone;
+  if (!is_annotation(after)) refuse(kUnreadable, written, "is no move");
 
-  Squares origins = position.pieces(position.mover, named == kNone ? kPawn : named);
+  // A move that names no piece is a pawn's, unless it names the whole square that it leaves.
+  Squares origins = position.sides[position.mover];
+  if (named != kNone || !names_a_square(before)) {
+    origins &= position.kinds[named == kNone ? kPawn : named];
+  }
   bool names_file = false;
-  for (char letter : text.substr(0, text.size() - 2)) {
+  for (char letter : before) {
     if (letter >= 'a' && letter <= 'h') {
       origins &= kFileA << (letter - 'a'), names_file = true;
     } else if (letter >= '1' && letter <= '8') {
       origins &= kRank1 << 8 * (letter - '1');
-    } else if (letter != 'x' && letter != '-' && letter != ':') {
+    } else if (kCaptures.find(letter) == before.npos && kDashes.find(letter) == before.npos) {
       refuse(kUnreadable, written, "is no move");
     }
   }

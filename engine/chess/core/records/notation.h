@@ -11,6 +11,13 @@ namespace rackmill::chess {
 inline constexpr const char* kIllegalMove = "a move that is not legal";
 inline constexpr const char* kUnreadable = "text that cannot be read";
 
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+
+bool names_a_square(std::string_view text);
+// Whether the text only comments on a move, as +, !?, +/=, e.p. and N for a novelty do.
+bool is_annotation(std::string_view text);
+
 int read_square(std::string_view text);  // or kNoSquare
 std::string square_name(int square);
 std::string uci_of(Move move);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "records/fen.h"
 #include "records/notation.h"
@@ -12,13 +13,15 @@ namespace {
 
 constexpr const char* kPastALimit = "a game that is past a limit";
 constexpr std::string_view kWhiteWins = "1-0", kBlackWins = "0-1", kDrawn = "1/2-1/2", kOpen = "*";
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kHalf = "\u00bd";
+constexpr size_t kNowhere = std::string_view::npos, kLongestRemark = 200;
 
 consteval size_t tag(std::string_view name) { return std::ranges::find(kTags, name) - kTags; }
 
 constexpr bool is_space(char letter) { return uint8_t(letter) <= ' '; }
-constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-constexpr bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+constexpr bool ends_dash(char letter) {
+  return letter == '-' || letter == '\x91' || letter == '\x93' || letter == '\x94';
+}
 constexpr bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 constexpr bool ends_word(char letter) {
   return is_space(letter) || letter == '{' || letter == '(' || letter == ')' || letter == ';' ||
@@ -32,30 +35,76 @@ bool equals_in_any_case(std::string_view text, std::string_view lower) {
 // The decoder puts U+FFFD for a byte that is not UTF-8.
 bool has_stray_byte(std::string_view text) { return text.find("\ufffd") != kNowhere; }
 
-constexpr bool is_castling_in_zeros(std::string_view word) {
-  return word.starts_with("0-0") || word.starts_with("0\u20130");
+bool take(std::string_view& text, std::string_view prefix) {
+  const bool is_there = text.starts_with(prefix);
+  if (is_there) text.remove_prefix(prefix.size());
+  return is_there;
 }
 
-// Returns an empty string if the word is no result.
-std::string_view result_in(std::string_view word) {
-  if (word == kWhiteWins || word == "1:0" || word == "1\u20130") return kWhiteWins;
-  if (word == kBlackWins || word == "0:1" || word == "0\u20131") return kBlackWins;
-  if (word == kDrawn || word == "1/2" || word.starts_with("\u00bd")) return kDrawn;
-  return word == kOpen ? kOpen : "";
+void take_spaces(std::string_view& text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
 }
 
-// Reads [%clk H:MM:SS], whose seconds may have a fraction.
-float clock_in(std::string_view comment) {
+bool take_dash(std::string_view& text) {
+  return take(text, "-") || take(text, "\u2011") || take(text, "\u2013") || take(text, "\u2014");
+}
+
+bool is_castling_in_zeros(std::string_view word) {
+  return word == "00" || word == "000" || (take(word, "0") && take_dash(word) && take(word, "0"));
+}
+
+// Reads one side's score in half points, or returns -1.
+int take_score(std::string_view& text) {
+  if (take(text, "1/2") || take(text, kHalf) || take(text, "0.5") || take(text, "0,5")) return 1;
+  if (take(text, "1")) return 2;
+  return take(text, "0") ? 0 : -1;
+}
+
+struct Result {
+  std::string_view name;  // empty if there is none
+  size_t length = 0;
+};
+
+// Reads the result that a text starts with, such as 1-0, 0:1 or 1/2 - 1/2. Scores that do not add
+// up to one, as after a double forfeit, say nothing of the play and so give an open result.
+Result result_at(const std::string_view text) {
+  if (text.starts_with(kOpen)) return {kOpen, 1};
+  std::string_view rest = text;
+  const int white = take_score(rest);
+  if (white < 0) return {};
+  const bool is_half = text.starts_with("1/2") || text.starts_with(kHalf);
+  const Result alone = is_half ? Result{kDrawn, text.size() - rest.size()} : Result{};
+  take_spaces(rest);
+  if (!take_dash(rest) && !take(rest, ":")) return alone;
+  take_spaces(rest);
+  const int black = take_score(rest);
+  if (black < 0) return alone;
+  const std::string_view names[] = {kBlackWins, kDrawn, kWhiteWins};
+  return {white + black == 2 ? names[white] : kOpen, text.size() - rest.size()};
+}
+
+// Reads [%clk H:MM:SS], whose seconds may have a fraction. A shorter one may be M:SS or H:MM, which
+// only a time control can tell.
+float clock_in(std::string_view comment, bool has_control) {
   const size_t start = comment.find("[%clk");
   if (start == kNowhere) return NAN;
   const char *at = comment.data() + start + 5, *end = comment.data() + comment.size();
   while (at < end && is_space(*at)) ++at;
-  for (double seconds = 0, part = 0;; ++at) {
+  double seconds = 0, part = 0;
+  for (int parts = 1;; ++parts, ++at) {
     const auto [next, error] = std::from_chars(at, end, part, std::chars_format::fixed);
     if (error != std::errc() || !(part >= 0 && seconds < 1e7 && part < 1e7)) return NAN;
     seconds = 60 * seconds + part;
-    if ((at = next) == end || *at != ':') return float(seconds);
+    if ((at = next) == end || *at != ':') return parts != 2 || has_control ? float(seconds) : NAN;
   }
+}
+
+// Whether all the pieces are at home before the first move, but in another order.
+bool is_shuffled_start(const Position& position) {
+  const Position& usual = start_position();
+  return position.move_number == 1 && position.sides == usual.sides &&
+         position.kinds[kPawn] == usual.kinds[kPawn] && position.board != usual.board &&
+         std::ranges::is_permutation(position.board, usual.board);
 }
 
 class Reader {
@@ -160,7 +209,7 @@ class Reader {
     for (std::string& value : tags_) value.clear();
     moves_.clear();
     clocks_.clear();
-    is_past_tags_ = false;
+    is_past_tags_ = follows_number_ = false;
     const bool has_tags = read_tags();
     is_past_tags_ = true;
     const std::string& variant = tags_[tag("variant")];
@@ -169,6 +218,9 @@ class Reader {
       throw RecordError("another variant", variant.substr(0, 30));
     }
     read_start();
+    if (is_shuffled_start(position_) && !equals_in_any_case(variant, "from position")) {
+      throw RecordError("another variant", "it starts as Chess960 does");
+    }
     const std::string_view ending = read_moves();
     if (!has_tags && moves_.empty()) throw RecordError(kUnreadable, "it has no tags and no moves");
     settle_result(ending);
@@ -184,7 +236,7 @@ class Reader {
       if (!is_tag_at(at_)) throw RecordError(kUnreadable, "a tag lacks its quotes");
       if (end - start_ > kMaxGameBytes) throw RecordError(kPastALimit, "its tags are too long");
       std::string_view name = line.substr(1, line.find('"') - 1);
-      while (name.starts_with(' ')) name.remove_prefix(1);
+      take_spaces(name);
       while (!name.empty() && is_space(name.back())) name.remove_suffix(1);
       const auto is_named = [&](std::string_view each) { return equals_in_any_case(name, each); };
       const size_t index = std::ranges::find_if(kTags, is_named) - kTags;
@@ -196,13 +248,17 @@ class Reader {
   }
 
   // Returns the tag's length. Its value ends at a quote before a bracket, since many programs
-  // escape neither quotes nor backslashes.
-  static size_t read_value(std::string_view line, std::string& value) {
+  // escape neither quotes nor backslashes. At the line's end, either of the two will do.
+  size_t read_value(std::string_view line, std::string& value) const {
     value.clear();
+    while (is_space(line.back())) line.remove_suffix(1);
     for (size_t at = line.find('"') + 1; at < line.size(); ++at) {
       if (line[at] == '"') {
-        const size_t bracket = line.find_first_not_of(' ', at + 1);
-        if (bracket != kNowhere && line[bracket] == ']') return bracket + 1;
+        const size_t bracket = std::min(line.find_first_not_of(' ', at + 1), line.size());
+        if (bracket == line.size() || is_tag_at(at_ + bracket)) return bracket;
+        if (line[bracket] == ']') return bracket + 1;
+      } else if (line[at] == ']' && at + 1 == line.size()) {
+        return line.size();
       } else if (line[at] == '\\' && at + 1 < line.size()) {
         const bool is_last_quote = line[at + 1] == '"' && line.find('"', at + 2) == kNowhere;
         at += (line[at + 1] == '"' && !is_last_quote) || line[at + 1] == '\\';
@@ -224,46 +280,90 @@ class Reader {
 
   // Plays the main line, and returns the result that ends it, if one does.
   std::string_view read_moves() {
+    const bool has_control = std::ranges::any_of(tags_[tag("timecontrol")], is_digit);
     int depth = 0;
     for (int lines = skip_space(); at_ < text_.size() && !is_tag_at(at_); lines = skip_space()) {
       // A game that has no tags may follow one that has no result.
       if (lines > 1 && depth == 0 && moves_.size() > 1 && at_first_move()) break;
       if (at_ - start_ > kMaxGameBytes) throw RecordError(kPastALimit, "it is longer than 1 MB");
       if (next() == '{') {
-        const float clock = clock_in(take_comment());
+        const float clock = clock_in(take_comment(), has_control);
         if (depth == 0 && !clocks_.empty() && !std::isnan(clock)) clocks_.back() = clock;
       } else if (next() == '(' || next() == ')') {
         depth += text_[at_++] == '(' ? 1 : -1;
         if (depth < 0) throw RecordError(kUnreadable, "a variation ends that did not begin");
         if (depth > kMaxVariationDepth)
           throw RecordError(kPastALimit, "variations nest too deeply");
-      } else if (const std::string_view word = take_word(); depth == 0) {
-        if (const std::string_view result = result_in(word); !result.empty()) return result;
-        read_word(word);
+      } else if (depth > 0) {
+        take_word();
+      } else if (const std::string_view result = take_result(); !result.empty()) {
+        return result;
+      } else {
+        read_word(take_word());
       }
     }
     if (depth > 0) throw RecordError(kUnreadable, "a variation is not closed");
     return {};
   }
 
+  // Takes the result that stands here, and any remark after it on its line, such as "ff".
+  std::string_view take_result() {
+    const std::string_view rest = text_.substr(at_, kLongestRemark);
+    const auto [result, length] = result_at(rest);
+    if (result.empty()) return {};
+    if (result == kOpen && rest.starts_with('0') && !is_forfeit(length)) {
+      if (is_castling_in_zeros(rest)) return {};
+      throw RecordError(kUnreadable, "a result such as 0 - 0 stands among the moves");
+    }
+    const std::string_view remark = rest.substr(0, rest.find_first_of("{[;\r\n"));
+    at_ += names_a_square(remark) ? length : remark.size();
+    return result;
+  }
+
+  // 0-0 is a double forfeit if it ends the game without a move's number before it, and either the
+  // tag has it too, or the tag has no result and castling is not legal.
+  bool is_forfeit(size_t length) {
+    const size_t start = std::exchange(at_, at_ + length);
+    skip_preface();
+    const bool is_last =
+        at_ == text_.size() || is_tag_at(at_) || equals_in_any_case(text_.substr(at_, 2), "ff");
+    at_ = start;
+    const auto [tagged, tag_length] = result_at(tags_[tag("result")]);
+    if (follows_number_ || !is_last || !(tagged.empty() || tagged == kOpen)) return false;
+    const uint8_t king = uint8_t(position_.king(position_.mover));
+    return tag_length > 1 || file_of(king) != 4 || !position_.allows({king, uint8_t(king + 2)});
+  }
+
+  // A result or the next move's number may be glued to a move, as in Qf31-0 and e52.Nf3.
   std::string_view take_word() {
     const size_t start = at_++;
-    while (at_ < text_.size() && !ends_word(next()) && !at_hard_space() && text_[start] != '*')
-      ++at_;
+    for (bool has_move = false; at_ < text_.size() && text_[start] != '*'; ++at_) {
+      const char letter = next(), last = text_[at_ - 1];
+      if (ends_word(letter) || at_hard_space()) break;
+      const bool is_round = letter == 'O' || letter == '0';
+      if ((is_digit(letter) && last >= 'a' && last <= 'h') || (is_round && ends_dash(last))) {
+        has_move = true;
+      } else if (has_move && (is_digit(letter) || text_.substr(at_, 2) == kHalf)) {
+        break;
+      }
+    }
     return text_.substr(start, at_ - start);
   }
 
   // A word is a move, its number, both, or a comment on it such as $1, !? or +-.
   void read_word(std::string_view word) {
-    while (!word.empty() && !is_castling_in_zeros(word) && (is_digit(word[0]) || word[0] == '.')) {
-      word.remove_prefix(1);
+    const bool is_number = is_digit(word[0]) || word[0] == '.';
+    if (!is_castling_in_zeros(word)) {
+      word.remove_prefix(std::ranges::find_if_not(word, is_digit) - word.begin());
     }
-    if (word.starts_with("\u2026")) word.remove_prefix(3);
+    while (take(word, ".") || take(word, "\u2026")) continue;
+    const bool lacks_its_move = std::exchange(follows_number_, is_number && word.empty());
     if (word == "--" || word == "Z0" || word == "@@@@") {
       throw RecordError("a null move", "one side passes");
     }
-    const bool may_be_move = is_castling_in_zeros(word) || std::ranges::any_of(word, is_letter);
-    if (!may_be_move || word == "e.p." || word == "N") return;
+    // After a number, N is a knight that lost its square, and not the sign of a novelty.
+    if (word.empty() || (is_annotation(word) && !(lacks_its_move && word == "N"))) return;
+    if (!is_castling_in_zeros(word) && std::ranges::none_of(word, is_letter)) return;
     if (std::ssize(moves_) == kMaxPlies) throw RecordError(kPastALimit, "it has too many moves");
     moves_.push_back(read_move(position_, word));
     clocks_.push_back(NAN);
@@ -271,7 +371,9 @@ class Reader {
   }
 
   void settle_result(std::string_view ending) {
-    std::string_view result = result_in(tags_[tag("result")]);
+    std::string_view tagged = tags_[tag("result")];
+    take_spaces(tagged);
+    std::string_view result = result_at(tagged).name;
     if (result.empty() || result == kOpen) result = ending.empty() ? kOpen : ending;
     if (!position_.has_legal_move()) {
       const std::string_view winner = position_.mover == kWhite ? kBlackWins : kWhiteWins;
@@ -305,7 +407,7 @@ class Reader {
   const std::string_view text_;
   size_t at_ = 0, start_ = 0;
   size_t counted_ = 0, lines_ = 0;  // `lines_` end before the byte `counted_`
-  bool is_past_tags_ = false;
+  bool is_past_tags_ = false, follows_number_ = false;
   std::array<std::string, kTagCount> tags_;
   std::string unused_;
   Position position_;
