@@ -64,7 +64,9 @@ def read_pgn(text: bytes) -> ReadGames:
     columns["moves"] = pa.ListArray.from_arrays(
         found["move_offsets"], string_array(*found["moves"])
     )
-    columns["clocks"] = pc.if_else(times.has_sound_clocks, clocks, pa.scalar([], clocks.type))
+    if not times.has_sound_clocks.all():
+        clocks = pc.if_else(times.has_sound_clocks, clocks, pa.scalar([], clocks.type))
+    columns["clocks"] = clocks
     skipped, mended = (
         [Note(cause, detail.decode(errors="ignore"), line) for cause, detail, line in found[kind]]
         for kind in ("skipped", "mended")

@@ -119,11 +119,10 @@ std::optional<Move> read_uci(const Position& position, std::string_view text) {
 bool names_a_square(std::string_view text) { return end_of_squares(text) > 0; }
 
 bool is_annotation(std::string_view text) {
-  std::string letters;
-  for (char letter : text) {
-    if (is_letter(letter) || is_digit(letter)) letters += letter;
-  }
-  return letters.empty() || letters == "ep" || letters == "N";
+  const auto is_sign = [](char letter) { return !is_letter(letter) && !is_digit(letter); };
+  while (!text.empty() && is_sign(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_sign(text.back())) text.remove_suffix(1);
+  return text.empty() || text == "ep" || text == "e.p" || text == "N";
 }
 
 Move read_move(const Position& position, std::string_view written) {
@@ -134,15 +133,15 @@ Move read_move(const Position& position, std::string_view written) {
     if (position.is_castling(*move) && position.allows(*move)) return *move;
     refuse(kIllegalMove, written, "is not legal");
   }
-  if (const std::optional<Move> move = read_uci(position, written.substr(0, end))) {
-    if (is_annotation(written.substr(end))) return *move;
-  }
   std::string_view before = written.substr(0, end - 2), after = written.substr(end);
   const int to = read_square(written.substr(end - 2, 2));
   const Kind named = take_piece(before);
   const bool may_promote = (named == kNone || named == kPawn) && has(kRank1 | kRank8, to);
   const Kind promotion = may_promote ? take_promotion(after) : kNone;
   if (!is_annotation(after)) refuse(kUnreadable, written, "is no move");
+  if (named == kNone && promotion == kNone && end == 4) {
+    if (const std::optional<Move> move = read_uci(position, written.substr(0, end))) return *move;
+  }
 
   // A move that names no piece is a pawn's, unless it names the whole square that it leaves.
   Squares origins = position.sides[position.mover];

@@ -111,7 +111,7 @@ class Reader {
  public:
   explicit Reader(std::string_view text) : text_(text) {}
 
-  PgnGames read_all() && {
+  [[gnu::flatten]] PgnGames read_all() && {
     while (skip_preface(), at_ < text_.size()) {
       start_ = at_;
       try {
@@ -308,6 +308,7 @@ class Reader {
 
   // Takes the result that stands here, and any remark after it on its line, such as "ff".
   std::string_view take_result() {
+    if (next() > '1' && next() <= 'z') return {};
     const std::string_view rest = text_.substr(at_, kLongestRemark);
     const auto [result, length] = result_at(rest);
     if (result.empty()) return {};
@@ -353,7 +354,7 @@ class Reader {
   // A word is a move, its number, both, or a comment on it such as $1, !? or +-.
   void read_word(std::string_view word) {
     const bool is_number = is_digit(word[0]) || word[0] == '.';
-    if (!is_castling_in_zeros(word)) {
+    if (is_number && !is_castling_in_zeros(word)) {
       word.remove_prefix(std::ranges::find_if_not(word, is_digit) - word.begin());
     }
     while (take(word, ".") || take(word, "\u2026")) continue;
@@ -363,7 +364,7 @@ class Reader {
     }
     // After a number, N is a knight that lost its square, and not the sign of a novelty.
     if (word.empty() || (is_annotation(word) && !(lacks_its_move && word == "N"))) return;
-    if (!is_castling_in_zeros(word) && std::ranges::none_of(word, is_letter)) return;
+    if (std::ranges::none_of(word, is_letter) && !is_castling_in_zeros(word)) return;
     if (std::ssize(moves_) == kMaxPlies) throw RecordError(kPastALimit, "it has too many moves");
     moves_.push_back(read_move(position_, word));
     clocks_.push_back(NAN);
@@ -393,7 +394,7 @@ class Reader {
   }
 
   void keep_game() {
-    const auto stray = std::ranges::find_if(tags_, has_stray_byte);
+    const auto stray = has_strays_ ? std::ranges::find_if(tags_, has_stray_byte) : tags_.end();
     if (stray != tags_.end()) games_.mended.push_back({"a lost letter", *stray, line_of_game()});
     for (size_t index = 0; index < kTagCount; ++index) games_.tags[index].add(tags_[index]);
     for (Move move : moves_) games_.moves.add(uci_of(move));
@@ -405,6 +406,7 @@ class Reader {
   }
 
   const std::string_view text_;
+  const bool has_strays_ = has_stray_byte(text_);
   size_t at_ = 0, start_ = 0;
   size_t counted_ = 0, lines_ = 0;  // `lines_` end before the byte `counted_`
   bool is_past_tags_ = false, follows_number_ = false;
