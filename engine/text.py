@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import re
 import sys
 import unicodedata
@@ -41,9 +42,9 @@ def decoded(blocks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    """Gives one kind of line end, composed accents, and no byte-order marks from joined files."""
+    """Gives one kind of line end, space and minus, composed accents, and no byte-order marks."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\N{MINUS SIGN}", "-"))
 
 
 def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
@@ -79,9 +80,9 @@ def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
 
 
 def content_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
-    """Skips blank lines and `#` comments."""
+    """Skips blank lines, `#` comments, and the fence around text that was copied from Markdown."""
     lines = numbered_lines(data, limit)
-    return ((number, line) for number, line in lines if line and not line.startswith("#"))
+    return ((number, line) for number, line in lines if line and not line.startswith(("#", "```")))
 
 
 def split_fields(line: str) -> list[str]:
@@ -91,6 +92,14 @@ def split_fields(line: str) -> list[str]:
         return [field.strip() for field in next(csv.reader([line], delimiter=separator))]
     except csv.Error:
         return [line]
+
+
+def number_in(field: str) -> float:
+    """Reads a number as a spreadsheet writes it, such as 2, 2.0, 2,5 or 2E+00, or gives NaN."""
+    try:
+        return float(field.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:

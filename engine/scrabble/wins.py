@@ -19,7 +19,7 @@ from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.replay import Turns
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER
 from engine.scrabble.words.tiles import TileSet
-from engine.text import content_lines, split_fields
+from engine.text import content_lines, number_in, split_fields
 
 MAX_SPREAD = 300
 _SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)
@@ -64,8 +64,8 @@ def _parse(data: bytes) -> NDArray[np.float32]:
     for number, line in content_lines(data, WIN_TABLE):
         first, *fields = split_fields(line.rstrip(",;") or ",")
         if not counts:
-            fields = [first, *fields] if first == "0" else fields
-            counts = fields if fields == list(map(str, range(len(fields)))) else []
+            fields = [first, *fields] if number_in(first) == 0 else fields
+            counts = fields if list(map(number_in, fields)) == list(range(len(fields))) else []
         elif first or any(fields):
             with explained(f"line {number}"):
                 spread, chances = _parse_row(first, fields, len(counts))
@@ -79,13 +79,12 @@ def _parse(data: bytes) -> NDArray[np.float32]:
 
 
 def _parse_row(first: str, fields: list[str], columns: int) -> tuple[int, NDArray[np.float32]]:
-    try:
-        spread, chances = int(first), np.array([f.replace(",", ".") for f in fields], np.float32)
-    except ValueError:
-        raise InputError("expected a whole spread, and then numbers") from None
+    spread, chances = number_in(first), np.array(list(map(number_in, fields)))
+    if not spread.is_integer():
+        raise InputError("expected a whole spread, and then numbers")
     if len(chances) != columns or not ((chances >= 0) & (chances <= 1)).all():
         raise InputError(f"expected {columns} chances from 0 to 1")
-    return spread, chances
+    return int(spread), chances.astype(np.float32)
 
 
 def count_gains(tiles: TileSet, games: pa.Table) -> NDArray[np.int64]:

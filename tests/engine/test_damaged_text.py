@@ -47,9 +47,9 @@ def check_tiles(data):
     kinds, rows = TileSet.parse(data).kinds, list(filter(any, fields_of(data)))
     rows = rows[[row[0] for row in rows].index("?") :]
     for kind, (name, *rest) in zip(kinds, rows, strict=True):
-        figures = rest[:3] if rest[0].isdigit() else rest[1:4]
+        figures = rest[:3] if re.search(r"\d", rest[0]) else rest[1:4]
         assert kind.name.strip("[]").upper() == name.strip("[]").upper()
-        copies, score, vowel = map(int, figures)
+        copies, score, vowel = map(float, figures)
         assert (kind.copies, kind.score, kind.vowel) == (copies, score, vowel == 1)
 
 
@@ -70,8 +70,19 @@ def check_wins(data):
     """Each spread has the chances of the row that names it."""
     chances, rows = WinTable(Asset("wins.csv", data)).chances, fields_of(data)
     first = next(index for index, row in enumerate(rows) if row[0] == "300")
-    by_spread = {int(row[0]): list(filter(None, row[1:])) for row in rows[first:] if any(row)}
+    by_spread = {float(row[0]): list(filter(None, row[1:])) for row in rows[first:] if any(row)}
     assert np.array_equal(chances, np.float32([by_spread[spread] for spread in SPREADS]))
+
+
+@pytest.mark.parametrize("spelling", ["{:.1f}", "{:E}"])
+def test_tables_take_numbers_as_spreadsheets_and_web_pages_write_them(spelling):
+    def respelled(text):
+        text = re.sub(r"(?<![\d.])\d+(?![\d.])", lambda n: spelling.format(int(n[0])), text)
+        return f"```csv\n{text}```\n".replace("-", "\N{MINUS SIGN}").encode()
+
+    assert TileSet.parse(respelled(SOUND[check_tiles])).kinds == TILES.kinds
+    files = respelled(SOUND[check_wins]), SOUND[check_wins].encode()
+    assert len({WinTable(Asset("wins.csv", data)).identity for data in files}) == 1
 
 
 SOUND = {

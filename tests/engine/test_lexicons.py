@@ -100,6 +100,8 @@ def test_an_english_heading_is_never_taken_for_a_word_in_silence():
         ("AS ET NET\nSET TAS TEN\n", "several words"),
         ("as,et,net,set,tas", "several words"),
         ("", "no word"),
+        (CLEAN.lower().replace("tas", "tas net"), "line 7 seems to hold several words"),
+        (CLEAN * 30 + "TAS NET\n" + CLEAN, "line 301 seems to hold several words"),
         (CLEAN.encode() + b"\xff\n", "line 11: it is not UTF-8"),
     ],
 )

@@ -134,6 +134,7 @@ SAVED_AS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "hard spaces": lambda text: text.replace(" ", "\xa0"),
     "decomposed": lambda text: unicodedata.normalize("NFD", text),
     "title": lambda text: "My games, 2024\n\n# a comment\n" + text.replace("\n", "\n\n").rstrip(),
     "semicolons": lambda text: text if text.startswith("#") else text.replace(",", ";"),

@@ -6,7 +6,7 @@ from engine.errors import InputError
 from engine.input_limits import LEAVES
 from engine.scrabble.words.tiles import BLANK_FLAG, TileSet
 from engine.scrabble.words.writers import Klv2Writer
-from engine.text import content_lines, split_fields
+from engine.text import content_lines, number_in, split_fields
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _MAX_TITLE_LINES = 4
@@ -35,7 +35,7 @@ def _parse_row(fields: list[str], tiles: TileSet) -> tuple[bytes, float] | None:
     try:
         leave, value = filter(None, fields)
         codes = (code & ~BLANK_FLAG for code in tiles.read(leave))  # lower case is no blank here
-        number = float(value.replace(",", "."))
+        number = number_in(value)
     except (InputError, ValueError):
         return None
     return (bytes(sorted(codes)), number) if math.isfinite(number) else None

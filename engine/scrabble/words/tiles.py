@@ -7,14 +7,13 @@ from typing import NamedTuple
 from engine.errors import InputError, explained
 from engine.input_limits import TILES
 from engine.scrabble.native import core
-from engine.text import content_lines, split_fields
+from engine.text import content_lines, number_in, split_fields
 
 BLANK = 0
 BLANK_FLAG = 0x80  # set on the letter that a played blank stands for
 
 _ROW_FORMAT = "expected letter,count,score,vowel or letter,lower case,count,score,vowel"
 _TURKISH_LOWER_CASE = {"I": "\N{LATIN SMALL LETTER DOTLESS I}", "İ": "i"}
-_NUMBER = re.compile(r"[0-9]{1,4}")
 
 
 class TileKind(NamedTuple):
@@ -44,7 +43,7 @@ class TileSet:
         rows = [(number, split_fields(line)) for number, line in content_lines(data, TILES)]
         has_dotted_i = any(fields[0] == "İ" for _, fields in rows)
         for number, fields in rows:
-            is_heading = not kinds and fields[0] != "?" and not any(map(_NUMBER.fullmatch, fields))
+            is_heading = not kinds and fields[0] != "?" and not any(map(_is_count, fields))
             if any(fields) and not is_heading:
                 with explained(f"line {number}"):
                     kinds.append(_parse_row(fields, has_dotted_i))
@@ -76,17 +75,21 @@ class TileSet:
         return sum(self.kinds[code].score for code in rack)
 
 
+def _is_count(field: str) -> bool:
+    return (number := number_in(field)).is_integer() and 0 <= number < 10_000
+
+
 def _parse_row(fields: list[str], has_dotted_i: bool) -> TileKind:
     name, *rest = fields
-    if rest and not _NUMBER.fullmatch(rest[0]):
+    if rest and not _is_count(rest[0]):
         lower, *rest = rest
     else:
         name, lower = name if name == name.upper() else name.upper(), name.lower()
         lower = _TURKISH_LOWER_CASE.get(name, lower) if has_dotted_i else lower
     numbers = rest[:3]
-    if len(numbers) < 3 or not all(map(_NUMBER.fullmatch, numbers)):
+    if len(numbers) < 3 or not all(map(_is_count, numbers)):
         raise InputError(f"{_ROW_FORMAT}, not '{','.join(fields)[:40]}'")
-    copies, score, vowel = map(int, numbers)
+    copies, score, vowel = (int(number_in(each)) for each in numbers)
     # Only 1 marks a vowel, since Macondo's Catalan set gives the consonant Ç a 10.
     return TileKind(_bracketed(name), _bracketed(lower), copies, score, vowel == 1)
 

@@ -41,7 +41,7 @@ def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
     for line in lines[:titles] + lines[end:]:
         warnings.warn(f"{name}, line {line.number} is taken for a title or a footer", stacklevel=2)
     lines = lines[titles:end]
-    _check_one_word_a_line(lines[:_LINES_TO_COMPARE], encode)
+    _check_one_word_a_line(lines, encode)
     if defined := [line for line in lines if line.says_more]:
         number, word, rest, _ = defined[0]
         warnings.warn(
@@ -138,15 +138,18 @@ def _count_outsiders(lines: list[_Line], misordered: Callable[[Any, Any], Any]) 
 def _check_one_word_a_line(lines: list[_Line], encode: Callable[[str], bytes | None]) -> None:
     """Refuses lines of several words, where all but the first would pass for a definition."""
 
-    def is_list(line: _Line) -> bool:
+    def may_be_words(line: _Line) -> bool:
         words = [line.word, *re.split(r"[\s,;\"]+", line.rest)]
         alike = len({(word.isupper(), word.islower()) for word in words}) == 1
         in_order = words == sorted(words) or line.word.isupper() or len(lines) == 1
-        return alike and in_order and all(map(encode, words))
+        return alike and (in_order or are_few) and all(map(encode, words))
 
     longer = [line for line in lines if line.says_more]
-    if longer and sum(map(is_list, longer)) >= 0.9 * len(longer):
+    are_few = len(longer) < len(lines) / 2  # then each may be a phrase, such as "ice cream"
+    sample = longer if are_few else longer[:_LINES_TO_COMPARE]
+    doubtful = list(filter(may_be_words, sample))
+    if doubtful and (are_few or len(doubtful) >= 0.9 * len(sample)):
         raise InputError(
-            f"line {longer[0].number} seems to hold several words; put each on its own line, or "
+            f"line {doubtful[0].number} seems to hold several words; put each on its own line, or "
             "start a definition with #"
         )
