@@ -11,6 +11,7 @@ from torch.nn.parallel import DistributedDataParallel
 from schemas.dataset import Dataset
 from trainer.checkpoints import Checkpoint, NamedArrays
 from trainer.optimizers import Optimizers
+from trainer.seeding import seeded
 from trainer.stream.rows import Tensors
 from trainer.task import Task
 from trainer.team import Team
@@ -31,8 +32,7 @@ class Learner:
     def __init__(self, task: Task, team: Team) -> None:
         plan, tuning = task.record.plan, task.tuning
         self._batch_size, self._accumulate, self._team = plan.batch_size, tuning.accumulate, team
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(plan.seed)
+        with seeded(plan.seed):
             self.objective = task.problem.objective(plan, Dataset(task.datasets[0])).to(team.device)
         self.net = self.objective.net
         self.optimizers = Optimizers(self.net, plan.optimizer)
@@ -48,8 +48,12 @@ class Learner:
                     module, broadcast_buffers=False, gradient_as_bucket_view=True
                 )
             self._without_sync = module.no_sync
-        compiles = team.device.type == "cuda" if tuning.compile is None else tuning.compile
-        self._losses = torch.compile(module, dynamic=False) if compiles else module
+        # A ragged net is too small to repay compiling. If asked to, torch finds which axes vary.
+        is_ragged = self.net.has_ragged_batches
+        usually = team.device.type == "cuda" and not is_ragged
+        compiles = usually if tuning.compile is None else tuning.compile
+        dynamic = None if is_ragged else False
+        self._losses = torch.compile(module, dynamic=dynamic) if compiles else module
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.net.with_weights(checkpoint.net)
@@ -78,13 +82,21 @@ class Learner:
         return torch.cat([total, norm.unsqueeze(0) / self._team.size])
 
     def balance_heads(self, held_out: Tensors | None, side: Tensors | None = None) -> None:
-        """Rebalances the head weights on rank 0's rows. Every rank must call this."""
+        """Rebalances the head weights on rank 0's rows. Every rank must call this.
+
+        It leaves the net in evaluation mode.
+        """
+        self.net.eval()  # or held-out rows would move a batch norm's statistics
         if held_out:
             rows, some = held_out[:_BALANCE_ROWS].to(self._team.device), None
             if side:
                 some = side[:_BALANCE_SIDE_ROWS].to(self._team.device)
                 some = some.with_fields(weight=some.weight * len(rows) / len(some))
+            for layer in self.net.modules():
+                if isinstance(layer, nn.RNNBase):
+                    layer.train()  # cuDNN runs a recurrent layer backward only in this mode
             weights = self.objective.balanced_weights(rows, some)
+            self.net.eval()
             self.head_weights[: len(weights)] = weights
         self._team.from_rank_zero(self.head_weights)
 

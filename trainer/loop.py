@@ -5,12 +5,13 @@ import re
 import sys
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any
 
 import torch
 
 from engine.errors import RackmillError
+from engine.hashing import mixed_key
 from trainer.checkpoints import Checkpoint, save_checkpoint
 from trainer.learner import Learner, to_arrays
 from trainer.monitor import Interval, Monitor
@@ -18,6 +19,7 @@ from trainer.objective import Evaluation
 from trainer.optimizers import learning_rate
 from trainer.problem import RowExtras, distiller_of
 from trainer.run import Run
+from trainer.seeding import seeded
 from trainer.stream.loader import Loader, rank_rows
 from trainer.stream.rows import Tensors
 from trainer.task import Reporter, Status, Task
@@ -139,6 +141,10 @@ class _Loop:
             self._learner.net.with_weights(self._task.init)
         return {}
 
+    def _seeded(self) -> AbstractContextManager[None]:
+        """Each step has a seed of its own, so a run that resumes draws the same dropout."""
+        return seeded(mixed_key(self._plan.seed, self._step, self._team.rank), self._team.device)
+
     def _progress(self) -> float:
         if self._plan.minutes is not None:
             return min(self._seconds / (60 * self._plan.minutes), 1.0)
@@ -154,7 +160,8 @@ class _Loop:
             batch, side = next(inputs)
             waited += time.monotonic() - asked
             rate = learning_rate(self._plan, self._step, self._progress())
-            figures.append(self._learner.step(batch, rate, side))
+            with self._seeded():
+                figures.append(self._learner.step(batch, rate, side))
             self._step += 1
 
             # The clock starts after the first step, so that compiling does not use up the minutes.
@@ -212,10 +219,11 @@ class _Loop:
             self._held_out = self._taught(self._loader.held_out(wanted, self._step))
         if self._team.is_rank_zero and self._side and self._held_out_side is None:
             self._held_out_side = self._side.held_out(wanted)
-        self._learner.net.eval()  # or held-out rows would move a batch norm's statistics
-        self._learner.balance_heads(self._held_out, self._held_out_side)
+        with self._seeded():
+            self._learner.balance_heads(self._held_out, self._held_out_side)
         if self._monitor and self._held_out:
-            self._latest = self._learner.objective.evaluate(self._held_out, self._held_out_side)
+            with self._seeded():
+                self._latest = self._learner.objective.evaluate(self._held_out, self._held_out_side)
             weights = self._by_head(self._learner.head_weights)
             self._monitor.evaluated(self._step, self._latest.losses, weights)
             self._monitor.history |= self._latest.exhibits

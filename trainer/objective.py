@@ -19,6 +19,7 @@ BFLOAT16_DEVICES = {"cuda"}
 class Net(nn.Module, ABC):
     trunk: nn.Module  # the part that all heads share
     trains_in_bfloat16 = True  # on a GPU, where a net that is meant for CPUs does not
+    has_ragged_batches = False  # whether their shapes vary from step to step
 
     def with_weights(self, weights: NamedArrays) -> Self:
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})

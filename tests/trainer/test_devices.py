@@ -15,16 +15,23 @@ from tests.support.devices import LikeAGpu
 from tests.support.helpers import REPOSITORY, TINY_RECIPE
 from trainer import loop, objective
 from trainer.checkpoints import load_checkpoint
+from trainer.chess.problem import ChessProblem
 from trainer.learner import Learner
 from trainer.muon import IN_BFLOAT16, Muon
 from trainer.scrabble import losses
+from trainer.scrabble.native.problem import NativeProblem
 from trainer.scrabble.network import ValueNet
 from trainer.scrabble.shapes import NetShape
+from trainer.scrabble.transformer import TransformerProblem
 from trainer.team import Team
 from workers.nets import torch_model
 from workers.nets.opening import open_model
 
 SMALL = {"batch_size": 16, "local": True}
+PRESETS = {
+    "scrabble": [*TransformerProblem.presets, *NativeProblem.presets],
+    "chess": list(ChessProblem.presets),
+}
 
 
 @pytest.fixture
@@ -101,6 +108,36 @@ def test_ddp_compile_and_bfloat16_work_together(pristine_dataset, tmp_path, trai
     assert products == {torch.bfloat16}
     assert 0 < result.losses["wdl"] < 2
     assert {array.dtype.name for array in load_checkpoint(tmp_path).net.values()} == {"float32"}
+
+
+@pytest.mark.parametrize(
+    ("game", "preset"),
+    [(game, name) for game, presets in PRESETS.items() for name in presets],
+)
+def test_no_preset_keeps_compiling(pristine_dataset, tmp_path, monkeypatch, game, preset):
+    graphs = []
+
+    def count_graph(graph, _):
+        graphs.append(graph)
+        return graph.forward
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=count_graph))
+    games = {"scrabble": pristine_dataset, "chess": REPOSITORY / "tests/samples/chess-v1/dataset"}
+    options = {"layers": 1, "width": 24, "steps": 8, "batch_size": 4, "seed": 1, "local": True}
+    rackmill.train(games[game], tmp_path, preset=preset, compile=True, **options)
+    assert 1 <= len(graphs) <= (2 if preset in ("native", "chess-cpu") else 1)
+
+
+def test_a_compiled_move_scorer_learns_what_a_plain_one_does(tmp_path, monkeypatch):
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="aot_eager"))
+    games, options = REPOSITORY / "tests/samples/chess-v1/dataset", {"steps": 4, "seed": 1, **SMALL}
+    plain, compiled = (
+        rackmill.train(games, tmp_path / str(each), preset="chess-cpu", compile=each, **options)
+        for each in (False, True)
+    )
+    assert compiled.losses == pytest.approx(plain.losses, rel=0.01)
 
 
 @pytest.fixture(scope="module")

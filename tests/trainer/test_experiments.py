@@ -115,14 +115,16 @@ def test_each_net_can_see_the_others_inputs_for_the_same_turns(pristine_dataset)
         assert torch.equal(game.summaries[same][0], rows.summaries[row])
 
 
-def test_a_transformer_takes_on_its_teachers_gloom(pristine_dataset, tmp_path):
-    """It needs thousands of steps to find the scalars, so this teacher says the same of all."""
-    teacher = write_net(tmp_path / "gloomy.onnx", dict.fromkeys(range(27, 54), -0.8))
+def test_a_transformer_learns_what_its_teacher_says_of_each_row(pristine_dataset, tmp_path):
+    """This teacher's hopes fall as the board fills, which a transformer soon sees."""
+    weights = dict.fromkeys(range(27, 54), -0.9) | {UNSEEN: 1.8}
+    teacher = write_net(tmp_path / "tiring.onnx", weights)
     options = {"preset": "tiny", "teacher": teacher, "head_shares": {"wdl": 0}, "seed": 1}
-    result = train(pristine_dataset, tmp_path / "run", steps=40, learning_rate=0.004, **options)
-    batch = rackmill.Stream(pristine_dataset, batch_size=16).held_out(16)
+    result = train(pristine_dataset, tmp_path / "run", steps=60, layers=1, **options)
+    (batch,) = rackmill.Stream(pristine_dataset, batch_size=64, end_step=1)
     chances = rackmill.load_net(result.path)(batch.board(), batch.scalars)["wdl"].softmax(1)
-    assert (chances[:, 2] - chances[:, 0]).mean().item() == pytest.approx(-0.8, abs=0.1)
+    taught = 1.8 * batch.scalars[:, UNSEEN] - 0.9
+    assert (chances[:, 2] - chances[:, 0] - taught).square().mean() < taught.var() / 4
 
 
 def test_a_student_follows_its_teacher_and_not_the_results(pristine_dataset, tmp_path):

@@ -63,6 +63,51 @@ def test_it_resumes_exactly(trained, pristine_dataset, tmp_path, monkeypatch):
     assert_same_net(tmp_path, trained.path, tolerance=0)
 
 
+class Forgetful(Small):
+    def __init__(self):
+        super().__init__()
+        self.trunk.append(nn.Dropout(0.5))
+
+
+def test_dropout_follows_the_seed_and_leaves_the_callers_generator_alone(
+    pristine_dataset, tmp_path, monkeypatch
+):
+    model, options = Forgetful(), {"steps": 6, "checkpoint_seconds": 0}
+    before = torch.get_rng_state()
+    train(pristine_dataset, tmp_path / "whole", model, **options)
+    assert torch.equal(torch.get_rng_state(), before)
+    torch.manual_seed(5)
+    fail_at(monkeypatch, 3, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train(pristine_dataset, tmp_path / "parts", model, **options)
+    draws = []
+    model.trunk[-1].register_forward_hook(
+        lambda layer, *_: draws.append(torch.rand(1).item()) if layer.training else None
+    )
+    train(pristine_dataset, tmp_path / "parts", model, **options)
+    assert_same_net(tmp_path / "parts", tmp_path / "whole", tolerance=0)
+    assert len(set(draws)) == len(draws) >= 3  # each step draws afresh
+
+
+def test_a_recurrent_layer_is_run_backward_only_in_training_mode(pristine_dataset, tmp_path):
+    """That is cuDNN's rule. The trial of a model, on seven rows, is always on the CPU."""
+    modes = []
+
+    class Recurrent(Small):
+        def __init__(self):
+            super().__init__()
+            self.memory = nn.GRU(72, 72)
+
+        def forward(self, board, scalars):
+            if len(scalars) != 7:
+                modes.append((torch.is_grad_enabled(), self.memory.training))
+            return super().forward(board, self.memory(scalars[None])[0][0])
+
+    train(pristine_dataset, tmp_path, Recurrent(), steps=2)
+    assert set(modes) == {(True, True), (False, False)}
+    assert rackmill.load_net(tmp_path, Recurrent()).trunk[1].num_batches_tracked == 2
+
+
 def test_it_trains_on_two_ranks_with_a_head_removed(pristine_dataset, tmp_path):
     result = train(
         pristine_dataset, tmp_path, Small(), steps=3, workers=2, head_shares={"reply_tiles": 0}

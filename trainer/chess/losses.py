@@ -19,12 +19,13 @@ _EVALUATION_ROWS = 512
 # A softmax ignores what all its logits share. Left free, that grows until bfloat16 cannot tell
 # the moves apart.
 _DRIFT_COST = 3e-4
+_CPU_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16")
 
 
 class ChessObjective(Objective):
     def precision(self, device: torch.device) -> AbstractContextManager[object]:
         """A CPU that has instructions for bfloat16 trains nearly twice as fast in it."""
-        if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
+        if device.type == "cpu" and _CPU_HAS_BFLOAT16:
             return torch.autocast("cpu", torch.bfloat16)
         return super().precision(device)
 

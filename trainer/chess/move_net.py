@@ -19,12 +19,12 @@ _USUAL_MOVES = 16
 class _MoveList:
     """The batch's moves end to end. Half its places are padding, which training leaves out.
 
-    An exported net keeps them, since its shapes must not depend on its inputs' values.
+    An exported or compiled net keeps them, since its shapes must not depend on its inputs' values.
     """
 
     def __init__(self, legal: Tensor) -> None:
         self._shape, self._legal = legal.shape, legal
-        self._keeps_padding = torch.compiler.is_exporting() or legal.is_meta
+        self._keeps_padding = torch.compiler.is_compiling() or legal.is_meta
         places = torch.arange(legal.numel(), device=legal.device)
         self._places = places if self._keeps_padding else legal.flatten().nonzero()[:, 0]
         self.rows = self._places // legal.shape[1]
@@ -73,6 +73,7 @@ class Comparison(nn.Module):
 class MoveNet(Net):
     trunk: BoardReader
     trains_in_bfloat16 = False
+    has_ragged_batches = True
 
     def __init__(self, layers: int, width: int) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from engine.scrabble.native import core
 from trainer.calibration import calibration
-from trainer.objective import Evaluation, Net, Objective, divergence
+from trainer.objective import Evaluation, Objective, divergence
 from trainer.record import TEACHER_HEAD
 from trainer.scrabble.native.rows import GameSummaries
 
@@ -35,8 +35,8 @@ def lambda_returns(estimates: Tensor, outcomes: Tensor, rows_to_next: Tensor) ->
 
 class NativeObjective(Objective):
     def losses(self, batch: GameSummaries, side: None) -> ByHead:
-        losses: ByHead = _losses_of(self.net, batch)
-        return losses
+        outputs = self.net(batch.summaries)
+        return _summed_losses(outputs, _targets(outputs, batch), batch)
 
     @torch.no_grad()
     def evaluate(self, batch: GameSummaries, side: None) -> Evaluation:
@@ -55,13 +55,6 @@ class NativeObjective(Objective):
             else {}
         )
         return Evaluation(losses, base_rates, exhibits)
-
-
-# Each batch has its own number of turns, so compiling would start again at every step.
-@torch.compiler.disable  # type: ignore[untyped-decorator]
-def _losses_of(net: Net, batch: GameSummaries) -> ByHead:
-    outputs = net(batch.summaries)
-    return _summed_losses(outputs, _targets(outputs, batch), batch)
 
 
 def _result(batch: GameSummaries) -> Tensor:

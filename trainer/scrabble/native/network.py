@@ -16,6 +16,7 @@ _USUAL_SCORE, _SCORE_SPREAD = 35, 30
 
 class SummaryNet(Net):
     trains_in_bfloat16 = False
+    has_ragged_batches = True
 
     def __init__(self, widths: Sequence[int], letters: int) -> None:
         super().__init__()

@@ -18,6 +18,7 @@ from trainer.scrabble.batch import Batch
 from trainer.scrabble.losses import BoardObjective, row_losses
 from trainer.scrabble.network import Outputs
 from trainer.scrabble.shapes import GRADIENT_SHARES
+from trainer.seeding import seeded
 
 _OWN_SHARE = 0.1
 # Each standard head's axes, after the rows.
@@ -93,6 +94,7 @@ class OwnObjective(BoardObjective):
         return row_losses(outputs, batch) | self.net.own_losses(outputs, batch)
 
 
+@seeded(0)
 def shape_of(given: UsersCode, batch: Batch) -> Shape:
     """Tries the model on a batch, to find its heads and the parameters that they all share."""
     net = OwnNet(given)
