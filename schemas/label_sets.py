@@ -26,7 +26,7 @@ class LabelSet(ShardFolder):
     @classmethod
     def find(cls, location: Location) -> Self | None:
         store = open_store(location)
-        if not store.exists(cls.FILE) and cls.lies_in(store):
+        if store.exists(cls.FIRST_PLAN) and not store.exists(cls.FILE):
             raise DamageError(
                 f"{store.location}/{cls.FILE} is missing; {repair_advice(store.location)}"
             )

@@ -113,9 +113,13 @@ def _digest(arrays: Mapping[str, NDArray[Any]], text: str = "") -> str:
 
 
 def latest_checkpoint(run: Store) -> Checkpoint | None:
-    if not (names := _checkpoint_names(run)):
-        return None
-    return Checkpoint.decode(run.read(names[-1]), f"{run.location}/{names[-1]}")
+    while names := _checkpoint_names(run):
+        try:
+            return Checkpoint.decode(run.read(names[-1]), f"{run.location}/{names[-1]}")
+        except StorageError:
+            if names[-1] in _checkpoint_names(run):  # or else the run has since replaced it
+                raise
+    return None
 
 
 def save_checkpoint(run: Store, checkpoint: Checkpoint) -> None:

@@ -13,6 +13,7 @@ from engine.scrabble.native_net import NativeNet
 from engine.scrabble.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
+_BEST_TOP = 300
 _MAX_TOP, _MAX_TILES, _MAX_NODES = 1000, 200, 10**9
 # A native net is named by its file, as the built-in one, or in a manifest by its hash.
 NATIVE_SUFFIX, STARTER, NATIVE_HASH_PREFIX = ".rmnet", "starter", "native:"
@@ -53,9 +54,6 @@ class Player(PlayerSpec, ABC):
     def with_default_endgame(self, plies: int) -> Self:
         return replace(self, endgame=plies) if self.endgame is None else self
 
-    def looking_at_most(self, moves: int) -> Self:
-        return self
-
     def usual_shard_games(self, new_games: int) -> int:
         """Sizes shards so that many cores stay busy and losing one shard costs little."""
         return 1000 * min(max(new_games // 1_000_000, 1), 10)
@@ -86,9 +84,6 @@ class SoftmaxPlayer(Player):
     def native(self) -> core.Player:
         return core.SoftmaxPlayer(self.temperature, self.top, self.bag, self.endgame or 0)
 
-    def looking_at_most(self, moves: int) -> Self:
-        return replace(self, top=min(self.top, moves))
-
 
 @dataclass(frozen=True, kw_only=True)
 class SimPlayer(Player):
@@ -105,9 +100,6 @@ class SimPlayer(Player):
     def native(self) -> core.Player:
         settings = SimSettings(self.plies, self.candidates, self.iterations)
         return core.SimPlayer(settings.native(), self.endgame or 0)
-
-    def looking_at_most(self, moves: int) -> Self:
-        return replace(self, candidates=min(self.candidates, moves))
 
     def usual_shard_games(self, new_games: int) -> int:
         """A game takes seconds, so a shard holds only a few."""
@@ -150,9 +142,6 @@ class NetPlayer(ModelPlayer):
     def with_model(self, identity: str, net: NativeNet | None, usual_top: int) -> Self:
         return replace(self, model=identity, net=net, top=self.top or usual_top)
 
-    def looking_at_most(self, moves: int) -> Self:
-        return replace(self, top=min(self.moves, moves))
-
     def usual_shard_games(self, new_games: int) -> int:
         """A transformer's game costs 1,000 static ones, so a shard need only fill its batches."""
         if is_native(self.model):
@@ -166,7 +155,6 @@ class BestPlayer(ModelPlayer):
 
     model: str = STARTER
     nodes: int = 5000
-    top: int = field(default=300, repr=False)
     endgame: None = field(default=None, repr=False)  # it searches as its nodes allow
 
     def __post_init__(self) -> None:
@@ -180,13 +168,10 @@ class BestPlayer(ModelPlayer):
 
     def native(self) -> core.Player:
         assert self.net is not None
-        return core.BestPlayer(self.net.native, self.nodes, self.top)
+        return core.BestPlayer(self.net.native, self.nodes, _BEST_TOP)
 
     def with_default_endgame(self, plies: int) -> Self:
         return self
-
-    def looking_at_most(self, moves: int) -> Self:
-        return replace(self, top=min(self.top, moves))
 
     def usual_shard_games(self, new_games: int) -> int:
         """A shard takes up to about ten seconds."""

@@ -123,7 +123,7 @@ class SimWork:
         self._turns_of = lru_cache(maxsize=1)(self._read_turns)
         self._open: dict[Shard, _OpenBlock] = {}
         self.total = 0
-        finished, begun = folder.shards(), {first for first, *_ in folder.parts().values()}
+        begun, finished = folder.begun_blocks(), folder.shards()
         for block in folder.blocks():
             span = block.span
             if span.first >= wanted:

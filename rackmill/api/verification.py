@@ -22,13 +22,15 @@ from rackmill.options import VerifyOptions
 from rackmill.progress import say
 from rackmill.registry import game_of
 from rackmill.signatures import takes
-from schemas.dataset import GAMES_FOLDER, Dataset, labels_folder
+from schemas.dataset import GAMES_FOLDER, Dataset, games_file, labels_folder
 from schemas.layout import Shard
 from schemas.matches import MatchFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import Store
 from workers.games import game_writer
 from workers.nets.judges import Nets
+
+_MISSING = "is missing"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +70,7 @@ def verify(options: VerifyOptions) -> Verification:
         run_on_shards(
             checker, shards, placement, progress, finished=findings, on_result=findings.__setitem__
         )
-        problems = _layout_problems(opened, set(shards))
+        problems = _layout_problems(opened)
         for found in findings.values():
             problems |= found.problems
         return Verification(
@@ -121,11 +123,14 @@ def _repair(
         return sorted(shard for shard in laid_out if f"{folder}/{shard.file_name}" in problems)
 
     games = bad_shards(GAMES_FOLDER)
-    doomed = [f for f in problems if f.endswith(".parquet") and dataset.store.exists(f)]
+    # A shard that was missing may since have come from a job that is running, and so its labels.
+    faulty = (file for file, fault in problems.items() if not fault.startswith(_MISSING))
+    doomed = [f for f in faulty if f.endswith(".parquet") and dataset.store.exists(f)]
     if game.records.label_set and not repeatable:
         # Labels go first, so that a kill cannot leave them without their games.
         labels = game.records.label_set.label_files(dataset, games)
-        doomed = [file for files in labels.values() for file in files] + doomed
+        sound = {s for s in dataset.shards() if games_file(s) not in doomed}
+        doomed = [f for s, files in labels.items() if s not in sound for f in files] + doomed
     moved = dataset.store.set_aside(doomed)
     repairs = {file: f"was moved to {new_name}" for file, new_name in moved.items()}
 
@@ -165,23 +170,25 @@ def _asset_problems(dataset: Dataset) -> Problems:
     return dict.fromkeys(missing, cure) | damaged_assets(dataset)
 
 
-def _layout_problems(dataset: Dataset, present: set[Shard]) -> Problems:
-    layout = dataset.layout()
+def _layout_problems(dataset: Dataset) -> Problems:
+    """Looks at labels, games and requests in that order, the reverse of how jobs write them."""
+    folders = [*(labels_folder(table.name) for table in side_tables_of(dataset)), GAMES_FOLDER]
+    listed = {folder: dataset.store.entries(folder) for folder in folders}
+    present, layout = set(dataset.shards()), dataset.layout()
     maker = "import" if dataset.manifest.is_imported else "gen"
     if present and not layout.extent:
         return {"requests": "is missing; run the import again to finish it"}
     problems = {
-        f"{GAMES_FOLDER}/{shard.file_name}": f"is missing; rackmill {maker} will make it"
+        f"{GAMES_FOLDER}/{shard.file_name}": f"{_MISSING}; rackmill {maker} will make it"
         for shard in layout.shards(layout.goal)
         if shard not in present
     }
     laid_out = set(layout.shards(layout.extent))
     # A missing shard's labels stay valid if the seed will give the same games again.
     labelled = present if _why_not_repeatable(dataset) else laid_out
-    label_folders = (labels_folder(table.name) for table in side_tables_of(dataset))
-    expected = {GAMES_FOLDER: laid_out} | dict.fromkeys(label_folders, labelled)
-    for folder, shards in expected.items():
-        for name in dataset.store.entries(folder):
+    for folder, names in listed.items():
+        shards = laid_out if folder == GAMES_FOLDER else labelled
+        for name in names:
             if name.endswith(".parquet") and Shard.from_file_name(name) not in shards:
                 problems[f"{folder}/{name}"] = "matches none of this dataset's game shards"
     return problems

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cluster.placement import Placement
 from cluster.pool import Job
@@ -50,45 +51,41 @@ def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
     specs, functions = as_specs({"player": options.player})
     folder, player = SimFolder.named(options.labels), read_player(specs["player"])
     out = None if options.out is None else TableFile(options.out)
-    lexicon = Lexicon(folder.read_assets())
-    sizes = list(map(len, folder.tables()))
-    if not sizes:
+    labels = folder.snapshot()
+    if not labels.sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
+    assets = folder.read_assets()
+    lexicon = Lexicon(assets)
     opener = partial(open_net, lexicon=lexicon, any_lexicon=options.any_lexicon, folder=folder)
     player, opened, sources = open_player(player, opener, MATCH_TOP, functions)
     for net in opened:
         _check_same_holdout(net, folder)
     nets, service = Nets.split(sources)
-    marks = []
+    marks: list[pa.Table] = []
 
     def batches() -> Iterator[LabelBatch]:
-        for table in folder.tables():
+        for table in labels:
             for start in range(0, len(table), _BATCH_POSITIONS):
                 # Unlike a slice, this does not pickle the whole table.
                 yield LabelBatch(
                     table.take(np.arange(start, min(start + _BATCH_POSITIONS, len(table))))
                 )
 
-    def record(batch: LabelBatch, played: list[str]) -> None:
-        marks.append(_marks(batch.labels, played))
-
-    has_static_candidates = "model" not in folder.manifest.settings
-    grader = partial(Grader, lexicon.assets, has_static_candidates, player, nets)
-    job = Job("grade", grader, service)
-    count = sum(-(-size // _BATCH_POSITIONS) for size in sizes)
-    run_units(
-        job, (batches(), count), Tally("positions", sum(sizes)), placement, options.progress, record
-    )
+    job = Job("grade", partial(Grader, folder.manifest, assets, player, nets), service)
+    units = batches(), sum(-(-size // _BATCH_POSITIONS) for size in labels.sizes)
+    tally = Tally("positions", sum(labels.sizes))
+    run_units(job, units, tally, placement, options.progress, lambda _, rows: marks.append(rows))
 
     table = pa.concat_tables(marks).sort_by("position")
     if out:
         out.write(GRADES, table)
-    unseen, rank, lost = (table[name].to_numpy() for name in ("unseen", "rank", "win_points_lost"))
+    unseen, lost = table["unseen"].to_numpy(), table["win_points_lost"].to_numpy()
+    agrees = pc.equal(table["move"], table["best_move"]).to_numpy()
     groups = {phase: np.isin(unseen, counts) for phase, counts in PHASES.items()}
     return {
         phase: Grade(
             positions=int(rows.sum()),
-            agreement=float((rank[rows] == 1).mean()),
+            agreement=float(agrees[rows].mean()),
             win_points_lost=float(lost[rows].mean()),
         )
         for phase, rows in (groups | {"all": unseen >= 0}).items()
@@ -108,18 +105,3 @@ def _check_same_holdout(net: OpenedNet, folder: SimFolder) -> None:
             f"{folder.location} and the net are of releases that held out different games, so it "
             "was trained on these; make the older one again, or grade it on labels of other games"
         )
-
-
-def _marks(labels: pa.Table, played: list[str]) -> pa.Table:
-    """A move that the sim did not list counts as its worst."""
-    listed, wins = labels["move"].to_pylist(), labels["win"].to_pylist()
-    ranks = [
-        moves.index(move) if move in moves else len(moves) - 1
-        for moves, move in zip(listed, played, strict=True)
-    ]
-    lost = [100 * max(win[0] - win[rank], 0) for win, rank in zip(wins, ranks, strict=True)]
-    return GRADES.table(
-        {name: labels[name] for name in ("position", "game_id", "turn", "cgp", "unseen")}
-        | {"move": played, "best_move": [moves[0] for moves in listed]}
-        | {"rank": np.add(ranks, 1), "win_points_lost": lost}
-    )

@@ -89,7 +89,7 @@ def export_sims(labels: FilePath, out: FilePath) -> int:
     """Write sim labels as JSON Lines, a position a line. Returns the number of positions."""
     folder, count = SimFolder.named(labels), 0
     with new_file(out, JSON_SUFFIXES) as file:
-        for table in folder.tables():
+        for table in folder.snapshot():
             count += len(table)
             file.write("".join(map(_json_line, table.to_pylist())).encode())
     return count

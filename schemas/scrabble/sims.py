@@ -2,6 +2,9 @@
 
 Positions are numbered as they are chosen, and planned in blocks. A block's labels gather in small
 parts, which one file replaces once the block is whole.
+
+A sim writes a block's plan, its parts and its file in that order, and then deletes the parts. So a
+reader beside it looks at the parts first, the files next and the plans last, and misses nothing.
 """
 
 import re
@@ -118,12 +121,10 @@ class SimFolder(LabelSet):
         return {file for block in self.blocks() for file in block.games}
 
     def counted_files(self) -> list[tuple[int, Entry]]:
-        finished = self.shards()
+        parts, finished = self.parts().values(), self.shards()
         whole = {span.first for span in finished}
-        parts = [
-            (count, entry) for first, count, entry in self.parts().values() if first not in whole
-        ]
-        return [(span.games, entry) for span, entry in finished.items()] + parts
+        files = [(span.games, entry) for span, entry in finished.items()]
+        return files + [(count, entry) for first, count, entry in parts if first not in whole]
 
     def read_finished(self, span: Shard) -> pa.Table:
         return self._read(SIMS, span.file_name).rows
@@ -133,6 +134,10 @@ class SimFolder(LabelSet):
         entries = self.store.entries("parts")
         matches = filter(None, map(_PART_NAME.fullmatch, entries))
         return {f"parts/{m[0]}": (int(m[1]), int(m[2]), entries[m[0]]) for m in matches}
+
+    def begun_blocks(self) -> set[int]:
+        """Gives the first position of each block that has parts."""
+        return {first for first, *_ in self.parts().values()}
 
     def read_parts(self, first: int) -> list[pa.Table]:
         tables = []
@@ -157,29 +162,28 @@ class SimFolder(LabelSet):
             with suppress(StorageError):  # a part that stays is never read again
                 self.store.delete(name)
 
-    def tables(self) -> Iterator[pa.Table]:
-        """Yields every label once, including those of unfinished blocks."""
-        finished = {span.first: span for span in self.shards()}
-        for first in sorted(finished.keys() | {first for first, *_ in self.parts().values()}):
-            if first in finished:
-                yield self.read_finished(finished[first])
-            elif parts := self.read_parts(first):
-                yield merged(parts)
+    def snapshot(self) -> "Snapshot":
+        begun = {first: self.read_parts(first) for first in self.begun_blocks()}
+        blocks: dict[int, Shard | pa.Table] = {n: merged(p) for n, p in begun.items() if p}
+        blocks |= {span.first: span for span in self.shards()}
+        return Snapshot(self, [blocks[first] for first in sorted(blocks)])
 
     def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
+        parts, finished = self.parts(), self.shards()
         files = dict.fromkeys(self._plan_names(), PLAN)
         with suppress(StorageError):  # a bad last plan is reported below
             planned = self.planned()
-            if any(span.first >= planned for span in self.shards()):
+            if any(span.first >= planned for span in finished):
                 files[_plan_name(len(files))] = PLAN
-        files |= dict.fromkeys([*(span.file_name for span in self.shards()), *self.parts()], SIMS)
+        files |= dict.fromkeys([*(span.file_name for span in finished), *parts], SIMS)
         for name, table_format in files.items():
             try:
                 games = self._read(table_format, name).notes.get("games", {})
                 if any(checksums.get(file) not in (None, games[file]) for file in games):
                     raise StorageError("describes other games")
             except StorageError as error:
-                yield name, error
+                if name not in parts or self.store.exists(name):
+                    yield name, error
 
     @classmethod
     def repair(cls, store: Store, bad_files: Collection[str]) -> dict[str, str]:
@@ -245,8 +249,24 @@ class SimFolder(LabelSet):
         return table
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    """The labels that a folder had at one moment, as a table for each block."""
+
+    folder: SimFolder
+    blocks: list[Shard | pa.Table]  # a finished block never changes, so it is read when needed
+
+    @property
+    def sizes(self) -> list[int]:
+        return [block.games if isinstance(block, Shard) else len(block) for block in self.blocks]
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        for block in self.blocks:
+            yield self.folder.read_finished(block) if isinstance(block, Shard) else block
+
+
 def _made_again(old: str | None) -> str:
-    return "was made again" + f"; the old one {old}" * bool(old)
+    return f"was made again; the old one {old}" if old else "was made again"
 
 
 def merged(tables: list[pa.Table]) -> pa.Table:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
 
@@ -214,6 +215,35 @@ def test_grades_follow_from_the_labels(dataset, builtin):
     assert sum(each.positions for each in grades.values()) == 2 * 150
     assert grades["all"].win_points_lost == pytest.approx(np.mean(lost))
     assert grades["all"].agreement == pytest.approx(np.mean(np.equal(picks, 0)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"model": "starter"}, {"opponent_racks": "leave"}])
+def test_an_unlisted_move_is_charged_as_if_the_sim_had_listed_it(dataset, tmp_path, settings):
+    for name, candidates in (("one", 1), ("many", 12)):
+        rackmill.sim(dataset, 30, name=name, **QUICK | settings | {"candidates": candidates})
+    out = tmp_path / "grades.parquet"
+    grade = rackmill.grade(third_best, dataset / "labels/one", out=out, local=True)["all"]
+    charged, wanted = [], []
+    many = labels(dataset, "many").to_pylist()
+    for row, label in zip(pq.read_table(out).to_pylist(), many, strict=True):
+        wins = dict(zip(label["move"], label["win"], strict=True))
+        if {row["move"], row["best_move"]} <= wins.keys():
+            charged.append(row["win_points_lost"])
+            wanted.append(100 * (wins[row["best_move"]] - wins[row["move"]]))
+    assert len(charged) > 20
+    assert min(charged) < 0 < max(charged)
+    assert charged == pytest.approx(wanted, abs=1e-4)
+    assert grade.agreement < 0.3
+
+
+def third_best(positions):
+    return [position.moves(3)[-1] for position in positions]
+
+
+def test_a_graded_player_is_not_held_to_the_sims_candidates(dataset):
+    rackmill.sim(dataset, 40, **QUICK | {"candidates": 1})
+    hasty, net = (rackmill.grade(spec, dataset, local=True) for spec in ("hasty", "net:starter"))
+    assert net["all"].agreement < hasty["all"].agreement == 1
 
 
 def one_group(wins, errors):
