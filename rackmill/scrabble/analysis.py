@@ -21,7 +21,7 @@ from engine.scrabble.rules import after_move, checked_move, effect_of
 from engine.scrabble.search import DealResult, Endgame, Searcher
 from engine.scrabble.sim import MAX_CANDIDATES, SimSettings, Simulator, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import BUILTIN, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview
 from rackmill.scrabble.options import (
@@ -59,7 +59,7 @@ class Analyzer:
     ) -> None:
         nets = [] if model is None or any_lexicon else [os.fspath(model)]
         self._use(choose_lexicon(lexicon, leaves, tiles, nets=nets), model, any_lexicon)
-        self._lexicon_was_named = lexicon is not None or self._lexicon.name != BUILTIN
+        self._lexicon_was_named = lexicon is not None
 
     @classmethod
     @checks_types
@@ -170,8 +170,8 @@ class Analyzer:
 
         if best:
             for move in dict.fromkeys([best.move, *named]):
-                value = best.value if move == best.move else self._value(situation, move, options)
-                listed[move] = replace(listed[move], value=value)
+                end = best if move == best.move else self._solve_after(situation, move, options)
+                listed[move] = replace(listed[move], value=end.value, proved=not end.cut_short)
         elif options.sim_plies:
             listed = self._simulate(position, listed, options)
         elif options.pre_endgame:
@@ -187,7 +187,7 @@ class Analyzer:
         )
 
     def _top_moves(self, situation: Situation, options: AnalysisOptions) -> Listed:
-        top, advice = options.top, []
+        top, advice = options.top or (MAX_CANDIDATES if options.sim_plies else None), []
         if self._adviser and (options.sim_plies or options.pre_endgame):
             advice = self._adviser.candidates(situation, top)
         elif self._adviser:
@@ -227,16 +227,19 @@ class Analyzer:
             raise PositionError(f"only a position with an empty bag can be solved; use {cure}")
         return self._searcher.solve(position, options.nodes)
 
-    def _value(self, situation: Situation, move: Move, options: AnalysisOptions) -> int:
-        """The mover's change in spread, if both play their best after this move."""
+    def _solve_after(self, situation: Situation, move: Move, options: AnalysisOptions) -> Endgame:
+        """Finds the mover's change in spread, if both play their best after this move."""
         (after, *_), is_over = after_move(self._lexicon.tiles, situation, move, seed=0)
         (ours, theirs), (theirs_after, ours_after) = situation.position.scores, after.scores
-        reply = 0 if is_over else self._searcher.solve(after, options.nodes).value
-        return ours_after - theirs_after - (ours - theirs) - reply
+        gain = ours_after - theirs_after - (ours - theirs)
+        if is_over:
+            return Endgame(move, gain, cut_short=False)
+        reply = self._searcher.solve(after, options.nodes)
+        return Endgame(move, gain - reply.value, reply.cut_short)
 
     def _simulate(self, position: Position, listed: Listed, options: AnalysisOptions) -> Listed:
         settings = SimSettings(
-            candidates=len(listed) if options.top else min(len(listed), MAX_CANDIDATES),
+            candidates=min(options.top or MAX_CANDIDATES, len(listed)),
             drops_moves=options.iterations is None,
             **given(
                 plies=options.sim_plies,
@@ -252,7 +255,6 @@ class Analyzer:
         threads = min(options.workers or usable_cores(), _MAX_SIM_THREADS)
         wins = WinTable.load(options.win_table, self._lexicon.tiles)
         simulator = Simulator(self._lexicon, wins, threads, self._native_net)
-        candidates = list(listed)[: settings.candidates]
         return {
             each.move: replace(
                 listed[each.move],
@@ -262,7 +264,7 @@ class Analyzer:
                 sim_equity_se=each.equity_se,
                 iterations=each.iterations,
             )
-            for each in simulator.run(position, settings, options.seed or 0, candidates=candidates)
+            for each in simulator.run(position, settings, options.seed or 0, candidates=[*listed])
         }
 
     def _search_pre_endgame(

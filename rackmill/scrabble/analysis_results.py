@@ -23,7 +23,7 @@ class AnalyzedMove:
     winning_draws: list[str] | None = None
     tying_draws: list[str] | None = None
     losing_draws: list[str] | None = None
-    proved: bool | None = None
+    proved: bool | None = None  # of those results, or of `value`
     # With a model that has these heads: the reply's expected score, and its chance to be a bingo.
     opp_score: float | None = None
     opp_bingo: float | None = None
@@ -50,9 +50,9 @@ class TurnReview:
     # The rest is None if the record does not show the whole rack, or the tiles exchanged.
     best: str | None = None
     win: float | None = None  # the mover's chance after the move that was played
-    win_lost: float | None = None  # how much higher it was after the best
+    win_lost: float | None = None  # how much higher it was after the best; a sim's may be negative
     spread_lost: int | None = None  # these two are for a turn with an empty bag
-    proved: bool | None = None
+    proved: bool | None = None  # whether the values of both moves are
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -83,10 +83,13 @@ def analyze(file: PositionsFile, options: ScrabbleAnalyze, as_json: bool) -> Non
 def _analyze_cgps(
     file: PositionsFile, options: ScrabbleAnalyze, asked: dict[str, Any], as_json: bool
 ) -> None:
-    analyzer = None
+    lexicon, analyzers = "builtin", {}
     for number, cgp in file.lines():
-        is_first = analyzer is None
-        analyzer = analyzer or _analyzer(cgp_operations(cgp).get("lex"), options)
+        if options.lexicon is None:
+            lexicon = cgp_operations(cgp).get("lex", lexicon)
+        if is_first := lexicon not in analyzers:
+            analyzers[lexicon] = _analyzer(lexicon, options)
+        analyzer = analyzers[lexicon]
         try:
             analysis = analyzer.analyze(cgp, **asked)
         except PositionError as error:

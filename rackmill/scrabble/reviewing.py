@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from engine.errors import InputError
+from engine.hashing import mixed_key
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.options import AnalysisOptions, GameAnalysis
 from rackmill.scrabble.stored_game import StoredGame
@@ -29,9 +31,9 @@ def review_game(
             seed=options.seed,
             workers=options.workers,
         )
-        method = f"a {plies}-ply sim of {deals:,} deals" + " with the net" * has_net
-    elif options.iterations or options.seed is not None:
-        raise InputError("with --model, --iterations and --seed need --sim-plies")
+        method = f"a {plies}-ply sim of {deals:,} deals{' with the net' if has_net else ''}"
+    elif options.iterations or options.workers or options.seed is not None:
+        raise InputError("with --model, --iterations, --seed and --workers need --sim-plies")
     else:
         earlier, method = AnalysisOptions(top=options.top), "the net"
 
@@ -47,8 +49,9 @@ def review_game(
             score=game.row["score"][turn],
         )
         if game.played(turn):
-            analysis = analyze(game, turn, earlier if position.bag else endgame)
-            review = _with_verdict(review, analysis, position.scores[0] - position.scores[1])
+            search = earlier if position.bag else endgame
+            spread = position.scores[0] - position.scores[1]
+            review = _with_verdict(review, partial(analyze, game, turn), search, spread)
         turns.append(review)
     lost = [sum(each.win_lost or 0 for each in turns[seat::2]) for seat in (0, 1)]
     return GameReview(
@@ -60,33 +63,51 @@ def review_game(
     )
 
 
-def _with_verdict(review: TurnReview, analysis: Analysis, spread: int) -> TurnReview:
-    def chance(move: AnalyzedMove) -> float | None:
+def _with_verdict(
+    review: TurnReview,
+    analyze: Callable[[AnalysisOptions], Analysis],
+    search: AnalysisOptions,
+    spread: int,
+) -> TurnReview:
+    def chance(move: AnalyzedMove) -> float:
         if move.value is not None:
             return 0.5 if spread + move.value == 0 else float(spread + move.value > 0)
-        if move.win is None and move.net_value is not None:
-            check_value("the net", move.net_value)
-            return (move.net_value + 1) / 2
-        return move.win
+        if move.win is not None:
+            return move.win
+        assert move.net_value is not None
+        check_value("the net", move.net_value)
+        return (move.net_value + 1) / 2
 
-    assert analysis.played is not None
-    best, played = analysis.moves[0], analysis.played
-    if (ours := chance(played)) is None or (highest := chance(best)) is None:
+    def standing(move: AnalyzedMove) -> tuple[float, int]:
+        return chance(move), move.value or 0
+
+    analysis = analyze(search)
+    first, played = analysis.moves[0], analysis.played
+    assert played is not None
+    if any((each.value, each.win, each.net_value) == (None,) * 3 for each in (first, played)):
         return replace(review, best=review.played, win_lost=0.0)  # a forced pass
-    is_worse = (ours, played.value or 0) < (highest, best.value or 0)
+    best = max(played, first, key=standing)
+    if search.sim_plies and best is not played:
+        # The best of several moves was partly just lucky, so the gap is measured on fresh deals.
+        # It may then be negative, and must stay so, or the luck would add up over a game.
+        seed = mixed_key(search.seed or 0, review.turn)
+        again = analyze(replace(search, top=1, moves=[best.move], seed=seed))
+        assert again.played is not None
+        best, played = next(each for each in again.moves if each.move == best.move), again.played
     return replace(
         review,
-        best=best.move if is_worse else review.played,
-        win=ours,
-        win_lost=max(highest - ours, 0.0),
-        spread_lost=None if played.value is None else max((best.value or 0) - played.value, 0),
-        proved=analysis.proved,
+        best=best.move if standing(best) > standing(played) else review.played,
+        win=chance(played),
+        win_lost=chance(best) - chance(played),
+        spread_lost=None if played.value is None else (best.value or 0) - played.value,
+        proved=first.proved and played.proved,
     )
 
 
 def verdict_cells(turn: TurnReview) -> tuple[str, str, str]:
     """Gives the better move, the chance in percent, and what was lost, as a table shows them."""
-    best = "(not recorded)" if turn.best is None else turn.best * (turn.best != turn.played)
-    win = "" if turn.win is None else f"{'~' * (turn.proved is False)}{100 * turn.win:.1f}"
+    best = "" if turn.best == turn.played else turn.best or "(not recorded)"
+    mark = "~" if turn.proved is False else ""
+    win = "" if turn.win is None else f"{mark}{100 * turn.win:.1f}"
     points = f"{turn.spread_lost} pts" if turn.spread_lost else ""
-    return best, win, f"{100 * turn.win_lost:.1f}" if turn.win_lost else points
+    return best, win, f"{100 * turn.win_lost:z.1f}" if turn.win_lost else points

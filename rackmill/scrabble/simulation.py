@@ -18,7 +18,7 @@ from engine.options import from_fields, given
 from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
 from engine.scrabble.sim import SimSettings, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
-from engine.scrabble.words.lexicon import BUILTIN, Lexicon
+from engine.scrabble.words.lexicon import Lexicon
 from engine.text import content_lines
 from labelers.holdout import Holdout
 from labelers.scrabble.filters import Filters
@@ -76,7 +76,7 @@ def sim(options: SimOptions) -> SimLabels:
     if dataset:
         choices = partial(stored_choices, dataset, filters, holdout, seed)
     else:
-        was_named = options.lexicon is not None or existing is not None or words.name != BUILTIN
+        was_named = options.lexicon is not None or existing is not None
         choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
     if not existing and not next(choices(), None):
         raise RackmillError(f"{source} has no position{' that passes the filters' * bool(dataset)}")

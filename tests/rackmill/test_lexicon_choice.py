@@ -8,7 +8,7 @@ import pytest
 import rackmill
 from schemas.dataset import Dataset
 from schemas.stores.folder_store import FolderStore
-from tests.support.helpers import REPOSITORY, rows_of
+from tests.support.helpers import REPOSITORY, rows_of, run
 
 SAMPLES = REPOSITORY / "tests/samples"
 
@@ -71,3 +71,22 @@ def test_turns_are_analyzed_without_reading_the_dataset_again(folder, monkeypatc
     shutil.rmtree("games")
     shutil.move("other", "games")
     assert analyzer.analyze_turn("games", 5, 0) != before
+
+
+def test_each_cgp_is_analyzed_in_the_lexicon_that_it_names(folder):
+    small = run("show", "games", 0, "--cgp", "--turn", 0).stdout
+    usual = f"{'/'.join(['15'] * 15)} EIQSTUZ/ 0/0 0 lex builtin;\n"
+    apart = [run("analyze", "-", "--json", input=cgp).stdout for cgp in (small, usual)]
+    assert run("analyze", "-", "--json", input=small + usual).stdout == "".join(apart)
+
+
+def test_a_nets_lexicon_does_not_stand_in_for_the_one_that_a_cgp_names(folder):
+    cgp = f"{'/'.join(['15'] * 15)} AAEENST/ 0/0 0 lex other;"
+    (folder / "one.cgp").write_text(cgp)
+    with pytest.raises(rackmill.RackmillError, match="the position is for other"):
+        rackmill.Analyzer(model="net.rmnet").analyze(cgp)
+    with (
+        pytest.warns(UserWarning, match="lacks the last move"),
+        pytest.raises(rackmill.RackmillError, match="the position is for other"),
+    ):
+        rackmill.sim("one.cgp", out="labels", model="net.rmnet", iterations=2, local=True)

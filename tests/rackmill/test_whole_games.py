@@ -80,11 +80,43 @@ def test_a_games_review_finds_the_blunder(blundering, setup):
     worst = max(review.turns[:10], key=lambda each: each.win_lost)
     assert (worst.turn, worst.played, worst.player) == (4, "pass", "python:player")
     assert worst.best != "pass"
-    assert review.win_lost[0] >= worst.win_lost > 0.03
+    assert worst.win_lost > 0.03
+    assert review.win_lost[0] == pytest.approx(sum(each.win_lost for each in review.turns[::2]))
     first, second = review.final_scores
     last_mover_won = (first > second) == (len(review.turns) % 2 == 1)
     assert review.turns[-1].win == last_mover_won
     assert (review.turns[0].proved, review.turns[-1].proved) == (None, True)
+
+
+def test_a_review_does_not_charge_for_the_luck_of_its_sims(pristine_dataset):
+    """With two deals, some other move nearly always looks far better than HastyBot's."""
+    analyzer = rackmill.Analyzer()
+    reviews = [
+        analyzer.analyze_game(pristine_dataset, game, iterations=2, nodes=100, workers=1)
+        for game in range(12)
+    ]
+    turns = [each for review in reviews for each in review.turns]
+    simmed = [each.win_lost for each in turns if each.proved is None]
+    assert min(simmed) < 0
+    assert sum(simmed) / len(simmed) < 0.02
+
+
+def test_a_review_calls_proved_only_what_more_nodes_would_not_change(tmp_path):
+    def dawdler(positions):
+        return [each.moves(1)[0] if each.bag else each.moves()[-1] for each in positions]
+
+    options = {"player": dawdler, "opponent": "hasty", "endgame_plies": 0, "seed": 1}
+    games = rackmill.generate(tmp_path, 12, local=True, **options).path
+    analyzer, guessed = rackmill.Analyzer(model="starter"), 0
+    for game in range(12):
+        for turn in analyzer.analyze_game(games, game, nodes=8).turns:
+            if turn.proved is not None:
+                found = analyzer.analyze_turn(games, game, turn.turn, solve=True, nodes=8)
+                guessed += found.proved and not turn.proved
+            if turn.proved:
+                exact = analyzer.analyze_turn(games, game, turn.turn, solve=True)
+                assert turn.spread_lost == exact.value - exact.played.value
+    assert guessed
 
 
 def test_a_gcg_is_reviewed_as_text_json_and_a_page(blundering, tmp_path):
