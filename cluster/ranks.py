@@ -33,6 +33,16 @@ def check_local_gpus(ranks: Ranks) -> None:
         ranks.resolve(local_gpus())
 
 
+def check_fits_torchrun(ranks: Ranks) -> None:
+    """Torchrun has already started the ranks, so no option can ask for others."""
+    if ranks.placement.address:
+        raise RackmillError("under torchrun the ranks do not run on Ray; leave out --address")
+    here, in_all = (int(os.environ[name]) for name in ("LOCAL_WORLD_SIZE", "WORLD_SIZE"))
+    for flag, count in (("--gpus", ranks.gpus), ("--workers", ranks.placement.workers)):
+        if count not in (None, here, in_all):
+            raise RackmillError(f"torchrun started {here} ranks here; give {flag} {here}")
+
+
 def local_gpus() -> int:
     return usable_gpus("train on CPUs, with --workers or a recipe's train.workers")
 

@@ -109,9 +109,8 @@ class GradeOptions(NetOptions, Where, Verbosity):
 class VerifyOptions(Where, Verbosity):
     dataset: FilePath = argument("DATASET|MATCH|LABELS")
     _: KW_ONLY
-    sample: float = option(
-        "The share of games to play again from the seed. Default: 0.01.",
-        0.01,
+    sample: float | None = option(
+        "The share of a dataset's games to play again from the seed. Default: 0.01.",
         metavar="SHARE",
         limits=(0, 1),
     )

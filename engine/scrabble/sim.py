@@ -47,9 +47,20 @@ class SimSettings:
             )
         return replace(self, model_use=use)
 
+    @property
+    def net_judges(self) -> bool:
+        """Whether the net values the rollouts, in place of the win table."""
+        return self.model_use in ("judge", "play")
+
+    def check_uses_win_table(self) -> None:
+        if self.net_judges:
+            raise InputError(
+                "the net judges the rollouts; leave out --win-table, or add --model-use candidates"
+            )
+
     def native(self, effort: int = 1, net: NativeNet | None = None) -> core.SimSettings:
         rules = core.RolloutRules(self.plies)
-        if net and self.model_use in ("judge", "play"):
+        if net and self.net_judges:
             top = _ROLLOUT_TOP if self.model_use == "play" else 1
             rules = core.RolloutRules(self.plies, net.native, top)
         return core.SimSettings(rules, self.candidates, self.iterations, self.drops_moves, effort)

@@ -76,7 +76,9 @@ def lay_out(
     store = open_store(repository)
     store.publish_new(f"{served_name}/1/model.onnx", model.data)
     # The same model may be laid out again for another backend or batch limit.
-    derived = {"config.pbtxt": config.encode()}
+    derived, old = {"config.pbtxt": config.encode()}, f"{served_name}/config.pbtxt"
+    if store.exists(old) and f"max_batch_size: {max_batch}\n".encode() not in store.read(old):
+        store.delete(f"{served_name}/1/model.plan")  # a TensorRT engine is built for one limit
     if backend == "python":
         derived["1/model.py"] = _PYTHON_BACKEND.read_bytes()
     for name, data in derived.items():

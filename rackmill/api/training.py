@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from cluster.placement import Placement, Where
-from cluster.ranks import Ranks, check_local_gpus, torchrun_rank
+from cluster.ranks import Ranks, check_fits_torchrun, check_local_gpus, torchrun_rank
 from cluster.runner import is_on_cluster
 from cluster.training import launch_training
 from engine.errors import InputError, TimeLimitError
@@ -59,6 +59,8 @@ def train(options: TrainOptions) -> TrainingResult:
     ranks = Ranks(options.gpus, Placement.among(options))
     if torchrun_rank() is not None or not is_on_cluster(ranks.placement):
         require_extra("train", "torch", "tensorboard")
+    if torchrun_rank() is not None:
+        check_fits_torchrun(ranks)
     check_local_gpus(ranks)
     request = run_request(replace(options, progress=progress))
     run = open_run(options.out, request)

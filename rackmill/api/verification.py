@@ -7,6 +7,7 @@ from functools import partial
 from cluster.placement import Placement
 from cluster.pool import Job, WorkerFactory
 from cluster.runner import staying_connected
+from engine.errors import InputError
 from labelers.side_tables import SideTableWriter
 from rackmill.api.folder_checks import (
     Checked,
@@ -31,6 +32,7 @@ from workers.games import game_writer
 from workers.nets.judges import Nets
 
 _MISSING = "is missing"
+_USUAL_SAMPLE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ def verify(options: VerifyOptions) -> Verification:
     The folder of a match or of sim labels can be checked too.
     """
     placement, progress = Placement.among(options), options.progress
+    if options.sample and not Dataset.find(options.dataset):
+        raise InputError(f"--sample is for a dataset, which {options.dataset} is not; leave it out")
     if checked := _check_other_folder(open_store(options.dataset), options.repair):
         return Verification(games=0, regenerated=0, **checked._asdict())
     opened = Dataset(options.dataset)
@@ -61,7 +65,7 @@ def verify(options: VerifyOptions) -> Verification:
         return Verification(games=0, regenerated=0, problems=problems, repairs=repairs)
     if why_not := _why_not_repeatable(opened):
         say(f"verify: {why_not}, so none is regenerated", progress)
-    sample = 0 if why_not else options.sample
+    sample = 0 if why_not else _USUAL_SAMPLE if options.sample is None else options.sample
     checker = Job("verify", partial(ShardChecker, game_of(opened), opened.location, sample))
     findings: dict[Shard, Findings] = {}
 

@@ -252,6 +252,8 @@ class Analyzer:
             settings = settings.with_net(is_native=self._native_net is not None)
         elif options.model_use:
             raise RackmillError("--model-use needs --model")
+        if options.win_table:
+            settings.check_uses_win_table()
         threads = min(options.workers or usable_cores(), _MAX_SIM_THREADS)
         wins = WinTable.load(options.win_table, self._lexicon.tiles)
         simulator = Simulator(self._lexicon, wins, threads, self._native_net)

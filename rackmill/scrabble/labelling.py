@@ -42,4 +42,4 @@ def label(options: LabelOptions) -> Labels:
 
 
 def side_table_of(options: LabelOptions) -> SideTable:
-    return TurnTable() if options.table == "turns" else TargetTable(options.turns)
+    return TurnTable() if options.table == "turns" else TargetTable(options.turns or "one")

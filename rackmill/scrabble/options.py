@@ -64,9 +64,8 @@ class ForeignNetOptions(Options):
 class LabelOptions(Where, Verbosity):
     dataset: FilePath = argument()
     _: KW_ONLY
-    turns: Literal["one", "all"] = option(
-        "One drawn turn a game (default), or all that can be trained on.",
-        "one",
+    turns: Literal["one", "all"] | None = option(
+        "Targets for one drawn turn a game (default), or all that can be trained on.",
         choices=TURN_CHOICES,
     )
     table: Literal["targets", "turns"] = option(
@@ -74,6 +73,11 @@ class LabelOptions(Where, Verbosity):
         "targets",
         choices=("targets", "turns"),
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.table == "turns" and self.turns:
+            raise InputError("--table turns has a row for every turn; leave out --turns")
 
 
 @dataclass(frozen=True, kw_only=True)

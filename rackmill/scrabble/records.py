@@ -63,11 +63,10 @@ def describe(found: DatasetInfo, manifest: Manifest, means: Mapping[str, float])
 def export(options: ScrabbleExport) -> tuple[int, str]:
     if not options.gcg and str(options.out).endswith(JSON_SUFFIXES):
         return export_sims(options.dataset, options.out), "positions"
-    _write_games(dataset := Dataset(options.dataset), options.out, options.gcg)
-    return sum(shard.games for shard in dataset.shards()), "games"
+    return _write_games(Dataset(options.dataset), options.out, options.gcg), "games"
 
 
-def _write_games(dataset: Dataset, out: FilePath, gcg: bool) -> None:
+def _write_games(dataset: Dataset, out: FilePath, gcg: bool) -> int:
     lexicon, shards = Lexicon(dataset.read_assets()), dataset.shards()
     if gcg:
         folder = open_store(out)
@@ -82,6 +81,7 @@ def _write_games(dataset: Dataset, out: FilePath, gcg: bool) -> None:
                 rows = dataset.read_games(GAMES, shard).rows
                 ids, starts = (rows[name].to_pylist() for name in ("game_id", "player_starts"))
                 file.write(core.turn_log(lexicon.native, core.Shard(from_arrow(rows)), ids, starts))
+    return sum(shard.games for shard in shards)
 
 
 @checks_types

@@ -67,6 +67,8 @@ def sim(options: SimOptions) -> SimLabels:
     wins = _choose_win_table(existing, options.win_table, words)
     asked = (existing.manifest.settings if existing else {}) | options.given()
     (settings, net), filters = settings_and_net(asked, words, existing), Filters.among(asked)
+    if options.win_table and not existing:
+        settings.check_uses_win_table()
     seed = choose_seed(options.seed, existing)
 
     if net and not dataset:

@@ -24,9 +24,13 @@ def released(part):
     return pytest.mark.parametrize(("name", "listed"), cases, ids=[name for name, _ in cases])
 
 
-# Arguments whose default is now None, so that a folder can give their values. Without a folder they
-# are as they were, which test_match.py checks.
-FROM_THE_FOLDER = {"match": "player opponent pairs opening_plies=0 endgame_plies=0"}
+# Arguments whose default is now None, so that a folder can give their values, or a job that would
+# not use them can refuse them. Left out, they are as they were.
+NOW_NONE = {
+    "match": "player opponent pairs opening_plies=0 endgame_plies=0",
+    "label": "turns='one'",
+    "verify": "sample=0.01",
+}
 
 
 def spelled(parameter):
@@ -39,8 +43,8 @@ def test_a_function_keeps_its_arguments_and_their_defaults(name, listed):
     function = reduce(getattr, name.split("."), rackmill)
     signature = inspect.signature(function.__init__ if inspect.isclass(function) else function)
     parameters = [each for each in signature.parameters.values() if each.name != "self"]
-    for old in FROM_THE_FOLDER.get(name, "").split():
-        listed = re.sub(rf"\b{old}\b", f"{old.partition('=')[0]}=None", listed)
+    for old in NOW_NONE.get(name, "").split():
+        listed = re.sub(rf"\b{old}(?!\S)", f"{old.partition('=')[0]}=None", listed)
     positional, _, keywords = (part.split() for part in listed.partition("*"))
     in_order = [spelled(each) for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
     assert in_order[: len(positional)] == positional

@@ -13,8 +13,7 @@ from click.testing import CliRunner
 
 import rackmill
 from labelers.scrabble import sims
-from rackmill.cli.datasets import info as info_command
-from rackmill.cli.show import show
+from rackmill.cli import datasets, positions
 from schemas.stores.folder_store import FolderStore
 from tests.support.helpers import snapshot
 from tests.support.toy_nets import sensible_net
@@ -86,7 +85,7 @@ def info(folder, _):
 
 
 def progress(folder, _):
-    assert CliRunner().invoke(info_command, [str(folder)], catch_exceptions=False).exit_code == 0
+    assert CliRunner().invoke(datasets.info, [str(folder)], catch_exceptions=False).exit_code == 0
 
 
 def report(folder, out):
@@ -94,7 +93,10 @@ def report(folder, out):
 
 
 def show_game(folder, _):
-    assert CliRunner().invoke(show, [str(folder), "1"], catch_exceptions=False).exit_code == 0
+    assert (
+        CliRunner().invoke(positions.show, [str(folder), "1"], catch_exceptions=False).exit_code
+        == 0
+    )
 
 
 def verify(folder, _):
