@@ -119,6 +119,7 @@ READERS = {
     write_match: [progress, report, verify],
     write_run: [progress, report, load_net],
 }
+SLOW = {(write_sim, distil), (write_sim, repair), (write_labels, repair)}
 
 
 @pytest.fixture(scope="module")
@@ -158,7 +159,12 @@ def lay_out(folder, files):
 
 
 @pytest.mark.parametrize(
-    ("writer", "reader"), [(writer, each) for writer in READERS for each in READERS[writer]]
+    ("writer", "reader"),
+    [
+        pytest.param(writer, each, marks=[pytest.mark.slow] if (writer, each) in SLOW else [])
+        for writer in READERS
+        for each in READERS[writer]
+    ],
 )
 def test_a_writer_may_finish_at_any_point_of_a_reading(
     written, writer, reader, tmp_path_factory, monkeypatch
