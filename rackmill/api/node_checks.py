@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -85,16 +84,7 @@ def check_store(location: str, marker: str | None = None) -> str:
 
 
 def check_conditional_put(location: str) -> str:
-    store, name = open_store(location), f".{secrets.token_hex(8)}.probe"
-    try:
-        if [store.publish_blindly(name, data) for data in (b"1", b"2")] != [True, False]:
-            raise RackmillError(
-                f"{location} lets a file be overwritten in spite of If-None-Match; use a store "
-                "that honours it, or never start two runs of one job at once"
-            )
-    finally:
-        with suppress(RackmillError):
-            store.delete(name)
+    open_store(location).check_never_overwrites()
     return "a second writer of a file is refused"
 
 

@@ -20,6 +20,7 @@ from botocore.exceptions import (
     IncompleteReadError,
     NoCredentialsError,
 )
+from urllib3.exceptions import HTTPError
 
 from engine.errors import StorageError, StoreAccessError, StoreUnreachableError
 from schemas.stores.credentials import aws_environment
@@ -52,11 +53,16 @@ class _Connection:
             settings.set_config_variable("metadata_service_num_attempts", _ROLE_ATTEMPTS)
         self.client = boto3.Session(botocore_session=settings).client("s3", config=_CONFIG)
         self.patience = FIRST_PATIENCE_SECONDS
+        self.safe_buckets: set[str] = set()  # those that were seen to refuse a second writer
 
 
 @lru_cache(maxsize=1)
 def _connection(*_: object) -> _Connection:
     return _Connection()
+
+
+def _current_connection() -> _Connection:
+    return _connection(os.getpid(), *aws_environment().items())
 
 
 class S3Store(Store):
@@ -98,22 +104,26 @@ class S3Store(Store):
             after = {"ContinuationToken": page["NextContinuationToken"]}
 
     def publish(self, name: str, data: bytes) -> bool:
-        # Looking first narrows the race on a store that ignores the condition.
-        return not self.exists(name) and self.publish_blindly(name, data)
+        if self.exists(name):
+            return False
+        if self._bucket not in (safe := _current_connection().safe_buckets):
+            self.check_never_overwrites()
+            safe.add(self._bucket)
+        return self.publish_blindly(name, data)
 
     def publish_blindly(self, name: str, data: bytes) -> bool:
-        def put(client: Any, **condition: str) -> bool:
+        def put(client: Any) -> bool:
             try:
-                client.put_object(**self._object(name), Body=data, **condition)
+                client.put_object(**self._object(name), Body=data, IfNoneMatch="*")
             except ClientError as error:
-                if _code(error) == "NotImplemented" and condition:
-                    return put(client)
+                if _code(error) == "NotImplemented":
+                    raise self._cannot_protect_files() from None
                 if _code(error) != "PreconditionFailed":
                     raise
                 return False
             return True
 
-        return self._call("write", name, lambda c: put(c, IfNoneMatch="*"))
+        return self._call("write", name, put)
 
     def delete(self, name: str) -> None:
         self._call("delete", name, lambda client: client.delete_object(**self._object(name)))
@@ -136,7 +146,7 @@ class S3Store(Store):
         started, pause = time.monotonic(), 0.1
         while True:
             try:
-                connection = _connection(os.getpid(), *aws_environment().items())
+                connection = _current_connection()
                 answer = request(connection.client)
                 connection.patience = LATER_PATIENCE_SECONDS
                 return answer
@@ -145,7 +155,8 @@ class S3Store(Store):
                 if status < 500 and status != 429 and cause not in _TRY_AGAIN:
                     kind = StorageError if cause == "NoSuchKey" else StoreAccessError
                     raise kind(f"{failed}: {self._explain(cause, status)}") from None
-            except (ConnectionError, HTTPClientError, IncompleteReadError) as error:
+            # While a body is read, boto lets some of urllib3's errors through, such as SSLError.
+            except (ConnectionError, HTTPClientError, IncompleteReadError, HTTPError) as error:
                 cause = type(error).__name__
             except (NoCredentialsError, CredentialRetrievalError):
                 _connection.cache_clear()  # a client never looks for credentials again

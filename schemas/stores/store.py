@@ -3,9 +3,10 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
-from engine.errors import StorageError
+from engine.errors import RackmillError, StorageError
 
 SET_ASIDE = "set-aside"
 
@@ -44,6 +45,22 @@ class Store(ABC):
     def publish_blindly(self, name: str, data: bytes) -> bool:
         """As a writer does who has just lost a race: only the store can refuse it."""
         return self.publish(name, data)
+
+    def check_never_overwrites(self) -> None:
+        """Writes a hidden file twice, and raises unless the store refuses the second write."""
+        name = f".{secrets.token_hex(8)}.probe"
+        self.publish_blindly(name, b"first")
+        was_overwritten = self.publish_blindly(name, b"second")
+        with suppress(StorageError):  # a job needs no right to delete
+            self.delete(name)
+        if was_overwritten:
+            raise self._cannot_protect_files()
+
+    def _cannot_protect_files(self) -> RackmillError:
+        return RackmillError(
+            f"{self.location} has no conditional writes (If-None-Match), so a file could be "
+            "overwritten; use a folder or a store that has them, and copy any unfinished job there"
+        )
 
     def folders(self, folder: str) -> list[str]:
         return [name for name, entry in self.entries(folder).items() if entry.is_folder]

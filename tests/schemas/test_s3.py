@@ -2,12 +2,16 @@
 
 import contextlib
 import json
+import os
+import ssl
+import subprocess
 import threading
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from botocore.exceptions import ClientError
 
 import rackmill
 from engine.errors import StorageError, StoreUnreachableError
@@ -57,6 +61,54 @@ def test_a_writer_that_loses_a_race_changes_nothing(place, monkeypatch):
     monkeypatch.setattr(type(store), "exists", lambda *_: False)
     assert not store.publish("file", b"second")
     assert store.read("file") == b"first"
+
+
+@pytest.mark.parametrize("fault", ["ignores", "rejects"])
+def test_a_store_without_conditional_writes_is_refused_before_any_work(
+    place, endpoint, monkeypatch, fault
+):
+    def mishandle(params, **_):
+        if params.pop("IfNoneMatch", None) and fault == "rejects":
+            raise ClientError({"Error": {"Code": "NotImplemented"}}, "PutObject")
+
+    connection = s3_store._Connection()
+    connection.client.meta.events.register("provide-client-params.s3.PutObject", mishandle)
+    monkeypatch.setattr(s3_store, "_connection", lambda *_: connection)
+    with pytest.raises(rackmill.RackmillError, match=r"no conditional writes .* use a folder"):
+        rackmill.generate(place, 10, local=True)
+    prefix = place.removeprefix("s3://bucket/")
+    assert client(endpoint).list_objects_v2(Bucket="bucket", Prefix=prefix)["KeyCount"] == 0
+
+
+def test_a_download_whose_encryption_breaks_midway_is_tried_again(place, tmp_path, monkeypatch):
+    key, certificate, faults = tmp_path / "key.pem", tmp_path / "certificate.pem", iter([True])
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
+    files = "-keyout", key, "-out", certificate
+    subprocess.run([*command.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+
+    class Flaky(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "10")
+            self.end_headers()
+            self.wfile.write(b"whole")
+            if next(faults, False):
+                os.write(self.connection.fileno(), b"bytes that are not encrypted")
+            else:
+                self.wfile.write(b" file")
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Flaky) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        try:
+            assert open_store(place).read("file") == b"whole file"
+        finally:
+            server.shutdown()
+    assert next(faults, None) is None
 
 
 def test_a_listing_goes_past_one_page(place, monkeypatch):
