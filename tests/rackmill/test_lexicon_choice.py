@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -34,11 +35,23 @@ def test_a_nets_lexicon_is_known_by_its_words_and_not_its_name(folder):
     shutil.rmtree("games")
     rackmill.build_lexicon(REPOSITORY / "engine/scrabble/builtin/builtin.kwg", "small.kwg")
     shutil.copy(REPOSITORY / "engine/scrabble/builtin/builtin.klv2", "small.klv2")
-    with (
-        pytest.warns(UserWarning, match="trained in small.kwg"),
-        pytest.raises(rackmill.RackmillError, match="another alphabet"),
-    ):
+    with pytest.raises(rackmill.RackmillError, match=r"trained in small\.kwg"):
         rackmill.match("net:net.rmnet", "hasty", 1, local=True)
+
+
+def test_a_net_whose_lexicon_is_gone_does_not_play_in_the_built_in_one(folder):
+    Path("away").mkdir()
+    Path("mine.txt").write_text("AT\nTA\nEAT\nTEA\nATE\nRATE\nTEAR\nIN\nON\nNO\nTO\nIT\n")
+    words = {"lexicon": "mine.txt", "leaves": "builtin"}
+    rackmill.generate("away/games", 60, **words, seed=1, local=True)
+    rackmill.train("away/games", "run", preset="native", steps=1, batch_size=8, local=True)
+    rackmill.export("run", "mine.rmnet")
+    shutil.rmtree("away")
+    with pytest.raises(rackmill.RackmillError, match=r"trained in mine.* --any-lexicon"):
+        rackmill.generate("more", 2, player="net:mine.rmnet", local=True)
+    for out, cure in {"mine": words, "builtin": {"any_lexicon": True}}.items():
+        made = rackmill.generate(out, 2, player="net:mine.rmnet", local=True, **cure)
+        assert made.lexicon == f"{out}.kwg"
 
 
 def test_from_out(folder):

@@ -1,7 +1,6 @@
 """Decides which lexicon a job uses, where the user need not have named one."""
 
 import glob
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -65,9 +64,10 @@ def _of_nets(nets: Sequence[str]) -> dict[str, Asset]:
         if wanted.keys() >= set(LEXICON_ROLES) and wanted["lexicon"]["name"] != f"{BUILTIN}.kwg":
             if found := _find(wanted, [Path(net).expanduser().parent, Path()]):
                 return found
-            name = wanted["lexicon"]["name"]
-            warnings.warn(
-                f"{net} was trained in {name}; to play in that, add --lexicon", stacklevel=2
+            words, leaves = (wanted[role]["name"] for role in ("lexicon", "leaves"))
+            raise InputError(
+                f"{net} was trained in {words} with {leaves}, which are not here; say where with "
+                "--lexicon and --leaves, or add --any-lexicon to play in another"
             )
     return {}
 
