@@ -1,7 +1,8 @@
 """Move lists, endgames and pre-endgames of single positions."""
 
 import sys
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from engine.scrabble.native import core
 from engine.scrabble.position import Move, Position
@@ -24,7 +25,14 @@ class Searcher:
     """Holds the searches' scratch space, so each thread needs its own."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._native = core.Searcher(lexicon.tables)
+        self._lexicon = lexicon
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Searcher, (self._lexicon,)
+
+    @cached_property
+    def _native(self) -> core.Searcher:
+        return core.Searcher(self._lexicon.tables)
 
     def moves(self, position: Position, top: int | None = None) -> list[Move]:
         """Lists moves, best first. A pass is listed only when no other move is possible."""

@@ -1,6 +1,7 @@
 """Positions in Python, and players that are written in it."""
 
 import json
+import pickle
 from collections import Counter
 from functools import partial
 
@@ -80,6 +81,18 @@ def test_inputs_are_those_of_training_even_after_playing_on(pristine_dataset, bu
     chance = rackmill.load_net("starter")(torch.tensor(inputs.summaries))["win"][-1].sigmoid()
     judged = rackmill.Analyzer(model="starter").analyze_turn(pristine_dataset, *turns[-1]).played
     assert float(2 * chance.detach() - 1) == pytest.approx(judged.net_value, abs=1e-4)
+
+
+def test_moves_and_positions_work_after_pickling(analyzer):
+    position = analyzer.position(f"{QUIZ} EERSST?/ 0/44 0")
+    moves = position.moves(3)
+    copies = [pickle.loads(pickle.dumps(move)) for move in moves]
+    assert copies == moves
+    assert [(m.leave, m.squares) for m in copies] == [(m.leave, m.squares) for m in moves]
+    assert all(map(np.array_equal, rackmill.net_inputs(copies), rackmill.net_inputs(moves)))
+    assert copies[0]._position._lexicon is copies[1]._position._lexicon
+    copy = pickle.loads(pickle.dumps(position))
+    assert copy.play(copies[0], seed=1).moves(5) == position.play(moves[0], seed=1).moves(5)
 
 
 def test_a_python_hastybot_plays_hastybots_games(tmp_path):

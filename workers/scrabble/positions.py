@@ -19,6 +19,7 @@ from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, Situation
 from engine.scrabble.rules import after_move, checked_move
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
+from engine.scrabble.words.tiles import TileSet
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,15 @@ class Position:
     def __init__(
         self, lexicon: Lexicon, searcher: Searcher, situation: Situation, is_over: bool = False
     ) -> None:
-        self._lexicon, self._tiles, self._searcher = lexicon, lexicon.tiles, searcher
+        self._lexicon, self._searcher = lexicon, searcher
         self._situation, self._fields, self.is_over = situation, situation.position, is_over
 
     def __repr__(self) -> str:
         return f"<Position {self.cgp}>"
+
+    @property
+    def _tiles(self) -> TileSet:
+        return self._lexicon.tiles
 
     @property
     def cgp(self) -> str:

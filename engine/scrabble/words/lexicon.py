@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
 
 from engine.cache import cached_block
 from engine.errors import explained
@@ -41,6 +43,9 @@ class Lexicon:
             "tiles": Asset(tiles.name, self.tiles.to_csv()),
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (tuple(self.assets.items()),)
+
     @property
     def name(self) -> str:
         return Path(self.assets["lexicon"].name).stem
@@ -72,6 +77,15 @@ class Lexicon:
             f"lexicon {self.name} ({words:,} words), leaves {self.assets['leaves'].name}, "
             f"tiles {self.assets['tiles'].name}"
         )
+
+
+_received: WeakValueDictionary[object, Lexicon] = WeakValueDictionary()
+
+
+def _unpickled(assets: tuple[tuple[str, Asset], ...]) -> Lexicon:
+    """Positions that arrive one by one share a lexicon, which is slow to build and large."""
+    lexicon = _received[assets] = _received.get(assets) or Lexicon(dict(assets))
+    return lexicon
 
 
 def read_graph(asset: Asset) -> core.WordGraph:
