@@ -15,7 +15,7 @@ from cluster.failures import failures_kept
 from cluster.local import local_pool
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError, Job, Pool
-from engine.errors import RackmillError, StorageError, StoreUnreachableError
+from engine.errors import InputError, RackmillError, StorageError, StoreUnreachableError
 from workers.nets.torch_model import usable_gpus
 
 STALL_SECONDS = 60.0
@@ -39,6 +39,7 @@ def run_job(
     if count == 0:
         return
     placement.check_time()
+    _check_evaluators(job, placement)
     opened: AbstractContextManager[Pool]
     if placement.local:
         opened = local_pool(job, placement)
@@ -48,6 +49,15 @@ def run_job(
         opened = ray_pool(job, placement)
     with failures_kept(job.writes_to or job.home), opened as pool:
         Dispatcher(units, count, placement, on_result, on_start).run(pool)
+
+
+def _check_evaluators(job: Job, placement: Placement) -> None:
+    if placement.evaluators and not job.make_service:
+        raise InputError(
+            "--evaluators is for ONNX and .pt2 nets, and this job has none; leave it out"
+        )
+    if placement.local and (placement.evaluators or 0) > 1:
+        raise InputError("--local has one evaluator; leave out --evaluators, or --local")
 
 
 def is_on_cluster(placement: Placement) -> bool:

@@ -10,6 +10,7 @@ from engine.errors import InputError, check_range
 from engine.players import ANY_MODEL, PlayerSpec, parse_player
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
+from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
@@ -46,6 +47,23 @@ class Player(PlayerSpec, ABC):
     def stages(self) -> list["Player"]:
         """This player, and each one that takes over after it."""
         return [self, *(self.then.stages if self.then else [])]
+
+    def check_options_count(self) -> None:
+        """Raises if a handover keeps a stage from the turns that one of its options is for."""
+        most_in_bag = _MAX_TILES
+        for stage in self.stages:
+            until = stage.until or 0
+            if stage.endgame and until >= RACK_SIZE:
+                raise InputError(
+                    f"player '{self}': {stage.NAME} hands over before the bag is empty; "
+                    "give endgame=N to the last player"
+                )
+            if isinstance(stage, SoftmaxPlayer) and stage is not self and stage.bag >= most_in_bag:
+                raise InputError(
+                    f"player '{self}': softmax samples only with over {stage.bag} tiles in the "
+                    "bag, and takes over later; lower its bag=N, or use hasty"
+                )
+            most_in_bag = until - RACK_SIZE
 
     def with_each_stage(self, change: Callable[["Player"], "Player"]) -> "Player":
         changed = change(self)

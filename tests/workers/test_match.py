@@ -163,3 +163,15 @@ def test_the_score_shows_while_it_runs_and_in_info_and_the_report(toy_options, t
     assert run("match", "--out", tmp_path, "--local").stdout.endswith(
         played.stdout.partition("\n")[2]
     )
+
+
+@pytest.mark.parametrize(
+    ("player", "cure"),
+    [
+        ("hasty:endgame=2,until=7,then=hasty", "give endgame=N to the last player"),
+        ("hasty:until=67,then=softmax:temperature=5", "lower its bag=N"),
+    ],
+)
+def test_an_option_that_a_handover_leaves_unused_is_refused(player, cure):
+    with pytest.raises(rackmill.RackmillError, match=cure):
+        rackmill.match(player, "hasty", 1, local=True)

@@ -71,6 +71,8 @@ class Matchup:
             )
         )
         for role, player in zip(_ROLES, self.players, strict=True):
+            if not existing:
+                player.check_options_count()
             opened = open_player(player, opener, net_top, functions)
             specs[role] = str(opened.player)
             models += opened.sources
