@@ -23,6 +23,7 @@ class Job:
     home: str | None = None  # where the driver alone keeps the work, if workers do not write
     size: Callable[[Any], int] = len  # gives a unit's size, in games or positions
     holds_gil: bool = False  # its work is in Python, so threads of one process would take turns
+    wants_gpus: bool = True  # for its service, unless --evaluators says otherwise
 
     def start_alone(self, on_gpu: bool | None = False) -> Callable[[Any], Any]:
         """Makes a worker, with a service of its own if the job needs one."""

@@ -4,15 +4,18 @@ import pickle
 import sys
 import sysconfig
 import traceback
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engine.code_digest import code_digest
 from engine.errors import InputError
 
 _OUR_FOLDER = Path(__file__).parents[1]
-_INSTALLED = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
+_OUR_PACKAGES = ("cluster", "engine", "labelers", "rackmill", "schemas", "trainer", "workers")
+_LIBRARIES = [Path(sysconfig.get_path("stdlib")), *(_OUR_FOLDER / name for name in _OUR_PACKAGES)]
 
 
 class UsersCode:
@@ -28,6 +31,16 @@ class UsersCode:
         is_partial = isinstance(self.value, partial)
         bound = [*self.value.args, *self.value.keywords.values()] if is_partial else []
         return "-".join([name, *(str(x) for x in bound if isinstance(x, int | float | str))])
+
+    def digest(self, ignored: Iterable[object] = ()) -> str:
+        """A hash of its code and of the values that this uses, the same in every process."""
+
+        def is_own(module: str) -> bool:
+            file = getattr(sys.modules.get(module), "__file__", None)
+            is_library = module.partition(".")[0] in sys.stdlib_module_names or _is_installed(file)
+            return module == self._origin.__module__ or not is_library
+
+        return code_digest(self.value, is_own, ignored)
 
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle
@@ -61,8 +74,10 @@ def described(error: BaseException) -> str:
 
 
 def _is_installed(file: str | None) -> bool:
-    ours = [_OUR_FOLDER / package for package in ("engine", "trainer", "workers")]
-    return file is not None and any(map(Path(file).is_relative_to, _INSTALLED + ours))
+    if file is None:
+        return False
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return in_packages or any(map(Path(file).is_relative_to, _LIBRARIES))
 
 
 def _unpickled(data: bytes) -> UsersCode:

@@ -23,6 +23,7 @@ class NetInterface:
     unpack: Callable[[Arrays], Arrays]  # turns the core's packed rows into the inputs
     # The axes of those outputs that are more than a number for each row; -1 is any length.
     output_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    suits_cpus: bool = False  # whether games go at a fair pace without a GPU
 
     def check_names(self, model: str, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         if set(inputs) != set(self.inputs) or not set(outputs) >= set(self.needed_outputs):

@@ -91,7 +91,7 @@ class _Loop:
         teacher_reads = task.teacher.reads if task.teacher else ()
         extras = RowExtras(plan.phase_weights, teacher_reads, plan.shape, task.record.by_id)
         builder = task.problem.row_builder(mix.sources[0].dataset, extras)
-        self._teacher = task.teacher.start(on_gpu) if task.teacher else None
+        self._teacher = task.teacher.start(team.device.index) if task.teacher else None
         self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)
         self._side = (
             distiller_of(task.problem).side_stream(plan, task.sims, mix) if task.sims else None

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from engine.users_code import UsersCode
+from schemas.fingerprints import Fingerprint, check_unchanged
 from schemas.folder import JobFolder
 from trainer.checkpoints import Checkpoint, latest_checkpoint
 from trainer.record import RunRecord
+from trainer.teacher import Teacher
 
 
 class Run(JobFolder):
@@ -13,6 +16,16 @@ class Run(JobFolder):
 
     def latest(self) -> Checkpoint | None:
         return latest_checkpoint(self.store)
+
+    def check_unchanged(self, model: Any, teacher: Teacher | None) -> None:
+        """Holds the run to the user's own torch module, if it has one, and to its teacher."""
+        own = None
+        if model is not None:
+            # The weights do not count, since a run that resumes takes them from its checkpoint.
+            code, weights = UsersCode(model), model.state_dict(keep_vars=True).values()
+            own = Fingerprint(f"the model {code.name}", code.digest(ignored=weights))
+        if (served := teacher.fingerprint if teacher else None) or own:
+            check_unchanged(self.store, [own, served], has_work=self.latest() is not None)
 
     def _take_fields(self, **fields: Any) -> None:
         self.record = RunRecord.from_fields(**fields)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from schemas.fingerprints import Fingerprint
 from schemas.model import Arrays
 
 
@@ -11,5 +12,6 @@ class Teacher:
     name: str
     identity: str
     reads: tuple[str, ...]  # the fields of a batch that are its inputs
-    # Told whether it has a GPU, this gives a function from those inputs to the net's outputs.
-    start: Callable[[bool], Callable[[Arrays], Arrays]]
+    # Given its rank's GPU or None, this gives a function from those inputs to the net's outputs.
+    start: Callable[[int | None], Callable[[Arrays], Arrays]]
+    fingerprint: Fingerprint | None = None

@@ -6,6 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +21,10 @@ from cluster.nodes import Admission
 class WorkerActor:
     """Builds its worker lazily, since Ray reports an error in __init__ as the actor's death."""
 
-    def __init__(self, job_name: str, admission: Admission, factory: bytes) -> None:
+    def __init__(self, job_name: str, admission: Admission, factory: bytes, folder: str) -> None:
+        # Relative paths in a player mean what they do to the command, if this node has its folder.
+        with suppress(OSError):
+            os.chdir(folder)
         # The factory stays pickled until the version check, as another version might not load it.
         self._admission, self._factory = admission, factory
         self._worker: Callable[..., Any] | None = None

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -153,7 +154,7 @@ class _RayPool:
             num_cpus=threads,
             max_concurrency=threads,
             scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-        ).remote(self._job.name, self._node_check, self._factory)
+        ).remote(self._job.name, self._node_check, self._factory, str(Path.cwd()))
         names = (f"actor {n} on node {node[:8]}" for n in range(len(self._members) + 1))
         name = next(name for name in names if all(member.name != name for member in self._members))
         placed = when_placed(actor).future()
@@ -171,7 +172,8 @@ class _RayPool:
         if not self._job.make_service:
             return []
         gpus = usual_gpus(self._connection.embedded)
-        count = gpus if self._placement.evaluators is None else int(self._placement.evaluators)
+        usual = gpus if self._job.wants_gpus else 0
+        count = usual if self._placement.evaluators is None else int(self._placement.evaluators)
         if gpus and count and not self._placement.workers:
             # The GPUs set the pace, and their own nodes have the cores to feed them.
             self._most_cores, self._may_add_nodes = _CORES_AN_EVALUATOR * count, False
@@ -183,6 +185,6 @@ class _RayPool:
                 max_concurrency=_SERVICE_THREADS,
                 max_restarts=-1,
                 max_task_retries=3,
-            ).remote(self._job.name, self._node_check, start)
+            ).remote(self._job.name, self._node_check, start, str(Path.cwd()))
             for _ in range(count)
         ]

@@ -13,4 +13,5 @@ CHESS_NET = NetInterface(
     needed_outputs=("policy", "result"),
     unpack=_as_they_are,
     output_shapes={"policy": (-1,), "result": (3,)},
+    suits_cpus=True,
 )

@@ -71,11 +71,17 @@ def write_engine(path, on_go):
 import os, subprocess, sys, time
 from pathlib import Path
 import chess
-here = Path(__file__).parent
+here, options = Path(__file__).parent, dict()
 for line in sys.stdin:
     words = line.split()
-    if words[0] in ("uci", "isready"):
-        print("uciok" if words[0] == "uci" else "readyok", flush=True)
+    if words[0] == "uci":
+        print("option name Book type string default <empty>")
+        print("option name Style type combo default Solid var Solid var Very Risky")
+        print("uciok", flush=True)
+    elif words[0] == "isready":
+        print("readyok", flush=True)
+    elif words[0] == "setoption":
+        options[words[2]] = words[4]
     elif words[0] == "position":
         board = chess.Board(" ".join(words[2:8]))
         for move in words[9:]:

@@ -3,11 +3,15 @@
 import json
 import math
 from collections import Counter
+from functools import partial
 
 import psutil
 import pytest
+import ray
 
 import rackmill
+from cluster.placement import Placement
+from cluster.runner import staying_connected
 from tests.chess.support import oracle_games, write_engine
 from tests.support.helpers import is_working, refusal, rows_of, run, start, wait_until
 
@@ -82,6 +86,8 @@ def test_generated_games_do_not_depend_on_shards_and_can_be_trained_on(tmp_path)
         ("random stockfish", "uci:PROGRAM,depth=N"),
         ("uci:stockfish,depth=1,UCI_Elo=800 random", "UCI_Elo must"),
         ("uci:stockfish,depth=1,Skill=3 random", "Skill Level"),
+        ("random random --evaluators 1", "this job has none"),
+        (f"{STARTER} random --evaluators 2", "--local has one evaluator"),
     ],
 )
 def test_a_wrong_player_is_explained(players, cause):
@@ -123,13 +129,64 @@ def test_a_faulty_engine_stops_the_job_and_costs_no_game(tmp_path, fault, cause)
     assert rows_of(tmp_path / "m", "results")[:8] == finished
 
 
-def test_an_engine_does_not_outlive_a_killed_match(tmp_path):
-    engine = write_engine(
-        tmp_path / "engine", "(here / 'pid').write_text(str(os.getpid())); time.sleep(600)"
-    )
+def test_an_engine_and_its_children_do_not_outlive_a_killed_match(tmp_path):
+    engine, child = write_engine(tmp_path / "engine", HANG), tmp_path / "child"
     with start("match", f"uci:{engine},depth=1", "random", "--pairs", 1, "--local") as match:
-        pid = int(
-            wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text())
-        )
+        pid = int(wait_until(lambda: child.exists() and child.read_text()))
+        pids = pid, psutil.Process(pid).ppid()
         match.kill()
-    assert wait_until(lambda: is_gone(pid), 10)
+    assert wait_until(lambda: all(map(is_gone, pids)), 10)
+
+
+def test_an_engines_games_do_not_depend_on_their_shard(tmp_path):
+    for size in (1, 4):
+        options = {"player": "uci:stockfish,depth=3,Hash=1", "opponent": "random", "seed": 1}
+        rackmill.generate(tmp_path / str(size), 4, **options, shard_games=size, local=True)
+    assert rows_of(tmp_path / "1") == rows_of(tmp_path / "4")
+
+
+READ_BOOK = "move = list(board.legal_moves)[int(Path(options['Book']).read_text())]"
+
+
+def test_a_replaced_engine_or_book_is_refused(tmp_path, monkeypatch):
+    def play(on_go, book, pairs):
+        write_engine(tmp_path / "engine", on_go)
+        (tmp_path / "book").write_text(book)
+        player = "uci:./engine,depth=1,Book=book"
+        return rackmill.match(player, "random", pairs, out="m", local=True).pairs
+
+    monkeypatch.chdir(tmp_path)
+    play(READ_BOOK, "0", 1)
+    for other in [("pass", "0"), (READ_BOOK, "-1")]:
+        with pytest.raises(rackmill.RackmillError, match=r"the engine \./engine has changed"):
+            play(*other, 2)
+    assert play(READ_BOOK, "0", 2) == 2
+
+
+def test_an_engine_that_is_rebuilt_in_mid_job_stops_it(tmp_path):
+    engine = write_engine(tmp_path / "engine", "with open(__file__, 'a') as me: me.write('#')")
+    options = {"player": f"uci:{engine},depth=1", "opponent": "random", "shard_games": 1}
+    with pytest.raises(rackmill.RackmillError, match="not the one that the job began with"):
+        rackmill.generate(tmp_path / "games", 2, **options, workers=1, local=True)
+    assert rackmill.info(tmp_path / "games").games == 1
+
+
+def test_a_choice_that_an_engine_lacks_is_refused(tmp_path):
+    player = f"uci:{write_engine(tmp_path / 'engine', 'pass')},depth=1,Style=Wild"
+    with pytest.raises(rackmill.RackmillError, match="Style must be one of Solid, Very Risky"):
+        rackmill.match(player, "random", 1, local=True)
+
+
+@pytest.mark.slow
+def test_relative_paths_and_an_onnx_net_work_on_a_ray_with_gpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(ray, "init", partial(ray.init, num_gpus=1))
+    write_engine(tmp_path / "engine", READ_BOOK)
+    (tmp_path / "book").write_text("-1")
+    (tmp_path / "engine.py").write_text("raise ImportError")  # it must not shadow our package
+    match = partial(rackmill.match, STARTER, "uci:./engine,depth=1,Book=book", 1, seed=1)
+    with staying_connected(Placement(workers=1)):
+        assert ray.cluster_resources()["GPU"] == 1
+        assert match() == match(local=True)
+        with pytest.raises(rackmill.RackmillError, match="cannot use the GPU"):
+            match(evaluators=1)

@@ -1,5 +1,6 @@
 """What can be known of the GPU paths without a GPU."""
 
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -72,6 +73,21 @@ def test_chess_keeps_to_its_device(tmp_path, train_on, gpu, preset):
     games, sizes = REPOSITORY / "tests/samples/chess-v1/dataset", {"layers": 1, "width": 24}
     with gpu:
         assert train_on("meta", games, tmp_path, preset=preset, steps=2, **sizes).steps == 2
+
+
+def test_a_teacher_is_started_on_its_ranks_device(
+    pristine_dataset, tmp_path, train_on, gpu, monkeypatch
+):
+    told, open_teacher = [], training.open_teacher
+
+    def noting(*arguments):
+        teacher = open_teacher(*arguments)
+        return replace(teacher, start=lambda gpu: told.append(gpu) or teacher.start(None))
+
+    monkeypatch.setattr(training, "open_teacher", noting)
+    with gpu:
+        train_on("meta:3", pristine_dataset, tmp_path, preset="tiny", steps=1, teacher="starter")
+    assert told == [3]
 
 
 def test_distilling_keeps_to_its_device(dataset, tmp_path, train_on, gpu):

@@ -108,6 +108,26 @@ def test_a_recurrent_layer_is_run_backward_only_in_training_mode(pristine_datase
     assert rackmill.load_net(tmp_path, Recurrent()).trunk[1].num_batches_tracked == 2
 
 
+class Scaled(nn.Module):
+    def __init__(self, activation=nn.ReLU, slope=0.1, scale=1.0):
+        super().__init__()
+        layers = nn.Linear(72, 8), activation(), nn.LeakyReLU(slope), nn.Linear(8, 3)
+        self.layers, self._scale = nn.Sequential(*layers), scale
+
+    def forward(self, board, scalars):
+        return {"wdl": self.layers(scalars) * self._scale}
+
+
+def test_a_model_that_computes_something_else_does_not_resume(pristine_dataset, tmp_path):
+    train(pristine_dataset, tmp_path, Scaled(), steps=2)
+    edited = type("Scaled", (Scaled,), {"forward": lambda self, _, x: {"wdl": self.layers(-x)}})
+    for model in (Scaled(nn.Tanh), Scaled(slope=0.2), Scaled(scale=2.0), edited()):
+        with pytest.raises(rackmill.RackmillError, match="the model Scaled has changed"):
+            train(pristine_dataset, tmp_path, model, steps=2)
+    # Its first weights are drawn anew, and do not count.
+    assert train(pristine_dataset, tmp_path, Scaled().eval(), steps=2).steps == 2
+
+
 def test_it_trains_on_two_ranks_with_a_head_removed(pristine_dataset, tmp_path):
     result = train(
         pristine_dataset, tmp_path, Small(), steps=3, workers=2, head_shares={"reply_tiles": 0}

@@ -12,8 +12,9 @@ from tritonclient.grpc.model_config_pb2 import ModelConfig
 
 import rackmill
 from engine.scrabble.features import Features
+from rackmill.api.serving import lay_out
 from tests.support.helpers import REPOSITORY, free_port, refusal, rows_of, run, start, wait_until
-from tests.support.toy_nets import SCORE, sensible_net, write_net
+from tests.support.toy_nets import LEAVE, SCORE, sensible_net, write_net
 from workers.nets import triton_model
 from workers.scrabble.nets import open_net
 
@@ -135,6 +136,24 @@ def test_a_job_never_changes_its_model(tmp_path, serve, builtin, features, monke
     server.start()
     with pytest.raises(rackmill.RackmillError, match="has become another model"):
         evaluate(features)
+
+
+def test_a_served_model_with_no_hash_is_known_by_its_answers(tmp_path, serve, builtin):
+    net = sensible_net(tmp_path / "net.onnx")
+    repository = lay_out(open_net(str(net), builtin).model, tmp_path / "repository0", "python")
+    version = shutil.copytree(f"{repository.path}/net/1", f"{repository.path}/net/2")
+    server = serve(net)
+    options = {"player": f"net:{server.url},top=2", "local": True}
+    for games in (1, 2):
+        rackmill.generate(tmp_path / "games", games, **options)
+    model = open_net(server.url, builtin).model
+    server.kill()
+    write_net(f"{version}/model.onnx", {SCORE: 0.3, LEAVE: 0.2})
+    server.start()
+    with pytest.raises(rackmill.RackmillError, match=r"the model triton://.* has changed"):
+        rackmill.generate(tmp_path / "games", 3, **options)
+    with pytest.raises(rackmill.RackmillError, match="has become another model"):
+        model.connect()
 
 
 def test_an_unreachable_server_is_named():

@@ -3,6 +3,7 @@ import json
 import shutil
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import rackmill
@@ -200,3 +201,21 @@ def test_a_net_of_another_lexicon_needs_a_flag(tmp_path):
 def test_a_gpu_that_cannot_be_used_is_an_error(net, builtin):
     with pytest.raises(rackmill.RackmillError, match="cannot use the GPU"):
         open_net(str(net), builtin).model.evaluator(on_gpu=True)
+
+
+def test_each_rank_has_its_onnx_teacher_on_its_own_gpu(net, builtin, monkeypatch):
+    model, asked, session = open_net(str(net), builtin).model, [], onnxruntime.InferenceSession
+
+    def on_a_fake_gpu(data, options, providers):
+        asked.extend(providers)
+        made = session(data, options, providers=["CPUExecutionProvider"])
+        made.get_providers = lambda: ["CUDAExecutionProvider"]
+        return made
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", on_a_fake_gpu)
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    monkeypatch.setattr("workers.nets.onnx_model.has_cuda", lambda: True)
+    for gpu in (3, 0, None):
+        model.teaching(gpu)
+    on_gpus = [("CUDAExecutionProvider", {"device_id": gpu}) for gpu in (3, 0)]
+    assert asked == [*on_gpus, "CPUExecutionProvider"]

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from collections import Counter
 from functools import partial
 
@@ -165,6 +166,9 @@ def test_a_player_that_fails_is_named_and_finished_games_are_kept(tmp_path, answ
         rackmill.generate(tmp_path, 8, **options)
     assert rackmill.info(tmp_path).games == 4
     player.mended = True
+    with pytest.raises(rackmill.RackmillError, match=f"delete {tmp_path}/fingerprints"):
+        rackmill.generate(tmp_path, 8, **options)
+    shutil.rmtree(tmp_path / "fingerprints")
     assert rackmill.generate(tmp_path, 8, **options).games == 8
 
 
@@ -175,3 +179,20 @@ def test_the_players_of_a_sweep_do_not_share_a_folder(tmp_path):
     rackmill.match(partial(nth, rank=1), "hasty", 1, out=tmp_path, local=True)
     with pytest.raises(rackmill.RackmillError, match="nth-1"):
         rackmill.match(partial(nth, rank=9), "hasty", 2, out=tmp_path, local=True)
+
+
+@pytest.mark.parametrize("job", ["gen", "match"])
+def test_an_edited_player_is_refused_once_there_are_games(tmp_path, job):
+    def play(answer, count):
+        file, out = tmp_path / "mine.py", tmp_path / "out"
+        file.write_text(f"pick = lambda p: {answer}\ntop = lambda ps: list(map(pick, ps))")
+        if job == "gen":
+            return rackmill.generate(out, count, player=f"python:{file}:top", local=True).games
+        return rackmill.match(f"python:{file}:top", "hasty", count, out=out, local=True).pairs
+
+    with pytest.raises(rackmill.RackmillError, match="ZeroDivisionError"):
+        play("1 / 0", 2)
+    assert play("p.moves(1)[0]", 2) == 2
+    with pytest.raises(rackmill.RackmillError, match=r"mine\.top has changed .* restore it"):
+        play("p.moves(9)[-1]", 4)
+    assert play("p.moves(1)[0]  # as it was", 4) == 4

@@ -1,8 +1,9 @@
 """Asks a chess player of any kind what it would play."""
 
+import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from engine.chess.board import Board
 from engine.chess.players import NetPlayer, Player, RandomPlayer, UciPlayer
+from engine.errors import InputError
+from schemas.fingerprints import Fingerprint
 from workers.chess.nets import forecasts, open_net
 from workers.chess.uci_engines import UciEngine
 from workers.nets.model import JudgeSource
@@ -23,35 +26,59 @@ class _Program:
     """Takes an engine's whole spec to the workers, since a manifest keeps only part of it."""
 
     player: UciPlayer
-    is_remote = True
+    own_name: str
+    digest: str
+    host: str = field(default_factory=socket.gethostname)
+    is_remote, wants_gpu = True, False
 
     @property
     def identity(self) -> str:
         return f"{self.player.stored()} {self.player.timeout}"
 
-    def evaluator(self, on_gpu: bool | None = None) -> Callable[[], UciEngine]:
-        return lambda: UciEngine(self.player)
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(f"the engine {self.player.model}", self.digest)
+
+    def evaluator(self, on_gpu: bool | None = None) -> Callable[[], Any]:
+        return self._started
+
+    @contextmanager
+    def _started(self) -> Iterator[UciEngine]:
+        """Another node may have its own build, so there only the engine's name must agree."""
+        with UciEngine(self.player) as engine:
+            node = socket.gethostname()
+            if engine.own_name != self.own_name or (
+                node == self.host and engine.digest() != self.digest
+            ):
+                raise InputError(
+                    f"the engine {self.player.model} on {node} is not the one that the job began "
+                    "with; put that one on every node, and run the same command"
+                )
+            yield engine
 
 
 def open_player(player: Player) -> JudgeSource | None:
     """Checks that the player can play, and returns what its workers need."""
     if isinstance(player, UciPlayer):
-        with UciEngine(player):
-            return _Program(player)
+        with UciEngine(player) as engine:
+            return _Program(player, engine.own_name, engine.digest())
     return open_net(player.model) if isinstance(player, NetPlayer) else None
 
 
 @contextmanager
-def chooser_of(player: Player, judge: Any, forgets: bool = False) -> Iterator[Chooser]:
-    """`judge` comes from what `open_player` gave. An engine that `forgets` does so at each move."""
+def chooser_of(player: Player, judge: Any) -> Iterator[Chooser]:
+    """`judge` comes from what `open_player` gave. To an engine, each other board is a new game."""
     if isinstance(player, NetPlayer):
         yield lambda boards, told: [each.moves for each in forecasts(judge, boards, told)]
     elif isinstance(player, UciPlayer):
         with judge() as engine:
+            last_board = None
 
             def best_move(board: Board) -> dict[str, float]:
-                if forgets:
+                nonlocal last_board
+                if board is not last_board:
                     engine.forget()
+                last_board = board
                 return {engine.search(board).move: 1.0}
 
             yield lambda boards, _: list(map(best_move, boards))

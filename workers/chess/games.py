@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from engine.chess import ENGINE_VERSION
 from engine.chess.board import Board
 from engine.chess.features import MOVE_FEATURES, Conditions, board_features
-from engine.chess.players import USUAL_ELO, NetPlayer, Player, read_player
+from engine.chess.players import USUAL_ELO, NetPlayer, Player, UciPlayer, read_player
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError
 from engine.hashing import mixed_key
@@ -20,7 +20,7 @@ from schemas.chess.games import GAMES
 from schemas.chess.results import RESULTS
 from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
-from workers.chess.choosers import chooser_of, evenly, sampled, temperature_of
+from workers.chess.choosers import Chooser, chooser_of, evenly, sampled, temperature_of
 
 _MAX_OPENING_PLIES = 20
 _SOUND = MOVE_FEATURES.index("safest")
@@ -65,18 +65,25 @@ class ShardPlayer:
                 stack.enter_context(chooser_of(*each))
                 for each in zip(self._players, self._judges, strict=True)
             ]
-            live = boards
-            while live := {number: board for number, board in live.items() if not board.ending}:
-                sides = {n: (n + len(board.moves)) % 2 for n, board in live.items()}
-                for side, choose in enumerate(choosers):
-                    if turns := [number for number in live if sides[number] == side]:
-                        told = [self._conditions(side)] * len(turns)
-                        chances = choose([live[number] for number in turns], told)
-                        temperature = temperature_of(self._players[side])
-                        for number, each in zip(turns, chances, strict=True):
-                            self._play(number, live[number], each, temperature)
+            if any(isinstance(player, UciPlayer) for player in self._players):
+                # An engine remembers its searches, so it is given one game after another.
+                for number, board in boards.items():
+                    self._play_out({number: board}, choosers)
+            else:
+                self._play_out(boards, choosers)
         rows = pa.Table.from_pylist([self._row(*game) for game in boards.items()], _PLAYED)
         return GAMES.numbered(self._manifest, shard, rows)
+
+    def _play_out(self, live: dict[int, Board], choosers: Sequence[Chooser]) -> None:
+        while live := {number: board for number, board in live.items() if not board.ending}:
+            sides = {n: (n + len(board.moves)) % 2 for n, board in live.items()}
+            for side, choose in enumerate(choosers):
+                if turns := [number for number in live if sides[number] == side]:
+                    told = [self._conditions(side)] * len(turns)
+                    chances = choose([live[number] for number in turns], told)
+                    temperature = temperature_of(self._players[side])
+                    for number, each in zip(turns, chances, strict=True):
+                        self._play(number, live[number], each, temperature)
 
     def _opening(self, number: int) -> Board:
         """Draws evenly among the moves that do best on material, so that no side starts lost."""

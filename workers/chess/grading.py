@@ -39,7 +39,7 @@ class Grader:
         if isinstance(self._player, NetPlayer) and self._player.elo:
             conditions[:, :2] = self._player.elo
         boards = [games.board(row, ply) for row, ply in zip(rows, plies, strict=True)]
-        with chooser_of(self._player, self._judge, forgets=True) as choose:
+        with chooser_of(self._player, self._judge) as choose:
             chances = choose(boards, conditions)
         moves = questions.games["moves"].to_pylist()
         played = [moves[row][ply] for row, ply in zip(rows, plies, strict=True)]

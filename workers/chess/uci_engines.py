@@ -1,16 +1,15 @@
 """Runs another program's chess engine, and holds it to the rules and to a time limit."""
 
-import ctypes
+import hashlib
 import os
 import re
 import shutil
-import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import NamedTuple, Self
@@ -23,8 +22,9 @@ CENTIPAWNS_A_LOGIT = 272  # as Lichess turns a score into a chance
 _MATE = 10_000  # in centipawns, less the moves that it takes
 _DEBIANS_GAMES = "/usr/games"  # which is not on every user's path
 _LONGEST_LINE = 1 << 16
-_SET_PARENT_DEATH_SIGNAL = 1
-_PRCTL = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+# Kills its process group once its input closes, as it does however this process ends.
+_WATCHDOG = ("/bin/sh", "-c", "read line; kill -9 0")
+_WRITTEN_FILE = re.compile("log|debug|learn|experience|hash", re.IGNORECASE)  # by option name
 
 
 class Search(NamedTuple):
@@ -37,9 +37,10 @@ def find_program(name: str) -> str | None:
     return shutil.which(str(Path(name).expanduser()) if name.startswith("~") else name, path=path)
 
 
-def _die_with_this_thread() -> None:
-    if _PRCTL:
-        _PRCTL(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
+@lru_cache(maxsize=16)
+def _file_hash(path: str, *_version: int) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _check_setting(name: str, value: str, declaration: str) -> None:
@@ -50,10 +51,13 @@ def _check_setting(name: str, value: str, declaration: str) -> None:
         if not re.fullmatch(r"-?[0-9]{1,18}", value):
             raise InputError(f"{name} must be a whole number, not '{value}'")
         check_range(name, int(value), int(span[1]), int(span[2]))
+    choices = declaration.partition(" type combo")[2].split(" var ")[1:]
+    if choices and value.lower() not in map(str.lower, choices):
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not '{value}'")
 
 
 class UciEngine:
-    """The program runs inside a `with` block, and cannot outlive the thread that entered it."""
+    """The program runs inside a `with` block, and neither it nor its children outlive us."""
 
     def __init__(self, player: UciPlayer) -> None:
         self._player, self._name = player, f"the engine {player.model}"
@@ -64,32 +68,38 @@ class UciEngine:
             raise InputError(
                 f"there is no program {self._player.model}; install it, or give its path"
             )
-        try:
-            self._process = subprocess.Popen(
-                [program],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,  # so that what a script starts can be ended with it
-                preexec_fn=_die_with_this_thread,
-            )
-        except OSError as error:
-            raise InputError(f"cannot start {self._name}: {error.strerror}") from None
-        threading.Thread(target=self._listen, daemon=True).start()
-        try:
+        self._program, pipe = program, subprocess.PIPE
+        with ExitStack() as stack:
+            watchdog = stack.enter_context(subprocess.Popen(_WATCHDOG, stdin=pipe, process_group=0))
+            try:
+                self._process = subprocess.Popen(
+                    [program],
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=subprocess.STDOUT,
+                    process_group=watchdog.pid,
+                )
+            except OSError as error:
+                raise InputError(f"cannot start {self._name}: {error.strerror}") from None
+            stack.callback(self._stop)
+            threading.Thread(target=self._listen, daemon=True).start()
             self._greet()
-        except BaseException:
-            self.__exit__()
-            raise
+            self._running = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
-        with suppress(OSError):
-            assert self._process.stdin is not None
-            self._process.stdin.close()
+        self._running.close()
+
+    def digest(self) -> str:
+        """A hash of the name that it gives, of its program, and of the files that options name."""
+        named = [value for name, value in self._player.options if not _WRITTEN_FILE.search(name)]
+        parts = [self.own_name]
+        for file in map(Path, [self._program, *named]):
+            with suppress(OSError):  # a value may be too long for a path
+                if file.is_file():
+                    about = file.stat()
+                    parts.append(_file_hash(str(file.absolute()), about.st_size, about.st_ctime_ns))
+        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
     def forget(self) -> None:
         """Makes the next search independent of the earlier ones."""
@@ -99,7 +109,7 @@ class UciEngine:
     def search(self, board: Board) -> Search:
         limits = {"depth": self._player.depth, "nodes": self._player.nodes}
         go = " ".join(["go", *(f"{name} {limit}" for name, limit in limits.items() if limit)])
-        moves = f" moves {' '.join(board.moves)}" * bool(board.moves)
+        moves = f" moves {' '.join(board.moves)}" if board.moves else ""
         self._send(f"position fen {board.start}{moves}", go)
         centipawns = None
         for line in self._lines_until("bestmove"):
@@ -116,9 +126,18 @@ class UciEngine:
                 f"{self._name} played {named[:20]}, which is illegal in {board.fen}"
             ) from None
 
+    def _stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin is not None
+            self._process.stdin.close()
+
     def _greet(self) -> None:
         self._send("uci")
-        listed = (re.match(r"option name (.+?) type", line) for line in self._lines_until("uciok"))
+        lines = list(self._lines_until("uciok"))
+        self.own_name = next((line for line in lines if line.startswith("id name")), "")
+        listed = (re.match(r"option name (.+?) type", line) for line in lines)
         known = {found[1].lower(): found for found in listed if found}
         asked = {name.lower(): value for name, value in self._player.options}
         if "uci_elo" in asked and "uci_limitstrength" in known:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from schemas.fingerprints import Fingerprint
 from schemas.model import Arrays
 from workers.nets.model import Judge, JudgeSource
 
@@ -16,12 +17,17 @@ def start_service(models: Mapping[str, JudgeSource], on_gpu: bool | None) -> Ser
     return lambda identity, rows: evaluators[identity](rows)
 
 
+def fingerprints_of(models: Sequence[JudgeSource | None]) -> list[Fingerprint | None]:
+    return [model.fingerprint if model else None for model in models]
+
+
 @dataclass(frozen=True)
 class Nets:
     """Each player's model. Workers call remote models directly, and files through the service."""
 
     identities: Sequence[str | None] = (None, None)
     remote: Sequence[JudgeSource] = ()
+    want_gpus: bool = False
 
     @classmethod
     def split(
@@ -31,6 +37,7 @@ class Nets:
         nets = cls(
             [model.identity if model else None for model in models],
             [model for model in models if model and model.is_remote],
+            any(model.wants_gpu for model in files.values()),
         )
         return nets, partial(start_service, files) if files else None
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import InputError
+from schemas.fingerprints import Fingerprint
 from schemas.model import Arrays, NetFile, NetInterface
 
 # Takes packed rows, and gives the interface's needed outputs for each.
@@ -32,6 +33,14 @@ class JudgeSource(Protocol):
     def is_remote(self) -> bool:
         """Whether each worker starts its own, and does not share one through the job's service."""
 
+    @property
+    def wants_gpu(self) -> bool:
+        """Whether a job takes the cluster's GPUs for it, unless told otherwise."""
+
+    @property
+    def fingerprint(self) -> Fingerprint | None:
+        """What is known of its content, unless it is a file whose hash is its identity."""
+
     def evaluator(self, on_gpu: bool | None = None) -> Callable[..., Any]: ...
 
 
@@ -50,6 +59,14 @@ class Model(ABC):
     def is_remote(self) -> bool:
         return False
 
+    @property
+    def wants_gpu(self) -> bool:
+        return not self.is_remote
+
+    @property
+    def fingerprint(self) -> Fingerprint | None:
+        return None
+
     def with_every_output(self) -> Self:
         present = [name for name in self.interface.outputs if name in self.outputs]
         return replace(self, interface=replace(self.interface, needed_outputs=present))
@@ -59,15 +76,15 @@ class Model(ABC):
         return NetFile(kind, self.identity, self.metadata, self.row_shapes, list(self.outputs))
 
     @abstractmethod
-    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
+    def start(self, on_gpu: bool | None, gpu: int) -> tuple[Judge, int]:
         """Returns a judge that threads may share, and the most rows that it takes at once.
 
-        If `on_gpu` is None, it uses a GPU if there is one.
+        If `on_gpu` is None, it uses a GPU if there is one. `gpu` says which.
         """
 
-    def evaluator(self, on_gpu: bool | None = None) -> Judge:
+    def evaluator(self, on_gpu: bool | None = None, gpu: int = 0) -> Judge:
         """Returns a judge that takes any number of rows, and checks the model's answers."""
-        run, max_batch = self.start(on_gpu)
+        run, max_batch = self.start(on_gpu, gpu)
 
         def evaluate(packed: Arrays) -> Arrays:
             rows = len(packed[0])
@@ -83,9 +100,9 @@ class Model(ABC):
 
         return evaluate
 
-    def teaching(self, has_gpu: bool) -> Judge:
+    def teaching(self, gpu: int | None) -> Judge:
         """ONNX Runtime's usual build has no CUDA, so on a GPU a teacher uses what it can."""
-        judge = self.evaluator(None if has_gpu else False)
+        judge = self.evaluator(False) if gpu is None else self.evaluator(None, gpu)
 
         def teach(packed: Arrays) -> Arrays:
             outputs = judge(packed)

@@ -24,7 +24,7 @@ class OnnxModel(Model):
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "OnnxModel":
-        session = _session(name, data, _CPU)
+        session = _session(name, data, gpu=None)
         inputs = {entry.name: entry for entry in session.get_inputs()}
         outputs = {entry.name: len(entry.shape) for entry in session.get_outputs()}
         types = {key: _NUMPY_TYPES.get(entry.type, entry.type) for key, entry in inputs.items()}
@@ -45,9 +45,13 @@ class OnnxModel(Model):
             output_axes=outputs,
         )
 
-    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
+    @property
+    def wants_gpu(self) -> bool:
+        return has_cuda() or not self.interface.suits_cpus
+
+    def start(self, on_gpu: bool | None, gpu: int) -> tuple[Judge, int]:
         wants_gpu = has_cuda() if on_gpu is None else on_gpu
-        session = _session(self.name, self.data, _CUDA if wants_gpu and has_cuda() else _CPU)
+        session = _session(self.name, self.data, gpu if wants_gpu and has_cuda() else None)
         # ONNX Runtime falls back to the CPU by itself, which would leave a rented GPU idle.
         if wants_gpu and _CUDA not in session.get_providers():
             raise InputError(
@@ -74,9 +78,10 @@ def _runtime() -> Any:
     return onnxruntime
 
 
-def _session(name: str, data: bytes, provider: str) -> Any:
+def _session(name: str, data: bytes, gpu: int | None) -> Any:
     runtime = _runtime()
-    if provider == _CUDA:
+    provider = _CPU if gpu is None else (_CUDA, {"device_id": gpu})
+    if gpu is not None:
         runtime.preload_dlls()  # finds the CUDA libraries that pip installed
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # each worker has one core, and calls it from its own thread

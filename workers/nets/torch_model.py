@@ -60,7 +60,7 @@ class TorchModel(Model):
         interface.check_names(name, list(row_shapes or interface.inputs), outputs)
         return cls(name, identity, metadata, row_shapes, interface, outputs, data)
 
-    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
+    def start(self, on_gpu: bool | None, gpu: int) -> tuple[Judge, int]:
         require_extra("train", "torch")
         gpus = 0 if on_gpu is False else usable_gpus("add --evaluators 0 to use CPUs")
         if on_gpu and not gpus:
@@ -68,7 +68,7 @@ class TorchModel(Model):
                 "torch cannot use the GPU: install a CUDA build, or add --evaluators 0"
             )
         if gpus:
-            return self.runner("cuda", fast=True), _GPU_BATCH
+            return self.runner(f"cuda:{gpu}", fast=True), _GPU_BATCH
         return self.runner("cpu", fast=False), _CPU_BATCH
 
     def runner(self, device: str, fast: bool) -> Judge:

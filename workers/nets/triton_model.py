@@ -1,14 +1,19 @@
 """A model on a Triton server, reached by gRPC."""
 
 import json
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from engine.errors import InputError
 from engine.extras import require_extra
+from engine.hashing import scramble
+from schemas.fingerprints import Fingerprint
 from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
@@ -19,6 +24,7 @@ DEADLINE_SECONDS = 60
 START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
 _MAX_BACKOFF_SECONDS = 5
 _DEFAULT_PORT = 8001
+_PROBE_ROWS, _PROBE_AXIS = 32, 4  # the latter is the length of an axis that may have any
 _PASSING_FAULTS = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "NOT_FOUND")
 TRITON_TYPES = {"uint8": "UINT8", "float32": "FP32"}
 _NUMPY_TYPES = {triton: numpy for numpy, triton in TRITON_TYPES.items()}
@@ -31,6 +37,7 @@ class TritonModel(Model):
     version: str  # pinned, so that no job is played by two nets
     max_batch: int
     input_types: dict[str, str]
+    answers: Sequence[float] = field(default=(), compare=False)  # to the probe rows
 
     @classmethod
     def open(cls, url: str, interface: NetInterface) -> "TritonModel":
@@ -75,7 +82,7 @@ class TritonModel(Model):
         metadata = json.loads(config.parameters[METADATA_KEY].string_value or "{}")
         # All versions share one config, whose hash describes only version 1, written with it.
         hashed = version == "1" and "sha256" in metadata
-        return cls(
+        model = cls(
             name=url,
             identity=f"sha256:{metadata['sha256']}"
             if hashed
@@ -90,12 +97,18 @@ class TritonModel(Model):
             outputs=outputs,
             input_types=types,
         )
+        return replace(model, answers=model._probe(client))
 
     @property
     def is_remote(self) -> bool:
         return True
 
-    def start(self, on_gpu: bool | None) -> tuple[Judge, int]:
+    @property
+    def fingerprint(self) -> Fingerprint:
+        """A server does not show its weights, and they can be replaced under the same config."""
+        return Fingerprint(f"the model {self.name}", answers=self.answers)
+
+    def start(self, on_gpu: bool | None, gpu: int) -> tuple[Judge, int]:
         return _Session(self).run, self.max_batch
 
     def connect(self) -> Any:
@@ -104,9 +117,39 @@ class TritonModel(Model):
         now = self._describe(
             client, self.name, self.server, self.served_name, self.version, self.interface
         )
-        if now != self:
+        if now != self or not now.fingerprint.matches(self.fingerprint):
             raise InputError(f"{self.name} has become another model in the middle of the job")
         return client
+
+    def infer(self, client: Any, inputs: Mapping[str, Any], outputs: Sequence[str]) -> Arrays:
+        from tritonclient import grpc
+
+        tensors = [
+            grpc.InferInput(name, x.shape, TRITON_TYPES[x.dtype.name]).set_data_from_numpy(x)
+            for name, x in inputs.items()
+        ]
+        wanted = list(map(grpc.InferRequestedOutput, outputs))
+        result = client.infer(
+            self.served_name, tensors, self.version, wanted, client_timeout=DEADLINE_SECONDS
+        )
+        return [result.as_numpy(name) for name in outputs]
+
+    def _probe(self, client: Any) -> list[float]:
+        answers: list[Any] = []
+        for row in range(_PROBE_ROWS):
+            inputs = {
+                name: _probe_row(row, axes).astype(self.input_types[name])
+                for name, axes in self.row_shapes.items()
+            }
+            answers += self.infer(client, inputs, self.interface.outputs[:2])
+        return list(np.nan_to_num(np.concatenate(answers, axis=None)).astype(float).round(4))
+
+
+def _probe_row(number: int, axes: Sequence[int]) -> Any:
+    """Zeros and scattered ones, which every input can take. Each row has more than the last."""
+    shape = [1, *(_PROBE_AXIS if axis < 0 else axis for axis in axes)]
+    noise = scramble(np.arange(math.prod(shape), dtype=np.uint64) + np.uint64(number << 32))
+    return (noise % np.uint64(2 * _PROBE_ROWS) <= number).reshape(shape)
 
 
 class _Session:
@@ -114,34 +157,21 @@ class _Session:
         self._model = model
         self._client: Any = None
 
-    def run(self, packed: Arrays) -> Any:
-        from tritonclient import grpc
+    def run(self, packed: Arrays) -> Arrays:
+        from tritonclient.utils import InferenceServerException
 
         model = self._model
-        inputs = [
-            grpc.InferInput(name, array.shape, TRITON_TYPES[array.dtype.name]).set_data_from_numpy(
-                array
-            )
-            for name, array in model.unpacked(packed, model.input_types).items()
-        ]
-        outputs = [grpc.InferRequestedOutput(name) for name in model.interface.needed_outputs]
+        inputs = model.unpacked(packed, model.input_types)
 
-        def infer() -> Any:
+        def infer() -> Arrays:
             client = self._client = self._client or model.connect()
             try:
-                return client.infer(
-                    model.served_name,
-                    inputs,
-                    model.version,
-                    outputs,
-                    client_timeout=DEADLINE_SECONDS,
-                )
-            except grpc.InferenceServerException:
+                return model.infer(client, inputs, model.interface.needed_outputs)
+            except InferenceServerException:
                 self._client = None
                 raise
 
-        result = _with_retries(model.name, JOB_PATIENCE_SECONDS, infer)
-        return [result.as_numpy(name) for name in model.interface.needed_outputs]
+        return _with_retries(model.name, JOB_PATIENCE_SECONDS, infer)
 
 
 def _connect(server: str) -> Any:

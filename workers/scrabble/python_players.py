@@ -15,15 +15,20 @@ from engine.scrabble.position import Move, Situation
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
 from engine.users_code import UsersCode, described
+from schemas.fingerprints import Fingerprint
 from workers.scrabble.positions import Position
 
 
 @dataclass(frozen=True)
 class PythonChooser:
-    name: str  # all that a manifest keeps, so that a job can go on once a bug is mended
+    name: str  # all that a manifest keeps
     code: UsersCode
     identity: str = field(default_factory=secrets.token_hex)  # tells namesakes apart within a job
-    is_remote = True
+    is_remote, wants_gpu = True, False
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(f"the player {self.name}", self.code.digest())
 
     @classmethod
     def load(cls, place: str) -> "PythonChooser":

@@ -31,7 +31,7 @@ class OwnProblem(TransformerProblem):
         from trainer.scrabble.own.network import shape_of
 
         model = self._given(start)
-        for name in filter(options.get, (*SIZE_OPTIONS, "relative_bias")):
+        if name := next(filter(options.get, (*SIZE_OPTIONS, "relative_bias")), None):
             raise InputError(f"{model.name} has its own shape; leave out {flag_of(name)}")
         builder = self.row_builder(dataset, RowExtras())
         return shape_of(model, builder.collate([builder.padding(7)])) | {

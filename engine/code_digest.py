@@ -1,0 +1,170 @@
+"""Hashes what a user's function or object does: its bytecode, and all that this refers to.
+
+A pickle would not do, since it holds line numbers, paths, the order of sets and whatever the code
+has noted so far. Here a variable that the code itself changes, such as a cache, is left out.
+"""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from enum import Enum
+from functools import cached_property, partial
+from numbers import Number
+from pathlib import PurePath
+from re import Pattern
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_PLAIN = (str, bytes, bytearray, Number, range, slice, Enum, PurePath, Pattern, type(None))
+_METHODS = (FunctionType, staticmethod, classmethod)
+_CONSTRUCTORS = ("__init__", "__post_init__")
+_LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR")
+_CHANGING_METHODS = {
+    *("add", "append", "appendleft", "clear", "discard", "extend", "insert", "pop", "popitem"),
+    *("popleft", "remove", "setdefault", "shuffle", "update"),
+}
+
+
+def code_digest(
+    value: object, is_own: Callable[[str], bool], ignored: Iterable[object] = ()
+) -> str:
+    """Follows the code of the modules that `is_own` accepts. Other code counts by its name."""
+    walk = _Walk(is_own, list(ignored))
+    # The names that one walk finds in the code decide what the next one looks at.
+    while True:
+        names = len(walk.read), len(walk.changed)
+        digest = walk.digest_afresh(value)
+        if names == (len(walk.read), len(walk.changed)):
+            return digest
+
+
+class _Walk:
+    def __init__(self, is_own: Callable[[str], bool], ignored: list[object]) -> None:
+        self._is_own, self._ignored = is_own, ignored
+        self.read: set[str] = set()  # the names of globals and attributes that the code uses
+        self.changed: set[str] = set()  # those of variables and attributes that it changes
+
+    def digest_afresh(self, value: object) -> str:
+        # Each value is kept beside its digest, so that no other takes its id.
+        self._seen = {id(each): (each, "ignored") for each in self._ignored}
+        return self._digest(value)
+
+    def _digest(self, value: object) -> str:
+        if isinstance(value, _PLAIN):
+            return repr(value)
+        if id(value) not in self._seen:
+            self._seen[id(value)] = value, "cycle"
+            parts = ",".join(map(self._digest, self._parts(value)))
+            self._seen[id(value)] = value, hashlib.sha256(parts.encode()).hexdigest()
+        return self._seen[id(value)][1]
+
+    def _parts(self, value: Any) -> Iterable[object]:
+        match value:
+            case list() | tuple():
+                return type(value), *value
+            case set() | frozenset():
+                return sorted(map(self._digest, value))
+            case dict():
+                return sorted(map(self._digest, value.items()))
+            case np.ndarray() | np.generic():
+                return value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()
+            case partial():
+                return value.func, value.args, value.keywords
+            case MethodType():
+                return value.__func__, value.__self__
+            case staticmethod() | classmethod():
+                return (value.__func__,)
+            case property():
+                return (value.fget,)
+            case cached_property():
+                return (value.func,)
+            case CodeType():
+                return value.co_code, value.co_consts, value.co_names
+            case FunctionType() if self._is_own(value.__globals__.get("__name__", "")):
+                return self._function_parts(value)
+            case type():
+                return value.__name__, [self._class_parts(base) for base in value.__mro__]
+            case ModuleType():
+                is_own = self._is_own(value.__name__)
+                return value.__name__, self._used(vars(value)) if is_own else None
+        return self._object_parts(value)
+
+    def _function_parts(self, function: FunctionType) -> Iterable[object]:
+        code, names, cells = function.__code__, set[str](), {}
+        for each in _with_nested(code):
+            names.update(each.co_names)
+            if each.co_name not in _CONSTRUCTORS:
+                self.changed.update(_changed_names(each, code.co_freevars))
+        self.read |= names
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # it has no value yet
+                cells[name] = cell.cell_contents
+        used = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
+        defaults = function.__defaults__, function.__kwdefaults__
+        return code, defaults, self._unchanging(used | cells)
+
+    def _class_parts(self, kind: type) -> Iterable[object]:
+        if not self._is_own(kind.__module__):
+            return ()
+        members = vars(kind)
+        methods = {name: each for name, each in members.items() if isinstance(each, _METHODS)}
+        return methods, self._used(members)
+
+    def _object_parts(self, value: Any) -> Iterator[object]:
+        attributes = {
+            name: each
+            for name, each in getattr(value, "__dict__", {}).items()
+            if not isinstance(getattr(type(value), name, None), cached_property)
+        }
+        for name in getattr(type(value), "__slots__", ()):
+            attributes[name] = getattr(value, name, None)
+        yield type(value)
+        if callable(value) and isinstance(name := getattr(value, "__qualname__", None), str):
+            yield name, getattr(value, "__wrapped__", None)  # a library's function or decorator
+        torch = sys.modules.get("torch")
+        if torch and isinstance(value, torch.Tensor):
+            yield value.detach().to_dense().double().numpy(force=True)
+        elif torch and isinstance(value, torch.nn.Module):
+            attributes.pop("training", None)
+            settings = {name: each for name, each in attributes.items() if name[0] != "_"}
+            yield self._unchanging(settings), value._modules, value._parameters, value._buffers
+        yield self._used(attributes)
+
+    def _used(self, variables: Mapping[str, object]) -> dict[str, object]:
+        return self._unchanging({name: variables[name] for name in self.read & variables.keys()})
+
+    def _unchanging(self, variables: Mapping[str, object]) -> dict[str, object]:
+        """In order of name, so that a cycle is always entered at the same place."""
+        return {
+            name: each
+            for name, each in sorted(variables.items(), key=lambda item: item[0])
+            if not name.startswith("__") and name not in self.changed
+        }
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+def _changed_names(code: CodeType, outer_variables: Iterable[str]) -> Iterator[str]:
+    """Finds `name = x`, `name[key] = x` and `name.append(x)`, for all but local variables."""
+    loaded_at: dict[object, str] = {}  # the last name in the expression that starts at each place
+    for step in dis.get_instructions(code):
+        start = step.positions and (step.positions.lineno, step.positions.col_offset)
+        is_outer = step.opname == "STORE_DEREF" and step.argval in outer_variables
+        if is_outer or step.opname in ("STORE_GLOBAL", "STORE_ATTR"):
+            yield step.argval
+        elif step.opname == "STORE_SUBSCR" and start in loaded_at:
+            yield loaded_at[start]
+        elif step.opname in ("LOAD_METHOD", "LOAD_ATTR") and step.argval in _CHANGING_METHODS:
+            if start in loaded_at:
+                yield loaded_at[start]
+        elif step.opname in _LOADS:
+            loaded_at[start] = step.argval
