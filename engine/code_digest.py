@@ -21,6 +21,7 @@ import numpy as np
 
 _PLAIN = (str, bytes, bytearray, Number, range, slice, Enum, PurePath, Pattern, type(None))
 _METHODS = (FunctionType, staticmethod, classmethod)
+_MAX_DEPTH = 200  # of references, to stay within Python's limit on recursion
 _CONSTRUCTORS = ("__init__", "__post_init__")
 _LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR")
 _CHANGING_METHODS = {
@@ -44,7 +45,7 @@ def code_digest(
 
 class _Walk:
     def __init__(self, is_own: Callable[[str], bool], ignored: list[object]) -> None:
-        self._is_own, self._ignored = is_own, ignored
+        self._is_own, self._ignored, self._depth = is_own, ignored, 0
         self.read: set[str] = set()  # the names of globals and attributes that the code uses
         self.changed: set[str] = set()  # those of variables and attributes that it changes
 
@@ -57,9 +58,13 @@ class _Walk:
         if isinstance(value, _PLAIN):
             return repr(value)
         if id(value) not in self._seen:
+            if self._depth == _MAX_DEPTH:
+                return "deep"
+            self._depth += 1
             self._seen[id(value)] = value, "cycle"
             parts = ",".join(map(self._digest, self._parts(value)))
             self._seen[id(value)] = value, hashlib.sha256(parts.encode()).hexdigest()
+            self._depth -= 1
         return self._seen[id(value)][1]
 
     def _parts(self, value: Any) -> Iterable[object]:
@@ -87,7 +92,8 @@ class _Walk:
             case FunctionType() if self._is_own(value.__globals__.get("__name__", "")):
                 return self._function_parts(value)
             case type():
-                return value.__name__, [self._class_parts(base) for base in value.__mro__]
+                own = (base for base in value.__mro__ if self._is_own(base.__module__))
+                return value.__name__, *map(self._class_parts, own)
             case ModuleType():
                 is_own = self._is_own(value.__name__)
                 return value.__name__, self._used(vars(value)) if is_own else None
@@ -108,8 +114,6 @@ class _Walk:
         return code, defaults, self._unchanging(used | cells)
 
     def _class_parts(self, kind: type) -> Iterable[object]:
-        if not self._is_own(kind.__module__):
-            return ()
         members = vars(kind)
         methods = {name: each for name, each in members.items() if isinstance(each, _METHODS)}
         return methods, self._used(members)

@@ -2,12 +2,18 @@
 
 import os
 import runpy
+import shutil
 import subprocess
 import sys
+from functools import reduce
 
 import pytest
 
+from engine.errors import InputError
 from engine.users_code import UsersCode
+from schemas.fingerprints import Fingerprint, check_unchanged
+from schemas.stores.locations import open_store
+from tests.support.helpers import REPOSITORY
 
 SOURCE = """
 import argparse, random, threading
@@ -104,3 +110,20 @@ def test_it_is_the_same_after_playing_and_in_other_processes(tmp_path):
         environment = os.environ | {"PYTHONHASHSEED": seed}
         found = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
         assert found.strip() == digest
+
+
+def test_a_long_chain_of_objects_can_be_hashed():
+    chain = reduce(lambda rest, link: {link: rest}, range(5000), {})
+    assert UsersCode(lambda: chain).digest() != UsersCode(lambda: 0).digest()
+
+
+def test_stored_fingerprints_still_count(tmp_path):
+    store = open_store(
+        shutil.copytree(REPOSITORY / "tests/samples/fingerprints-v1", tmp_path / "f")
+    )
+    check_unchanged(store, [None, Fingerprint("a model", answers=[0.51, -0.25])], has_work=True)
+    with pytest.raises(InputError, match="a model has changed"):
+        check_unchanged(store, [None, Fingerprint("a model", answers=[0.6, -0.25])], has_work=True)
+    if sys.version_info[:2] == (3, 11):  # whose bytecode the sample has
+        player = Fingerprint("a player", UsersCode(loaded(tmp_path, SOURCE)).digest())
+        check_unchanged(store, [player], has_work=True)

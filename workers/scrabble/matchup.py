@@ -71,9 +71,7 @@ class Matchup:
             )
         )
         for role, player in zip(_ROLES, self.players, strict=True):
-            if not existing:
-                player.check_options_count()
-            opened = open_player(player, opener, net_top, functions)
+            opened = open_player(player, opener, net_top, functions, is_new=not existing)
             specs[role] = str(opened.player)
             models += opened.sources
             kept = {net.identity: net for net in opened.nets if net.native}
@@ -103,7 +101,10 @@ def open_player(
     opener: Callable[[str], OpenedNet],
     usual_top: int,
     functions: Mapping[str, PythonChooser],
+    is_new: bool = True,
 ) -> OpenedPlayer:
+    if is_new:  # a job that has begun must be able to resume
+        player.check_options_count()
     nets, sources = list[OpenedNet](), list[JudgeSource | None]()
 
     def opened(stage: Player) -> Player:
