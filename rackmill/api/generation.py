@@ -14,11 +14,12 @@ from rackmill.progress import say
 from rackmill.registry import for_game, game_of_players, takes_games_options
 from rackmill.results import DatasetInfo
 from schemas.dataset import Dataset, games_file
+from schemas.fingerprints import check_unchanged
 from schemas.folder import choose_seed
 from schemas.label_sets import LabelSet
 from schemas.layout import Request, Shard
 from workers.games import game_writer
-from workers.nets.judges import Nets
+from workers.nets.judges import Nets, fingerprints_of
 
 
 @takes_games_options(GenOptions)
@@ -42,6 +43,7 @@ def generate_games(game: Game, options: GenOptions) -> DatasetInfo:
     say(f"gen: {setup.description}, seed {seed}", options.progress)
 
     present = set(dataset.shards())
+    check_unchanged(dataset.store, fingerprints_of(setup.models), has_work=bool(present))
     shards = _plan_shards(game, dataset, present, options)
     if game.records.label_set and not game.players.are_repeatable(dataset.manifest):
         _check_no_orphan_labels(game.records.label_set, dataset, set(shards) - present)
@@ -49,7 +51,14 @@ def generate_games(game: Game, options: GenOptions) -> DatasetInfo:
     writer = partial(
         game_writer, dataset.location, game.records.game_format, game.players.shard_player, nets
     )
-    job = Job("gen", writer, service, dataset.location, holds_gil=setup.holds_gil)
+    job = Job(
+        "gen",
+        writer,
+        service,
+        dataset.location,
+        holds_gil=setup.holds_gil,
+        wants_gpus=nets.want_gpus,
+    )
     run_on_shards(job, shards, placement, options.progress, finished=present)
     return dataset_info(options.out)
 

@@ -20,6 +20,7 @@ from rackmill.progress import say
 from rackmill.registry import for_game, game_of, game_of_players, takes_games_options
 from rackmill.results import MatchResult
 from schemas.dataset import Dataset
+from schemas.fingerprints import check_unchanged
 from schemas.folder import choose_seed
 from schemas.layout import Request, Shard
 from schemas.manifest import Assets
@@ -34,7 +35,7 @@ from workers.match_statistics import (
     pair_scores,
     tally_of,
 )
-from workers.nets.judges import Nets
+from workers.nets.judges import Nets, fingerprints_of
 
 
 @takes_games_options(MatchOptions)
@@ -56,10 +57,15 @@ def play_match(game: Game, options: MatchOptions) -> MatchResult:
         seed = choose_seed(options.seed, existing)
         pairs, sprt = _length(options, existing)
         setup = game.players.set_up_match(options, existing)
-        # A function is known only by its name, which the settings have.
+        # A function has no spec but that in the settings.
         given = {"player": options.player, "opponent": options.opponent}
         named = [p if isinstance(p, str) else setup.settings[role] for role, p in given.items()]
         folder = MatchFolder.open_match(out, setup.manifest(seed), options.keep_games, named, sprt)
+        fingerprints = fingerprints_of(setup.models)
+        check_unchanged(folder.store, fingerprints, has_work=bool(folder.shards()))
+        if folder.keeps_games:
+            kept = Dataset.open_for(folder.dataset_location, folder.manifest, setup.assets)
+            check_unchanged(kept.store, fingerprints, has_work=bool(kept.shards()))
         say(f"match: {setup.description}, seed {seed}", options.progress)
         board = _Scoreboard(game, folder, setup.assets, 2 * pairs, sprt)
         # A finished match from before matches kept their lexicon is left as it is.
@@ -77,7 +83,14 @@ def play_match(game: Game, options: MatchOptions) -> MatchResult:
                 nets,
             )
             home = None if options.out is None else folder.location
-            job = Job("match", worker, service, home=home, holds_gil=setup.holds_gil)
+            job = Job(
+                "match",
+                worker,
+                service,
+                home=home,
+                holds_gil=setup.holds_gil,
+                wants_gpus=nets.want_gpus,
+            )
             run_on_shards(
                 job,
                 board.shards,
@@ -133,7 +146,7 @@ class _Scoreboard:
         layout.ask_for(request)
         self._dataset = None
         if folder.keeps_games:
-            self._dataset = Dataset.open_for(folder.dataset_location, folder.manifest, assets)
+            self._dataset = Dataset(folder.dataset_location)
             self._dataset.layout().ask_for(request)
         self.shards: Sequence[Shard] = list(layout.shards(games))
         self._uncounted, self._stored = deque(self.shards), set(folder.shards())

@@ -64,6 +64,7 @@ def train(options: TrainOptions) -> TrainingResult:
     check_local_gpus(ranks)
     request = run_request(replace(options, progress=progress))
     run = open_run(options.out, request)
+    run.check_unchanged(options.model, request.teacher)
     task = replace(task_of(request, run, Tuning.among(options)), deadline=ranks.placement.deadline)
 
     plan = run.record.plan

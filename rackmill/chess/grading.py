@@ -74,7 +74,7 @@ def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     if not (units := list(_questions(dataset, unseen, options.positions or USUAL_POSITIONS))):
         raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
     nets, service = Nets.split([source])
-    job = Job("grade", partial(Grader, player, nets), service)
+    job = Job("grade", partial(Grader, player, nets), service, wants_gpus=nets.want_gpus)
     tally, placement = Tally("positions", sum(map(len, units))), Placement.among(options)
     run_units(
         job,

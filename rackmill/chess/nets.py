@@ -33,7 +33,8 @@ def stored_net(place: str) -> StoredNet | None:
 
 def teacher(place: str, dataset: Dataset, any_lexicon: bool) -> Teacher:
     net = open_net(place)
-    return Teacher(short_name(place), net.identity, tuple(net.interface.inputs), net.teaching)
+    reads = tuple(net.interface.inputs)
+    return Teacher(short_name(place), net.identity, reads, net.teaching, net.fingerprint)
 
 
 def exhibit_sections(title: str, history: Mapping[str, Any]) -> Iterable[Element]:

@@ -42,11 +42,12 @@ def stored_net(place: str) -> StoredNet | None:
 def teacher(place: str, dataset: Dataset, any_lexicon: bool) -> Teacher:
     net = open_net(place, Lexicon(dataset.read_assets()), any_lexicon, flag="--teacher")
     reads = ("summaries",) if net.native else ("planes", "scalars")
-    return Teacher(net.name, net.identity, reads, partial(_start_teacher, net))
+    served = net.model.fingerprint if net.model else None
+    return Teacher(net.name, net.identity, reads, partial(_start_teacher, net), served)
 
 
-def _start_teacher(net: OpenedNet, on_gpu: bool) -> Judge:
+def _start_teacher(net: OpenedNet, gpu: int | None) -> Judge:
     if native := net.native:
         return lambda rows: native.judgement(rows[0])
     assert net.model is not None
-    return net.model.teaching(on_gpu)
+    return net.model.teaching(gpu)

@@ -31,12 +31,13 @@ from rackmill.scrabble.game import SCRABBLE
 from rackmill.scrabble.options import MAX_POSITIONS, SimOptions
 from rackmill.signatures import takes
 from schemas.dataset import Dataset, labels_folder
+from schemas.fingerprints import check_unchanged
 from schemas.folder import choose_seed
 from schemas.manifest import Assets
 from schemas.scrabble.assets import asset_entries
 from schemas.scrabble.games import GAMES, open_games
 from schemas.scrabble.sims import BY_CONTENT, DEFAULT_NAME, NET_ROLE, SimFolder
-from workers.nets.judges import Nets, Service
+from workers.nets.judges import Nets, Service, fingerprints_of
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import OpenedNet, net_assets, open_net
 
@@ -97,13 +98,15 @@ def sim(options: SimOptions) -> SimLabels:
         SCRABBLE, stored, "", assets, entries, names=net.names() if net else {}
     ).manifest(seed)
     folder = SimFolder.open_for(location, manifest, assets, "--name" if dataset else "--out")
+    models = [net.model if net else None]
+    check_unchanged(folder.store, fingerprints_of(models), has_work=bool(folder.counted_files()))
     say(f"sim: {words.describe()}, {settings}, seed {seed}", progress)
 
     wanted = options.positions or MAX_POSITIONS
     if (planned := extend_plan(folder, choices, wanted)) < (options.positions or 0):
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
     work = SimWork(folder, dataset, words.tiles, wanted)
-    judged_by, service = Nets.split([net.model if net else None])
+    judged_by, service = Nets.split(models)
     job = Job("sim", partial(_labeller, assets, settings, seed, judged_by), service, home=location)
     tally = Tally("positions", work.total, work.total - work.left)
     try:
