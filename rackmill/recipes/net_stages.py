@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cluster.placement import Placement, Where
-from cluster.ranks import Ranks, check_local_gpus
+from cluster.ranks import Ranks, check_local_gpus, local_gpus
+from cluster.runner import is_on_cluster
 from engine.errors import InputError
 from labelers.holdout import ONE_IN
 from rackmill.api.exporting import export
@@ -50,7 +51,10 @@ class TrainStage(Stage):
 
     def run(self, site: Site, follow: bool | None = None) -> None:
         sims = self.sims.result if self.sims else None
-        train(**vars(replace(self._job(site), sims=sims, follow=follow)))
+        job = replace(self._job(site), sims=sims, follow=follow)
+        # Ray Train would leave the cores idle while it starts a process like this one.
+        is_one_rank_here = not is_on_cluster(Placement.among(job)) and (job.workers or job.gpus or local_gpus()) <= 1
+        train(**vars(replace(job, local=True, address=None) if is_one_rank_here else job))
 
     def _job(self, site: Site) -> TrainOptions:
         init = self.parent() if self.parent else self.options.init
