@@ -31,7 +31,7 @@ demo: .venv/has-demo-libraries build/cores/this-cpu
 	@touch $@
 
 .venv/has-demo-libraries: .venv/has-build-tools
-	@echo "Installing $(TORCH) $(DEMO_LIBRARIES)"
+	@echo "Installing torch, and the other libraries that the demo needs"
 	@$(PIP) $(TORCH) $(DEMO_LIBRARIES)
 	@$(PIP) --no-deps $(EDITABLE) .
 	@$(BIN)/python -c 'import torch._dynamo, torch.utils.tensorboard'  # slow the first time
