@@ -15,24 +15,27 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+function(write_unit name)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" text)
+  file(CONFIGURE OUTPUT ${name} CONTENT "${text}")
+endfunction()
+
 # A core is two translation units. The game's code is one, so that calls between its files are
 # inlined. The bindings are the other: they run once a batch, so they are compiled for a quick build.
 function(add_core game module)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/${game}/core/*.cpp)
   file(GLOB bindings CONFIGURE_DEPENDS engine/${game}/core/bindings/*.cpp)
   list(REMOVE_ITEM sources ${bindings})
-  add_library(${module}_game OBJECT ${sources})
+  set(unit ${PROJECT_BINARY_DIR}/${game})
+  write_unit(${unit}.cpp ${sources})
+  write_unit(${unit}_bindings.cpp ${bindings})
+  set_source_files_properties(${unit}_bindings.cpp PROPERTIES COMPILE_OPTIONS -O1)
   # The linker keeps the first copy of an inline function, so the optimised unit comes first.
-  nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS
-                      $<TARGET_OBJECTS:${module}_game> ${bindings})
-  foreach(target ${module} ${module}_game)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-                          POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-    target_include_directories(${target} PRIVATE engine/core engine/${game}/core)
-    # Fused multiply-adds round differently, which would change games from one CPU to another.
-    target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
-  endforeach()
-  target_compile_options(${module} PRIVATE -O1)
+  nanobind_add_module(${module} NOMINSIZE NB_SUPPRESS_WARNINGS ${unit}.cpp ${unit}_bindings.cpp)
+  target_include_directories(${module} PRIVATE engine/core engine/${game}/core)
+  # Fused multiply-adds round differently, which would change games from one CPU to another.
+  target_compile_options(${module} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow ${ARGN})
   target_compile_definitions(${module} PRIVATE RACKMILL_MODULE_NAME=${module})
   target_link_libraries(${module} PRIVATE Threads::Threads)
   install(TARGETS ${module} DESTINATION engine/${game})

@@ -6,7 +6,8 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 # Python files are used where they lie, and the cores are put beside them.
 EDITABLE := --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable
-DEMO_LIBRARIES := "backports.zstd; python_version < '3.14'" click filelock numpy pyarrow pydantic rich safetensors tensorboard webencodings
+DEMO_LIBRARIES := click filelock numpy pyarrow pydantic rich safetensors tensorboard webencodings \
+	"backports.zstd; python_version < '3.14'"
 CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)
 GAMES := scrabble chess
 
@@ -24,15 +25,17 @@ dev: .venv/has-dev-tools build/cores/stubs
 demo: .venv/has-demo-libraries build/cores/this-cpu
 	$(BIN)/rackmill run quick --out quick --local
 
-.venv/has-build-tools:
+.venv/bin/pip:
 	@echo "Making .venv"
 	@$(PYTHON) -m venv .venv
-	@$(PIP) 'cmake>=3.18' 'nanobind>=2.9' 'scikit-build-core>=0.10'
+
+.venv/has-build-tools: | .venv/bin/pip
+	@$(PIP) --no-deps 'cmake>=3.18' 'nanobind>=2.9'
 	@touch $@
 
-.venv/has-demo-libraries: .venv/has-build-tools
+.venv/has-demo-libraries: | .venv/bin/pip
 	@echo "Installing torch, and the other libraries that the demo needs"
-	@$(PIP) $(TORCH) $(DEMO_LIBRARIES)
+	@$(PIP) $(TORCH) $(DEMO_LIBRARIES) 'scikit-build-core>=0.10'
 	@$(PIP) --no-deps $(EDITABLE) .
 	@$(BIN)/python -c 'import torch._dynamo, torch.utils.tensorboard'  # slow the first time
 	@touch $@
