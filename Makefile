@@ -16,14 +16,21 @@ MAKEFLAGS += --jobs $(shell getconf _NPROCESSORS_ONLN) --no-print-directory
 # The tests start hundreds of processes, and each would otherwise compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install dev demo test test-slow lint format check-native gpu-figures
+.PHONY: install dev demo run-quick test test-slow lint format check-native gpu-figures
 
 install: .venv/has-all-libraries build/cores/this-cpu
 
 dev: .venv/has-dev-tools build/cores/stubs
 
-demo: .venv/has-demo-libraries build/cores/this-cpu
+demo: run-quick .venv/has-bytecode
+
+run-quick: .venv/has-demo-libraries build/cores/this-cpu
 	$(BIN)/rackmill run quick --out quick --local
+
+# Python compiles these modules on one core when they are first imported, so that is done early.
+.venv/has-bytecode: .venv/has-demo-libraries | build/cores/this-cpu
+	@$(BIN)/python -c 'import torch._dynamo, torch.utils.tensorboard'
+	@touch $@
 
 .venv/bin/pip:
 	@echo "Making .venv"
@@ -37,7 +44,6 @@ demo: .venv/has-demo-libraries build/cores/this-cpu
 	@echo "Installing torch, and the other libraries that the demo needs"
 	@$(PIP) $(TORCH) $(DEMO_LIBRARIES) 'scikit-build-core>=0.10'
 	@$(PIP) --no-deps $(EDITABLE) .
-	@$(BIN)/python -c 'import torch._dynamo, torch.utils.tensorboard'  # slow the first time
 	@touch $@
 
 .venv/has-all-libraries: .venv/has-demo-libraries pyproject.toml

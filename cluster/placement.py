@@ -4,7 +4,7 @@ import math
 import os
 import time
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import field
 from threading import Event
 
 from engine.errors import InputError, RackmillError, TimeLimitError
@@ -16,7 +16,6 @@ MAX_WORKERS = 100_000
 cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Where(Options):
     """The options that every job on the cluster takes."""
 
@@ -37,7 +36,6 @@ class Where(Options):
                 raise InputError(f"--{name} must be above 0, not {value}")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Placement(Where):
     """Where a job runs, and when it started, from which its deadline follows."""
 

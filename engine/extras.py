@@ -8,6 +8,5 @@ from engine.errors import InputError
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(
-                f"this needs {module}; in Rackmill's folder, run pip install '.[{extra}]'"
-            )
+            cure = f"run make install or pip install '.[{extra}]'"
+            raise InputError(f"this needs {module}; in Rackmill's folder, {cure}")

@@ -11,7 +11,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from os import PathLike
 from types import NoneType
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self, dataclass_transform, get_args
 
 from engine.errors import InputError, check_range
 
@@ -88,9 +88,17 @@ def declared(options: Any) -> list[Declared]:
     return found
 
 
-@dataclass(frozen=True)
-class Options:
-    """Checks each field against its declaration. Subclasses add the checks that span fields."""
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class _Frozen:
+    def __init_subclass__(cls, kw_only: bool = True) -> None:
+        dataclass(frozen=True, kw_only=kw_only)(cls)
+
+
+class Options(_Frozen):
+    """A frozen dataclass that checks its fields. Subclasses add the checks that span fields.
+
+    Fields are keywords, unless a subclass is declared with `kw_only=False`.
+    """
 
     def __post_init__(self) -> None:
         for each in declared(type(self)):

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, TypeAlias
 
 from cluster.placement import MAX_WORKERS, Where
@@ -23,12 +23,10 @@ PlayerGiven: TypeAlias = str | Callable[..., Any]
 TorchModule: TypeAlias = Callable[..., Any]  # torch is optional, and slow to import
 
 
-@dataclass(frozen=True, kw_only=True)
 class Verbosity(Options):
     progress: bool = False  # the command always reports on stderr
 
 
-@dataclass(frozen=True, kw_only=True)
 class NetOptions(Options):
     evaluators: int | None = option(
         "Actors that run the nets for all workers. Default: one on each GPU.",
@@ -36,7 +34,6 @@ class NetOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class PlayOptions(Options):
     player: PlayerGiven | None = option(
         "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME; "
@@ -46,8 +43,7 @@ class PlayOptions(Options):
     opponent: PlayerGiven | None = option("Default: the same as the player.", metavar="SPEC")
 
 
-@dataclass(frozen=True)
-class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
+class GenOptions(PlayOptions, NetOptions, Where, Verbosity, kw_only=False):
     out: FilePath = option("A folder, or s3://BUCKET/PREFIX.", REQUIRED, metavar="DATASET")
     games: int = count("The dataset's size: 5000, 250k, 54M.", REQUIRED, most=MAX_GAMES)
     _: KW_ONLY
@@ -62,8 +58,7 @@ class GenOptions(PlayOptions, NetOptions, Where, Verbosity):
             raise InputError(f"that is more than {_MAX_SHARDS:,} shards; raise --shard-games")
 
 
-@dataclass(frozen=True)
-class MatchOptions(NetOptions, Where, Verbosity):
+class MatchOptions(NetOptions, Where, Verbosity, kw_only=False):
     player: PlayerGiven | None = argument(default=None)
     opponent: PlayerGiven | None = argument(default=None)
     pairs: int | None = count("Game pairs to play.", most=MAX_GAMES // 2)
@@ -87,16 +82,14 @@ class MatchOptions(NetOptions, Where, Verbosity):
             raise InputError("--keep-games needs --out, the folder to keep them in")
 
 
-@dataclass(frozen=True)
-class ImportOptions(Where, Verbosity):
+class ImportOptions(Where, Verbosity, kw_only=False):
     files: FilePath | Sequence[FilePath] = argument("FILE...")
     out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
     _: KW_ONLY
     shard_games: int = count("Games in each file. Default: 10k.", 10_000, most=MAX_SHARD_GAMES)
 
 
-@dataclass(frozen=True)
-class GradeOptions(NetOptions, Where, Verbosity):
+class GradeOptions(NetOptions, Where, Verbosity, kw_only=False):
     player: PlayerGiven = argument()
     labels: FilePath = argument("DATASET|LABELS")
     _: KW_ONLY
@@ -105,8 +98,7 @@ class GradeOptions(NetOptions, Where, Verbosity):
     )
 
 
-@dataclass(frozen=True)
-class VerifyOptions(Where, Verbosity):
+class VerifyOptions(Where, Verbosity, kw_only=False):
     dataset: FilePath = argument("DATASET|MATCH|LABELS")
     _: KW_ONLY
     sample: float | None = option(
@@ -117,8 +109,7 @@ class VerifyOptions(Where, Verbosity):
     repair: bool = option("Set bad files aside, and make again those that can be.", False)
 
 
-@dataclass(frozen=True)
-class TrainOptions(RunOptions, Tuning, Where, Verbosity):
+class TrainOptions(RunOptions, Tuning, Where, Verbosity, kw_only=False):
     datasets: Sources = argument("DATASET[:WEIGHT]...")
     out: FilePath = option("The run's folder.", REQUIRED, metavar="RUN")
     _: KW_ONLY
@@ -144,8 +135,7 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity):
             raise InputError("a model of your own needs no preset; leave it out")
 
 
-@dataclass(frozen=True)
-class ExportOptions(Where):
+class ExportOptions(Where, kw_only=False):
     run: FilePath = argument()
     out: FilePath = option("What to write.", REQUIRED, metavar="FILE")
     _: KW_ONLY
@@ -156,22 +146,19 @@ class ExportOptions(Where):
     model: TorchModule | None = None
 
 
-@dataclass(frozen=True)
-class ExportGamesOptions(Options):
+class ExportGamesOptions(Options, kw_only=False):
     dataset: FilePath = argument()
     out: FilePath = argument()
 
 
-@dataclass(frozen=True)
-class ShowOptions(Options):
+class ShowOptions(Options, kw_only=False):
     dataset: FilePath = argument()
     game: int = argument(default=0)
     _: KW_ONLY
     turn: int | None = option("Show the position before this turn, counted from 0.")
 
 
-@dataclass(frozen=True)
-class AnalyzeOptions(Options):
+class AnalyzeOptions(Options, kw_only=False):
     file: str = argument()
     _: KW_ONLY
     top: int | None = count("How many moves to list. Default: 10, or in chess all.")
@@ -187,7 +174,6 @@ class AnalyzeOptions(Options):
             raise InputError("--top and --all exclude each other; drop one")
 
 
-@dataclass(frozen=True, kw_only=True)
 class PriceOptions(Verbosity):
     cores: int | None = count(
         "The cores that the job will have. Default: this machine's.", most=MAX_WORKERS
@@ -201,19 +187,16 @@ class PriceOptions(Verbosity):
         check_positive(pilot_seconds=self.pilot_seconds)
 
 
-@dataclass(frozen=True)
-class PlanGenOptions(PlayOptions, PriceOptions):
+class PlanGenOptions(PlayOptions, PriceOptions, kw_only=False):
     games: int = count("How many games to price.", REQUIRED, most=MAX_GAMES)
 
 
-@dataclass(frozen=True)
-class PlanMatchOptions(PriceOptions):
+class PlanMatchOptions(PriceOptions, kw_only=False):
     player: PlayerGiven = argument()
     opponent: PlayerGiven = argument()
     pairs: int = count("How many pairs to price.", REQUIRED, most=MAX_GAMES // 2)
 
 
-@dataclass(frozen=True, kw_only=True)
 class GpuPriceOptions(PriceOptions):
     gpus: int | None = count(
         "The GPUs that it will have. Default: this machine's.", most=_MAX_RANKS
@@ -221,12 +204,10 @@ class GpuPriceOptions(PriceOptions):
     price: float | None = option("Of all its machines, for an hour.", limits=(0, _MAX_PRICE))
 
 
-@dataclass(frozen=True)
-class PlanTrainOptions(RunOptions, Tuning, GpuPriceOptions):
+class PlanTrainOptions(RunOptions, Tuning, GpuPriceOptions, kw_only=False):
     datasets: Sources = argument("DATASET[:WEIGHT]...")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RecipePrices(Options):
     price: float | None = option("Of all the cores, for an hour.", limits=(0, _MAX_PRICE))
     train_price: float | None = option(
@@ -238,8 +219,7 @@ class RecipePrices(Options):
             raise InputError("--train-price is for a cluster, and needs --price; drop it")
 
 
-@dataclass(frozen=True)
-class PlanRunOptions(RecipePrices, GpuPriceOptions):
+class PlanRunOptions(RecipePrices, GpuPriceOptions, kw_only=False):
     recipe: FilePath = argument("NAME|RECIPE.toml")
     _: KW_ONLY
     local: bool = option("It will run with --local, on one machine and without Ray.", False)
@@ -250,7 +230,6 @@ class PlanRunOptions(RecipePrices, GpuPriceOptions):
         self.check_prices(self.local)
 
 
-@dataclass(frozen=True, kw_only=True)
 class DoctorOptions(Where, Verbosity):
     out: FilePath | None = option(
         "The folder or s3:// prefix to check. Default, on one machine: a temporary folder.",
@@ -258,8 +237,7 @@ class DoctorOptions(Where, Verbosity):
     )
 
 
-@dataclass(frozen=True)
-class RecipeOptions(RecipePrices, Where, Verbosity):
+class RecipeOptions(RecipePrices, Where, Verbosity, kw_only=False):
     recipe: FilePath = argument("NAME|RECIPE.toml")
     out: FilePath = option("Where every stage keeps its work.", REQUIRED, metavar="FOLDER")
     _: KW_ONLY

@@ -13,7 +13,6 @@ from rackmill.prices import Cost, Machines
 JobOptions = TypeVar("JobOptions", bound=Options)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Site(Where, Verbosity):
     """Where a stage runs, and whether it shows progress."""
 
@@ -61,7 +60,6 @@ class GameStage(Stage):
     result: Any = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class NetSpec(Options):
     """The keys of a section that say how a net plays."""
 

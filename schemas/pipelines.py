@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from schemas.documents import encode_document, publish_document, read_document
+from schemas.documents import encode_document, read_document
 from schemas.folder import JobFolder
 
 _RESULTS_FILE, _RESULTS_VERSION = "results.json", 2
-_SPENDING_FOLDER, _SPENDING_VERSION = "spending", 1
+_COST_FILE, _COST_VERSION = "cost.json", 1
 
 
 class PipelineFolder(JobFolder):
@@ -25,24 +25,19 @@ class PipelineFolder(JobFolder):
 
     def spent(self) -> float:
         """Returns what the runs that were given a price have cost so far."""
-        totals = (
-            read_document(
-                self.store, name, _SPENDING_VERSION, lambda total: float(total), "delete it"
-            )
-            for name in self.store.files_under(_SPENDING_FOLDER)
-        )
-        return max(totals, default=0.0)
+        if not self.store.exists(_COST_FILE):
+            return 0.0
+        return read_document(self.store, _COST_FILE, _COST_VERSION, _spent, "delete it")
 
-    def record_spent(self, total: float) -> None:
-        """Writes the new total before it deletes the old, so that a kill cannot lose both."""
-        name = f"{_SPENDING_FOLDER}/{total:020.6f}.json"
-        publish_document(self.store, name, _SPENDING_VERSION, {"total": total})
-        for older in self.store.files_under(_SPENDING_FOLDER):
-            if older < name:
-                self.store.delete(older)
+    def record_spent(self, spent: float) -> None:
+        self.store.replace(_COST_FILE, encode_document(_COST_VERSION, {"spent": spent}))
 
     def _take_fields(self, **fields: Any) -> None:
         """Does nothing, since pipeline.json holds only the version."""
+
+
+def _spent(spent: float) -> float:
+    return float(spent)
 
 
 def _upgraded(recipe: dict[str, Any], nets: list[dict[str, Any]]) -> dict[str, Any]:

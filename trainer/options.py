@@ -1,7 +1,6 @@
 """The options of a training run that the trainer itself reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from engine.errors import InputError
 from engine.options import Options, check_positive, count, option, seed_option, table
@@ -12,7 +11,6 @@ RANKING_LOSSES = ("listwise", "pairwise", "top-k")
 SIZE_OPTIONS = ("layers", "width", "attention_heads")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
     """The options that decide the weights, which a run stores. None means not given."""
 
@@ -52,7 +50,6 @@ class RunOptions(Options):
         check_positive(passes=self.passes, minutes=self.minutes, learning_rate=self.learning_rate)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Tuning(Options):
     """The options for how a run uses its machines, which may change when it resumes."""
 

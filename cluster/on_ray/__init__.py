@@ -1,1 +1,5 @@
 """Everything that imports Ray."""
+
+from engine.extras import require_extra
+
+require_extra("cluster", "ray")

@@ -1,12 +1,9 @@
 """The options that say which of a dataset's positions a sim may label."""
 
-from dataclasses import dataclass
-
 from engine.options import Options, option
 from engine.scrabble.phases import PHASES
 
 
-@dataclass(frozen=True, kw_only=True)
 class Filters(Options):
     phase: str | None = option(
         "Only positions of this phase.",

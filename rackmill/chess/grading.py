@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cluster.placement import Placement
 from cluster.pool import Job
-from engine.chess.players import NetPlayer, Player, read_player
+from engine.chess.players import NetPlayer, read_player
 from engine.chess.stored_games import StoredGames
 from engine.errors import InputError
 from engine.hashing import shuffled_order
@@ -65,7 +65,8 @@ def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     if not isinstance(options.player, str):
         raise InputError("a chess player is a spec, such as net:chess-starter")
     dataset, player = Dataset(options.labels), read_player(options.player)
-    _refuse_unused(options, player)
+    if isinstance(player, NetPlayer) and player.temperature:
+        raise InputError("a net is graded on its own probabilities; leave out its temperature")
     out = None if options.out is None else TableFile(options.out)
     source, marks = open_player(player), list[pa.Table]()
     unseen: GameTest = partial(Holdout(GAMES).mask, dataset)
@@ -92,13 +93,6 @@ def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
     groups = {name: (low <= ratings) & (ratings < high) for name, (low, high) in _BANDS.items()}
     groups |= {"unrated": np.isnan(ratings), "all": np.ones(len(table), np.bool_)}
     return {name: _grade(table.filter(rows)) for name, rows in groups.items() if rows.any()}
-
-
-def _refuse_unused(options: ChessGrading, player: Player) -> None:
-    if not isinstance(player, NetPlayer) and options.evaluators:
-        raise InputError(f"--evaluators run nets, and {player} is none; leave it out")
-    if isinstance(player, NetPlayer) and player.temperature:
-        raise InputError("a net is graded on its own probabilities; leave out its temperature")
 
 
 def _unseen_by(net: Model, dataset: Dataset) -> GameTest:

@@ -1,7 +1,6 @@
 """The options that chess adds to the jobs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from engine.errors import InputError
 from engine.options import Options, count, option
@@ -15,20 +14,16 @@ from rackmill.options import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class OpeningOptions(Options):
     opening_plies: float | None = option("Random plies. Default: 4.", metavar="PLIES")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessGen(GenOptions, OpeningOptions): ...
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessMatch(MatchOptions, OpeningOptions): ...
 
 
-@dataclass(frozen=True, kw_only=True)
 class PgnFilters(Options):
     min_elo: int | None = count("Only games where both have this rating or more.", most=9999)
     max_elo: int | None = count("Or this rating or less.", most=9999)
@@ -39,16 +34,13 @@ class PgnFilters(Options):
     max_plies: int | None = count("Or this length or less.", most=10**6)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessImport(ImportOptions, PgnFilters): ...
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessGrading(GradeOptions):
     positions: int | None = count("About how many. Default: 50k.", most=10**8)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessShow(ShowOptions):
     pgn: bool = option("Print the game as PGN.", False)
     fen: bool = option("Print a FEN for each turn, or for --turn alone.", False)
@@ -59,7 +51,6 @@ class ChessShow(ShowOptions):
             raise InputError("--pgn prints the whole game; drop --fen and --turn")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChessAnalyze(AnalyzeOptions):
     elo: int | None = option("The mover's rating. Default: 1500.")
     opponent_elo: int | None = option("Default: the same.")

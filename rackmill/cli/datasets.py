@@ -7,21 +7,10 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.flags import (
-    Result,
-    flags,
-    json_option,
-    prints_result,
-)
-from rackmill.options import (
-    GenOptions,
-    ImportOptions,
-    VerifyOptions,
-)
+from rackmill.cli.flags import Result, flags, json_option, prints_result
+from rackmill.options import GenOptions, ImportOptions, VerifyOptions
 from rackmill.printing import aligned, echo_json
-from rackmill.scrabble.options import (
-    LabelOptions,
-)
+from rackmill.scrabble.options import LabelOptions
 
 _EXAMPLES_SHOWN = 3
 

@@ -5,14 +5,8 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.flags import (
-    flags,
-    single_option,
-)
-from rackmill.scrabble.options import (
-    FitOptions,
-    TileOptions,
-)
+from rackmill.cli.flags import flags, single_option
+from rackmill.scrabble.options import FitOptions, TileOptions
 
 
 @click.group()

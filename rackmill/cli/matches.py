@@ -12,17 +12,8 @@ import rackmill
 from engine.errors import RackmillError
 from engine.files import read_file
 from engine.input_limits import NET
-from rackmill.cli.flags import (
-    Result,
-    count_option,
-    flags,
-    prints_result,
-    single_option,
-)
-from rackmill.options import (
-    GradeOptions,
-    MatchOptions,
-)
+from rackmill.cli.flags import Result, count_option, flags, prints_result, single_option
+from rackmill.options import GradeOptions, MatchOptions
 from rackmill.printing import aligned
 from schemas.limits import TRITON_MAX_BATCH
 

@@ -8,9 +8,7 @@ import click
 import rackmill
 from engine.errors import RackmillError
 from rackmill.cli.flags import Result, flags, prints_result
-from rackmill.options import (
-    TrainOptions,
-)
+from rackmill.options import TrainOptions
 
 
 @click.command()

@@ -7,15 +7,8 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.flags import (
-    Result,
-    flags,
-    prints_result,
-    single_option,
-)
-from rackmill.options import (
-    RecipeOptions,
-)
+from rackmill.cli.flags import Result, flags, prints_result, single_option
+from rackmill.options import RecipeOptions
 from rackmill.printing import aligned
 
 

@@ -5,15 +5,8 @@ from typing import Any
 import click
 
 import rackmill
-from rackmill.cli.flags import (
-    Result,
-    flags,
-    prints_result,
-    single_option,
-)
-from rackmill.scrabble.options import (
-    SimOptions,
-)
+from rackmill.cli.flags import Result, flags, prints_result, single_option
+from rackmill.scrabble.options import SimOptions
 
 
 @click.command()

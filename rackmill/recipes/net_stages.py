@@ -53,7 +53,10 @@ class TrainStage(Stage):
         sims = self.sims.result if self.sims else None
         job = replace(self._job(site), sims=sims, follow=follow)
         # Ray Train would leave the cores idle while it starts a process like this one.
-        is_one_rank_here = not is_on_cluster(Placement.among(job)) and (job.workers or job.gpus or local_gpus()) <= 1
+        is_one_rank_here = (
+            not is_on_cluster(Placement.among(job))
+            and (job.workers or job.gpus or local_gpus()) <= 1
+        )
         train(**vars(replace(job, local=True, address=None) if is_one_rank_here else job))
 
     def _job(self, site: Site) -> TrainOptions:

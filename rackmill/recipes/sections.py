@@ -1,7 +1,6 @@
 """A recipe's sections. The keys of each are the options of its job, and a few of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, make_dataclass
 from typing import Any, ClassVar, Self
 
 from engine.counts import parse_count
@@ -17,7 +16,6 @@ from trainer.options import RANKING_LOSSES, SIZE_OPTIONS
 _MOST_GENERATIONS = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
 class Section(Options):
     """The stages supply a job's arguments, its folder, its seed and where it runs."""
 
@@ -65,7 +63,6 @@ class Section(Options):
         return settings.path(key, takes_folders=key not in cls.SHARED) if option.is_path else value
 
 
-@dataclass(frozen=True, kw_only=True)
 class TopSection(Section):
     MORE_KEYS = ("seed",)
 
@@ -76,37 +73,31 @@ class TopSection(Section):
     gate: str = option("", "both", choices=("both", "parent"))
 
 
-@dataclass(frozen=True, kw_only=True)
 class ImportSection(Section, ImportOptions):
     MORE_KEYS = ("files",)
 
 
-@dataclass(frozen=True, kw_only=True)
 class GenSection(Section, GenOptions):
     NEEDED = ("games",)
 
     head_start: int | None = count("")
 
 
-@dataclass(frozen=True, kw_only=True)
 class TrainSection(Section, TrainOptions):
     NO_KEYS: ClassVar[Sequence[str]] = ("follow", "sims", "ranking_loss")
     MORE_KEYS = ("workers",)
 
 
-@dataclass(frozen=True, kw_only=True)
 class FineTuneSection(TrainSection):
     NO_KEYS = (*TrainSection.NO_KEYS, "init", "preset", "relative_bias", *SIZE_OPTIONS)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MatchSection(Section, MatchOptions, NetSpec):
     NEEDED = ("pairs",)
 
     opponents: Sequence[str] = option("", (), is_repeated=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimSection(Section):
     NEEDED, NO_KEYS = ("positions",), ("name",)
 
@@ -114,7 +105,6 @@ class SimSection(Section):
     ranking_loss: str | None = option("", choices=RANKING_LOSSES)
 
 
-@dataclass(frozen=True, kw_only=True)
 class SelfPlaySection(Section, GenOptions, NetSpec):
     NEEDED, NO_KEYS = ("generations", "games"), ("player",)
 
@@ -146,8 +136,6 @@ def sections_of(game: Game) -> dict[str, Any]:
         bases[name] = SimSection if name == "sim" else Section, stage.OPTIONS
     shared = [each.name for each in declared(own.shared_options)]
     return {
-        name: make_dataclass(
-            "Section", [], bases=each, namespace={"NAME": name, "SHARED": shared}, frozen=True
-        )
+        name: type("Section", each, {"NAME": name, "SHARED": shared})
         for name, each in bases.items()
     }

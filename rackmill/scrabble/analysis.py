@@ -24,12 +24,7 @@ from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview
-from rackmill.scrabble.options import (
-    AnalysisOptions,
-    GameAnalysis,
-    PositionAnalysis,
-    TurnAnalysis,
-)
+from rackmill.scrabble.options import AnalysisOptions, GameAnalysis, PositionAnalysis, TurnAnalysis
 from rackmill.scrabble.reviewing import review_game
 from rackmill.scrabble.stored_game import GameFinder, StoredGame, read_gcg_game
 from rackmill.signatures import checks_types, method_takes

@@ -1,7 +1,7 @@
 """The options of the jobs that only Scrabble has, and those that it adds to the others."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Literal
 
 from cluster.placement import Where
@@ -34,14 +34,12 @@ _SEARCHES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class TileOptions(Options):
     tiles: FilePath | None = option(
         "A tile set, such as french. Default: the lexicon's, or English.", metavar="NAME|FILE"
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class LexiconOptions(TileOptions):
     lexicon: FilePath | None = option(
         "A fetched name, a KWG, a word list or a dataset. Default: that of --out or of the net, "
@@ -53,15 +51,13 @@ class LexiconOptions(TileOptions):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ForeignNetOptions(Options):
     any_lexicon: bool = option(
         "Allow a net that was trained with other words, leaves or tiles.", False
     )
 
 
-@dataclass(frozen=True)
-class LabelOptions(Where, Verbosity):
+class LabelOptions(Where, Verbosity, kw_only=False):
     dataset: FilePath = argument()
     _: KW_ONLY
     turns: Literal["one", "all"] | None = option(
@@ -80,7 +76,6 @@ class LabelOptions(Where, Verbosity):
             raise InputError("--table turns has a row for every turn; leave out --turns")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RackOptions(Options):
     opponent_racks: str | None = option(
         "Draw all their tiles (default), or keep those that they kept.",
@@ -88,14 +83,12 @@ class RackOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class RolloutOptions(RackOptions):
     plies: int | None = count("Played after the candidate. Default: 5.")
     candidates: int | None = count("The best moves, by static equity or the net. Default: 50.")
     iterations: int | None = count("The most that a candidate gets. Default: 2000.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ModelUseOptions(Options):
     model_use: str | None = option(
         "The net picks the candidates; also judges where rollouts stop (a native net's default); "
@@ -104,21 +97,18 @@ class ModelUseOptions(Options):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimModelOptions(ModelUseOptions, ForeignNetOptions):
     model: FilePath | None = option(
         "Search with this net: starter, a file, or triton://HOST:PORT/NAME.", metavar="MODEL"
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class WinTableOptions(Options):
     win_table: FilePath | None = option(
         "Win chances, in Macondo's format. Default: built in.", metavar="FILE"
     )
 
 
-@dataclass(frozen=True)
 class SimOptions(
     RolloutOptions,
     SimModelOptions,
@@ -128,6 +118,7 @@ class SimOptions(
     LexiconOptions,
     Where,
     Verbosity,
+    kw_only=False,
 ):
     source: FilePath = argument("DATASET|CGP_FILE")
     positions: int | None = count(
@@ -140,16 +131,14 @@ class SimOptions(
     seed: int | None = seed_option("Default: a fresh one, which the labels record.")
 
 
-@dataclass(frozen=True)
-class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions):
+class PlanSimOptions(RolloutOptions, SimModelOptions, Filters, PriceOptions, kw_only=False):
     dataset: FilePath = argument()
     positions: int = count("How many labels to price.", REQUIRED, most=MAX_POSITIONS)
     _: KW_ONLY
     pilot_seconds: float = option("Default: 60.", 60)
 
 
-@dataclass(frozen=True)
-class FitOptions(TileOptions, Where, Verbosity):
+class FitOptions(TileOptions, Where, Verbosity, kw_only=False):
     lexicon: FilePath = option("Its own leaves are not used.", REQUIRED, metavar="NAME|FILE")
     out: FilePath = option("The file to write.", REQUIRED, metavar="NAME.klv2")
     _: KW_ONLY
@@ -157,7 +146,6 @@ class FitOptions(TileOptions, Where, Verbosity):
     seed: int = seed_option("Default: 0.", 0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class SearchOptions(RackOptions, WinTableOptions, ModelUseOptions):
     moves: Sequence[str] | None = option(
         "Also list this move, such as '8D QUIZ'. It may be repeated.",
@@ -177,7 +165,6 @@ class SearchOptions(RackOptions, WinTableOptions, ModelUseOptions):
     workers: int | None = count("Threads for the sim. Default: all.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class AnalysisOptions(SearchOptions):
     top: int | None = count("", 10)
 
@@ -192,20 +179,17 @@ class AnalysisOptions(SearchOptions):
                 raise InputError(f"{flag_of(name)} needs {' or '.join(map(flag_of, takers))}")
 
 
-@dataclass(frozen=True)
-class PositionAnalysis(AnalysisOptions):
+class PositionAnalysis(AnalysisOptions, kw_only=False):
     cgp: str = argument()
 
 
-@dataclass(frozen=True)
-class TurnAnalysis(AnalysisOptions):
+class TurnAnalysis(AnalysisOptions, kw_only=False):
     dataset: FilePath = argument()
     game: int = argument()
     turn: int = argument()
 
 
-@dataclass(frozen=True)
-class GameAnalysis(Options):
+class GameAnalysis(Options, kw_only=False):
     source: FilePath = argument()
     game: int = argument(default=0)
     _: KW_ONLY
@@ -217,36 +201,30 @@ class GameAnalysis(Options):
     workers: int | None = count("")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleGen(GenOptions, LexiconOptions, ForeignNetOptions):
     opening_plies: float | None = option("The mean number sampled. Default: 2.", metavar="PLIES")
     endgame_plies: int | None = option("Search depth; 0 for none. Default: 2.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleMatch(MatchOptions, LexiconOptions, ForeignNetOptions):
     opening_plies: float | None = option("The mean number sampled. Default: 0.", metavar="PLIES")
     endgame_plies: int | None = option("Search depth. Default: 0.")
     opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleImport(ImportOptions, LexiconOptions):
     for_analysis: bool = option(
         "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleGrading(GradeOptions, ForeignNetOptions): ...
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleExport(ExportGamesOptions):
     gcg: bool = option("Write the games as GCG files, into the folder --out.", False)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleShow(ShowOptions):
     gcg: bool = option("Print the game as GCG.", False)
     cgp: bool = option("Print a CGP for each turn, or for --turn alone.", False)
@@ -257,18 +235,15 @@ class ScrabbleShow(ShowOptions):
             raise InputError("--gcg prints the whole game; drop --cgp and --turn")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleAnalyze(AnalyzeOptions, SearchOptions, LexiconOptions, ForeignNetOptions):
     game: int | None = option("FILE is a dataset or a GCG file, and this is one of its games.")
     turn: int | None = option("One turn of a dataset's game, counted from 0.")
     out: str | None = option("Also write a whole game's analysis as a page.", metavar="NAME.html")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleDoctor(DoctorOptions, LexiconOptions): ...
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScrabbleRecipe(RecipeOptions, LexiconOptions): ...
 
 

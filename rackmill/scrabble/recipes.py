@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from cluster.placement import usable_cores
@@ -25,7 +25,6 @@ _PARENT = "parent"  # as a sim's model, the best net so far
 _PILOT_GAMES = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
 class MatchPlayer(NetSpec):
     top: int | None = count("")
 
@@ -33,7 +32,6 @@ class MatchPlayer(NetSpec):
         return _checked(f"net:{net},top={self.top}" if self.top else f"net:{net}")
 
 
-@dataclass(frozen=True, kw_only=True)
 class SelfPlayer(MatchPlayer):
     nodes: int | None = count("")
 

@@ -3,7 +3,7 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -46,6 +46,12 @@ class FolderStore(Store):
         return {name: found[name] for name in sorted(found) if not name.startswith(".")}
 
     def publish(self, name: str, data: bytes) -> bool:
+        return self._write(name, data, _link_if_absent)
+
+    def replace(self, name: str, data: bytes) -> None:
+        self._write(name, data, Path.replace)
+
+    def _write(self, name: str, data: bytes, put_in_place: Callable[[Path, Path], object]) -> bool:
         path = self._root / name
         partial = path.with_name(f".{secrets.token_hex(8)}.partial")
         with self._reporting("write", name):
@@ -55,7 +61,7 @@ class FolderStore(Store):
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
-                return _link_if_absent(partial, path)
+                return bool(put_in_place(partial, path))
             finally:
                 partial.unlink(missing_ok=True)
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from engine.errors import StorageError
+from engine.extras import require_extra
 from schemas.stores.folder_store import FolderStore
 from schemas.stores.store import Store
 
@@ -18,6 +19,7 @@ def is_remote(location: Location) -> bool:
 def open_store(location: Location) -> Store:
     text = os.fspath(location)
     if is_remote(text):
+        require_extra("cluster", "boto3")
         from schemas.stores.s3_store import S3Store  # boto3 takes a while to import
 
         return S3Store(text[len("s3:") :].lstrip("/"))

@@ -125,6 +125,9 @@ class S3Store(Store):
 
         return self._call("write", name, put)
 
+    def replace(self, name: str, data: bytes) -> None:
+        self._call("write", name, lambda client: client.put_object(**self._object(name), Body=data))
+
     def delete(self, name: str) -> None:
         self._call("delete", name, lambda client: client.delete_object(**self._object(name)))
 

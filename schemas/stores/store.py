@@ -40,6 +40,10 @@ class Store(ABC):
         """Write a file unless it exists, and say whether this call wrote it."""
 
     @abstractmethod
+    def replace(self, name: str, data: bytes) -> None:
+        """Overwrites a file that sums up others. A reader sees the old one or the new, whole."""
+
+    @abstractmethod
     def delete(self, name: str) -> None: ...
 
     def publish_blindly(self, name: str, data: bytes) -> bool:
@@ -92,11 +96,6 @@ class Store(ABC):
                 f"{self.location}/{name} exists and holds something else; delete it, or choose "
                 "another name"
             )
-
-    def replace(self, name: str, data: bytes) -> None:
-        """Overwrites a file. A kill may leave none, so use it only for files that can be remade."""
-        self.delete(name)
-        self.publish(name, data)
 
 
 def moved_aside(store: Store, files: Iterable[str]) -> dict[str, str]:

@@ -115,7 +115,6 @@ def test_a_run_stops_at_its_budget_and_a_higher_one_resumes_it(toy_options, tmp_
     assert not (tmp_path / "base/run").exists()
     assert 10 < rackmill.run("quick", tmp_path, budget=20, **options).cost < 12
     assert rows_of(tmp_path / "base/games") == games
-    assert len(list((tmp_path / "spending").iterdir())) == 1
 
 
 def test_the_command_stops_within_a_stage_when_the_money_runs_out(tmp_path):

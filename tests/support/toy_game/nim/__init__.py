@@ -1,18 +1,14 @@
 """A third game, from outside the package. Take 1 to 3 stones; whoever takes the last wins."""
 
-from dataclasses import dataclass
-
 from engine.options import count
 from rackmill.game import Game
 from rackmill.options import GenOptions, MatchOptions
 
 
-@dataclass(frozen=True, kw_only=True)
 class NimGen(GenOptions):
     stones: int | None = count("In the pile. Default: 21.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class NimMatch(MatchOptions):
     stones: int | None = count("In the pile. Default: 21.")
 
