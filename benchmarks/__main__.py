@@ -107,8 +107,10 @@ def _table(figures: Figures) -> Iterator[str]:
     for name, title, digits, must, aim in _TABLE:
         middle, spread = "not measured", ""
         if values := figures.get(name):
-            middle = f"{statistics.median(values):,.{digits}f}" + "x" * (" / " in name)
-            spread = f"{min(values):,.{digits}f} to {max(values):,.{digits}f}" * (len(values) > 1)
+            middle = f"{statistics.median(values):,.{digits}f}" + ("x" if " / " in name else "")
+            spread = (
+                f"{min(values):,.{digits}f} to {max(values):,.{digits}f}" if len(values) > 1 else ""
+            )
         if values or must:
             yield f"| {title} | {middle} | {spread} | {must} | {aim} |"
 

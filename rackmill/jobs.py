@@ -24,7 +24,7 @@ def run_units(
     on_result: OnResult,
 ) -> None:
     """Runs a job with a progress line. `units` is a pair of the units and their count."""
-    waiting = "waiting for workers" + " and evaluators" * bool(job.make_service)
+    waiting = "waiting for workers and evaluators" if job.make_service else "waiting for workers"
     with StatusLine(job.name, waiting, progress) as line:
         meter = Meter(line, tally)
 

@@ -56,8 +56,9 @@ class Dataset(ShardFolder):
         if likely and likely.first <= number <= likely.last:
             return likely, number
         shards = self.shards()
-        for shard in (shard for shard in shards if shard.first <= number <= shard.last):
-            return shard, number
+        for shard in shards:
+            if shard.first <= number <= shard.last:
+                return shard, number
         games = sum(shard.games for shard in shards)
         raise InputError(
             f"{self.location} has no game {number_or_id}: it holds {games:,}, counted from 0"

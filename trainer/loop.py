@@ -84,7 +84,7 @@ class _Loop:
             )
 
         on_gpu = team.device.type == "cuda"
-        ranks = f"{team.size} {'GPU' if on_gpu else 'CPU worker'}{'s' * (team.size > 1)}"
+        ranks = f"{team.size} {'GPU' if on_gpu else 'CPU worker'}{'s' if team.size > 1 else ''}"
         report(Status(f"on {ranks}; reading the first shards", self._progress(), is_news=True))
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()

@@ -33,7 +33,7 @@ class Optimizers:
         matrices = {*blocks, *heads}
         groups = [
             {"params": [p for p in net.parameters() if p not in matrices], "weight_decay": 0.0},
-            {"params": heads + blocks * (kind == "adamw"), "weight_decay": WEIGHT_DECAY},
+            {"params": heads + blocks if kind == "adamw" else heads, "weight_decay": WEIGHT_DECAY},
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
         if kind == "muon" and blocks:

@@ -143,14 +143,15 @@ def check_weights(
     """Checks the names in --head-shares and --phase-weights, and that they leave something."""
     shares, phases = options.get("head_shares", {}), options.get("phase_weights", {})
     main, *others = problem.heads(shape)
-    teaching = [TEACHER_HEAD] * has_teacher + [main]
-    heads = teaching + others + [RANKING_HEAD] * has_sims
+    teaching = [TEACHER_HEAD, main] if has_teacher else [main]
+    heads = [*teaching, *others, RANKING_HEAD] if has_sims else [*teaching, *others]
     for flag, named, known in (
         ("head-shares", shares, heads),
         ("phase-weights", phases, problem.phases),
     ):
-        for name in (name for name in named if name not in known):
-            raise InputError(f"--{flag} has no {name}; choose from {', '.join(known) or 'none'}")
+        if unknown := [name for name in named if name not in known]:
+            choices = ", ".join(known) or "none"
+            raise InputError(f"--{flag} has no {unknown[0]}; choose from {choices}")
     if not any(shares.get(head, 1) for head in teaching):
         raise InputError(f"play reads the head {main}, so it needs a share, or else a --teacher")
     if phases and not any(phases.get(phase, 1) for phase in problem.phases):
@@ -234,7 +235,7 @@ def _check_parent(
         if trained["identity"] != assets[role]["identity"] and not (may_differ and any_lexicon):
             raise InputError(
                 f"the checkpoint was trained with the {role} {trained['name']}, and these games "
-                f"use another, {assets[role]['name']}{'; add --any-lexicon' * may_differ}"
+                f"use another, {assets[role]['name']}{'; add --any-lexicon' if may_differ else ''}"
             )
 
 

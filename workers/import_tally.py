@@ -36,4 +36,4 @@ class ShardKeeper(Protocol):
         """Stores the next shard. `place` is whatever the importer needs to go on after it."""
 
     def skip_kept(self) -> Mapping[str, Any] | None:
-        """Passes the shards that an earlier run stored, and returns the last one's `place`."""
+        """Skips the shards already stored, and returns the input's `place` to resume from."""

@@ -28,7 +28,8 @@ class Score(NamedTuple):
 
     def __str__(self) -> str:
         has_interval = self.ci95 is not None and self.pairs >= _PAIRS_FOR_AN_INTERVAL
-        return f"{self.win_rate:.2%}" + f" +/- {100 * (self.ci95 or 0):.2f} (95%)" * has_interval
+        interval = f" +/- {100 * (self.ci95 or 0):.2f} (95%)"
+        return f"{self.win_rate:.2%}{interval if has_interval else ''}"
 
 
 class Stop(NamedTuple):

@@ -87,7 +87,9 @@ def format_pgn(game: Mapping[str, Any], sans: Sequence[str]) -> str:
     words, clocks = list[str](), game.get("clocks") or [None] * len(sans)
     for ply, (san, clock) in enumerate(zip(sans, clocks, strict=True), start=side == "b"):
         is_numbered = ply % 2 == 0 or not words or words[-1].endswith("}")
-        words += [f"{int(number) + ply // 2}{'...' if ply % 2 else '.'}"] * is_numbered + [san]
+        if is_numbered:
+            words.append(f"{int(number) + ply // 2}{'...' if ply % 2 else '.'}")
+        words.append(san)
         words += [] if clock is None else [f"{{\0[%clk\0{_clock(clock)}]\0}}"]
     text = textwrap.fill(" ".join([*words, game["result"]]), 79, break_on_hyphens=False)
     return "\n".join([*lines, "", text.replace("\0", " "), "", ""])

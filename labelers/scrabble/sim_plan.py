@@ -64,7 +64,8 @@ def stored_choices(
             source = shard.file_name, games.notes["checksum"]
             for game_id, number in zip(ids[chosen].tolist(), turn[chosen].tolist(), strict=True):
                 yield Choice((game_id, number, ""), source)
-            with_more += [shard] * bool((place_in_game > round_number).any())
+            if (place_in_game > round_number).any():
+                with_more.append(shard)
         if not (shards := with_more):
             return
 

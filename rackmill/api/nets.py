@@ -50,8 +50,9 @@ def load_net(net: FilePath, model: TorchModule | None = None) -> "nn.Module":
 def stored_net(location: FilePath) -> StoredNet:
     place = os.fspath(location)
     if not has_checkpoint(place):
-        for found in filter(None, (game.nets.stored_net(place) for game in games_with("nets"))):
-            return found
+        for game in games_with("nets"):
+            if found := game.nets.stored_net(place):
+                return found
         if names_a_net(place):
             raise InputError(f"{place} holds only what play needs; name the run that it came from")
     return load_checkpoint(place).stored_net(short_name(place))

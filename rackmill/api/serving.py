@@ -62,7 +62,7 @@ class Repository:
         build = [*docker, CONTAINER, *self.engine_command("/models")]
         serve = [*docker, f"--publish={host}:{port}:{port}", CONTAINER]
         serve += [*self.server_command("0.0.0.0", port, "/models"), *options]
-        return [shlex.join(command) for command in [build] * self.needs_engine + [serve]]
+        return list(map(shlex.join, [build, serve] if self.needs_engine else [serve]))
 
 
 def lay_out(

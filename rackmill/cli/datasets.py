@@ -120,5 +120,5 @@ def verify(as_json: bool, **options: Any) -> int:
             click.echo(f"{file} {problem}")
         verdict = "ok" if result.ok else f"bad files: {len(result.problems):,}"
         checked = f"{result.games:,} games checked, {result.regenerated:,} regenerated; "
-        click.echo(checked * bool(result.games) + verdict)
+        click.echo(checked + verdict if result.games else verdict)
     return 0 if result.ok else 1

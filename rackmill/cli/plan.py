@@ -71,9 +71,13 @@ def _by_stage(found: "rackmill.Plan") -> Result:
         cost = "" if part.cost is None else f"{part.cost:>10,.2f}"
         return f"{name:<30}{part.hours:>10,.3f}{part.bytes / 1e6:>12,.1f}{cost}"
 
-    lines = [f"{'stage':<30}{'hours':>10}{'MB':>12}" + f"{'cost':>10}" * (found.cost is not None)]
+    lines = [
+        f"{'stage':<30}{'hours':>10}{'MB':>12}{'' if found.cost is None else 'cost':>10}".rstrip()
+    ]
     for stage in found.stages:
-        lines.append(row(stage.name, stage) + f"  assumed: {stage.assumed}" * bool(stage.assumed))
+        lines.append(
+            row(stage.name, stage) + (f"  assumed: {stage.assumed}" if stage.assumed else "")
+        )
     return found, "\n".join([*lines, row("total", found)])
 
 

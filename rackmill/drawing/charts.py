@@ -68,7 +68,9 @@ def lines(
     finite = {name: [p for p in points if math.isfinite(p[1])] for name, points in series.items()}
     if not (everything := [point for points in finite.values() for point in points]):
         return card(title, element("p", "Nothing is recorded yet."))
-    svg, across, up = _frame(everything + [(everything[0][0], 0)] * from_zero, x_title)
+    svg, across, up = _frame(
+        [*everything, (everything[0][0], 0)] if from_zero else everything, x_title
+    )
     keys = []
     for colour, (name, points) in zip(cycle(COLOURS), finite.items()):
         placed = [(across.place(x), up.place(y)) for x, y in points]
@@ -82,7 +84,7 @@ def lines(
             ]
         )
         keys.append(element("span", f"● {name}", kind="key", style=f"color: {colour}"))
-    return card(title, svg, *keys * (len(keys) > 1))
+    return card(title, svg, *keys) if len(keys) > 1 else card(title, svg)
 
 
 def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Element:

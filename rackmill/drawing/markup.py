@@ -15,7 +15,7 @@ def element(tag: str, *children: Element | str, **attributes: object) -> Element
 
 
 def card(title: str, *content: Element, wide: bool = False) -> Element:
-    return element("figure", element("figcaption", title), *content, kind="wide" * wide)
+    return element("figure", element("figcaption", title), *content, kind="wide" if wide else "")
 
 
 def facts(title: str, values: Mapping[str, object]) -> Element:

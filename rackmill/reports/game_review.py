@@ -53,7 +53,9 @@ def _turn_card(turn: TurnReview) -> Element:
     title = f"{turn.turn}. {turn.player}, with {racks.partition('/')[0]}: {turn.played}"
     gain = f"{100 * turn.win_lost:.1f} win" if turn.win_lost else turn.spread_lost
     advice = f"{turn.best} is better by {gain} points."
-    return card(title, drawing, *[element("p", advice)] * (turn.best not in (None, turn.played)))
+    if turn.best in (None, turn.played):
+        return card(title, drawing)
+    return card(title, drawing, element("p", advice))
 
 
 def _placed(move: str) -> dict[int, str]:

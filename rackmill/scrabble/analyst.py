@@ -175,7 +175,7 @@ def _echo_table(analysis: Analysis) -> None:
             f"{'' if v is None else c.text(v):>{c.width}}"
             for c, v in zip(columns, values, strict=True)
         )
-        line = f"{rank:>5}  {move.move:<24}{''.join(cells)}{'  played' * bool(move.played)}"
+        line = f"{rank:>5}  {move.move:<24}{''.join(cells)}{'  played' if move.played else ''}"
         click.echo(line.rstrip())
         draws = {"wins": move.winning_draws, "ties": move.tying_draws, "loses": move.losing_draws}
         for result, tiles in draws.items():

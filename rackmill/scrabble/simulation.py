@@ -82,7 +82,8 @@ def sim(options: SimOptions) -> SimLabels:
         was_named = options.lexicon is not None or existing is not None
         choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
     if not existing and not next(choices(), None):
-        raise RackmillError(f"{source} has no position{' that passes the filters' * bool(dataset)}")
+        wanted_kind = "position that passes the filters" if dataset else "position"
+        raise RackmillError(f"{source} has no {wanted_kind}")
 
     assets = words.assets | {"win_table": wins.file}
     entries = asset_entries(assets, words.identity | {"win_table": wins.identity})

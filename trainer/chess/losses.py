@@ -73,7 +73,7 @@ def _summed_losses(outputs: ByHead, batch: ChessBatch) -> ByHead:
 
 
 def _blind_guess(batch: ChessBatch) -> ByHead:
-    """Every legal move is as likely, and the result and the time are the usual ones."""
+    """Baseline outputs: a uniform policy, and the mean result and move time."""
     results = (batch.result + 1).bincount(minlength=4)[1:].clamp(min=1).log()
     seconds = batch.seconds.log1p().nanmean().nan_to_num()
     summary = torch.cat([results, seconds.unsqueeze(0)]).expand(len(batch), -1)

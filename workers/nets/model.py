@@ -18,7 +18,7 @@ Judge = Callable[[Arrays], Arrays]
 
 
 def check_value(net: str, value: float) -> None:
-    """Play only compares a net's values, but teaching and reviewing read them as chances."""
+    """Raises unless the value is from -1 to 1. Teaching and reviews read it as a chance to win."""
     if abs(value) > 1.01:
         raise InputError(f"{net} gave the value {value:.3g}; make it P(win) - P(loss), -1 to 1")
 

@@ -30,7 +30,7 @@ def usable_gpus(way_round: str = "") -> int:
         raise InputError(
             f"torch {torch.__version__} needs a driver for CUDA {torch.version.cuda}, and cannot "
             "start this machine's; upgrade the driver, or install the build of torch for the CUDA "
-            f"version that nvidia-smi shows{f', or {way_round}' * bool(way_round)}"
+            f"version that nvidia-smi shows{f', or {way_round}' if way_round else ''}"
         )
     return count
 

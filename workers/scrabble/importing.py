@@ -143,7 +143,7 @@ class ScrabbleImporter:
             for game in read_gcg(bytes(data)):
                 if fault := self._add_gcg_game(path, game):
                     can_be_kept = fault.cause in (core.NOT_A_WORD, _UNFINISHED) and game.turns
-                    cure = "; --for-analysis keeps it" * bool(can_be_kept)
+                    cure = "; --for-analysis keeps it" if can_be_kept else ""
                     self._skip(path, fault._replace(detail=fault.detail + cure))
         except InputError as error:
             self.skipped.add("a file that is past a limit", f"{path}: {error}")

@@ -44,7 +44,7 @@ def _download(url: str) -> bytes:
             promised = int(response.headers.get("Content-Length", -1))
             data = b"" if promised > LEXICON.size else bytes(response.read(LEXICON.size + 1))
     except urllib.error.HTTPError as error:
-        hint = "; names are case-sensitive, as in NWL23" * (error.code == 404)
+        hint = "; names are case-sensitive, as in NWL23" if error.code == 404 else ""
         raise InputError(f"the server answered {error.code}{hint}") from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise InputError(str(getattr(error, "reason", error))) from None

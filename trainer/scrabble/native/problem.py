@@ -43,8 +43,8 @@ class NativeProblem:
     phases: Sequence[str] = TRAINED_PHASES
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
-        for name in filter(options.get, ("relative_bias", "attention_heads")):
-            raise InputError(f"{flag_of(name)} is for transformers; leave it out")
+        if foreign := [name for name in ("relative_bias", "attention_heads") if options.get(name)]:
+            raise InputError(f"{flag_of(foreign[0])} is for transformers; leave it out")
         widths = start["widths"]
         if options.keys() & {"layers", "width"}:
             layers, width = options.get("layers", len(widths)), options.get("width", widths[0])
