@@ -7,10 +7,12 @@ has noted so far. Here a variable that the code itself changes, such as a cache,
 import dis
 import hashlib
 import sys
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property, partial
+from importlib import import_module
 from numbers import Number
 from pathlib import PurePath
 from re import Pattern
@@ -19,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-_PLAIN = (str, bytes, bytearray, Number, range, slice, Enum, PurePath, Pattern, type(None))
+_PLAIN = (str, bytes, bytearray, array, Number, range, slice, PurePath, Pattern, type(None))
 _METHODS = (FunctionType, staticmethod, classmethod)
 _MAX_DEPTH = 200  # of references, to stay within Python's limit on recursion
 _CONSTRUCTORS = ("__init__", "__post_init__")
@@ -47,7 +49,7 @@ class _Walk:
     def __init__(self, is_own: Callable[[str], bool], ignored: list[object]) -> None:
         self._is_own, self._ignored, self._depth = is_own, ignored, 0
         self.read: set[str] = set()  # the names of globals and attributes that the code uses
-        self.changed: set[str] = set()  # those of variables and attributes that it changes
+        self.changed: set[str] = set()  # those that it changes; an attribute's starts with a dot
 
     def digest_afresh(self, value: object) -> str:
         # Each value is kept beside its digest, so that no other takes its id.
@@ -55,7 +57,7 @@ class _Walk:
         return self._digest(value)
 
     def _digest(self, value: object) -> str:
-        if isinstance(value, _PLAIN):
+        if isinstance(value, _PLAIN) and not isinstance(value, Enum):
             return repr(value)
         if id(value) not in self._seen:
             if self._depth == _MAX_DEPTH:
@@ -69,6 +71,8 @@ class _Walk:
 
     def _parts(self, value: Any) -> Iterable[object]:
         match value:
+            case Enum():
+                return type(value), value.name, value.value
             case list() | tuple():
                 return type(value), *value
             case set() | frozenset():
@@ -96,13 +100,15 @@ class _Walk:
                 return value.__name__, *map(self._class_parts, own)
             case ModuleType():
                 is_own = self._is_own(value.__name__)
-                return value.__name__, self._used(vars(value)) if is_own else None
+                return value.__name__, self._unchanging(self._used(vars(value))) if is_own else None
         return self._object_parts(value)
 
     def _function_parts(self, function: FunctionType) -> Iterable[object]:
-        code, names, cells = function.__code__, set[str](), {}
+        code, names, cells = function.__code__, set[str](), dict[str, object]()
         for each in _with_nested(code):
             names.update(each.co_names)
+            self.read.update(text for text in each.co_consts if isinstance(text, str))  # getattr
+            cells |= self._own_imports(each)
             if each.co_name not in _CONSTRUCTORS:
                 self.changed.update(_changed_names(each, code.co_freevars))
         self.read |= names
@@ -112,6 +118,14 @@ class _Walk:
         used = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
         defaults = function.__defaults__, function.__kwdefaults__
         return code, defaults, self._unchanging(used | cells)
+
+    def _own_imports(self, code: CodeType) -> dict[str, object]:
+        modules: dict[str, object] = {}
+        for step in dis.get_instructions(code):
+            if step.opname == "IMPORT_NAME" and step.argval and self._is_own(step.argval):
+                with suppress(ImportError):  # it may be only on the workers
+                    modules[step.argval] = import_module(step.argval)
+        return modules
 
     def _class_parts(self, kind: type) -> Iterable[object]:
         members = vars(kind)
@@ -135,18 +149,19 @@ class _Walk:
         elif torch and isinstance(value, torch.nn.Module):
             attributes.pop("training", None)
             settings = {name: each for name, each in attributes.items() if name[0] != "_"}
-            yield self._unchanging(settings), value._modules, value._parameters, value._buffers
+            yield self._unchanging(settings, "."), value._modules, value._parameters, value._buffers
         yield self._used(attributes)
 
-    def _used(self, variables: Mapping[str, object]) -> dict[str, object]:
-        return self._unchanging({name: variables[name] for name in self.read & variables.keys()})
+    def _used(self, attributes: Mapping[str, object]) -> dict[str, object]:
+        read = {name: attributes[name] for name in self.read & attributes.keys()}
+        return self._unchanging(read, ".")
 
-    def _unchanging(self, variables: Mapping[str, object]) -> dict[str, object]:
+    def _unchanging(self, variables: Mapping[str, object], prefix: str = "") -> dict[str, object]:
         """In order of name, so that a cycle is always entered at the same place."""
         return {
             name: each
             for name, each in sorted(variables.items(), key=lambda item: item[0])
-            if not name.startswith("__") and name not in self.changed
+            if not name.startswith("__") and prefix + name not in self.changed
         }
 
 
@@ -162,13 +177,14 @@ def _changed_names(code: CodeType, outer_variables: Iterable[str]) -> Iterator[s
     loaded_at: dict[object, str] = {}  # the last name in the expression that starts at each place
     for step in dis.get_instructions(code):
         start = step.positions and (step.positions.lineno, step.positions.col_offset)
+        name = f".{step.argval}" if step.opname.endswith("_ATTR") else step.argval
         is_outer = step.opname == "STORE_DEREF" and step.argval in outer_variables
         if is_outer or step.opname in ("STORE_GLOBAL", "STORE_ATTR"):
-            yield step.argval
+            yield name
         elif step.opname == "STORE_SUBSCR" and start in loaded_at:
             yield loaded_at[start]
         elif step.opname in ("LOAD_METHOD", "LOAD_ATTR") and step.argval in _CHANGING_METHODS:
             if start in loaded_at:
                 yield loaded_at[start]
         elif step.opname in _LOADS:
-            loaded_at[start] = step.argval
+            loaded_at[start] = name

@@ -32,6 +32,7 @@ class Usage:
     is_repeated: bool = False  # its flag may be given several times
     is_argument: bool = False  # on the command line it has no flag
     has_negation: bool = False  # its flag has a --no- form
+    in_recipes: bool = True  # False where a stage sets it, or where it could spoil a later stage
 
 
 def option(help: str, default: object = None, **usage: Any) -> Any:

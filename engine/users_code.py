@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,11 @@ class UsersCode:
         """A hash of its code and of the values that this uses, the same in every process."""
 
         def is_own(module: str) -> bool:
+            package = module.partition(".")[0]
             file = getattr(sys.modules.get(module), "__file__", None)
-            is_library = module.partition(".")[0] in sys.stdlib_module_names or _is_installed(file)
+            if module not in sys.modules and package.isidentifier():
+                file = getattr(PathFinder.find_spec(package), "origin", None)
+            is_library = package in sys.stdlib_module_names or _is_installed(file)
             return module == self._origin.__module__ or not is_library
 
         return code_digest(self.value, is_own, ignored)

@@ -190,4 +190,5 @@ class Recipes(Protocol):
         """Settles the shared keys. `games` is the recipe's `dataset`, or else what it has begun."""
 
 
+# For the type checker, which holds each game's modules to it.
 All = tuple[Records, Players, Results, Views, Importing, Nets, Analyst, Recipes]

@@ -31,6 +31,7 @@ class NetOptions(Options):
     evaluators: int | None = option(
         "Actors that run the nets for all workers. Default: one on each GPU.",
         limits=(0, _MAX_RANKS),
+        in_recipes=False,
     )
 
 
@@ -122,7 +123,7 @@ class TrainOptions(RunOptions, Tuning, Where, Verbosity, kw_only=False):
     any_lexicon: bool = option("Allow an --init or a --teacher of other words or leaves.", False)
     model: TorchModule | None = None
     sims: FilePath | None = option(
-        "Also learn to rank moves from these sim labels.", metavar="LABELS"
+        "Also learn to rank moves from these sim labels.", metavar="LABELS", in_recipes=False
     )
     gpus: int | None = count("GPUs to train on. Default: all.", most=_MAX_RANKS)
     workers: int | None = count("CPU processes to train on, in place of GPUs.", most=_MAX_RANKS)

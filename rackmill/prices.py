@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from typing import NamedTuple
 
-LARGEST_MACHINE_CORES = 192
+from engine.errors import InputError
+from rackmill.options import RecipePrices
+
+_LARGEST_MACHINE_CORES = 192
 
 
 class Machines(Flag):
@@ -51,7 +54,18 @@ class Prices(NamedTuple):
             return sum(each[kind] for kind in machines)
         if Machines.WORKERS in machines or not self.cores:
             return self.workers
-        return self.workers * min(LARGEST_MACHINE_CORES / self.cores, 1)
+        return self.workers * min(_LARGEST_MACHINE_CORES / self.cores, 1)
+
+
+def prices_of(options: RecipePrices, cores: int | None, gpus: int) -> Prices | None:
+    """`cores` is None for a single machine, or if their number is not known."""
+    if options.price is None:
+        return None
+    if gpus and options.train_price is None and (cores or 0) > _LARGEST_MACHINE_CORES:
+        raise InputError(
+            "so many cores are not on the GPUs' machine; price that with --train-price"
+        )
+    return Prices(options.price, options.train_price, cores)
 
 
 def priced(costs: Sequence[Cost], prices: Prices | None) -> Plan:

@@ -1,5 +1,7 @@
 """What a stage of a recipe is. `recipes/` has the stages of every game, and a game adds its own."""
 
+import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,10 +16,17 @@ JobOptions = TypeVar("JobOptions", bound=Options)
 
 
 class Site(Where, Verbosity):
-    """Where a stage runs, and whether it shows progress."""
+    """Where a stage runs, until when, and whether it shows progress."""
+
+    deadline: float = math.inf  # by the wall clock
+
+    def where(self) -> dict[str, Any]:
+        """Gives the options of a job that starts now."""
+        hours = max(self.deadline - time.time(), 1e-6) / 3600
+        return vars(Where.among(self)) | {"max_hours": hours if hours < math.inf else None}
 
     def given_to(self, options: JobOptions, **changes: Any) -> JobOptions:
-        return replace(options, **vars(self) | changes)
+        return replace(options, **self.where() | {"progress": self.progress} | changes)
 
 
 @dataclass

@@ -39,9 +39,11 @@ class RunOptions(Options):
     batch_size: int | None = count(
         "Rows a step, over all ranks. Default: the preset's.", most=MAX_BATCH_SIZE
     )
-    follow: bool | None = option("Take in shards as gen writes them.")
+    follow: bool | None = option("Take in shards as gen writes them.", in_recipes=False)
     seed: int | None = seed_option("Default: a fresh one, which the run records.")
-    ranking_loss: str | None = option("For --sims. Default: listwise.", choices=RANKING_LOSSES)
+    ranking_loss: str | None = option(
+        "For --sims. Default: listwise.", choices=RANKING_LOSSES, in_recipes=False
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

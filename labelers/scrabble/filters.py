@@ -12,4 +12,4 @@ class Filters(Options):
     min_unseen: int | None = option("Only with this many unseen tiles or more.")
     max_unseen: int | None = option("Only with this many or fewer.")
     max_spread: int | None = option("Only with the scores this close.")
-    held_out: bool | None = option("Only from games kept from training.")
+    held_out: bool | None = option("Only from games kept from training.", in_recipes=False)

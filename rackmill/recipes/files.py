@@ -70,13 +70,6 @@ class Settings:
             for each in (key, *self.keys_in(key)):
                 del self._entries[each]
 
-    def as_table(self) -> dict[str, Any]:
-        return {
-            key: {inner.partition(".")[2]: self.value(inner) for inner in self.keys_in(key)}
-            or self.value(key)
-            for key in self.keys_in("")
-        }
-
     def _add(self, table: Mapping[str, Any], layer: int, folder: Path, prefix: str = "") -> None:
         for written, value in table.items():
             name = written.lower().replace("-", "_")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cluster.placement import Placement, Where
+from cluster.placement import Placement
 from cluster.ranks import Ranks, check_local_gpus, local_gpus
 from cluster.runner import is_on_cluster
 from engine.errors import InputError
@@ -20,7 +20,6 @@ from rackmill.progress import say
 from rackmill.recipes.recipe import FIRST_NET
 from rackmill.recipes.workspace import Workspace
 from rackmill.stages import GameStage, Site, Stage
-from schemas.matches import MatchFolder
 from schemas.stores.locations import open_store
 from trainer.checkpoints import Checkpoint, save_checkpoint
 from trainer.options import Tuning
@@ -37,7 +36,8 @@ class TrainStage(Stage):
     sims: GameStage | None = None
 
     def check(self, site: Site) -> None:
-        check_local_gpus(Ranks(self.options.gpus, Placement.among(self._job(site))))
+        if not is_on_cluster(placement := Placement.among(self._job(site))):
+            check_local_gpus(Ranks(self.options.gpus, replace(placement, local=True, address=None)))
         _, record = self._rehearsed(site)
         weightless = Checkpoint(record, 0, 0, False, {}, {}, {}, {}, {})
         save_checkpoint(open_store(self.options.out), weightless)
@@ -46,8 +46,10 @@ class TrainStage(Stage):
         request, record = self._rehearsed(Site(local=True))
         cost, checkpoint = time_training(request, record, Tuning.among(self.options), pilot)
         save_checkpoint(open_store(self.options.out), checkpoint)
-        assumed = cost.assumed or ("the sim labels take no time" if self.sims else None)
-        return self.costs(cost.hours, cost.bytes, assumed)
+        assumed = "the sim labels take no time" if self.sims else None
+        if (self.options.workers or 1) > 1:
+            assumed = f"{self.options.workers} workers share one machine, and are as fast as one"
+        return self.costs(cost.hours, cost.bytes, assumed or cost.assumed)
 
     def run(self, site: Site, follow: bool | None = None) -> None:
         sims = self.sims.result if self.sims else None
@@ -101,10 +103,12 @@ class ExportStage(Stage):
         formats = [f"{self.net}/net{suffix}" for suffix in space.recipe.problem.model_suffixes]
         if self.net == FIRST_NET and space.recipe.top.net:
             self._take_given_net(formats[0])
-        self._set_aside_stale_files(played, formats, site.progress)
+        for other in set(formats) - {played}:
+            self._set_aside_matches_of(other, site.progress)
+        self._set_aside_if_damaged(played, site.progress)
         for file in (played, formats[0]):
             if not store.exists(file):
-                export(space.run_of(self.net), space.path(file), **vars(Where.among(site)))
+                export(space.run_of(self.net), space.path(file), **site.where())
 
     def _take_given_net(self, file: str) -> None:
         space = self.space
@@ -113,23 +117,24 @@ class ExportStage(Stage):
         elif space.store.exists(file) and net_info(space.path(file)).checkpoint != given.checksum:
             raise InputError(f"{space.store.location} began with another net; choose another --out")
 
-    def _set_aside_stale_files(self, played: str, formats: list[str], progress: bool) -> None:
-        """These are the matches of the net in another format, and a damaged file of the net."""
-        space, identities = self.space, {}
-        for file in filter(space.store.exists, formats):
-            with suppress(InputError):
-                identities[file] = net_info(space.path(file)).identity
-        is_damaged = played not in identities
-        for folder in space.store.folders(self.net):
-            if match := MatchFolder.find(space.path(f"{self.net}/{folder}")):
-                player = match.manifest.settings["player"]
-                files = [file for file, identity in identities.items() if identity in player]
-                is_damaged |= not files
-                if files and played not in files:
-                    match.store.set_aside(match.store.files_in_use())
-                    say(f"run: {self.net}/{folder} is played again, with {played}", progress)
-        if is_damaged and space.store.exists(played):
-            old = space.store.set_aside([played])[played]
-            say(
-                f"run: {played} is damaged, so it is exported again; the old one is {old}", progress
+    def _set_aside_matches_of(self, file: str, progress: bool) -> None:
+        identity = self._identity(file)
+        for match in self.space.matches_of(self.net):
+            if identity and identity in match.manifest.settings["player"]:
+                match.store.set_aside(match.store.files_in_use())
+                say(f"run: {match.location} is played again, in another format", progress)
+
+    def _set_aside_if_damaged(self, file: str, progress: bool) -> None:
+        """It is damaged if it does not load, or is not the net that played its matches."""
+        identity, store = self._identity(file), self.space.store
+        players = [match.manifest.settings["player"] for match in self.space.matches_of(self.net)]
+        if store.exists(file) and not (identity and all(identity in each for each in players)):
+            old = store.set_aside([file])[file]
+            say(f"run: {file} is damaged, so it is exported again; the old one is {old}", progress)
+
+    def _identity(self, file: str) -> str | None:
+        with suppress(InputError):
+            return (
+                net_info(self.space.path(file)).identity if self.space.store.exists(file) else None
             )
+        return None

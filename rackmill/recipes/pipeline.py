@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from engine.errors import explained
+from engine.errors import InputError
 from engine.options import given
 from rackmill.prices import Machines
 from rackmill.recipes.game_stages import GenStage, ImportStage
@@ -49,8 +49,11 @@ def rehearsal(recipe: Recipe, site: Site, gpus: int = 0) -> Iterator[list[Stage]
         for stage in listed:
             if kind_of(stage) not in checked:
                 checked.add(kind_of(stage))
-                with explained(stage.name):
+                try:
                     stage.check(site)
+                except InputError as error:
+                    cause = str(error).replace(f"{scratch}/", "")
+                    raise InputError(f"{stage.name}: {cause}") from None
         yield listed
 
 
@@ -134,7 +137,7 @@ def _judging(space: Workspace, net: str) -> Iterator[Stage]:
         )
 
     baseline = recipe.game.recipes.baseline
-    for spec in filter(None, (baseline, *section.opponents)):
+    for spec in [baseline, *section.opponents] if baseline else section.opponents:
         gate.matches[spec] = match(spec if spec == baseline else _folder_name(spec), spec)
     yield from gate.matches.values()
     if net != FIRST_NET:

@@ -5,9 +5,8 @@ from typing import Any
 
 from cluster.placement import Placement
 from cluster.runner import gpus_at
-from engine.errors import InputError
 from rackmill.options import PlanRunOptions, RecipeOptions
-from rackmill.prices import LARGEST_MACHINE_CORES, Cost, Machines, Plan, Prices, priced
+from rackmill.prices import Cost, Machines, Plan, priced, prices_of
 from rackmill.progress import say
 from rackmill.recipes.pipeline import kind_of, rehearsal
 from rackmill.recipes.recipe import read_recipe
@@ -24,16 +23,7 @@ def plan_run(options: PlanRunOptions, **flags: Any) -> Plan:
     recipe = read_recipe(options.recipe, options.changes or {}, flags)
     require_training_libraries(recipe)
     options = replace(options, gpus=options.gpus or recipe.train.gpus)
-    cores = None if options.local else options.cores
-    if (
-        options.gpus
-        and (cores or 0) > LARGEST_MACHINE_CORES
-        and options.price
-        and options.train_price is None
-    ):
-        raise InputError(
-            "so many cores are not on the GPUs' machine; price that with --train-price"
-        )
+    prices = prices_of(options, None if options.local else options.cores, options.gpus or 0)
     gpus = (options.gpus or gpus_at(Placement(local=True))) if recipe.problem.plays_on_gpus else 0
     # The pilots use this machine's GPUs, however many the run will have.
     recipe = replace(
@@ -44,17 +34,14 @@ def plan_run(options: PlanRunOptions, **flags: Any) -> Plan:
     costs, measured = list[Cost](), dict[str, list[Cost]]()
     with rehearsal(recipe, Site(local=True), gpus) as stages:
         for stage in stages:
-            if earlier := measured.get(kind_of(stage)):
-                costs += [cost._replace(name=stage.name) for cost in earlier]
-            elif kind_of(stage) not in measured:
-                measured[kind_of(stage)] = stage.estimate(options)
-                costs += measured[kind_of(stage)]
-                for cost in measured[kind_of(stage)]:
-                    say(f"plan: {cost.name} would take {cost.hours:,.3f} hours", options.progress)
+            if kind_of(stage) in measured:
+                costs += [cost._replace(name=stage.name) for cost in measured[kind_of(stage)]]
+                continue
+            for cost in measured.setdefault(kind_of(stage), stage.estimate(options)):
+                say(f"plan: {cost.name} would take {cost.hours:,.3f} hours", options.progress)
+                costs.append(cost)
     if not options.local:
         hours = (_RAY_START_SECONDS + _RAY_JOB_SECONDS * len(costs)) / 3600
         assumed = f"{_RAY_START_SECONDS} s for Ray, and {_RAY_JOB_SECONDS} s a stage; no node boots"
         costs.insert(0, Cost("start-up", Machines.WORKERS | Machines.TRAINER, hours, 0, assumed))
-    return priced(
-        costs, None if options.price is None else Prices(options.price, options.train_price, cores)
-    )
+    return priced(costs, prices)

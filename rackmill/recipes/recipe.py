@@ -23,6 +23,7 @@ from trainer.problem import Problem
 FIRST_NET = "base"
 # The keys of [train] that are about its machines, which fine-tunes share.
 _MACHINE_KEYS = ("gpus", "workers", *(each.name for each in declared(Tuning)))
+_PLAYING, _OTHERS = ("import", "gen", "selfplay", "match"), ("label", "grade", "sim")
 _GAMES, _LATER_NETS = ("[gen]", "[import]", "dataset"), ("[sim]", "[selfplay]")
 # A key, or with "" the recipe itself, and the others of which it needs one.
 _NEEDS = [
@@ -31,6 +32,7 @@ _NEEDS = [
     *((key, _GAMES) for key in ("[label]", "[grade]", "[sim]", "selfplay.share")),
     *((key, ("[match]",)) for key in _LATER_NETS),
     *((key, _LATER_NETS) for key in ("[fine_tune]", "gate")),
+    ("train.any_lexicon", ("train.init", "train.teacher")),
 ]
 
 
@@ -64,9 +66,6 @@ def read_recipe(
         _check_needs(settings, game)
         for_game(game, RecipeOptions(name, ""), flags)
 
-        def read(section: str, **usual: Any) -> Any:
-            return kinds[section].read(settings, **usual) if section in settings else None
-
         top, train = kinds[""].read(settings), kinds["train"].read(settings)
         games = Dataset.find(f"{out}/{FIRST_NET}/games") if out else None
         games = Dataset.of_game(game.name, top.dataset) if top.dataset else games
@@ -77,21 +76,31 @@ def read_recipe(
             "any_lexicon": bool(top.net)
         }
         length = {} if settings.keys_in("fine_tune") else {"passes": 1}
+        read = {name: kinds[name].read(settings, **shared) for name in _PLAYING if name in settings}
+        read |= {name: kinds[name].read(settings) for name in _OTHERS if name in settings}
+        read["fine_tune"] = kinds["fine_tune"].read(settings, init="", **tuning, **length)
         return Recipe(
             game=game,
             problem=problem,
-            written=json.loads(json.dumps(settings.as_table() | shared, default=str)),
+            written=_as_json(settings, read | {"": top, "train": train}, shared),
             top=top,
-            imported=read("import", **shared),
-            gen=read("gen", **shared),
-            label=read("label"),
             train=train,
-            match=read("match", out="", **shared),
-            grade=read("grade"),
-            sim=read("sim"),
-            selfplay=read("selfplay", **shared),
-            fine_tune=kinds["fine_tune"].read(settings, init="", **tuning, **length),
+            imported=read.get("import"),
+            **{name: read.get(name) for name in ("gen", "selfplay", "match", *_OTHERS)},
+            fine_tune=read["fine_tune"],
         )
+
+
+def _as_json(settings: Settings, read: Mapping[str, Any], shared: Mapping[str, Any]) -> Any:
+    """Gives the keys that were written, with their parsed values."""
+
+    def table(section: str) -> dict[str, Any]:
+        names = (key.rpartition(".")[2] for key in settings.keys_in(section))
+        return {
+            n: table(n) if not section and n in read else getattr(read[section], n) for n in names
+        }
+
+    return json.loads(json.dumps({**table(""), **shared}, default=str))
 
 
 def _problem_of(settings: Settings) -> Problem:
@@ -140,9 +149,13 @@ def _check_needs(settings: Settings, game: Game) -> None:
     def has(key: str) -> bool:
         return not key or key.strip("[]") in settings
 
-    needs = _NEEDS if game.recipes.baseline else [*_NEEDS, ("[match]", ("match.opponents",))]
-    for key, others in needs:
+    for key, others in _NEEDS:
         if has(key) and not any(map(has, others)):
             raise InputError(f"{key or 'it'} needs {' or '.join(others)}")
+    has_opponent = game.recipes.baseline or (
+        has("match.opponents") and settings.value("match.opponents")
+    )
+    if has("match") and not has_opponent:
+        raise InputError("[match] needs opponents")
     if has("import") and not has("import.files"):
         raise InputError("name the games to import, with --set import.files=FILE")

@@ -1,6 +1,5 @@
 """`rackmill run`. Each stage resumes by itself, so running a recipe again only fills the gaps."""
 
-import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from engine.errors import DamageError, TimeLimitError
 from engine.extras import require_extra
 from rackmill.api.diagnosis import check_ready
 from rackmill.options import RecipeOptions
-from rackmill.prices import Machines, Prices
+from rackmill.prices import Machines, prices_of
 from rackmill.recipes.budget import Budget
 from rackmill.recipes.match_stages import Gate, TrainedNet
 from rackmill.recipes.pipeline import rehearsal, stages
@@ -39,20 +38,17 @@ class RunResult:
 @takes_games_options(RecipeOptions)
 def run(options: RecipeOptions, **flags: Any) -> RunResult:
     """Run a shipped recipe or a TOML file. `changes` are like {"train.steps": 100}."""
-    placement, site, store = Placement.among(options), Site.among(options), open_store(options.out)
+    placement, store = Placement.among(options), open_store(options.out)
+    site = replace(Site.among(options), deadline=placement.deadline)
     recipe = read_recipe(options.recipe, options.changes or {}, flags, store.location)
     if not is_on_cluster(placement):
         require_training_libraries(recipe)
     with rehearsal(recipe, site) as rehearsed:
         nets = sum(isinstance(stage, Gate) for stage in rehearsed)
-    prices = None
-    if options.price is not None:
-        prices = Prices(
-            options.price, options.train_price, None if options.local else options.workers
-        )
 
     with staying_connected(placement):
         gpus = 0 if _has_finished(recipe, store.location, nets) else _gpus_for(recipe, placement)
+        prices = prices_of(options, None if options.local else options.workers, gpus)
         listed = stages(space := Workspace(recipe, store, gpus))
         # Only Ray insists that ONNX Runtime use the GPUs.
         check_ready(
@@ -67,7 +63,11 @@ def run(options: RecipeOptions, **flags: Any) -> RunResult:
         for keeps_gpus, group in groupby(listed, lambda stage: Machines.TRAINER in stage.machines):
             with keeping_gpus(gpus if keeps_gpus and not recipe.train.workers else 0, placement):
                 for stage in group:
-                    _run_stage(stage, site, placement, budget)
+                    if isinstance(stage, Gate):  # it costs nothing, and keeps the results
+                        stage.run(site)
+                    else:
+                        placement.check_time()
+                        _run_stage(stage, site, budget)
 
     judged = [stage.result for stage in listed if isinstance(stage, Gate) and stage.result]
     best = [net.name for net in judged if net.promoted][-1]
@@ -86,17 +86,16 @@ def require_training_libraries(recipe: Recipe) -> None:
     require_extra("train", "torch", "tensorboard", *exporters)
 
 
-def _run_stage(stage: Stage, site: Site, placement: Placement, budget: Budget) -> None:
-    """A stage that gave machines back stops with money left, and then goes on with that."""
+def _run_stage(stage: Stage, site: Site, budget: Budget) -> None:
+    """Runs a stage until it ends or the money does, and restarts it if it has become cheaper."""
     least_hours = 0.0
-    while (affordable := budget.hours_left(stage.machines_in_use())) > least_hours:
-        placement.check_time()
-        hours = max(min(affordable, (placement.deadline - time.time()) / 3600), 1e-9)
+    while (hours := budget.hours_left(stage.machines_in_use())) > least_hours:
+        deadline = min(site.deadline, time.time() + 3600 * hours)
         try:
             with budget.charging(stage.machines_in_use):
-                return stage.run(replace(site, max_hours=None if hours == math.inf else hours))
+                return stage.run(replace(site, deadline=deadline))
         except TimeLimitError:
-            if hours < affordable:
+            if deadline == site.deadline:
                 raise
             least_hours = _FEWEST_HOURS
     raise budget.used_up()

@@ -33,7 +33,12 @@ class Section(Options):
             each.name: each
             for each in declared(cls)
             if each.name in cls.MORE_KEYS
-            or (each.usage and not each.usage.is_argument and each.name not in supplied)
+            or (
+                each.usage
+                and each.usage.in_recipes
+                and not each.usage.is_argument
+                and each.name not in supplied
+            )
         }
 
     @classmethod
@@ -84,22 +89,22 @@ class GenSection(Section, GenOptions):
 
 
 class TrainSection(Section, TrainOptions):
-    NO_KEYS: ClassVar[Sequence[str]] = ("follow", "sims", "ranking_loss")
     MORE_KEYS = ("workers",)
 
 
 class FineTuneSection(TrainSection):
-    NO_KEYS = (*TrainSection.NO_KEYS, "init", "preset", "relative_bias", *SIZE_OPTIONS)
+    NO_KEYS = ("init", "preset", "relative_bias", *SIZE_OPTIONS)
 
 
 class MatchSection(Section, MatchOptions, NetSpec):
     NEEDED = ("pairs",)
 
+    out: FilePath | None = option("", "")
     opponents: Sequence[str] = option("", (), is_repeated=True)
 
 
 class SimSection(Section):
-    NEEDED, NO_KEYS = ("positions",), ("name",)
+    NEEDED = ("positions",)
 
     generations: int = count("", 1, most=_MOST_GENERATIONS)
     ranking_loss: str | None = option("", choices=RANKING_LOSSES)

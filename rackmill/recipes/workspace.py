@@ -9,6 +9,7 @@ from engine.errors import InputError
 from engine.hashing import mixed_key
 from rackmill.prices import Machines
 from rackmill.recipes.recipe import FIRST_NET, Recipe
+from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.store import Store
 
@@ -44,8 +45,18 @@ class Workspace:
         suffixes, asked = self.recipe.problem.model_suffixes, self.recipe.top.play_with
         if asked and f".{asked}" not in suffixes:
             raise InputError(f"play_with must be {' or '.join(each[1:] for each in suffixes)}")
-        begun = [each for each in suffixes if self.store.exists(f"{FIRST_NET}/net{each}")]
-        return f".{asked}" if asked else (begun or (suffixes if self.gpus else suffixes[:1]))[-1]
+        if asked:
+            return f".{asked}"
+        for match in self.matches_of(FIRST_NET):
+            # The first release's matches name no file, but it exported a .pt2 only to play it.
+            files = match.named[:1] or [f"/{name}" for name in self.store.entries(FIRST_NET)]
+            if match.shards() and (used := [s for s in suffixes if f"/net{s}" in " ".join(files)]):
+                return used[-1]
+        return suffixes[-1] if self.gpus else suffixes[0]
+
+    def matches_of(self, net: str) -> list[MatchFolder]:
+        found = (MatchFolder.find(self.path(f"{net}/{name}")) for name in self.store.folders(net))
+        return [match for match in found if match]
 
     def file_of(self, net: str) -> str:
         return self.path(f"{net}/net{self.playing_suffix}")

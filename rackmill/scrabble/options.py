@@ -126,7 +126,9 @@ class SimOptions(
         most=MAX_POSITIONS,
     )
     _: KW_ONLY
-    name: str | None = option("A dataset's labels go in labels/NAME. Default: sim.")
+    name: str | None = option(
+        "A dataset's labels go in labels/NAME. Default: sim.", in_recipes=False
+    )
     out: FilePath | None = option("Where the labels of a file of CGPs go.", metavar="FOLDER")
     seed: int | None = seed_option("Default: a fresh one, which the labels record.")
 
@@ -209,12 +211,16 @@ class ScrabbleGen(GenOptions, LexiconOptions, ForeignNetOptions):
 class ScrabbleMatch(MatchOptions, LexiconOptions, ForeignNetOptions):
     opening_plies: float | None = option("The mean number sampled. Default: 0.", metavar="PLIES")
     endgame_plies: int | None = option("Search depth. Default: 0.")
-    opponent_leaves: FilePath | None = option("Default: the same as the player's.", metavar="FILE")
+    opponent_leaves: FilePath | None = option(
+        "Default: the same as the player's.", metavar="FILE", in_recipes=False
+    )
 
 
 class ScrabbleImport(ImportOptions, LexiconOptions):
     for_analysis: bool = option(
-        "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.", False
+        "Also keep GCG games that are unfinished or have phonies. Nothing can train on them.",
+        False,
+        in_recipes=False,
     )
 
 

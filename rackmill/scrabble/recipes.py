@@ -73,9 +73,13 @@ class SimStage(GameStage):
         words = Lexicon(Dataset(self.dataset).read_assets())
         WinTable.load(self.options.win_table, words.tiles)
         if self.options.model == _PARENT:
-            from_fields(SimSettings, self.options.given()).with_net(is_native(self.net()))
+            settings = from_fields(SimSettings, self.options.given()).with_net(
+                is_native(self.net())
+            )
         else:
-            settings_and_net(self.options.given(), words)
+            settings, _ = settings_and_net(self.options.given(), words)
+        if self.options.win_table:
+            settings.check_uses_win_table()
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         asked = vars(self._job()) | vars(PriceOptions.among(pilot)) | {"dataset": self.dataset}

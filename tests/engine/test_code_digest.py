@@ -99,6 +99,32 @@ def test_other_edits_are_not(tmp_path, old, new):
     assert UsersCode(before).digest() == UsersCode(after).digest()
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "depth = 11\ndef player(node):\n    node.depth = depth",
+        "class Style: depth = 11\ndef player(_): return getattr(Style, 'depth')",
+        "from array import array\nWEIGHTS = array('i', [11])\ndef player(_): return WEIGHTS",
+        "from enum import Enum\nclass Mood(Enum):\n    CALM = 1\n    def depth(self): return 11\n"
+        "def player(_, mood=Mood.CALM): return mood.depth()",
+    ],
+)
+def test_nor_does_an_edit_hide_in_less_usual_places(tmp_path, source):
+    before, after = (loaded(tmp_path, text) for text in (source, source.replace("11", "99")))
+    assert UsersCode(before).digest() != UsersCode(after).digest()
+
+
+def test_a_module_that_it_imports_as_it_plays_counts(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    player = loaded(tmp_path, "def player(_):\n    from my_helper import DEPTH\n    return DEPTH")
+    digests = []
+    for depth in (1, 1, 22):
+        (tmp_path / "my_helper.py").write_text(f"DEPTH = {depth}")
+        digests.append(UsersCode(player).digest())
+        del sys.modules["my_helper"]
+    assert digests[0] == digests[1] != digests[2]
+
+
 def test_it_is_the_same_after_playing_and_in_other_processes(tmp_path):
     player = loaded(tmp_path, SOURCE)
     digest = UsersCode(player).digest()

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import rackmill
-from rackmill import pilots
-from rackmill.options import PriceOptions
+from rackmill import pilots, stages
+from rackmill.options import GenOptions, PriceOptions
 from rackmill.prices import Machines, Prices
 from rackmill.recipes import budget
 from rackmill.recipes.files import SHIPPED
@@ -42,8 +42,8 @@ def test_a_recipe_is_priced_by_stage_and_says_what_it_assumed(toy_options):
 def test_training_on_cpus_is_billed_for_one_machine(toy_options):
     changes = {"gen.games": "10M", "train.steps": 100}
     options = {"pilot_seconds": 0.1, "cores": 1920, "price": 40, **toy_options}
-    stages = rackmill.plan_run("quick", changes=changes, **options).stages
-    prices = {stage.name: stage.cost / stage.hours for stage in stages}
+    plan = rackmill.plan_run("quick", changes=changes, **options)
+    prices = {stage.name: stage.cost / stage.hours for stage in plan.stages}
     assert (prices["base/games"], prices["base/run"]) == pytest.approx((40, 4))
     with pytest.raises(rackmill.RackmillError, match="price that with --train-price"):
         rackmill.plan_run("speedrun", gpus=8, **options)
@@ -101,7 +101,7 @@ def test_a_run_stops_at_its_budget_and_a_higher_one_resumes_it(toy_options, tmp_
 
     def slowly(stage, site):
         clock.late = 3600
-        assert site.max_hours == pytest.approx(0.5, abs=0.01)
+        assert site.where()["max_hours"] == pytest.approx(0.5, abs=0.01)
         play(stage, site)
 
     options = {"changes": SMALL, "local": True, "price": 10, **toy_options}
@@ -115,6 +115,12 @@ def test_a_run_stops_at_its_budget_and_a_higher_one_resumes_it(toy_options, tmp_
     assert not (tmp_path / "base/run").exists()
     assert 10 < rackmill.run("quick", tmp_path, budget=20, **options).cost < 12
     assert rows_of(tmp_path / "base/games") == games
+
+
+def test_a_job_that_starts_late_has_only_the_time_that_is_left(monkeypatch):
+    site, clock = stages.Site(deadline=7200), SimpleNamespace(time=lambda: 5400)
+    monkeypatch.setattr(stages, "time", clock)
+    assert site.given_to(GenOptions("games", 1)).max_hours == 0.5
 
 
 def test_the_command_stops_within_a_stage_when_the_money_runs_out(tmp_path):

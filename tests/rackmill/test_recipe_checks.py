@@ -6,6 +6,8 @@ import rackmill
 from rackmill.recipes.files import SHIPPED
 from rackmill.recipes.pipeline import rehearsal
 from rackmill.recipes.recipe import read_recipe
+from rackmill.recipes.sections import sections_of
+from rackmill.registry import DEFAULT_GAME
 from rackmill.stages import Site
 from tests.support.helpers import TINY_RECIPE, refusal
 
@@ -62,6 +64,22 @@ def test_a_recipe_is_one_list_of_stages():
     ]
 
 
+def test_no_option_becomes_a_key_by_accident():
+    sections = sections_of(DEFAULT_GAME)
+    playing = "any_lexicon endgame_plies opening_plies"
+    expected = {
+        "gen": f"{playing} games head_start opponent player shard_games",
+        "match": f"{playing} keep_games opponents pairs sprt top",
+        "selfplay": f"{playing} games generations nodes opponent pairs shard_games share sprt top",
+        "import": "files shard_games",
+        "sim": "any_lexicon candidates generations iterations max_spread max_unseen min_unseen "
+        "model model_use opponent_racks phase plies positions ranking_loss win_table",
+    }
+    for name, keys in expected.items():
+        assert sorted(sections[name].keys()) == sorted(keys.split())
+    assert read_recipe("quick", {}, {}).written["gen"] == {"games": 80_000, "endgame_plies": 0}
+
+
 SELFPLAY = "[selfplay]\ngames = 1\ngenerations = 1\n"
 NATIVE = "[train]\npreset = 'native'\n"
 
@@ -99,7 +117,11 @@ NATIVE = "[train]\npreset = 'native'\n"
         ("[sim]\npositions = 1\nplies = 999", "sim: .*plies must be"),
         ("[sim]\npositions = 1\nmodel = 'none.rmnet'", "cannot read"),
         ("[sim]\npositions = 1\nmodel = 'parent'\nmodel_use = 'play'", "native"),
+        ("[sim]\npositions = 1\nmodel = 'starter'\nwin_table = 'none.csv'", "cannot read"),
+        ("[match]\nopponents = ['']", "player ''"),
+        ("[train]\ngpus = 1", "more than the 0 here"),
         # These would have no effect.
+        ("[train]\nany_lexicon = true", "train.any_lexicon needs"),
         ("[fine_tune]\nsteps = 1", r"\[fine_tune\] needs \[sim\] or \[selfplay\]"),
         ("gate = 'parent'", "gate needs"),
         ("dataset = 'x'\n[gen]\ngames = 1", "gen has no effect beside dataset"),
@@ -121,6 +143,7 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
         ({"changes": {"match.top": 4}}, "for chess has no key 'match.top'"),
         ({"changes": {"match.opening_plies": 2.5}}, "a chess opening has"),
         ({"changes": {"match.opponents": "hasty"}}, "expected random"),
+        ({"changes": {"match.opponents": []}}, "needs opponents"),
         ({"changes": {"import.speeds": "fast"}}, "--speeds must be among"),
         ({"changes": {"import.files": "none.pgn"}}, "there is no file none.pgn"),
         ({"changes": {"gen.games": 1}}, "for chess has no key 'gen'"),
