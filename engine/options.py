@@ -140,10 +140,18 @@ def checked(name: str, value: object, annotation: Any) -> Any:
     try:
         _validator(annotation).validate_python(value := _plain(value), strict=True)
     except ValidationError as error:
-        wanted = (each["msg"].removeprefix("Input should be ") for each in error.errors())
+        # A fault in an item says more than the kinds that the whole value might have been.
+        faults = [each for each in error.errors() if each["input"] is not value]
+        what, wrong = (f"an item of {name}", faults[0]["input"]) if faults else (name, value)
+        wanted = (_wanted(each) for each in faults or error.errors() if each["input"] is wrong)
         kinds = " or ".join(dict.fromkeys(wanted))
-        raise InputError(f"{name} must be {kinds}, not {value!r:.60}") from None
+        raise InputError(f"{what} must be {kinds}, not {wrong!r:.60}") from None
     return value
+
+
+def _wanted(fault: Mapping[str, Any]) -> str:
+    is_list = "Sequence" in fault["msg"]
+    return "a list" if is_list else str(fault["msg"]).removeprefix("Input should be ")
 
 
 @cache

@@ -216,8 +216,10 @@ class RecipePrices(Options):
     )
 
     def check_prices(self, local: bool) -> None:
-        if self.train_price is not None and (local or self.price is None):
-            raise InputError("--train-price is for a cluster, and needs --price; drop it")
+        if self.train_price is not None and local:
+            raise InputError("--local has one machine, whose cost is --price; drop --train-price")
+        if self.train_price is not None and self.price is None:
+            raise InputError("--train-price needs --price, the cost of the other machines")
 
 
 class PlanRunOptions(RecipePrices, GpuPriceOptions, kw_only=False):

@@ -76,7 +76,7 @@ def import_files(game: Game, options: ImportOptions) -> Imported:
                 raise RackmillError(
                     f"{existing.location} has other games than its files now give, since they were "
                     "edited or an earlier release read them differently; choose another --out, or "
-                    "keep these games in a recipe with --set dataset=FOLDER"
+                    "in a recipe keep them with --set dataset=FOLDER in place of import.files"
                 )
             else:
                 _start_again(existing)

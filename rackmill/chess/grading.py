@@ -33,6 +33,7 @@ from workers.nets.model import Model
 # The protocol of the Maia papers leaves out each game's opening, and moves made in a hurry.
 _OPENING_PLIES, _HURRIED_SECONDS = 10, 30
 USUAL_POSITIONS, _UNIT_POSITIONS, _MOST_SHARDS = 50_000, 1000, 200
+_GAMES_FOR_AN_INTERVAL = 10
 _BANDS = {
     "under 1200": (0, 1200),
     "1200-1499": (1200, 1500),
@@ -49,14 +50,14 @@ GameTest = Callable[[pa.Table], NDArray[np.bool_]]
 class ChessGrade:
     positions: int
     agreement: float  # how often its likeliest move was played; one of n that tie counts 1/n
-    ci95: float  # half that share's interval, allowing for positions that share a game
+    ci95: float | None  # half that share's interval, which allows for games; None for few games
     log_loss: float | None  # None for an engine, which gives no probabilities
 
     def figures(self) -> dict[str, str]:
         return {
             "positions": f"{self.positions:,}",
             "top-1": f"{self.agreement:.2%}",
-            "+/-": f"{100 * self.ci95:.2f}",
+            "+/-": "" if self.ci95 is None else f"{100 * self.ci95:.2f}",
             "log loss": "" if self.log_loss is None else f"{self.log_loss:.3f}",
         }
 
@@ -150,10 +151,11 @@ def _grade(marks: pa.Table) -> ChessGrade:
     agreed = marks["agreement"].to_numpy().astype(np.float64)
     _, games = np.unique(marks["game_id"].to_numpy(), return_inverse=True)
     surprises = np.bincount(games, agreed - agreed.mean())
+    margin = float(1.96 * np.sqrt(surprises @ surprises) / len(marks))
     chances = marks["probability"].to_numpy()
     return ChessGrade(
         positions=len(marks),
         agreement=float(agreed.mean()),
-        ci95=float(1.96 * np.sqrt(surprises @ surprises) / len(marks)),
+        ci95=margin if len(surprises) >= _GAMES_FOR_AN_INTERVAL else None,
         log_loss=None if np.isnan(chances).all() else float(-np.log(chances.clip(1e-9)).mean()),
     )

@@ -90,7 +90,9 @@ def single_option(
 
     def only(_: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
         if len(set(values)) > 1:
-            raise click.UsageError(f"{flag} takes one value, and was given {len(values)}")
+            raise click.UsageError(
+                f"{flag} takes one value, and was given {len(values)} that differ"
+            )
         return values[-1] if values else None
 
     settings |= {} if default is None else {"default": [default]}

@@ -54,11 +54,13 @@ def run(**options: Any) -> Result:
     sim-distill. Those for chess are chess-demo, chess-starter and chess-lichess, which need
     --set import.files=GAMES.pgn.
     """
+    from workers.match_statistics import Score
+
     result = rackmill.run(progress=True, **options)
     lines = []
     for net in result.nets:
         figures = [
-            f"{played.win_rate:.2%} +/- {100 * (played.ci95 or 0):.2f} against {opponent} over "
+            f"{Score(played.pairs, played.win_rate, played.ci95)} against {opponent} over "
             f"{played.pairs:,} pairs"
             for opponent, played in net.against.items()
         ]

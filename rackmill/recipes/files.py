@@ -107,6 +107,10 @@ def _read(name: str, folder: Path, base: object = None, depth: int = 0) -> list[
         if depth > _MOST_EXTENDS:
             raise InputError("recipes extend each other in a circle")
         own_base = table.pop("extends", None)
-        extended = checked("extends", base or own_base, str | None)
-    earlier = _read(extended, Path() if base else path.parent, depth=depth + 1) if extended else []
+        extended = checked("extends", own_base if base is None else base, str | None)
+    earlier = (
+        _read(extended, Path() if base else path.parent, depth=depth + 1)
+        if extended is not None
+        else []
+    )
     return [*earlier, _Layer(table, path.parent)]

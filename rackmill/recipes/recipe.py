@@ -65,6 +65,8 @@ def read_recipe(
         _drop_overridden(settings, game)
         _check_needs(settings, game)
         for_game(game, RecipeOptions(name, ""), flags)
+        if twice := [key for key in flags if str(changes.get(key, flags[key])) != str(flags[key])]:
+            raise InputError(f"--{twice[0]} and --set {twice[0]} differ; give one")
 
         top, train = kinds[""].read(settings), kinds["train"].read(settings)
         games = Dataset.find(f"{out}/{FIRST_NET}/games") if out else None
@@ -128,10 +130,10 @@ def _check_keys(settings: Settings, known: Mapping[str, list[str]], game: Game) 
             for home in known
             if name in known[home]
         ]
-        close = difflib.get_close_matches(name, choices, n=1, cutoff=0.7)
+        close = difflib.get_close_matches(name, choices, n=1, cutoff=0.9 if homes else 0.7)
         advice = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
-        advice = f"it belongs {' or '.join(homes)}" if homes else advice
-        raise InputError(f"a recipe for {game.title} has no key '{key}'; {advice}")
+        advice = f"it belongs {' or '.join(homes)}" if homes and not close else advice
+        raise InputError(f"its net is for {game.title}, which has no key '{key}'; {advice}")
 
 
 def _drop_overridden(settings: Settings, game: Game) -> None:

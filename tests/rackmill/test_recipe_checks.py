@@ -91,7 +91,8 @@ NATIVE = "[train]\npreset = 'native'\n"
         ("[train]\nlearning_rte = 1", "no key 'train.learning_rte'; did you mean 'learning_rate'"),
         ("[train]\npairs = 1", r"it belongs in \[match\]"),
         ("[gen]\nlexicon = 'x'", "above the first section"),
-        ("[grade]", "for Scrabble has no key 'grade'"),
+        ("[match]\nopponent = 'best'", "did you mean 'opponents'"),
+        ("[grade]", "for Scrabble, which has no key 'grade'"),
         ("train = 1", "train is a section"),
         ("[train]\nminutes = 'ten'", r"\[train\]: minutes must be a valid number"),
         ("[train]\ncompile = 'no'", "compile must be a valid boolean"),
@@ -140,13 +141,13 @@ def test_a_mistake_is_named_before_any_work(tmp_path, text, cause):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"changes": {"match.top": 4}}, "for chess has no key 'match.top'"),
+        ({"changes": {"match.top": 4}}, "for chess, which has no key 'match.top'"),
         ({"changes": {"match.opening_plies": 2.5}}, "a chess opening has"),
         ({"changes": {"match.opponents": "hasty"}}, "expected random"),
         ({"changes": {"match.opponents": []}}, "needs opponents"),
         ({"changes": {"import.speeds": "fast"}}, "--speeds must be among"),
         ({"changes": {"import.files": "none.pgn"}}, "there is no file none.pgn"),
-        ({"changes": {"gen.games": 1}}, "for chess has no key 'gen'"),
+        ({"changes": {"gen.games": 1}}, "for chess, which has no key 'gen'"),
         ({"changes": {}, "lexicon": "builtin"}, "--lexicon is for Scrabble"),
     ],
 )
@@ -155,6 +156,11 @@ def test_so_is_one_in_a_recipe_for_chess(pgn, tmp_path, options, cause):
     with pytest.raises(rackmill.RackmillError, match=cause):
         rackmill.run("chess-demo", tmp_path / "out", local=True, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_two_lexicons_are_refused():
+    with pytest.raises(rackmill.RackmillError, match="--lexicon and --set lexicon differ"):
+        read_recipe("quick", {"lexicon": "builtin"}, {"lexicon": "NWL23"})
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):

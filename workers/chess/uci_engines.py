@@ -66,7 +66,8 @@ class UciEngine:
     def __enter__(self) -> Self:
         if not (program := find_program(self._player.model)):
             raise InputError(
-                f"there is no program {self._player.model}; install it, or give its path"
+                f"there is no program {self._player.model}; install it, give its path, or run this "
+                "in the folder that the path starts from"
             )
         self._program, pipe = program, subprocess.PIPE
         with ExitStack() as stack:

@@ -59,6 +59,8 @@ def open_net(
         raise InputError(f"no copy of the net {place[:15]}... is kept; name it again, as {flag}")
     if place.lower().startswith(("net:", "best:")) and not Path(place).exists():
         raise InputError(f"{place} is a player; the net is {place.partition(':')[2]}")
+    if place.lower() == "chess-starter":
+        raise InputError(f"{place} is a net for chess; the one for Scrabble is {STARTER}")
     if is_native(place):
         return _open_native(place, lexicon, any_lexicon)
     model = _open_transformer(place, lexicon, any_lexicon)
