@@ -25,7 +25,9 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PricedStage:
+class Stage:
+    """A line of a plan."""
+
     name: str
     hours: float
     bytes: int
@@ -38,7 +40,7 @@ class Plan:
     hours: float
     bytes: int
     cost: float | None
-    stages: list[PricedStage]
+    stages: list[Stage]
 
 
 class Prices(NamedTuple):
@@ -70,7 +72,7 @@ def prices_of(options: RecipePrices, cores: int | None, gpus: int) -> Prices | N
 
 def priced(costs: Sequence[Cost], prices: Prices | None) -> Plan:
     stages = [
-        PricedStage(
+        Stage(
             name=name,
             hours=hours,
             bytes=size,

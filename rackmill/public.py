@@ -17,7 +17,7 @@ from rackmill.chess.analysis import ChessAnalysis, ChessAnalyzer, ChessMove
 from rackmill.chess.grading import ChessGrade
 from rackmill.chess.results import ChessMatchResult
 from rackmill.pilots import Estimate
-from rackmill.prices import Plan, PricedStage as Stage
+from rackmill.prices import Plan, Stage
 from rackmill.recipes.match_stages import TrainedNet
 from rackmill.recipes.planning import plan_run
 from rackmill.recipes.running import RunResult, run

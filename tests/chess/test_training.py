@@ -169,7 +169,7 @@ def test_moves_that_tie_share_the_agreement(club, tmp_path):
     ("player", "options", "cause"),
     [
         ("random", {"any_lexicon": True}, "--any-lexicon is for Scrabble"),
-        ("random", {"evaluators": 2}, "--evaluators run nets"),
+        ("random", {"evaluators": 2}, "--evaluators is for ONNX"),
         ("net:chess-starter,temperature=1", {}, "leave out its temperature"),
     ],
 )

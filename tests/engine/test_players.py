@@ -86,7 +86,7 @@ def test_no_player_sees_what_it_could_not_know(request, name, kind):
     player = {
         "sim": SimPlayer(candidates=3, iterations=4, endgame=2),
         "net": NetPlayer(net=net, endgame=2),
-        "best": BestPlayer(net=net, nodes=600, top=10),
+        "best": BestPlayer(net=net, nodes=600),
     }[kind].native()
     workspace, departures = core.Workspace(lexicon.tables, WinTable.load().native), 0
     for situation in (each for each in situations(lexicon, 4) if each.position.bag):

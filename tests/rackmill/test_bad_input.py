@@ -71,7 +71,8 @@ def test_bad_counts(text):
     ],
 )
 def test_bad_options_create_nothing(tmp_path, options, cause):
-    assert cause in refusal("gen", "--games", 10, "--out", "d", "--local", *options, cwd=tmp_path)
+    size = [] if "--games" in options else ["--games", 10]
+    assert cause in refusal("gen", *size, "--out", "d", "--local", *options, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
 
 

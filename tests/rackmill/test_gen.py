@@ -199,6 +199,6 @@ def test_lost_requests_are_named_and_not_written_over(dataset):
 
 
 def test_only_whole_numbers_reach_the_manifest(tmp_path):
-    with pytest.raises(rackmill.RackmillError, match="endgame_plies must be a whole number"):
+    with pytest.raises(rackmill.RackmillError, match="endgame_plies must be a valid integer"):
         rackmill.generate(tmp_path / "d", 5, endgame_plies=2.0, local=True)
     assert rackmill.generate(tmp_path / "d", np.int64(5), seed=np.int64(3), local=True).seed == 3

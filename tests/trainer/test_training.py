@@ -37,9 +37,8 @@ def train(dataset, out, **options):
 
 
 def command(dataset, out, *options):
-    flags = [
-        part for key, value in RECIPE.items() for part in (f"--{key.replace('_', '-')}", value)
-    ]
+    usual = {f"--{key.replace('_', '-')}": value for key, value in RECIPE.items()}
+    flags = [part for flag in usual if flag not in options for part in (flag, usual[flag])]
     return "train", dataset, "--out", out, *flags, "--checkpoint-seconds", 0, *options
 
 
