@@ -21,7 +21,7 @@ setup_commands:
   - &update sudo apt-get -o DPkg::Lock::Timeout=600 update -qq
   - &tools sudo apt-get -o DPkg::Lock::Timeout=600 install -y -qq g++ python3-dev python3-venv tmux
   - &environment python3 -m venv ~/venv
-  - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets]" ray==2.61.0
+  - SKBUILD_CMAKE_DEFINE=EVERY_CPU=OFF ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets]" ray==2.61.0
   - &activate grep -q venv/bin/activate ~/.bashrc || echo 'source ~/venv/bin/activate' >> ~/.bashrc
 head_setup_commands: []
 worker_setup_commands: []
@@ -67,7 +67,7 @@ available_node_types:
       - *update
       - *tools
       - *environment
-      - ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets,train]" ray==2.61.0 torch==2.13.0
+      - SKBUILD_CMAKE_DEFINE=EVERY_CPU=OFF ~/venv/bin/pip install --quiet "$HOME/rackmill[cluster,nets,train]" ray==2.61.0 torch==2.13.0
       - *activate
     node_config:
       InstanceType: p6-b200.48xlarge
