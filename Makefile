@@ -5,7 +5,8 @@ BUILDS ?= native portable
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
 # Python files are used where they lie, and the cores are put beside them.
-EDITABLE := --no-build-isolation -C wheel.cmake=false -C editable.mode=inplace --editable
+EDITABLE := --no-build-isolation --config-settings wheel.cmake=false \
+	--config-settings editable.mode=inplace --editable
 DEMO_LIBRARIES := click filelock numpy pyarrow pydantic rich safetensors tensorboard webencodings \
 	"backports.zstd; python_version < '3.14'"
 CPP := engine/cpu.cpp $(wildcard engine/core/*.h engine/*/core/*.h engine/*/core/*/*)

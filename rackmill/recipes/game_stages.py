@@ -33,13 +33,12 @@ class GenStage(Stage):
     game: Game
     options: GenOptions
     player: Callable[[], str] | None = None  # for self-play, the best net so far
+    has_given_net: bool = False  # any other does not exist before the run
 
     def check(self, site: Site) -> None:
-        if self.player:
-            self.player()
-        _stand_in(
-            self.options.out, self.game.players.set_up_games(self.options, None), self.options.games
-        )
+        job = self._job()
+        setup = self.game.players.set_up_games(job if self.has_given_net else self.options, None)
+        _stand_in(job.out, setup, job.games)
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         setup, games = self.game.players.set_up_games(self._job(), None), self.options.games

@@ -36,12 +36,12 @@ class MatchStage(Stage):
     options: MatchOptions
     player: Callable[[], str]
     parent: Callable[[], str] | None = None  # it plays in place of the opponent
+    has_given_net: bool = False  # any other does not exist yet, so its opponent stands in for it
     result: MatchResult | None = None
 
     def check(self, site: Site) -> None:
-        """The net does not exist yet, so its opponent stands in for it."""
-        self.player()
-        self._set_up(replace(self.options, player=self.options.opponent))
+        job, stand_in = self._job(), replace(self.options, player=self.options.opponent)
+        self._set_up(job if self.has_given_net else stand_in)
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         setup, games = self._set_up(self._job()), 2 * (self.options.pairs or 0)

@@ -86,7 +86,10 @@ class ExportStage(Stage):
     net: str
 
     def check(self, site: Site) -> None:
+        """A given net is exported now, since later stages may take their lexicon from it."""
         self.space.file_of(self.net)
+        if self.net == FIRST_NET and self.space.recipe.top.net:
+            self.run(site)
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         say("plan: a whole export, which may take a minute", pilot.progress)
@@ -133,8 +136,7 @@ class ExportStage(Stage):
             say(f"run: {file} is damaged, so it is exported again; the old one is {old}", progress)
 
     def _identity(self, file: str) -> str | None:
-        with suppress(InputError):
-            return (
-                net_info(self.space.path(file)).identity if self.space.store.exists(file) else None
-            )
+        if self.space.store.exists(file):
+            with suppress(InputError):
+                return net_info(self.space.path(file)).identity
         return None

@@ -105,6 +105,7 @@ def _self_play(space: Workspace, play: SelfPlaySection, net: str) -> Iterator[St
         recipe.game,
         replace(play, out=games, seed=space.seed(net)),
         lambda: play.spec_of(space.file_of(space.parent_of(net))),
+        has_given_net=bool(recipe.top.net),
     )
     yield _training(space, net, datasets=mix)
     yield from _judging(space, net)
@@ -133,7 +134,12 @@ def _judging(space: Workspace, net: str) -> Iterator[Stage]:
             section, opponent=opponent, out=space.path(name), seed=space.seed(name), **length
         )
         return MatchStage(
-            name, space.net_machines, recipe.game, job, lambda: job.spec_of(space.file_of(net))
+            name,
+            space.net_machines,
+            recipe.game,
+            job,
+            lambda: job.spec_of(space.file_of(net)),
+            has_given_net=net == FIRST_NET and bool(recipe.top.net),
         )
 
     baseline = recipe.game.recipes.baseline

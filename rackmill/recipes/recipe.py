@@ -69,28 +69,50 @@ def read_recipe(
             raise InputError(f"--{twice[0]} and --set {twice[0]} differ; give one")
 
         top, train = kinds[""].read(settings), kinds["train"].read(settings)
-        games = Dataset.find(f"{out}/{FIRST_NET}/games") if out else None
-        games = Dataset.of_game(game.name, top.dataset) if top.dataset else games
-        written = game.recipes.shared_options.among(top).given()
-        shared = game.recipes.shared_values(written, flags, games, bool(top.dataset))
-        # A given net has already played in the recipe's lexicon.
-        tuning = {key: getattr(train, key) for key in _MACHINE_KEYS} | {
-            "any_lexicon": bool(top.net)
+        shared = _shared_values(game, top, flags, out)
+        read = {
+            "": top,
+            "train": train,
+            "fine_tune": _fine_tuning(kinds["fine_tune"], settings, train),
         }
-        length = {} if settings.keys_in("fine_tune") else {"passes": 1}
-        read = {name: kinds[name].read(settings, **shared) for name in _PLAYING if name in settings}
+        read |= {
+            name: kinds[name].read(settings, **shared) for name in _PLAYING if name in settings
+        }
         read |= {name: kinds[name].read(settings) for name in _OTHERS if name in settings}
-        read["fine_tune"] = kinds["fine_tune"].read(settings, init="", **tuning, **length)
-        return Recipe(
-            game=game,
-            problem=problem,
-            written=_as_json(settings, read | {"": top, "train": train}, shared),
-            top=top,
-            train=train,
-            imported=read.get("import"),
-            **{name: read.get(name) for name in ("gen", "selfplay", "match", *_OTHERS)},
-            fine_tune=read["fine_tune"],
-        )
+    return Recipe(
+        game=game,
+        problem=problem,
+        written=_as_json(settings, read, shared),
+        top=top,
+        imported=read.get("import"),
+        gen=read.get("gen"),
+        label=read.get("label"),
+        train=train,
+        match=read.get("match"),
+        grade=read.get("grade"),
+        sim=read.get("sim"),
+        selfplay=read.get("selfplay"),
+        fine_tune=read["fine_tune"],
+    )
+
+
+def _shared_values(
+    game: Game, top: sections.TopSection, flags: Mapping[str, Any], out: str | None
+) -> dict[str, Any]:
+    begun = Dataset.find(f"{out}/{FIRST_NET}/games") if out else None
+    games = Dataset.of_game(game.name, top.dataset) if top.dataset else begun
+    written = game.recipes.shared_options.among(top).given()
+    return game.recipes.shared_values(written, flags, games, bool(top.dataset))
+
+
+def _fine_tuning(
+    kind: type[sections.FineTuneSection], settings: Settings, train: sections.TrainSection
+) -> sections.FineTuneSection:
+    usual = {key: getattr(train, key) for key in _MACHINE_KEYS}
+    if not settings.keys_in("fine_tune"):
+        usual["passes"] = 1
+    # A given net has already played in the recipe's lexicon.
+    return kind.read(settings, any_lexicon="net" in settings, **usual)
 
 
 def _as_json(settings: Settings, read: Mapping[str, Any], shared: Mapping[str, Any]) -> Any:

@@ -1,5 +1,7 @@
 """Reading a recipe, and refusing its mistakes before any work."""
 
+import shutil
+
 import pytest
 
 import rackmill
@@ -156,6 +158,18 @@ def test_so_is_one_in_a_recipe_for_chess(pgn, tmp_path, options, cause):
     with pytest.raises(rackmill.RackmillError, match=cause):
         rackmill.run("chess-demo", tmp_path / "out", local=True, **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_given_net_brings_its_lexicon_to_the_checks(toy_options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rackmill.generate("games", 60, local=True, **toy_options)
+    rackmill.train("games", "run", preset="native", steps=1, batch_size=16, local=True)
+    recipe = tmp_path / "r.toml"
+    recipe.write_text("net = 'run'\nmatch.pairs = 1\nselfplay = { generations = 1, games = '2M' }")
+    assert "generation-1/run" in checked_stages(recipe, {})
+    shutil.rmtree("games")
+    with pytest.raises(rackmill.RackmillError, match=r"base/against-hasty: .*small\.kwg"):
+        checked_stages(recipe, {})
 
 
 def test_two_lexicons_are_refused():
