@@ -8,6 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from trainer.objective import CPU_HAS_BFLOAT16
+
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ_STEPS, _NEWTON_SCHULZ_COEFFICIENTS = 5, (3.4445, -4.775, 2.0315)
 _ADAMW_RMS = 0.2
@@ -19,8 +21,7 @@ class MuonSettings(NamedTuple):
     state_name: str  # checkpoints keep the momentum under it
 
 
-# Transformers train on GPUs. Nets for CPUs, which multiply bfloat16 ten times slower, were tuned
-# with more decay.
+# Transformers train on GPUs, in bfloat16. Nets for CPUs were tuned with more decay.
 IN_BFLOAT16 = MuonSettings(torch.bfloat16, 1e-4, "momentum_buffer")
 IN_FLOAT32 = MuonSettings(torch.float32, 0.1, "momentum")
 
@@ -43,7 +44,9 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
             blended = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
             flat = blended.flatten(2)  # a convolution's weights have more axes
-            directions = _orthogonalized(flat.to(self._settings.dtype)).reshape_as(blended)
+            if not flat.is_cpu or CPU_HAS_BFLOAT16:  # other CPUs multiply bfloat16 ten times slower
+                flat = flat.to(self._settings.dtype)
+            directions = _orthogonalized(flat).reshape_as(blended)
             steps = directions.to(blended.dtype, memory_format=torch.contiguous_format).unbind()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
             torch._foreach_sub_(

@@ -14,6 +14,7 @@ from trainer.checkpoints import NamedArrays
 
 MAX_HEAD_WEIGHT = 10.0
 BFLOAT16_DEVICES = {"cuda"}
+CPU_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16")
 
 
 class Net(nn.Module, ABC):

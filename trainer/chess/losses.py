@@ -10,7 +10,7 @@ from torch.nn import functional
 from trainer.calibration import calibration
 from trainer.chess.inputs import outputs_of
 from trainer.chess.rows import ChessBatch
-from trainer.objective import Evaluation, Objective
+from trainer.objective import CPU_HAS_BFLOAT16, Evaluation, Objective
 from trainer.record import TEACHER_HEAD
 
 ByHead = dict[str, Tensor]
@@ -19,13 +19,12 @@ _EVALUATION_ROWS = 512
 # A softmax ignores what all its logits share. Left free, that grows until bfloat16 cannot tell
 # the moves apart.
 _DRIFT_COST = 3e-4
-_CPU_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16")
 
 
 class ChessObjective(Objective):
     def precision(self, device: torch.device) -> AbstractContextManager[object]:
         """A CPU that has instructions for bfloat16 trains nearly twice as fast in it."""
-        if device.type == "cpu" and _CPU_HAS_BFLOAT16:
+        if device.type == "cpu" and CPU_HAS_BFLOAT16:
             return torch.autocast("cpu", torch.bfloat16)
         return super().precision(device)
 
