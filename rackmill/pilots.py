@@ -20,6 +20,7 @@ from schemas.parquet import TableFormat
 _FEWEST_UNITS, _FEWEST_SECONDS = 2, 1.0
 _UNIT_SHARE = 1 / 4  # of the pilot's time
 _CALL_SHARE = 1 / 200  # of the pilot's time, for one call of a net
+_FEW_ROWS, _SKIPPED_CALLS = 10, 20
 _MOST_GROWTH = 8  # from one unit's size to the next, since a few rows say little about the rate
 
 
@@ -35,21 +36,34 @@ class Estimate:
 
 
 class Ration:
-    """Keeps a slow net from holding up a pilot, by giving it only some of each batch's rows."""
+    """Keeps a slow net from holding up a pilot, by giving it only some of each batch's rows.
+
+    After the pilot's time, a net that manages few rows a call is given only some of the batches.
+    """
 
     def __init__(self, options: PriceOptions) -> None:
-        self._seconds_a_call, self._rows_a_call = _CALL_SHARE * options.pilot_seconds, 1
+        self._seconds_a_call, self._seconds_a_row = _CALL_SHARE * options.pilot_seconds, 0.0
+        self._deadline = time.perf_counter() + options.pilot_seconds
+        self._rows_a_call, self._calls_to_skip = 1, 0
+        self._latest: dict[object, Arrays] = {}  # answers, by the shapes of a row
         self.seconds_saved: list[float] = []
 
     def judge(self, net: Callable[[Arrays], Arrays], rows: Arrays) -> Arrays:
-        """The other rows get copies of the answers."""
-        wanted, started = len(rows[0]), time.perf_counter()
-        taken = min(self._rows_a_call, wanted)
-        answers = net([array[:taken] for array in rows])
-        seconds_a_row = (time.perf_counter() - started) / taken
-        self._rows_a_call = math.ceil(self._seconds_a_call / seconds_a_row)
-        self.seconds_saved.append((wanted - taken) * seconds_a_row)
-        return [array[np.arange(wanted) % taken] for array in answers]
+        """The other rows get copies of the latest answers."""
+        wanted, shapes = len(rows[0]), tuple(array.shape[1:] for array in rows)
+        is_warm = shapes in self._latest  # a first call may compile the net
+        if is_warm and self._calls_to_skip > 0:
+            taken, answers = 0, self._latest[shapes]
+            self._calls_to_skip -= 1
+        else:
+            taken, started = min(self._rows_a_call, wanted), time.perf_counter()
+            answers = self._latest[shapes] = net([array[:taken] for array in rows])
+            self._seconds_a_row = (time.perf_counter() - started) / taken
+            self._rows_a_call = math.ceil(self._seconds_a_call / self._seconds_a_row)
+            is_late = started > self._deadline and self._rows_a_call <= _FEW_ROWS
+            self._calls_to_skip = _SKIPPED_CALLS if is_warm and is_late else 0
+        self.seconds_saved.append((wanted - taken) * self._seconds_a_row)
+        return [array[np.arange(wanted) % len(array)] for array in answers]
 
 
 def estimate(

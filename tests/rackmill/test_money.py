@@ -68,6 +68,11 @@ def test_a_pilot_gives_a_slow_net_few_rows_and_counts_the_time_of_all(monkeypatc
     assert (clock.now, clock.now + sum(ration.seconds_saved)) == (3, 100)
     assert answers[1].tolist() == [2, 4] * 25
 
+    clock.now = late = 500
+    for _ in range(42):
+        ration.judge(a_second_a_row, [np.arange(1)])
+    assert (clock.now - late, sum(ration.seconds_saved[2:])) == (2, 40)
+
 
 def test_a_python_players_pilot_waits_for_no_other_thread(capsys):
     def first_move(positions):
