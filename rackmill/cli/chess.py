@@ -64,8 +64,8 @@ def play(net: str, port: int, engine: str | None) -> None:
     from rackmill.chess.server import make_app
     from workers.chess.choosers import open_player
     from workers.chess.nets import open_net
-    from workers.chess.uci_engines import find_program
     from workers.nets.opening import short_name
+    from workers.programs import find_program
 
     program = engine or find_program("stockfish")
     analyst = UciPlayer(model=program, depth=_DEPTH, nodes=_NODES) if program else None

@@ -100,7 +100,7 @@ for line in sys.stdin:
 def serving(port=0, has_stockfish=True, command=(COMMAND,)):
     """Yields the address of a `rackmill play`."""
     hidden = (
-        "import workers.chess.uci_engines as engines; engines.find_program = lambda name: None\n"
+        "import workers.programs as programs; programs.find_program = lambda name: None\n"
         "from rackmill.cli import main; main()"
     )
     command = command if has_stockfish else (sys.executable, "-c", hidden)

@@ -1,0 +1,127 @@
+"""Runs another program as a child process, and talks to it in lines under a time limit."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import lru_cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Self
+
+from engine.errors import InputError
+
+_DEBIANS_GAMES = "/usr/games"  # which is not on every user's path
+_LONGEST_LINE = 1 << 16
+# Kills its process group once its input closes, as it does however this process ends.
+_WATCHDOG = ("/bin/sh", "-c", "read line; kill -9 0")
+
+
+def find_program(name: str) -> str | None:
+    path = os.pathsep.join([os.environ.get("PATH", ""), _DEBIANS_GAMES])
+    return shutil.which(str(Path(name).expanduser()) if name.startswith("~") else name, path=path)
+
+
+def program_path(name: str) -> Path:
+    """Returns the program's absolute path, and raises if there is no such program."""
+    if not (found := find_program(name)):
+        raise InputError(
+            f"there is no program {name}; install it, give its path, or run this "
+            "in the folder that the path starts from"
+        )
+    return Path(found).absolute()
+
+
+def file_hash(file: Path) -> str:
+    """Returns the file's SHA-256. It is read again only if it has changed."""
+    about = file.stat()
+    return _cached_hash(file.absolute(), about.st_size, about.st_ctime_ns)
+
+
+@lru_cache(maxsize=16)
+def _cached_hash(file: Path, *_version: int) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+class Program:
+    """The program runs inside a `with` block, and neither it nor its children outlive us."""
+
+    def __init__(
+        self, name: str, command: Sequence[str | Path], timeout: float, folder: Path | None = None
+    ) -> None:
+        """`name` is for messages, and `timeout` is the seconds that an answer may take."""
+        self._name, self._command, self._timeout, self._folder = name, command, timeout, folder
+        self._lines: SimpleQueue[str | None] = SimpleQueue()
+
+    def __enter__(self) -> Self:
+        pipe = subprocess.PIPE
+        with ExitStack() as stack:
+            watchdog = stack.enter_context(subprocess.Popen(_WATCHDOG, stdin=pipe, process_group=0))
+            try:
+                self._process = subprocess.Popen(
+                    self._command,
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=subprocess.STDOUT,
+                    cwd=self._folder,
+                    process_group=watchdog.pid,
+                )
+            except OSError as error:
+                raise InputError(f"cannot start {self._name}: {error.strerror}") from None
+            stack.callback(self._stop)
+            threading.Thread(target=self._listen, daemon=True).start()
+            self._greet()
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def cpu_seconds(self) -> float:
+        """Returns the CPU time that the running program has used so far, on all its threads."""
+        # This is Linux's number for the CPU clock of a process. Python lacks clock_getcpuclockid.
+        return time.clock_gettime(~self._process.pid << 3 | 2)
+
+    def send(self, *commands: str) -> None:
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):  # its death is reported when it does not answer
+            self._process.stdin.write("".join(f"{each}\n" for each in commands).encode())
+            self._process.stdin.flush()
+
+    def lines_until(self, word: str) -> Iterator[str]:
+        """Yields its lines, up to and including the one that begins with `word`."""
+        deadline, last = time.monotonic() + self._timeout, ""
+        with suppress(Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                if (line := self._lines.get(timeout=left)) is None:
+                    raise InputError(f"{self._name} ended before it said '{word}'{last}")
+                last = f"; its last words were {line[:200]!r}" if line else last
+                yield line
+                if line.split()[:1] == [word]:
+                    return
+        raise InputError(
+            f"{self._name} did not say '{word}' within {self._timeout:g} s; "
+            "if it is only slow, add timeout=SECONDS to the player"
+        )
+
+    def _greet(self) -> None:
+        """A subclass opens its dialogue here. If this raises, the program is stopped."""
+
+    def _stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin is not None
+            self._process.stdin.close()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            while line := output.readline(_LONGEST_LINE):
+                self._lines.put(line.decode(errors="replace").strip())
+        self._lines.put(None)
