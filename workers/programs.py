@@ -93,19 +93,23 @@ class Program:
             self._process.stdin.write("".join(f"{each}\n" for each in commands).encode())
             self._process.stdin.flush()
 
-    def lines_until(self, word: str) -> Iterator[str]:
-        """Yields its lines, up to and including the one that begins with `word`."""
+    def lines_until(self, words: str, awaited: str = "") -> Iterator[str]:
+        """Yields its lines, up to and including the one that begins with these words.
+
+        If the words would mean little to a user, `awaited` is a verb for what it should have done.
+        """
+        start, awaited = words.split(), awaited or f"say '{words}'"
         deadline, last = time.monotonic() + self._timeout, ""
         with suppress(Empty):
             while (left := deadline - time.monotonic()) > 0:
                 if (line := self._lines.get(timeout=left)) is None:
-                    raise InputError(f"{self._name} ended before it said '{word}'{last}")
+                    raise InputError(f"{self._name} ended before it could {awaited}{last}")
                 last = f"; its last words were {line[:200]!r}" if line else last
                 yield line
-                if line.split()[:1] == [word]:
+                if line.split()[: len(start)] == start:
                     return
         raise InputError(
-            f"{self._name} did not say '{word}' within {self._timeout:g} s; "
+            f"{self._name} did not {awaited} within {self._timeout:g} s; "
             "if it is only slow, add timeout=SECONDS to the player"
         )
 

@@ -197,10 +197,8 @@ class BestPlayer(ModelPlayer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PythonPlayer(Player):
-    NAME = "python"
-
-    model: str = ANY_MODEL  # FILE.py:NAME, or only the name when stored in a manifest
+class OutsidePlayer(Player):
+    """A player whose moves are chosen outside the core, by an arena's `Chooser`."""
 
     @property
     def repeats(self) -> bool:
@@ -213,7 +211,64 @@ class PythonPlayer(Player):
         return 8 * min(max(new_games // 128, 1), 64)
 
 
-PLAYERS = (HastyPlayer, SoftmaxPlayer, SimPlayer, NetPlayer, BestPlayer, PythonPlayer)
+@dataclass(frozen=True, kw_only=True)
+class PythonPlayer(OutsidePlayer):
+    NAME = "python"
+
+    model: str = ANY_MODEL  # FILE.py:NAME, or only the name when stored in a manifest
+
+
+@dataclass(frozen=True, kw_only=True)
+class MagpiePlayer(OutsidePlayer):
+    NAME = "magpie"
+
+    model: str = ANY_MODEL  # the program
+    endgame: int = 0  # the depth of its own solver, whatever the job's default
+    plies: int = 0  # of its sims; 0 plays statically
+    candidates: int = 15  # for its sims and its pre-endgame solver
+    iterations: int = 300  # the most in a sim, of all candidates together
+    infer: int = 0  # its sims infer the opponent's leave if that has at most this many tiles
+    peg: int = 0  # it solves pre-endgames with at most this many tiles in the bag
+    timeout: float | None = None  # changes no move, so a manifest leaves it out
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("plies", self.plies, 0, 25)
+        check_range("candidates", self.candidates, 2, 100)
+        check_range("infer", self.infer, 0, RACK_SIZE - 1)
+        check_range("peg", self.peg, 0, 4)
+        check_range("timeout", self.seconds, 1, 86_400)
+        if self.plies:
+            # With under 4 rollouts each, MAGPIE too often finds no variance and stops at once.
+            least = 8 * self.candidates
+            check_range("iterations, at 8 or more a candidate,", self.iterations, least, _MAX_NODES)
+        elif self.infer or self.iterations != MagpiePlayer.iterations:
+            raise InputError("iterations and infer are for its sims; add plies=2")
+
+    @property
+    def seconds(self) -> float:
+        """How long an answer may take."""
+        return 600 if self.timeout is None else self.timeout
+
+    def native(self) -> core.Player:
+        return core.OutsidePlayer(0)
+
+    def usual_shard_games(self, new_games: int) -> int:
+        """With any search a game takes up to seconds, so a shard holds only a few."""
+        if self.plies or self.peg or self.endgame:
+            return 2 * min(max(new_games // 500, 1), 8)
+        return super().usual_shard_games(new_games)
+
+
+PLAYERS = (
+    HastyPlayer,
+    SoftmaxPlayer,
+    SimPlayer,
+    NetPlayer,
+    BestPlayer,
+    PythonPlayer,
+    MagpiePlayer,
+)
 
 
 def is_native(model: str) -> bool:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from engine.scrabble.arena import PlaySettings
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.players import ModelPlayer, Player, PythonPlayer, read_player
+from engine.scrabble.players import MagpiePlayer, ModelPlayer, Player, PythonPlayer, read_player
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
 from schemas.scrabble.assets import NET_ROLE_SUFFIX
 from workers.nets.model import JudgeSource
+from workers.scrabble.magpie.chooser import MagpieChooser
 from workers.scrabble.nets import OpenedNet, open_net
 from workers.scrabble.python_players import PythonChooser
 
@@ -111,6 +112,9 @@ def open_player(
         if isinstance(stage, PythonPlayer):
             sources.append(chooser := functions.get(stage.model) or PythonChooser.load(stage.model))
             return replace(stage, model=chooser.name)
+        if isinstance(stage, MagpiePlayer):
+            sources.append(MagpieChooser.open(stage))
+            return replace(stage, timeout=None)
         if not isinstance(stage, ModelPlayer):
             sources.append(None)
             return stage
