@@ -1,6 +1,6 @@
 """The results that every game has. A game adds its own figures to them by subclassing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -61,6 +61,10 @@ class MatchResult:
     elo: float | None  # the difference in rating; None if one side took every point
     elo_range: tuple[float | None, float | None]  # its 95% interval
     verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
+    # None where it was not measured. It differs from run to run, so comparisons leave it out.
+    cpu_seconds_a_move: tuple[float | None, float | None] = field(
+        default=(None, None), compare=False
+    )
 
     def figures(self) -> dict[str, str]:
         """Writes out the game's own figures, for people to read."""

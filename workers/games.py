@@ -1,9 +1,14 @@
 """The workers that play shards of games, whichever game it is."""
 
+import threading
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import pyarrow as pa
 
+from engine.move_clock import TimeUsed, timing_moves
 from schemas.dataset import Dataset, GameFormat
 from schemas.layout import Shard
 from schemas.manifest import Assets, Manifest
@@ -27,14 +32,48 @@ def game_writer(
     return lambda shard: dataset.write_games(game_format, shard, play(shard))
 
 
+@dataclass(frozen=True)
+class MatchWork:
+    """What a worker needs to play one match."""
+
+    manifest: Manifest
+    assets: Assets
+    make_player: PlayerFactory
+    summarize: Callable[[Assets, pa.Table], pa.Table] | None  # None returns the games themselves
+    nets: Nets
+
+
+class MatchShard(NamedTuple):
+    match: int  # its place among the job's matches
+    shard: Shard
+
+    def __str__(self) -> str:
+        return str(self.shard)
+
+
+class PlayedShard(NamedTuple):
+    rows: pa.Table
+    times: Sequence[TimeUsed]  # the player's and the opponent's
+
+
 def match_player(
-    manifest: Manifest,
-    assets: Assets,
-    make_player: PlayerFactory,
-    summarize: Callable[[Assets, pa.Table], pa.Table] | None,
-    nets: Nets,
-    service: Service | None = None,
-) -> Callable[[Shard], pa.Table]:
-    """Makes a worker that returns a shard's results, or without `summarize` its games."""
-    play = make_player(manifest, assets, nets.judges(service))
-    return (lambda shard: summarize(assets, play(shard))) if summarize else play
+    matches: Sequence[MatchWork], service: Service | None = None
+) -> Callable[[MatchShard], PlayedShard]:
+    """Makes a worker that plays a shard of any of the matches."""
+
+    @lru_cache(maxsize=2)  # shards come match by match, and each player holds a lexicon's tables
+    def player_of(match: int) -> Callable[[Shard], pa.Table]:
+        work = matches[match]
+        return work.make_player(work.manifest, work.assets, work.nets.judges(service))
+
+    def play(unit: MatchShard) -> PlayedShard:
+        with starting:
+            work, player = matches[unit.match], player_of(unit.match)
+        with timing_moves() as clock:
+            games = player(unit.shard)
+        rows = work.summarize(work.assets, games) if work.summarize else games
+        return PlayedShard(rows, clock.totals())
+
+    starting = threading.Lock()
+    player_of(0)  # a worker that cannot play fails before it is given a shard
+    return play

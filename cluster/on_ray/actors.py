@@ -16,6 +16,7 @@ from ray.util.metrics import Counter, Gauge
 
 from cluster.failures import errors_as_text
 from cluster.nodes import Admission
+from engine.move_clock import charge_elsewhere
 
 
 class WorkerActor:
@@ -71,6 +72,7 @@ class SharedService:
         self._turn = random.randrange(len(actors))
 
     def __call__(self, *arguments: object) -> object:
+        charge_elsewhere(None)  # the actor's time is not known here
         self._turn += 1
         return ray.get(self._actors[self._turn % len(self._actors)].serve.remote(*arguments))
 

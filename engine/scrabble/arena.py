@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from engine.errors import check_range
+from engine.move_clock import MoveClock, running_clock
 from engine.scrabble.features import Features, InputShape, power_tiles
 from engine.scrabble.native import core
 from engine.scrabble.players import HastyPlayer, Player
@@ -74,9 +76,28 @@ def play_games(
     arenas = [
         core.Arena(*setup, low, high - low, _GAMES_IN_FLIGHT) for low, high in pairwise(bounds)
     ]
-    by_stage = [lexica[side] for side, each in enumerate(settings.players) for _ in each.stages]
-    _play_out(arenas, by_stage, judges)
+    sides = [side for side, each in enumerate(settings.players) for _ in each.stages]
+    if clock := running_clock():
+        _play_out_timed(clock, sides, arenas, [lexica[side] for side in sides], judges)
+    else:
+        _play_out(arenas, [lexica[side] for side in sides], judges)
     return pa.concat_tables(pa.table(to_arrow(arena.finish())) for arena in arenas)
+
+
+def _play_out_timed(
+    clock: MoveClock,
+    sides: Sequence[int],
+    arenas: list[core.Arena],
+    lexica: Sequence[Lexicon],
+    judges: Sequence[Any],
+) -> None:
+    """The core counts every move and times its own part. The judges are timed here."""
+    for arena in arenas:
+        arena.start_clock()
+    timed = [partial(clock.call, side, 0, each) for side, each in zip(sides, judges, strict=False)]
+    _play_out(arenas, lexica, timed)
+    for arena, side in product(arenas, (0, 1)):
+        clock.add(side, *arena.time_used(side))
 
 
 def _play_out(arenas: list[core.Arena], lexica: Sequence[Lexicon], judges: Sequence[Any]) -> None:

@@ -14,7 +14,7 @@ from engine.files import read_file
 from engine.input_limits import NET
 from rackmill.cli.flags import Result, count_option, flags, prints_result, single_option
 from rackmill.options import GradeOptions, MatchOptions
-from rackmill.printing import aligned
+from rackmill.printing import aligned, cpu_times
 from schemas.limits import TRITON_MAX_BATCH
 
 
@@ -35,6 +35,7 @@ def match(**options: Any) -> Result:
         "win rate": str(Score(result.pairs, result.win_rate, result.ci95)),
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
         **result.figures(),
+        "CPU a move": cpu_times(*result.cpu_seconds_a_move),
         "verdict": result.verdict,
     }
     return result, f"{' against '.join(names)}\n{aligned(lines, width=11)}"

@@ -80,13 +80,13 @@ class Gate(Stage):
         against = {spec: match.result for spec, match in self.matches.items() if match.result}
         parent, duel, reason = None, self.duel.result if self.duel else None, None
         if duel:
-            parent, baseline = self.space.parent_of(self.net), recipe.game.recipes.baseline
+            parent = self.space.parent_of(self.net)
             reason = why_not_above_parent(duel)
-            if baseline and recipe.top.gate == "both" and not reason:
+            for opponent in self._opponents_that_count():
                 (theirs,) = (
-                    each["against"][baseline] for each in earlier if each["name"] == parent
+                    each["against"][opponent] for each in earlier if each["name"] == parent
                 )
-                reason = why_below_parent(baseline, asdict(against[baseline]), theirs)
+                reason = reason or why_below_parent(opponent, asdict(against[opponent]), theirs)
             verdict = (
                 f"does not replace {parent}, since {reason}" if reason else f"replaces {parent}"
             )
@@ -104,6 +104,13 @@ class Gate(Stage):
         PipelineFolder(self.space.store.location).write_results(
             {"recipe": recipe.written, "nets": nets}
         )
+
+    def _opponents_that_count(self) -> list[str]:
+        """Lists those against which the net must do as well as its parent."""
+        gate, baseline = self.space.recipe.top.gate, self.space.recipe.game.recipes.baseline
+        if gate == "pool":
+            return list(self.matches)
+        return [baseline] if baseline and gate == "both" else []
 
 
 def why_not_above_parent(duel: MatchResult) -> str | None:

@@ -176,10 +176,10 @@ def _check_needs(settings: Settings, game: Game) -> None:
     for key, others in _NEEDS:
         if has(key) and not any(map(has, others)):
             raise InputError(f"{key or 'it'} needs {' or '.join(others)}")
-    has_opponent = game.recipes.baseline or (
-        has("match.opponents") and settings.value("match.opponents")
-    )
-    if has("match") and not has_opponent:
+    has_pool = has("match.opponents") and settings.value("match.opponents")
+    if has("match") and not (game.recipes.baseline or has_pool):
         raise InputError("[match] needs opponents")
+    if has("gate") and settings.value("gate") == "pool" and not has_pool:
+        raise InputError('gate = "pool" needs the pool, as a list of opponents in [match]')
     if has("import") and not has("import.files"):
         raise InputError("name the games to import, with --set import.files=FILE")

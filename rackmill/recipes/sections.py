@@ -75,7 +75,7 @@ class TopSection(Section):
     net: FilePath | None = option("")
     seed: int | None = seed_option("")
     play_with: str | None = option("")
-    gate: str = option("", "both", choices=("both", "parent"))
+    gate: str = option("", "both", choices=("both", "parent", "pool"))
 
 
 class ImportSection(Section, ImportOptions):

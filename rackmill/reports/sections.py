@@ -7,10 +7,11 @@ from xml.etree.ElementTree import Element
 
 import pyarrow as pa
 
-from rackmill.api.matches import result_of, stored_results, stored_score
+from rackmill.api.matches import result_of, rows_of, stored_results, stored_score
 from rackmill.api.summary import dataset_info
 from rackmill.drawing.charts import lines
 from rackmill.drawing.markup import card, facts, section, table
+from rackmill.printing import cpu_times
 from rackmill.problems import game_of_problem, problem_named
 from rackmill.registry import game_of
 from schemas.dataset import Dataset
@@ -125,9 +126,13 @@ def match_section(title: str, match: MatchFolder) -> Element:
     }
     players = dict(zip(("player", "opponent"), match.named, strict=False))
     cards = [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})]
-    if rows := stored_results(match):
-        found = result_of(match, rows)
-        cards += [facts("Games", found.figures()), *game_of(match).views.match_cards(found, rows)]
+    if results := stored_results(match):
+        found = result_of(match, results)
+        figures = found.figures() | {"CPU a move": cpu_times(*found.cpu_seconds_a_move)}
+        cards += [
+            facts("Games", figures),
+            *game_of(match).views.match_cards(found, rows_of(results)),
+        ]
     return section(title, cards)
 
 

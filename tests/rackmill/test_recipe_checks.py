@@ -115,6 +115,7 @@ NATIVE = "[train]\npreset = 'native'\n"
         (f"{SELFPLAY}nodes = 9", "best needs a native net"),
         ("[selfplay]\ngames = 10", r"\[selfplay\]: it needs generations"),
         (f"gate = 'hasty'\n{SELFPLAY}", "gate must be both or parent"),
+        (f"gate = 'pool'\n{SELFPLAY}", "needs the pool"),
         (f"play_with = 'pt2'\n{NATIVE}", "play_with must be rmnet"),
         (f"{NATIVE}[sim]\npositions = 1", "learns from games alone"),
         ("[sim]\npositions = 1\nplies = 999", "sim: .*plies must be"),

@@ -60,10 +60,11 @@ def test_a_match_resumes_and_extends(tmp_path):
     match("softmax", "hasty", 30, out=tmp_path)
     whole = match("softmax", "hasty", 70, out=tmp_path, seed=None)
     assert whole == match("softmax", "hasty", 70)
-    before = snapshot(tmp_path)
-    min((tmp_path / "results").iterdir()).unlink()
+    before, rows = snapshot(tmp_path), rows_of(tmp_path, "results")
+    (lost := min((tmp_path / "results").iterdir())).unlink()
     assert match("softmax", "hasty", 70, out=tmp_path) == whole
-    assert snapshot(tmp_path) == before
+    assert rows_of(tmp_path, "results") == rows
+    assert snapshot(tmp_path) == before | {lost: lost.read_bytes()}  # its times are new
     assert match("softmax", "hasty", 45, out=tmp_path) == match("softmax", "hasty", 45)
     assert "made with opponent hasty" in refusal(
         "match", "softmax", WEAK, "--pairs", 9, "--out", tmp_path

@@ -16,6 +16,7 @@ from engine.chess.players import USUAL_ELO, NetPlayer, Player, UciPlayer, read_p
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError
 from engine.hashing import mixed_key
+from engine.move_clock import MoveClock, running_clock
 from schemas.chess.games import GAMES
 from schemas.chess.results import RESULTS
 from schemas.layout import Shard
@@ -75,12 +76,13 @@ class ShardPlayer:
         return GAMES.numbered(self._manifest, shard, rows)
 
     def _play_out(self, live: dict[int, Board], choosers: Sequence[Chooser]) -> None:
+        clock = running_clock() or MoveClock()
         while live := {number: board for number, board in live.items() if not board.ending}:
             sides = {n: (n + len(board.moves)) % 2 for n, board in live.items()}
             for side, choose in enumerate(choosers):
                 if turns := [number for number in live if sides[number] == side]:
                     told = [self._conditions(side)] * len(turns)
-                    chances = choose([live[number] for number in turns], told)
+                    chances = clock.call(side, len(turns), choose, [live[n] for n in turns], told)
                     temperature = temperature_of(self._players[side])
                     for number, each in zip(turns, chances, strict=True):
                         self._play(number, live[number], each, temperature)

@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.extras import require_extra
+from engine.move_clock import charge_elsewhere
 from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
@@ -60,6 +61,8 @@ class OnnxModel(Model):
             )
 
         def run(packed: Arrays) -> Any:
+            if wants_gpu:
+                charge_elsewhere(None)
             inputs = self.unpacked(packed, self.input_types)
             return session.run(self.interface.needed_outputs, inputs)
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.extras import require_extra
+from engine.move_clock import charge_elsewhere
 from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
@@ -98,6 +99,8 @@ class TorchModel(Model):
         kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
         def run(packed: Arrays) -> Any:
+            if device != "cpu" or torch.get_num_threads() > 1:
+                charge_elsewhere(None)
             rows = len(packed[0])
             # Torch would compile again for a batch of one, so a single row is doubled.
             inputs = [np.concatenate([x, x]) if rows == 1 else x for x in packed]

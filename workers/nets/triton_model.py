@@ -13,6 +13,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.extras import require_extra
 from engine.hashing import scramble
+from engine.move_clock import charge_elsewhere
 from schemas.fingerprints import Fingerprint
 from schemas.model import METADATA_KEY, Arrays, NetInterface
 from workers.nets.model import Judge, Model
@@ -160,6 +161,7 @@ class _Session:
     def run(self, packed: Arrays) -> Arrays:
         from tritonclient.utils import InferenceServerException
 
+        charge_elsewhere(None)
         model = self._model
         inputs = model.unpacked(packed, model.input_types)
 

@@ -3,12 +3,14 @@
 import re
 import runpy
 import secrets
+import sys
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.errors import InputError, explained
+from engine.move_clock import charge_elsewhere
 from engine.scrabble.arena import Chooser
 from engine.scrabble.players import PythonPlayer
 from engine.scrabble.position import Move, Situation
@@ -17,6 +19,9 @@ from engine.scrabble.words.lexicon import Lexicon
 from engine.users_code import UsersCode, described
 from schemas.fingerprints import Fingerprint
 from workers.scrabble.positions import Position
+
+# A lock for each player's name, since one function may play in several matches at once.
+_TURNS: dict[str, threading.Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class PythonChooser:
         return cls(_plain(f"{Path(file).with_suffix('')}.{name}"), UsersCode(function))
 
     def evaluator(self, on_gpu: bool | None = None) -> Chooser:
-        turn, per_thread = threading.Lock(), threading.local()
+        turn, per_thread = _TURNS.setdefault(self.name, threading.Lock()), threading.local()
 
         def choose(lexicon: Lexicon, situations: Sequence[Situation]) -> list[Move]:
             if getattr(per_thread, "lexicon", None) is not lexicon:
@@ -54,6 +59,8 @@ class PythonChooser:
             positions = [Position(lexicon, per_thread.searcher, each) for each in situations]
             with turn, explained(f"the player {self.name}"):  # its code need not be thread-safe
                 moves = self._ask(positions)
+                if _torch_works_elsewhere():
+                    charge_elsewhere(None)
                 return [each._checked(move) for each, move in zip(positions, moves, strict=True)]
 
         return choose
@@ -71,6 +78,12 @@ class PythonChooser:
                 f"not {answer!r:.60}"
             )
         return moves
+
+
+def _torch_works_elsewhere() -> bool:
+    """Says whether a player may have used torch on a GPU or on other threads."""
+    torch = sys.modules.get("torch")
+    return bool(torch and (torch.get_num_threads() > 1 or torch.cuda.is_initialized()))
 
 
 def _plain(name: str) -> str:

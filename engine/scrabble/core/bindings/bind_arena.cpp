@@ -53,6 +53,8 @@ void bind_arena(nb::module_& module) {
            })
       .def("waiting_turns", waiting_turns)
       .def("play_waiting_turns", play_waiting_turns)
+      .def("start_clock", [](Arena& arena) { arena.clock().switch_on(); })
+      .def("time_used", [](Arena& arena, int side) { return arena.clock().used_by(side); })
       .def("finish", [](Arena& arena) { return to_dict(arena.finish()); });
 }
 

@@ -62,23 +62,32 @@ std::vector<FeatureRows> Arena::advance() {
 
 // Returns false if the game ends before it has to wait.
 bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows) {
-  const Position& position = live.game.position();
-  while (!position.is_over()) {
+  clock_.restart();
+  while (!live.game.position().is_over()) {
     const size_t stage = stage_to_move(number, live);
     const bool sampled = std::ssize(live.turns) < live.opening_plies;
     const Player& player = sampled ? kOpeningPlayer : stages_.at(stage).player;
-    if ((live.waits_for_caller = player.leaves_it_to_caller(position))) return true;
-    auto& [workspace, features] = scratch_of(stages_[stage].side);
-    if (const int top = player.moves_for_outside_net(); top > 0 && position.bag > 0) {
-      const std::span<const Move> moves = workspace.generator.top(position, top);
-      if (moves.size() > 1) {
-        live.candidates.assign(moves.begin(), moves.end());
-        features.add_candidates(position, live.history, moves, rows[stage]);
-        return true;
-      }
-    }
-    live.play(player.choose({position, live.history, workspace, live.choices}));
+    const bool waits = play_or_ask(player, stages_[stage].side, live, rows[stage]);
+    sampled ? clock_.restart() : clock_.charge(stages_[stage].side);
+    if (waits) return true;
   }
+  return false;
+}
+
+// Returns true if the turn has to wait, for the caller or for a net's answers to `rows`.
+bool Arena::play_or_ask(const Player& player, int side, LiveGame& live, FeatureRows& rows) {
+  const Position& position = live.game.position();
+  if ((live.waits_for_caller = player.leaves_it_to_caller(position))) return true;
+  auto& [workspace, features] = scratch_of(side);
+  if (const int top = player.moves_for_outside_net(); top > 0 && position.bag > 0) {
+    const std::span<const Move> moves = workspace.generator.top(position, top);
+    if (moves.size() > 1) {
+      live.candidates.assign(moves.begin(), moves.end());
+      features.add_candidates(position, live.history, moves, rows);
+      return true;
+    }
+  }
+  live.play(player.choose({position, live.history, workspace, live.choices}));
   return false;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "learn/feature_builder.h"
+#include "play/move_clock.h"
 #include "play/players.h"
 #include "records/records.h"
 #include "rules/game.h"
@@ -48,6 +49,7 @@ class Arena {
   void play_waiting_turns(size_t stage, std::span<const Move> moves);
 
   const TileSet& tiles() const { return tiles_; }
+  MoveClock& clock() { return clock_; }
   GameColumns<Owned> finish() { return recorder_.finish(); }
 
  private:
@@ -75,6 +77,7 @@ class Arena {
   LiveGame deal(uint64_t number) const;
   size_t stage_to_move(uint64_t number, const LiveGame& live) const;
   bool play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows);
+  bool play_or_ask(const Player& player, int side, LiveGame& live, FeatureRows& rows);
   void record_finished();
 
   const TileSet& tiles_;
@@ -87,6 +90,7 @@ class Arena {
   // Sides with the same tables share scratch space: a generator is quickest if it sees every move.
   std::deque<Scratch> scratch_;
   Recorder recorder_;
+  MoveClock clock_;
 };
 
 }  // namespace rackmill
