@@ -15,6 +15,7 @@ from schemas.limits import MAX_GAMES, MAX_SHARD_GAMES
 from trainer.options import RunOptions, Tuning
 
 _MAX_SHARDS, _MAX_RANKS, _MAX_PRICE = 1_000_000, 4096, 10**9
+_MAX_TOURNAMENT_PAIRS = 10**7  # the ratings hold every pair's score in memory
 
 # One dataset, several in proportion to their sizes, or several with weights.
 Sources: TypeAlias = FilePath | Sequence[FilePath] | Mapping[FilePath, float]
@@ -83,6 +84,17 @@ class MatchOptions(NetOptions, Where, Verbosity, kw_only=False):
             raise InputError("--keep-games needs --out, the folder to keep them in")
 
 
+class TournamentOptions(NetOptions, Where, Verbosity, kw_only=False):
+    players: Sequence[PlayerGiven] | None = argument("PLAYER...", default=None)
+    pairs: int | None = count("Game pairs in each match.", most=_MAX_TOURNAMENT_PAIRS)
+    _: KW_ONLY
+    out: FilePath | None = option(
+        "Keep the matches here. Given alone, it resumes that tournament.", metavar="FOLDER"
+    )
+    keep_games: bool = option("Keep the games too, in each match's folder.", False)
+    seed: int | None = seed_option("Default: a fresh one.")
+
+
 class ImportOptions(Where, Verbosity, kw_only=False):
     files: FilePath | Sequence[FilePath] = argument("FILE...")
     out: FilePath = option("The new dataset.", REQUIRED, metavar="DATASET")
@@ -100,7 +112,7 @@ class GradeOptions(NetOptions, Where, Verbosity, kw_only=False):
 
 
 class VerifyOptions(Where, Verbosity, kw_only=False):
-    dataset: FilePath = argument("DATASET|MATCH|LABELS")
+    dataset: FilePath = argument("DATASET|MATCH|TOURNAMENT|LABELS")
     _: KW_ONLY
     sample: float | None = option(
         "The share of a dataset's games to play again from the seed. Default: 0.01.",

@@ -1,7 +1,7 @@
 """What commands print on standard output."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import click
@@ -13,6 +13,11 @@ def echo_json(value: object) -> None:
 
 def aligned(figures: Mapping[str, str | None], width: int = 14) -> str:
     return "\n".join(f"{name:<{width}} {text}" for name, text in figures.items() if text)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def cpu_times(*seconds: float | None) -> str:

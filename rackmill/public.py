@@ -10,7 +10,9 @@ from rackmill.api.importing import Imported, Skipped, import_games
 from rackmill.api.matches import match
 from rackmill.api.nets import NetInfo, load_net
 from rackmill.api.node_checks import Check
+from rackmill.api.standings import Standing, TournamentResult
 from rackmill.api.summary import info
+from rackmill.api.tournaments import tournament
 from rackmill.api.training import DatasetUse, TrainingResult, train
 from rackmill.api.verification import Verification, verify
 from rackmill.chess.analysis import ChessAnalysis, ChessAnalyzer, ChessMove

@@ -44,26 +44,29 @@ def game_of_players(players: Iterable[object], existing: "ShardFolder | None" = 
     return next(iter(found), DEFAULT_GAME)
 
 
-def added_options(job: type[Options]) -> list[Declared]:
-    """Lists the options that any game adds to a job's, with each game's help for them."""
+def added_options(job: type[Options], like: type[Options] | None = None) -> list[Declared]:
+    """Lists the options that any game adds to a job's, with each game's help for them.
+
+    `like` is another job, whose additions it takes in place of its own. A job that has no opponent
+    leaves out those that are for the opponent alone.
+    """
+    has_opponent = any(each.name == "opponent" for each in declared(job))
     added: dict[str, Declared] = {}
     for game in GAMES.values():
-        for each in _added_by(game, job).values():
+        for each in _added_by(game, like or job).values():
             assert each.usage is not None
             earlier = added[each.name].usage if each.name in added else None
             text = f"{earlier.help if earlier else ''} {game.title.capitalize()}: {each.usage.help}"
             added[each.name] = each._replace(usage=replace(each.usage, help=text.strip()))
-    return list(added.values())
+    is_kept = has_opponent or not like
+    return [each for each in added.values() if is_kept or not each.name.startswith("opponent_")]
 
 
 def takes_games_options(
     job: type[Options], like: type[Options] | None = None
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
-    """As `takes`, but the function also gets, as keywords, the options that games add.
-
-    `like` is another job, whose additions it takes in place of its own.
-    """
-    return lambda function: spread(job, function, added_options(like or job))
+    """As `takes`, but the function also gets the `added_options`, as keywords."""
+    return lambda function: spread(job, function, added_options(job, like))
 
 
 def for_game(game: Game, options: JobOptions, added: Mapping[str, Any]) -> JobOptions:

@@ -1,6 +1,7 @@
 """A job's folder, which is known by one JSON file that says what the job is."""
 
 import hashlib
+import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -19,6 +20,12 @@ REPAIR = "run rackmill verify {folder} --repair"
 
 def repair_advice(folder: str) -> str:
     return REPAIR.format(folder=shlex.quote(folder))
+
+
+def folder_name_of(spec: str) -> str:
+    """Makes a name that is safe in any store, and that no other player's spec gives."""
+    words = "-".join(re.findall("[a-z0-9]+", spec.lower()))[-40:]
+    return f"{words}-{hashlib.sha256(spec.encode(errors='replace')).hexdigest()[:6]}"
 
 
 class JobFolder(ABC):

@@ -13,6 +13,7 @@ from schemas.layout import rebuild_layout
 from schemas.matches import MatchFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import moved_aside
+from schemas.tournaments import TournamentFolder, pairings_of
 
 REQUESTS = "requests"
 
@@ -58,6 +59,18 @@ def check_match(folder: MatchFolder, repair: bool) -> Checked:
         missing = (shard for shard in layout.shards(layout.goal) if shard not in present)
         problems |= {f"{folder.SHARDS}/{shard.file_name}": cure for shard in missing}
     return Checked(problems, repairs)
+
+
+def check_tournament(folder: TournamentFolder, repair: bool) -> Checked:
+    checked, begun = Checked({}, {}), folder.matches()
+    for pairing in pairings_of(folder.players):
+        if pairing not in begun:
+            cure = f"rackmill tournament --out {shlex.quote(folder.location)} will play it"
+            checked.problems[pairing.folder] = f"is missing; {cure}"
+            continue
+        for whole, part in zip(checked, check_match(begun[pairing], repair), strict=True):
+            whole |= {f"{pairing.folder}/{file}": text for file, text in part.items()}
+    return checked
 
 
 def damaged_assets(folder: ShardFolder) -> Problems:

@@ -138,9 +138,9 @@ def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, f
     return games // 2, options.sprt or (None if existing.layout().was_extended else existing.sprt)
 
 
-def stored_results(folder: MatchFolder) -> list[ShardResults]:
-    """Returns the results of the pairs that have been played, in order."""
-    goal, results_format = folder.layout().goal, game_of(folder).results.results_format
+def stored_results(folder: MatchFolder, games: int | None = None) -> list[ShardResults]:
+    """Returns the results that exist of the first `games` games, or of all that were asked for."""
+    goal, results_format = games or folder.layout().goal, game_of(folder).results.results_format
     shards = (shard for shard in folder.shards() if shard.first < goal)
     return [folder.read_results(results_format, shard).before(goal) for shard in shards]
 
@@ -150,9 +150,9 @@ def rows_of(results: Sequence[ShardResults]) -> pa.Table:
 
 
 def scores_by_pair(results: Sequence[ShardResults], pairs: int) -> Floats:
-    """Gives the first player's score in each of the first pairs, or NaN if it is not played."""
+    """Gives the first player's score in each pair, or NaN for one that is not played yet."""
     scores = np.full(pairs, np.nan)
-    for each in (each.before(2 * pairs) for each in results if each.shard.first < 2 * pairs):
+    for each in results:
         first = each.shard.first // 2
         scores[first : first + len(each.rows) // 2] = pair_scores(_spreads(each.rows))
     return scores

@@ -20,6 +20,7 @@ from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import Entry
+from schemas.tournaments import TournamentFolder
 from trainer.run import Run
 
 _MOST_FOOTERS = 500  # beyond this, the scores come from an even sample of the shards
@@ -78,8 +79,7 @@ def job_progress(location: FilePath) -> JobProgress | None:
         if labels := kind.find(location):
             return _sim_progress(labels)
     if match := MatchFolder.find(location):
-        progress, score = _shard_progress(match.shards(), match.layout().goal), stored_score(match)
-        return replace(progress, win_rate=score.win_rate, ci95=score.ci95) if score else progress
+        return _match_progress(match)
     if not (run := Run.find(location)):
         return None
     saved = run.store.entries("checkpoints").values()
@@ -98,7 +98,9 @@ def job_progress(location: FilePath) -> JobProgress | None:
 
 
 def stage_progress(location: FilePath) -> dict[str, JobProgress]:
-    """Returns the progress of each stage begun in a recipe's folder, and otherwise nothing."""
+    """Returns the progress of each stage of a recipe, or match of a tournament, that has begun."""
+    if tournament := TournamentFolder.find(location):
+        return {str(two): _match_progress(match) for two, match in tournament.matches().items()}
     store, stages = open_store(location), {}
     for net in store.folders("") if store.exists(PipelineFolder.FILE) else ():
         for stage in (f"{net}/{name}" for name in store.folders(net)):
@@ -107,6 +109,11 @@ def stage_progress(location: FilePath) -> dict[str, JobProgress]:
             elif job := job_progress(f"{store.location}/{stage}"):
                 stages[stage] = job
     return stages
+
+
+def _match_progress(match: MatchFolder) -> JobProgress:
+    progress, score = _shard_progress(match.shards(), match.layout().goal), stored_score(match)
+    return replace(progress, win_rate=score.win_rate, ci95=score.ci95) if score else progress
 
 
 def _sim_progress(labels: LabelSet) -> JobProgress:

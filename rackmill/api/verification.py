@@ -14,6 +14,7 @@ from rackmill.api.folder_checks import (
     check_label_set,
     check_match,
     check_requests,
+    check_tournament,
     damaged_assets,
 )
 from rackmill.api.labels import LABEL_SETS, side_tables_of
@@ -28,6 +29,7 @@ from schemas.layout import Shard
 from schemas.matches import MatchFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import Store
+from schemas.tournaments import TournamentFolder
 from workers.games import game_writer
 from workers.nets.judges import Nets
 
@@ -52,7 +54,7 @@ def verify(options: VerifyOptions) -> Verification:
     """Check every file, replay every game, and regenerate a `sample` of each shard.
 
     With `repair`, bad files are set aside, and those that the seed fixes are made again.
-    The folder of a match or of sim labels can be checked too.
+    The folder of a match, of a tournament or of sim labels can be checked too.
     """
     placement, progress = Placement.among(options), options.progress
     if options.sample and not Dataset.find(options.dataset):
@@ -100,6 +102,8 @@ def verify(options: VerifyOptions) -> Verification:
 def _check_other_folder(store: Store, repair: bool) -> Checked | None:
     if match := MatchFolder.find(store.location):
         return check_match(match, repair)
+    if tournament := TournamentFolder.find(store.location):
+        return check_tournament(tournament, repair)
     kinds = (kind for kind in LABEL_SETS if kind.lies_in(store))
     return next((check_label_set(kind, store.location, {}, repair) for kind in kinds), None)
 

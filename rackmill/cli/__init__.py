@@ -17,7 +17,7 @@ from rackmill.cli.datasets import gen, import_games, info, label, verify
 from rackmill.cli.doctor import doctor
 from rackmill.cli.export import export
 from rackmill.cli.lexicons import leaves, lexicon
-from rackmill.cli.matches import grade, match, serve
+from rackmill.cli.matches import grade, match, serve, tournament
 from rackmill.cli.nets import train
 from rackmill.cli.plan import plan
 from rackmill.cli.positions import analyze, show
@@ -27,13 +27,13 @@ from rackmill.cli.sims import sim, win_table
 _EXIT_MISTAKE = 2
 _EXIT_TIME_LIMIT = 3
 _EXIT_SIGNALLED = 128
-_RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "import"}
+_RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "tournament", "import"}
 
 
 @click.group(
     commands=[
-        *(run, plan, doctor, gen, label, sim, train, export, match, grade, serve, uci, play),
-        *(info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
+        *(run, plan, doctor, gen, label, sim, train, export, match, tournament, grade, serve),
+        *(uci, play, info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -78,7 +78,7 @@ def main() -> None:
 def _stop(reason: str, status: int) -> NoReturn:
     arguments = sys.argv[1:]
     if set(arguments[:1]) & _RESUMABLE and (
-        arguments[0] != "match" or "--out" in shlex.join(arguments)
+        arguments[0] not in ("match", "tournament") or "--out" in shlex.join(arguments)
     ):
         reason += f"; finished work is kept, and this resumes it: rackmill {shlex.join(arguments)}"
     _exit(reason, status)

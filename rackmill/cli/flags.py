@@ -22,7 +22,7 @@ def flags(
 
     The options that games add to this job, or to the job that it is `like`, get flags too.
     """
-    listed = [*declared(options), *added_options(like or options)]
+    listed = [*declared(options), *added_options(options, like)]
     return _flags([each for each in listed if not only or each.name in only])
 
 

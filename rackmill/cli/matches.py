@@ -13,8 +13,8 @@ from engine.errors import RackmillError
 from engine.files import read_file
 from engine.input_limits import NET
 from rackmill.cli.flags import Result, count_option, flags, prints_result, single_option
-from rackmill.options import GradeOptions, MatchOptions
-from rackmill.printing import aligned, cpu_times
+from rackmill.options import GradeOptions, MatchOptions, TournamentOptions
+from rackmill.printing import aligned, columns, cpu_times
 from schemas.limits import TRITON_MAX_BATCH
 
 
@@ -39,6 +39,20 @@ def match(**options: Any) -> Result:
         "verdict": result.verdict,
     }
     return result, f"{' against '.join(names)}\n{aligned(lines, width=11)}"
+
+
+@click.command()
+@flags(TournamentOptions, like=MatchOptions)
+@prints_result
+def tournament(**options: Any) -> Result:
+    """Play a match between every two players, on the same bags, and rate them.
+
+    The players are those of `match`. To add one, repeat the command with it.
+    """
+    from rackmill.api.standings import cross_table, ratings_table
+
+    result = rackmill.tournament(progress=True, **options)
+    return result, f"{columns(ratings_table(result))}\n\n{columns(cross_table(result))}"
 
 
 @click.command()

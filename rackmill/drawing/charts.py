@@ -1,8 +1,9 @@
-"""Line charts, histograms and intervals, as inline SVG."""
+"""Line charts, histograms, intervals and scatter plots, as inline SVG."""
 
 import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -14,6 +15,7 @@ Points = Sequence[tuple[float, float]]
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
 _ROW = 34
+_WIDE, _TALL, _LINE, _LONGEST_LABEL = 900, 360, 13, 40
 COLOURS = (
     "#2f6fde",
     "#e07b20",
@@ -116,3 +118,57 @@ def intervals(title: str, ranges: Mapping[str, tuple[float, float]], level: floa
         svg.append(element("line", x1=x1, x2=x2, y1=y, y2=y, stroke=COLOURS[0], stroke_width=2))
         svg.append(element("circle", cx=across.place(middle), cy=y, r=3.5, fill=COLOURS[0]))
     return card(title, svg)
+
+
+class Mark(NamedTuple):
+    name: str
+    x: float
+    y: float
+    low: float | None  # the ends of an interval about y; one that is None runs off the plot
+    high: float | None
+
+
+def scatter(title: str, x_title: str, y_title: str, marks: Sequence[Mark]) -> Element:
+    """Draws named points with their intervals. The x axis is logarithmic."""
+    left, right, bottom = _LEFT + 16, _WIDE - 6 * _LONGEST_LABEL, _TALL - _BOTTOM
+    logs = [math.log10(mark.x) for mark in marks]
+    decades = range(math.floor(min(logs)), math.floor(max(logs)) + 2)
+    up = _Axis([y for mark in marks for y in mark[2:] if y is not None], bottom, _MARGIN)
+
+    def across(log: float) -> float:
+        return round(left + (right - left) * (log - decades[0]) / (len(decades) - 1), 1)
+
+    svg = element("svg", viewBox=f"0 0 {_WIDE} {_TALL}", role="img")
+    for tick in up.ticks:
+        y = up.place(tick)
+        svg.append(element("line", x1=left, x2=right, y1=y, y2=y, kind="grid"))
+        svg.append(element("text", _short(tick), x=left - 6, y=y + 4, text_anchor="end"))
+    for decade in decades:
+        x, text = across(decade), np.format_float_positional(10.0**decade, 12, trim="-")
+        svg.append(element("line", x1=x, x2=x, y1=_MARGIN, y2=bottom, kind="grid"))
+        svg.append(element("text", text, x=x, y=bottom + 15, text_anchor="middle"))
+    svg.append(element("text", x_title, x=(left + right) / 2, y=_TALL - 4, text_anchor="middle"))
+    turned = f"translate({_MARGIN} {bottom / 2}) rotate(-90)"
+    svg.append(element("text", y_title, transform=turned, text_anchor="middle"))
+
+    # The names stand in a column on the right, where they cover no point and no other name.
+    ranked = sorted(zip(marks, cycle(COLOURS)), key=lambda each: -each[0].y)
+    label_y = -math.inf
+    for rank, (mark, colour) in enumerate(ranked):
+        x, y = across(math.log10(mark.x)), up.place(mark.y)
+        low = bottom if mark.low is None else up.place(mark.low)
+        high = 0 if mark.high is None else up.place(mark.high)
+        label_y = max(min(y, bottom - _LINE * (len(marks) - 1 - rank)), label_y + _LINE)
+        leader = f"{x},{y} {right},{y} {right + 12},{label_y}"
+        name = mark.name
+        if len(name) > _LONGEST_LABEL:
+            name = f"{name[:12]}…{name[13 - _LONGEST_LABEL :]}"
+        svg.extend(
+            [
+                element("polyline", points=leader, fill="none", stroke=colour, kind="leader"),
+                element("line", x1=x, x2=x, y1=low, y2=high, stroke=colour, stroke_width=2),
+                element("circle", cx=x, cy=y, r=4, fill=colour),
+                element("text", name, x=right + 16, y=label_y + 4, style=f"fill: {colour}"),
+            ]
+        )
+    return card(title, svg, wide=True)

@@ -1,6 +1,5 @@
 """Turns a recipe into its list of stages. Checking, pricing and running all walk that list."""
 
-import hashlib
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from rackmill.recipes.recipe import FIRST_NET, Recipe
 from rackmill.recipes.sections import SelfPlaySection, SimSection
 from rackmill.recipes.workspace import Workspace
 from rackmill.stages import GameStage, Site, Stage
+from schemas.folder import folder_name_of
 from schemas.stores.locations import open_store
 
 _HEAD_START_PARTS = 20
@@ -144,7 +144,7 @@ def _judging(space: Workspace, net: str) -> Iterator[Stage]:
 
     baseline = recipe.game.recipes.baseline
     for spec in [baseline, *section.opponents] if baseline else section.opponents:
-        gate.matches[spec] = match(spec if spec == baseline else _folder_name(spec), spec)
+        gate.matches[spec] = match(spec if spec == baseline else folder_name_of(spec), spec)
     yield from gate.matches.values()
     if net != FIRST_NET:
         play = recipe.selfplay or section
@@ -161,8 +161,3 @@ def _game_stage(
     return kind(
         name, machines, options, space.games, lambda: space.file_of(net()), space.seed(name)
     )
-
-
-def _folder_name(spec: str) -> str:
-    words = "-".join(re.findall("[a-z0-9]+", spec.lower()))[-40:]
-    return f"{words}-{hashlib.sha256(spec.encode()).hexdigest()[:6]}"

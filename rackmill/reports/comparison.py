@@ -14,6 +14,7 @@ from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import Store
+from schemas.tournaments import TournamentFolder
 from trainer.checkpoints import Checkpoint, latest_checkpoint
 from workers.match_statistics import Score
 
@@ -48,6 +49,9 @@ def _shared_start(locations: Iterable[str]) -> str:
 
 
 def _folders(store: Store) -> Iterator[Store]:
+    if tournament := TournamentFolder.find(store.location):
+        yield from (match.store for match in tournament.matches().values())
+        return
     if not PipelineFolder.find(store.location):
         yield store
         return

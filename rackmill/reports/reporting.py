@@ -10,6 +10,7 @@ from rackmill.drawing.markup import page
 from rackmill.reports.comparison import comparison_sections
 from rackmill.reports.game_review import review_sections
 from rackmill.reports.sections import dataset_section, match_section, nets_section, run_sections
+from rackmill.reports.tournament import tournament_section
 from rackmill.scrabble.analysis_results import GameReview
 from rackmill.signatures import checks_types
 from schemas.dataset import Dataset
@@ -17,6 +18,7 @@ from schemas.matches import MatchFolder
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_parent, open_store
 from schemas.stores.store import Store
+from schemas.tournaments import TournamentFolder
 from trainer.checkpoints import latest_checkpoint
 
 
@@ -24,8 +26,8 @@ from trainer.checkpoints import latest_checkpoint
 def report(source: FilePath | Sequence[FilePath] | GameReview, out: FilePath | None = None) -> str:
     """Write one HTML page, and return its path.
 
-    It is on a dataset, a run, a match or a recipe's folder; on a list of the last three, side by
-    side; or on a game's analysis.
+    It is on a dataset, a run, a match, a tournament or a recipe's folder; on a list of any but
+    datasets, side by side; or on a game's analysis.
     """
     sources = [source] if isinstance(source, str | os.PathLike | GameReview) else list(source)
     if not sources:
@@ -52,6 +54,8 @@ def report(source: FilePath | Sequence[FilePath] | GameReview, out: FilePath | N
 def _sections(store: Store) -> Iterator[Element]:
     if match := MatchFolder.find(store.location):
         yield match_section("Match", match)
+    if tournament := TournamentFolder.find(store.location):
+        yield tournament_section(tournament)
     places = [("", store.location, store.location)]
     if pipeline := PipelineFolder.find(store.location):
         if nets := pipeline.read_results()["nets"]:

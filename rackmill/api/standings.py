@@ -1,0 +1,98 @@
+"""Works out a tournament's result from its folder, whether or not it has finished."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean
+
+import numpy as np
+
+from rackmill.api.matches import result_of, scores_by_pair, stored_results
+from rackmill.printing import cpu_times
+from rackmill.results import MatchResult
+from schemas.tournaments import TournamentFolder, pairings_of
+from workers.match_statistics import Score, ci95
+from workers.ratings import ratings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    player: str
+    elo: float | None  # above the first player's; None until every match has played some one bag
+    elo_range: tuple[float | None, float | None]  # its 95% interval; None where it has no bound
+    win_rates: dict[str, float]  # by opponent
+    ci95: dict[str, float | None]  # half the width of each one's interval
+    cpu_seconds_a_move: float | None = field(compare=False)  # None if it was not measured
+
+
+@dataclass(frozen=True, kw_only=True)
+class TournamentResult:
+    seed: int
+    pairs: int  # that every match has played, which the ratings are fitted to
+    standings: list[Standing]  # in the order that the players were named
+    matches: dict[str, MatchResult]  # by folder
+
+
+def result_of_tournament(folder: TournamentFolder) -> TournamentResult:
+    players, pairings, begun = folder.players, pairings_of(folder.players), folder.matches()
+    scores, matches = np.full((len(pairings), folder.pairs), np.nan), {}
+    rates, times = defaultdict[str, dict[str, Score]](dict), defaultdict[str, list[float]](list)
+    for row, pairing in zip(scores, pairings, strict=True):
+        results = stored_results(begun[pairing], 2 * folder.pairs) if pairing in begun else []
+        if not results:
+            continue
+        row[:] = scores_by_pair(results, folder.pairs)
+        played = row[~np.isnan(row)]
+        score = Score(len(played), float(played.mean()), ci95(played))
+        rates[pairing.player][pairing.opponent] = score
+        rates[pairing.opponent][pairing.player] = score._replace(win_rate=1 - score.win_rate)
+        matches[pairing.folder] = match = result_of(begun[pairing], results)
+        for player, seconds in zip(pairing, match.cpu_seconds_a_move, strict=True):
+            times[player] += [] if seconds is None else [seconds]
+
+    shared = scores[:, ~np.isnan(scores).any(axis=0)]
+    numbered = [(players.index(a), players.index(b)) for a, b in pairings]
+    rated = ratings(numbered, shared, folder.seed) if shared.size else None
+    standings = [
+        Standing(
+            player=player,
+            elo=rated[number].elo if rated else None,
+            elo_range=rated[number].elo_range if rated else (None, None),
+            win_rates={name: score.win_rate for name, score in rates[player].items()},
+            ci95={name: score.ci95 for name, score in rates[player].items()},
+            cpu_seconds_a_move=fmean(times[player]) if times[player] else None,
+        )
+        for number, player in enumerate(players)
+    ]
+    return TournamentResult(
+        seed=folder.seed, pairs=shared.shape[1], standings=standings, matches=matches
+    )
+
+
+def ratings_table(result: TournamentResult) -> list[list[str]]:
+    """Writes out the ratings and times, under a row of headings."""
+
+    def rating(elo: float | None) -> str:
+        return "no limit" if elo is None else f"{round(elo):+}"
+
+    rows = [["player", "Elo", "95% interval", "CPU a move"]]
+    for number, each in enumerate(result.standings, start=1):
+        rated = [rating(each.elo), " to ".join(map(rating, each.elo_range))]
+        rated = ["", ""] if each.elo is None else ["0", ""] if number == 1 else rated
+        rows.append([f"{number} {each.player}", *rated, cpu_times(each.cpu_seconds_a_move)])
+    return rows
+
+
+def cross_table(result: TournamentResult) -> list[list[str]]:
+    """Writes out each row's win rate against each column, under a row of headings."""
+
+    def cell(ours: Standing, opponent: str) -> str:
+        if opponent not in ours.win_rates:
+            return ""
+        score = Score(result.pairs, ours.win_rates[opponent], ours.ci95[opponent])
+        return str(score).removesuffix(" (95%)")
+
+    numbered = list(enumerate(result.standings, start=1))
+    return [["win rate against", *(str(number) for number, _ in numbered)]] + [
+        [f"{number} {ours.player}", *(cell(ours, theirs.player) for theirs in result.standings)]
+        for number, ours in numbered
+    ]
