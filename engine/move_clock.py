@@ -67,6 +67,17 @@ def charge_elsewhere(seconds: float | None) -> None:
         elsewhere.append(math.nan if seconds is None else seconds)
 
 
+@contextmanager
+def uncharged() -> Iterator[None]:
+    """Leaves work that is no part of a move, such as loading, out of the call being timed."""
+    token, started = _elsewhere.set(None), time.thread_time()
+    try:
+        yield
+    finally:
+        _elsewhere.reset(token)
+        charge_elsewhere(started - time.thread_time())
+
+
 def seconds_a_move(shards: Iterable[TimeUsed]) -> float | None:
     """Gives the mean over the shards that were measured, if any were."""
     seconds, moves = _total([each for each in shards if each.seconds is not None])

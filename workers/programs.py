@@ -14,6 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import Self
 
 from engine.errors import InputError
+from engine.move_clock import charge_elsewhere
 
 _DEBIANS_GAMES = "/usr/games"  # which is not on every user's path
 _LONGEST_LINE = 1 << 16
@@ -57,6 +58,7 @@ class Program:
         """`name` is for messages, and `timeout` is the seconds that an answer may take."""
         self._name, self._command, self._timeout, self._folder = name, command, timeout, folder
         self._lines: SimpleQueue[str | None] = SimpleQueue()
+        self._charged: float | None = None  # its CPU time at its last answer, if that can be known
 
     def __enter__(self) -> Self:
         pipe = subprocess.PIPE
@@ -76,6 +78,11 @@ class Program:
             stack.callback(self._stop)
             threading.Thread(target=self._listen, daemon=True).start()
             self._greet()
+            with suppress(OSError):
+                # A script's own time says nothing about the program that it has started.
+                pid = self._process.pid
+                if not Path(f"/proc/{pid}/task/{pid}/children").read_text():
+                    self._charged = self.cpu_seconds()
             self._running = stack.pop_all()
         return self
 
@@ -105,8 +112,10 @@ class Program:
                 if (line := self._lines.get(timeout=left)) is None:
                     raise InputError(f"{self._name} ended before it could {awaited}{last}")
                 last = f"; its last words were {line[:200]!r}" if line else last
+                if is_answer := line.split()[: len(start)] == start:
+                    self._charge()
                 yield line
-                if line.split()[: len(start)] == start:
+                if is_answer:
                     return
         raise InputError(
             f"{self._name} did not {awaited} within {self._timeout:g} s; "
@@ -115,6 +124,16 @@ class Program:
 
     def _greet(self) -> None:
         """A subclass opens its dialogue here. If this raises, the program is stopped."""
+
+    def _charge(self) -> None:
+        """Charges the CPU time since its last answer to the move that is being timed."""
+        before, self._charged = self._charged, None
+        if before is not None:
+            with suppress(OSError):
+                self._charged = self.cpu_seconds()
+        charge_elsewhere(
+            None if before is None or self._charged is None else self._charged - before
+        )
 
     def _stop(self) -> None:
         self._process.kill()

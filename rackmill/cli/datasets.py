@@ -51,7 +51,7 @@ def label(**options: Any) -> Result:
 @click.argument("dataset", metavar="DATASET|RUN|MATCH|FOLDER|NET")
 @prints_result
 def info(dataset: str) -> Result:
-    """Describe a dataset or a net, or say how far a run, a match, a tournament or a sim has come."""
+    """Describe a dataset or a net, or say how far a run, match, tournament or sim has come."""
     from rackmill.api.labels import side_tables_of
     from rackmill.api.nets import names_a_net, net_info
     from rackmill.api.summary import dataset_info, job_progress, stage_progress

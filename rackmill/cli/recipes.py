@@ -82,7 +82,7 @@ def run(**options: Any) -> Result:
     "--out", metavar="NAME.html", help="Default: report.html in that folder, or for several here."
 )
 def report(sources: tuple[str, ...], out: str | None) -> None:
-    """Write one HTML page on a dataset, a training run, a match or a recipe's folder.
+    """Write one HTML page on a dataset, a training run, a match, a tournament or a recipe's folder.
 
     Several runs, matches and recipes are set side by side.
     """

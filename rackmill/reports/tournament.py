@@ -20,7 +20,7 @@ def tournament_section(folder: TournamentFolder) -> Element:
         for number, each in enumerate(result.standings, start=1)
         if each.cpu_seconds_a_move and each.elo is not None
     ]
-    note = f"Every match has played {result.pairs:,} of {folder.pairs:,} pairs, from seed {folder.seed}."
+    note = f"Seed {folder.seed}. Every match has played {result.pairs:,} of {folder.pairs:,} pairs."
     if marks:
         axes = "CPU seconds a move (log scale)", "Elo, with its 95% interval"
         cards.insert(1, scatter("Rating against time", *axes, marks))

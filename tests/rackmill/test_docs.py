@@ -67,7 +67,7 @@ SMALL = {
     r"(rackmill run cpu)": r"\1 --set gen.games=300 --set match.pairs=2",
     r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
-    r"rackmill (run|gen|sim|label|train|match|grade|verify|doctor) ": r"\g<0>--local ",
+    r"rackmill (run|gen|sim|label|train|match|tournament|grade|verify|doctor) ": r"\g<0>--local ",
     r" \[.*\]": "",
     r"\bDATASET\b": "games",
     r"\bRUN\b": "run",
@@ -100,7 +100,9 @@ def reader(builtin, tmp_path):
                 if not re.search(NOT_RUN, line):
                     small = reduce(lambda text, rule: re.sub(*rule, text), SMALL.items(), line)
                     result = run("-o", "pipefail", "-c", small, command=["bash"], cwd=home, env=env)
-                    has_no_lexicon = re.search(r"match (net:starter|best |hasty|sim)", line)
+                    has_no_lexicon = re.search(
+                        r"(match|tournament) (net:starter|best |hasty|sim)", line
+                    )
                     assert has_no_lexicon or "lexicon builtin" not in result.stderr, line
 
         yield follow

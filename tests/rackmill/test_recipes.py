@@ -87,6 +87,21 @@ def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypat
         assert part in Page(out / "report.html").text
 
 
+@pytest.mark.parametrize(("gate", "is_promoted"), [("both", True), ("pool", False)])
+def test_the_gate_can_hold_a_net_to_a_pool(toy_options, tmp_path, monkeypatch, gate, is_promoted):
+    rates = iter([0.7, 0.8, 0.7, 0.6, 0.7])  # each net against hasty and softmax, then their duel
+
+    def with_set_result(*arguments):
+        return replace(play_match(*arguments), win_rate=next(rates), ci95=0.01)
+
+    monkeypatch.setattr(match_stages, "play_match", with_set_result)
+    recipe = write_recipe(tmp_path, toy_options, NATIVE_GENERATION)
+    changes = {"gate": gate, "match.opponents": ["softmax"]}
+    _, child = rackmill.run(recipe, tmp_path / "out", changes=changes, local=True).nets
+    reason = "against softmax it won 60.00%, and its parent 80.00%"
+    assert (child.promoted, child.reason) == (is_promoted, None if is_promoted else reason)
+
+
 def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_path):
     recipe, out = write_recipe(tmp_path, toy_options, NATIVE_GENERATION), tmp_path / "out"
     changes = {"selfplay.nodes": 50, "selfplay.games": 30}

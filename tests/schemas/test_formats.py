@@ -111,6 +111,19 @@ def test_a_version_1_match_goes_on_as_its_release_would_have(sample, tmp_path):
     assert checksum(rows_of(folder, "results"))[:16] == "80563dae30400ad0"
 
 
+def test_a_version_1_tournament_opens_with_its_times_and_grows(tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/tournament-v1", tmp_path / "tournament")
+    before = snapshot(folder)
+    _, softmax = rackmill.tournament(out=folder, local=True).standings
+    assert snapshot(folder) == before
+    assert (softmax.win_rates, round(softmax.elo)) == (
+        {"hasty": pytest.approx(0.2500, abs=1e-4)},
+        -159,
+    )
+    assert softmax.cpu_seconds_a_move == pytest.approx(5.48e-05, rel=0.01)
+    assert rackmill.tournament(pairs=9, out=folder, local=True).pairs == 9
+
+
 def test_a_version_1_run_ends_with_its_releases_weights(sample, tmp_path):
     folder = shutil.copytree(REPOSITORY / "tests/samples/run-v1", tmp_path / "run")
     assert load_checkpoint(folder).step == 2

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from engine.chess.board import Board
 from engine.chess.players import NetPlayer, Player, RandomPlayer, UciPlayer
 from engine.errors import InputError
-from engine.move_clock import charge_elsewhere
 from schemas.fingerprints import Fingerprint
 from workers.chess.nets import forecasts, open_net
 from workers.chess.uci_engines import UciEngine
@@ -80,7 +79,6 @@ def chooser_of(player: Player, judge: Any) -> Iterator[Chooser]:
                 if board is not last_board:
                     engine.forget()
                 last_board = board
-                charge_elsewhere(None)
                 return {engine.search(board).move: 1.0}
 
             yield lambda boards, _: list(map(best_move, boards))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from engine.move_clock import uncharged
 from engine.scrabble.arena import Chooser
 from engine.scrabble.players import MagpiePlayer
 from engine.scrabble.position import Move, Situation
@@ -56,7 +57,9 @@ class _Programs:
     def choose(self, lexicon: Lexicon, situations: Sequence[Situation]) -> list[Move]:
         try:
             if lexicon not in self._magpies:
-                self._magpies[lexicon] = self._running.enter_context(Magpie(self._player, lexicon))
+                with uncharged():
+                    started = self._running.enter_context(Magpie(self._player, lexicon))
+                self._magpies[lexicon] = started
             return list(map(self._magpies[lexicon].choose, situations))
         except BaseException:  # it may still be searching, or have more to say
             self._magpies.clear()
