@@ -20,4 +20,4 @@ def mixed_key(*numbers: int) -> int:
 
 
 def shuffled_order(key: int, ids: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.argsort(scramble(scramble(ids.astype(np.uint64)) + np.uint64(key)))
+    return np.argsort(scramble(scramble(ids.astype(np.uint64)) + np.uint64(key)), kind="stable")

@@ -15,6 +15,7 @@ import pyarrow as pa
 from engine.options import Options
 from labelers.side_tables import SideTable
 from rackmill.game import Game
+from rackmill.grades import Grading
 from rackmill.positions_file import PositionsFile
 from rackmill.results import DatasetInfo, MatchResult
 from rackmill.stages import GameStage, NetSpec
@@ -166,8 +167,8 @@ class Analyst(Protocol):
 
     def analyze(self, file: PositionsFile, options: Any, as_json: bool) -> None: ...
 
-    def grade(self, options: Any) -> dict[str, Any]:
-        """Each value has `figures`, as a match's result does."""
+    def grade(self, options: Any) -> Grading:
+        """Marks all the players on the same positions."""
 
 
 class Recipes(Protocol):

@@ -103,12 +103,30 @@ class ImportOptions(Where, Verbosity, kw_only=False):
 
 
 class GradeOptions(NetOptions, Where, Verbosity, kw_only=False):
-    player: PlayerGiven = argument()
+    player: PlayerGiven | Sequence[PlayerGiven] = argument("PLAYER...")
     labels: FilePath = argument("DATASET|LABELS")
     _: KW_ONLY
     out: FilePath | None = option(
         "Also write a row for each position.", metavar="NAME.parquet|.csv"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.players:
+            raise InputError("name a player to grade")
+
+    @property
+    def has_list(self) -> bool:
+        return not (isinstance(self.player, str) or callable(self.player))
+
+    @property
+    def players(self) -> dict[str, PlayerGiven]:
+        """Gives the players by name: a spec as it was written, or a function's own name."""
+        listed: Any = self.player if self.has_list else [self.player]
+        named = {getattr(each, "__name__", str(each)): each for each in listed}
+        if len(named) < len(listed):
+            raise InputError("two of the players have the same name; name each once")
+        return named
 
 
 class VerifyOptions(Where, Verbosity, kw_only=False):

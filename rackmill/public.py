@@ -18,6 +18,7 @@ from rackmill.api.verification import Verification, verify
 from rackmill.chess.analysis import ChessAnalysis, ChessAnalyzer, ChessMove
 from rackmill.chess.grading import ChessGrade
 from rackmill.chess.results import ChessMatchResult
+from rackmill.grades import Gain
 from rackmill.pilots import Estimate
 from rackmill.prices import Plan, Stage
 from rackmill.recipes.match_stages import TrainedNet

@@ -48,6 +48,12 @@ class Situation(NamedTuple):
         last, *since = history
         return cls(Position(*position), Move.from_native(last) if last else None, *since)
 
+    def as_seen_by_mover(self) -> "Situation":
+        """Leaves out the opponent's tiles, unless the bag is empty."""
+        if not self.position.bag:
+            return self
+        return self._replace(position=self.position._replace(racks=(self.position.racks[0], b"")))
+
     @property
     def native_history(self) -> tuple[tuple[str, str, int, float] | None, int, int]:
         last = self.last_move.native if self.last_move else None

@@ -48,6 +48,13 @@ class WinTable:
             raise InputError(f"{path} stops at {most} unseen tiles, and games start with more")
         return table
 
+    def chances_at(
+        self, spreads: NDArray[np.integer], unseen: NDArray[np.integer]
+    ) -> NDArray[np.float32]:
+        """Values beyond the table's edges use the nearest entry."""
+        rows = MAX_SPREAD - spreads.clip(-MAX_SPREAD, MAX_SPREAD)
+        return np.asarray(self.chances[rows, unseen.clip(max=self.chances.shape[1] - 1)])
+
     @property
     def identity(self) -> str:
         return hashlib.sha256(self.chances.tobytes()).hexdigest()

@@ -5,6 +5,11 @@ from engine.scrabble.phases import PHASES
 
 
 class Filters(Options):
+    bench: bool | None = option(
+        "Make a bench for grade: every undecided turn of some games, each with a few moves on a "
+        "few shared deals.",
+        in_recipes=False,
+    )
     phase: str | None = option(
         "Only positions of this phase.",
         choices=[name for name in PHASES if name != "endgame"],

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from engine.hashing import mixed_key, scramble, shuffled_order
 from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
+from engine.scrabble.wins import WinTable
 from engine.scrabble.words.tiles import TileSet
 from labelers.holdout import Holdout
 from labelers.scrabble.filters import Filters
@@ -18,6 +19,7 @@ from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import NO_GAME, PLAN, SimFolder
 
 BLOCK_POSITIONS = 4096
+_DECIDED = 0.02  # a bench leaves out turns whose chance to win is this near to 0 or 1
 
 
 class Choice(NamedTuple):
@@ -36,6 +38,8 @@ def passing_turns(filters: Filters, held_out: NDArray[np.bool_], turns: Turns) -
         wanted &= np.isin(unseen, PHASES[filters.phase])
     if filters.max_spread is not None:
         wanted &= abs(spread) <= filters.max_spread
+    if filters.bench:
+        wanted &= abs(WinTable.load().chances_at(spread, unseen) - 0.5) < 0.5 - _DECIDED
     if filters.held_out:
         wanted &= held_out[game]
     return Picks(game[wanted], turn[wanted])
@@ -44,7 +48,10 @@ def passing_turns(filters: Filters, held_out: NDArray[np.bool_], turns: Turns) -
 def stored_choices(
     dataset: Dataset, filters: Filters, holdout: Holdout, seed: int
 ) -> Iterator[Choice]:
-    """Yields each turn that passes the filters, one from each game before a second from any."""
+    """Yields each turn that passes the filters, one from each game before a second from any.
+
+    A bench takes all of a game's turns together, so that they add up to a figure for the game.
+    """
     tiles, shards = TileSet.parse(dataset.read_asset("tiles").data), list(dataset.shards())
     key = mixed_key(seed)
     shards = [shards[i] for i in shuffled_order(key, np.array([s.first for s in shards], np.int64))]
@@ -59,6 +66,8 @@ def stored_choices(
                 scramble(ids.astype(np.uint64) + np.uint64(key)) + turn.astype(np.uint64)
             )
             place_in_game = np.arange(len(game)) - np.searchsorted(game, game)
+            if filters.bench:
+                place_in_game[:] = 0
             chosen = np.lexsort((luck, game))[place_in_game == round_number]
             chosen = chosen[shuffled_order(key, ids[chosen])]
             source = shard.file_name, games.notes["checksum"]

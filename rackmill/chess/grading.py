@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 
 from cluster.placement import Placement
 from cluster.pool import Job
-from engine.chess.players import NetPlayer, read_player
+from engine.chess.players import NetPlayer, Player, read_player
 from engine.chess.stored_games import StoredGames
 from engine.errors import InputError
 from engine.hashing import shuffled_order
 from labelers.holdout import Holdout, content_hashes
 from rackmill.chess.options import ChessGrading
+from rackmill.grades import BaseGrade, Grading, Marks, ci95_by_game
 from rackmill.jobs import run_units
+from rackmill.options import PlayerGiven
 from rackmill.progress import Tally
-from rackmill.tables import TableFile
 from schemas.chess.games import GAMES
 from schemas.chess.results import GRADES
 from schemas.dataset import Dataset
@@ -28,12 +29,11 @@ from trainer.record import datasets_held_out_by_id
 from workers.chess.choosers import open_player
 from workers.chess.grading import Grader, Questions
 from workers.nets.judges import Nets
-from workers.nets.model import Model
+from workers.nets.model import JudgeSource, Model
 
 # The protocol of the Maia papers leaves out each game's opening, and moves made in a hurry.
 _OPENING_PLIES, _HURRIED_SECONDS = 10, 30
 USUAL_POSITIONS, _UNIT_POSITIONS, _MOST_SHARDS = 50_000, 1000, 200
-_GAMES_FOR_AN_INTERVAL = 10
 _BANDS = {
     "under 1200": (0, 1200),
     "1200-1499": (1200, 1500),
@@ -47,57 +47,70 @@ GameTest = Callable[[pa.Table], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChessGrade:
-    positions: int
+class ChessGrade(BaseGrade):
     agreement: float  # how often its likeliest move was played; one of n that tie counts 1/n
     ci95: float | None  # half that share's interval, which allows for games; None for few games
     log_loss: float | None  # None for an engine, which gives no probabilities
 
     def figures(self) -> dict[str, str]:
-        return {
-            "positions": f"{self.positions:,}",
+        return super().figures() | {
             "top-1": f"{self.agreement:.2%}",
             "+/-": "" if self.ci95 is None else f"{100 * self.ci95:.2f}",
             "log loss": "" if self.log_loss is None else f"{self.log_loss:.3f}",
         }
 
 
-def grade_on_games(options: ChessGrading) -> dict[str, ChessGrade]:
-    if not isinstance(options.player, str):
+def grade_on_games(options: ChessGrading) -> Grading:
+    dataset = Dataset(options.labels)
+    players = {name: _opened(spec) for name, spec in options.players.items()}
+    tests = [_unseen_by(source, dataset) for _, source in players.values()]
+
+    def is_unseen(games: pa.Table) -> NDArray[np.bool_]:
+        return np.asarray(np.all([test(games) for test in tests], axis=0))
+
+    if not (units := list(_questions(dataset, is_unseen, options.positions or USUAL_POSITIONS))):
+        raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
+    tables = {name: _answers(*opened, units, options) for name, opened in players.items()}
+    first = next(iter(tables.values()))
+    ratings = first["elo"].to_numpy()
+    groups = {name: (low <= ratings) & (ratings < high) for name, (low, high) in _BANDS.items()}
+    groups |= {"unrated": np.isnan(ratings), "all": np.ones(len(first), np.bool_)}
+    groups = {name: rows for name, rows in groups.items() if rows.any()}
+    marks = {
+        name: Marks(
+            table,
+            100 * table["agreement"].to_numpy().astype(np.float64),
+            {group: _grade(table.filter(rows)) for group, rows in groups.items()},
+        )
+        for name, table in tables.items()
+    }
+    return Grading(marks, GRADES, groups, first["game_id"].to_numpy())
+
+
+def _opened(spec: PlayerGiven) -> tuple[Player, JudgeSource | None]:
+    if not isinstance(spec, str):
         raise InputError("a chess player is a spec, such as net:chess-starter")
-    dataset, player = Dataset(options.labels), read_player(options.player)
+    player = read_player(spec)
     if isinstance(player, NetPlayer) and player.temperature:
         raise InputError("a net is graded on its own probabilities; leave out its temperature")
-    out = None if options.out is None else TableFile(options.out)
-    source, marks = open_player(player), list[pa.Table]()
-    unseen: GameTest = partial(Holdout(GAMES).mask, dataset)
-    if isinstance(source, Model):
-        unseen = _unseen_by(source, dataset)
-    if not (units := list(_questions(dataset, unseen, options.positions or USUAL_POSITIONS))):
-        raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
+    return player, open_player(player)
+
+
+def _answers(
+    player: Player, source: JudgeSource | None, units: list[Questions], options: ChessGrading
+) -> pa.Table:
     nets, service = Nets.split([source])
     job = Job("grade", partial(Grader, player, nets), service, wants_gpus=nets.want_gpus)
-    tally, placement = Tally("positions", sum(map(len, units))), Placement.among(options)
-    run_units(
-        job,
-        (units, len(units)),
-        tally,
-        placement,
-        options.progress,
-        lambda _, rows: marks.append(rows),
-    )
-
-    table = pa.concat_tables(marks).sort_by([("game_id", "ascending"), ("ply", "ascending")])
-    if out:
-        out.write(GRADES, table)
-    ratings = table["elo"].to_numpy()
-    groups = {name: (low <= ratings) & (ratings < high) for name, (low, high) in _BANDS.items()}
-    groups |= {"unrated": np.isnan(ratings), "all": np.ones(len(table), np.bool_)}
-    return {name: _grade(table.filter(rows)) for name, rows in groups.items() if rows.any()}
+    tally, found = Tally("positions", sum(map(len, units))), list[pa.Table]()
+    placement, progress = Placement.among(options), options.progress
+    run_units(job, (units, len(units)), tally, placement, progress, lambda _, t: found.append(t))
+    return pa.concat_tables(found).sort_by([("game_id", "ascending"), ("ply", "ascending")])
 
 
-def _unseen_by(net: Model, dataset: Dataset) -> GameTest:
+def _unseen_by(net: JudgeSource | None, dataset: Dataset) -> GameTest:
     """No net trains on games that are held out by content, unless it held its own out by id."""
+    if not isinstance(net, Model):
+        return partial(Holdout(GAMES).mask, dataset)
     manifest, by_id = dataset.manifest, datasets_held_out_by_id(net.metadata)
     shared = manifest.sources.keys() & set(net.metadata.get("sources", ()))
     if shared and manifest.identity not in by_id:
@@ -149,13 +162,10 @@ def _questions(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Q
 
 def _grade(marks: pa.Table) -> ChessGrade:
     agreed = marks["agreement"].to_numpy().astype(np.float64)
-    _, games = np.unique(marks["game_id"].to_numpy(), return_inverse=True)
-    surprises = np.bincount(games, agreed - agreed.mean())
-    margin = float(1.96 * np.sqrt(surprises @ surprises) / len(marks))
     chances = marks["probability"].to_numpy()
     return ChessGrade(
         positions=len(marks),
         agreement=float(agreed.mean()),
-        ci95=margin if len(surprises) >= _GAMES_FOR_AN_INTERVAL else None,
+        ci95=ci95_by_game(agreed, marks["game_id"].to_numpy()),
         log_loss=None if np.isnan(chances).all() else float(-np.log(chances.clip(1e-9)).mean()),
     )

@@ -6,8 +6,9 @@ from typing import Any
 
 from cluster.placement import usable_cores
 from engine.options import Options
-from rackmill.chess.grading import USUAL_POSITIONS, ChessGrade, grade_on_games
+from rackmill.chess.grading import USUAL_POSITIONS, grade_on_games
 from rackmill.chess.options import ChessGrading
+from rackmill.grades import BaseGrade
 from rackmill.options import PlanRunOptions
 from rackmill.prices import Cost
 from rackmill.stages import GameStage, NetSpec, Site
@@ -31,11 +32,10 @@ class GradeStage(GameStage):
     def run(self, site: Site) -> None:
         self.result = self._grades(site, self.options.positions)
 
-    def _grades(self, site: Site, positions: int | None) -> dict[str, ChessGrade]:
+    def _grades(self, site: Site, positions: int | None) -> Mapping[str, BaseGrade]:
         player = f"net:{self.net()}"
-        return grade_on_games(
-            site.given_to(self.options, player=player, labels=self.dataset, positions=positions)
-        )
+        asked = site.given_to(self.options, player=player, labels=self.dataset, positions=positions)
+        return grade_on_games(asked).players[player].grades
 
 
 shared_options: type[Options] = Options

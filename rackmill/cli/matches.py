@@ -58,14 +58,18 @@ def tournament(**options: Any) -> Result:
 @click.command()
 @flags(GradeOptions)
 @prints_result
-def grade(**options: Any) -> Result:
-    """Compare a player's moves with a sim's, by phase, or in chess with people's, by rating."""
-    grades = rackmill.grade(progress=True, **options)
-    table = {"": list(grades["all"].figures())}
-    table |= {name: list(each.figures().values()) for name, each in grades.items()}
-    widths = [max(len(heading) + 2, 9) for heading in table[""]]
-    rows = (name.ljust(13) + "".join(map(str.rjust, row, widths)) for name, row in table.items())
-    return grades, "\n".join(rows)
+def grade(player: tuple[str, ...], **options: Any) -> Result:
+    """Compare players' moves with a sim's, by phase, or in chess with people's, by rating.
+
+    Each player is also compared with those named before it, on the same positions.
+    """
+    from rackmill.grades import grades_text
+
+    if len(player) == 1:
+        grades = rackmill.grade(*player, progress=True, **options)
+        return grades, grades_text({player[0]: grades})
+    by_player = rackmill.grade(player, progress=True, **options)
+    return by_player, grades_text(by_player)
 
 
 @click.command()

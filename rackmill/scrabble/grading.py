@@ -1,6 +1,6 @@
 """`rackmill grade`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,15 +12,16 @@ from cluster.placement import Placement
 from cluster.pool import Job
 from engine.errors import RackmillError
 from engine.scrabble.phases import PHASES
-from engine.scrabble.players import MATCH_TOP, read_player
+from engine.scrabble.players import MATCH_TOP, HastyPlayer, read_player
 from engine.scrabble.words.lexicon import Lexicon
+from rackmill.grades import BaseGrade, Grading, Marks
 from rackmill.jobs import run_units
+from rackmill.options import PlayerGiven
 from rackmill.progress import Tally
 from rackmill.scrabble.options import ScrabbleGrading
-from rackmill.tables import TableFile
 from schemas.scrabble.grades import GRADES
 from schemas.scrabble.native_nets import NativeNetFile
-from schemas.scrabble.sims import BY_CONTENT, SimFolder
+from schemas.scrabble.sims import BY_CONTENT, NO_GAME, SimFolder
 from trainer.record import datasets_held_out_by_id
 from workers.nets.judges import Nets
 from workers.scrabble.grading import Grader, LabelBatch
@@ -32,36 +33,64 @@ _BATCH_POSITIONS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grade:
-    positions: int
+class Grade(BaseGrade):
     agreement: float  # the share of positions where the player makes the sim's best move
-    win_points_lost: float  # the mean per move, by the sim's figures
+    # The mean per move, by the sim's figures. It is None on a bench, whose deals are too few for
+    # that: the best of its noisy figures is far too high.
+    win_points_lost: float | None
 
     def figures(self) -> dict[str, str]:
-        return {
-            "positions": f"{self.positions:,}",
-            "best move": f"{self.agreement:.1%}",
-            "win points lost": f"{self.win_points_lost:.2f}",
+        figures = super().figures() | {"best move": f"{self.agreement:.1%}"}
+        if self.win_points_lost is not None:
+            figures["win points lost"] = f"{self.win_points_lost:.2f}"
+        return figures
+
+
+def grade_on_sims(options: ScrabbleGrading) -> Grading:
+    """Marks the players' moves by a sim's figures. On a bench, a lone player meets HastyBot."""
+    folder, players = SimFolder.named(options.labels), options.players
+    is_bench = bool(folder.manifest.settings.get("bench"))
+    if is_bench and len(players) == 1:
+        players = {HastyPlayer.NAME: HastyPlayer.NAME} | players
+    tables = _marked_moves(folder, players, options)
+    unseen, game_ids = (tables[0][name].to_numpy() for name in ("unseen", "game_id"))
+    groups = {phase: np.isin(unseen, counts) for phase, counts in PHASES.items()}
+    groups = {name: rows for name, rows in (groups | {"all": unseen >= 0}).items() if rows.any()}
+    games = np.where(game_ids == NO_GAME, tables[0]["position"].to_numpy(), game_ids)
+
+    def marks_of(table: pa.Table) -> Marks:
+        lost = table["win_points_lost"].to_numpy()
+        agrees = pc.equal(table["move"], table["best_move"]).to_numpy()
+        grades = {
+            phase: Grade(
+                positions=int(rows.sum()),
+                agreement=float(agrees[rows].mean()),
+                win_points_lost=None if is_bench else float(lost[rows].mean()),
+            )
+            for phase, rows in groups.items()
         }
+        return Marks(table, -lost, grades)
+
+    marks = dict(zip(players, map(marks_of, tables), strict=True))
+    return Grading(marks, GRADES, groups, games, 2 * len(np.unique(games)) if is_bench else None)
 
 
-def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
-    """Compare a player's moves with a sim's, for each phase that has labels and for "all"."""
-    placement = Placement.among(options)
-    specs, functions = as_specs({"player": options.player})
-    folder, player = SimFolder.named(options.labels), read_player(specs["player"])
-    out = None if options.out is None else TableFile(options.out)
+def _marked_moves(
+    folder: SimFolder, players: Mapping[str, PlayerGiven], options: ScrabbleGrading
+) -> list[pa.Table]:
+    """Returns a table for each player, with a row for each position."""
+    specs, functions = as_specs({str(n): each for n, each in enumerate(players.values())})
+    asked = list(map(read_player, specs.values()))
     labels = folder.snapshot()
     if not labels.sizes:
         raise RackmillError(f"{folder.location} has no labels yet")
     assets = folder.read_assets()
     lexicon = Lexicon(assets)
     opener = partial(open_net, lexicon=lexicon, any_lexicon=options.any_lexicon, folder=folder)
-    player, opened, sources = open_player(player, opener, MATCH_TOP, functions)
-    for net in opened:
+    opened = [open_player(player, opener, MATCH_TOP, functions) for player in asked]
+    for net in (net for each in opened for net in each.nets):
         _check_same_holdout(net, folder)
-    nets, service = Nets.split(sources)
-    marks: list[pa.Table] = []
+    nets, service = Nets.split([source for each in opened for source in each.sources])
 
     def batches() -> Iterator[LabelBatch]:
         for table in labels:
@@ -71,26 +100,12 @@ def grade_on_sims(options: ScrabbleGrading) -> dict[str, Grade]:
                     table.take(np.arange(start, min(start + _BATCH_POSITIONS, len(table))))
                 )
 
-    job = Job("grade", partial(Grader, folder.manifest, assets, player, nets), service)
+    grader = partial(Grader, folder.manifest, assets, [each.player for each in opened], nets)
     units = batches(), sum(-(-size // _BATCH_POSITIONS) for size in labels.sizes)
-    tally = Tally("positions", sum(labels.sizes))
-    run_units(job, units, tally, placement, options.progress, lambda _, rows: marks.append(rows))
-
-    table = pa.concat_tables(marks).sort_by("position")
-    if out:
-        out.write(GRADES, table)
-    unseen, lost = table["unseen"].to_numpy(), table["win_points_lost"].to_numpy()
-    agrees = pc.equal(table["move"], table["best_move"]).to_numpy()
-    groups = {phase: np.isin(unseen, counts) for phase, counts in PHASES.items()}
-    return {
-        phase: Grade(
-            positions=int(rows.sum()),
-            agreement=float(agrees[rows].mean()),
-            win_points_lost=float(lost[rows].mean()),
-        )
-        for phase, rows in (groups | {"all": unseen >= 0}).items()
-        if rows.any()
-    }
+    tally, found = Tally("positions", sum(labels.sizes)), list[list[pa.Table]]()
+    job, placement = Job("grade", grader, service), Placement.among(options)
+    run_units(job, units, tally, placement, options.progress, lambda _, rows: found.append(rows))
+    return [pa.concat_tables(tables).sort_by("position") for tables in zip(*found, strict=True)]
 
 
 def _check_same_holdout(net: OpenedNet, folder: SimFolder) -> None:

@@ -127,7 +127,7 @@ class SimOptions(
     )
     _: KW_ONLY
     name: str | None = option(
-        "A dataset's labels go in labels/NAME. Default: sim.", in_recipes=False
+        "A dataset's labels go in labels/NAME. Default: sim, or bench.", in_recipes=False
     )
     out: FilePath | None = option("Where the labels of a file of CGPs go.", metavar="FOLDER")
     seed: int | None = seed_option("Default: a fresh one, which the labels record.")

@@ -16,6 +16,7 @@ from engine.files import FilePath, read_file
 from engine.input_limits import POSITIONS
 from engine.options import from_fields, given
 from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
+from engine.scrabble.players import STARTER
 from engine.scrabble.sim import SimSettings, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
@@ -40,6 +41,17 @@ from schemas.scrabble.sims import BY_CONTENT, DEFAULT_NAME, NET_ROLE, SimFolder
 from workers.nets.judges import Nets, Service, fingerprints_of
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import OpenedNet, net_assets, open_net
+
+# Many positions with few deals tell players apart best. No move is dropped, since that would bias
+# its figures.
+_BENCH = {
+    "model": STARTER,
+    "plies": 2,
+    "candidates": 6,
+    "iterations": 32,
+    "opponent_racks": "leave",
+    "drops_moves": False,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,8 +99,9 @@ def sim(options: SimOptions) -> SimLabels:
 
     assets = words.assets | {"win_table": wins.file}
     entries = asset_entries(assets, words.identity | {"win_table": wins.identity})
-    stored = given(**asdict(settings) | {"drops_moves": None})
-    stored |= asdict(filters) | {"held_out": filters.held_out or False}
+    stored = given(**asdict(settings)) | asdict(filters) | {"held_out": filters.held_out or False}
+    if not filters.bench:
+        del stored["bench"], stored["drops_moves"]
     stored["dataset"] = dataset.manifest.identity if dataset else None
     if dataset and filters.held_out and holdout.is_by_content(dataset):
         stored[BY_CONTENT] = True
@@ -121,6 +134,8 @@ def sim(options: SimOptions) -> SimLabels:
 def settings_and_net(
     asked: Mapping[str, Any], words: Lexicon, existing: SimFolder | None = None
 ) -> tuple[SimSettings, OpenedNet | None]:
+    if asked.get("bench"):
+        asked = _BENCH | dict(asked)
     settings: SimSettings = from_fields(SimSettings, asked)
     if "model" not in asked:
         if settings.model_use:
@@ -147,7 +162,8 @@ def _labels_location(dataset: Dataset | None, options: SimOptions, names_files: 
         raise RackmillError("say how many of the dataset's positions to label, with --positions")
     if out is not None or names_files:
         raise RackmillError("a dataset brings its lexicon, and keeps its labels under --name")
-    name = DEFAULT_NAME if name is None else name
+    if name is None:
+        name = "bench" if options.bench else DEFAULT_NAME
     if not re.fullmatch(r"(?!targets-)\w[\w.-]{0,63}", name):
         raise RackmillError(f"'{name}' cannot name sim labels; use letters, digits and -")
     return f"{dataset.location}/{labels_folder(name)}"

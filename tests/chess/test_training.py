@@ -165,6 +165,15 @@ def test_moves_that_tie_share_the_agreement(club, tmp_path):
     assert grade.agreement == pytest.approx(np.mean(chances))
 
 
+def test_several_players_are_compared_on_the_same_positions(club):
+    players = ["random", "net:chess-starter"]
+    with pytest.warns(UserWarning, match="trained on another dataset"):
+        lot, net = (each["all"] for each in rackmill.grade(players, club, local=True).values())
+    assert lot.positions == net.positions
+    assert net.gains["random"].points == pytest.approx(100 * (net.agreement - lot.agreement))
+    assert net.gains["random"].per == "move"
+
+
 @pytest.mark.parametrize(
     ("player", "options", "cause"),
     [

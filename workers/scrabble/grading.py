@@ -1,8 +1,8 @@
-"""Asks a player for its move in positions that a sim has labelled, and finds what it loses."""
+"""Asks players for their moves in positions that a sim has labelled, and finds what each loses."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -12,8 +12,8 @@ from engine.hashing import mixed_key
 from engine.options import from_fields
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.native import core
-from engine.scrabble.players import NetPlayer, Player, PythonPlayer
-from engine.scrabble.position import Move
+from engine.scrabble.players import NetPlayer, Player
+from engine.scrabble.position import Move, Position, Situation
 from engine.scrabble.rules import effect_of
 from engine.scrabble.sim import SimSettings, Simulator, labelled_moves
 from engine.scrabble.wins import WinTable
@@ -38,13 +38,13 @@ class LabelBatch:
 
 
 class Grader:
-    """A job's worker that returns a row of grades for each labelled position."""
+    """A job's worker. For each player, it returns a row of grades for each labelled position."""
 
     def __init__(
         self,
         manifest: Manifest,
         assets: Assets,
-        player: Player,
+        players: Sequence[Player],
         nets: Nets,
         service: Service | None = None,
     ) -> None:
@@ -52,34 +52,44 @@ class Grader:
         self._lexicon, self._wins = Lexicon(assets), WinTable(Asset(*assets["win_table"]))
         self._settings, self._seed = from_fields(SimSettings, manifest.settings), manifest.seed
         self._sims_net = next(iter(native_nets_in(assets).values()), None)
-        self._player = player
-        self._judges: list[Any] = nets.judges(service)
+        judges = iter(nets.judges(service))
+        self._players = [[(stage, next(judges)) for stage in each.stages] for each in players]
         _ = self._lexicon.tables
 
-    def __call__(self, batch: LabelBatch) -> pa.Table:
-        labels = batch.labels.to_pylist()
-        grade = partial(self._grade, Simulator(self._lexicon, self._wins, net=self._sims_net))
-        return pa.Table.from_pylist(list(map(grade, labels, self._choices(labels))), GRADES.schema)
-
-    def _choices(self, labels: Sequence[Label]) -> Iterator[Move]:
+    def __call__(self, batch: LabelBatch) -> list[pa.Table]:
+        simulator = Simulator(self._lexicon, self._wins, net=self._sims_net)
         workspace = core.Workspace(self._lexicon.tables, WinTable.load().native)
-        advisers = [Adviser(self._lexicon, judge) if judge else None for judge in self._judges]
-        stages = list(zip(self._player.stages, advisers, self._judges, strict=True))
-        for label in labels:
-            situation, _ = labelled_moves(self._lexicon.tiles, label)
-            player, adviser, judge = next(s for s in stages if label["unseen"] > (s[0].until or -1))
-            top = player.moves if isinstance(player, NetPlayer) else None
-            if isinstance(player, PythonPlayer):
-                yield from judge(self._lexicon, [situation])
-            elif advice := adviser.rank(situation, top) if adviser else []:
-                yield advice[0].move
-            else:
-                where = self._lexicon.tiles.native, situation.position, situation.native_history
-                yield Move.from_native(player.native().choose(workspace, *where, label["position"]))
+        rows: list[list[Label]] = [[] for _ in self._players]
+        for label in batch.labels.to_pylist():
+            situation, moves = labelled_moves(self._lexicon.tiles, label)
+            grade = cache(partial(self._grade, simulator, label, situation.position, moves))
+            seen = situation.as_seen_by_mover()
+            for found, stages in zip(rows, self._players, strict=True):
+                player, judge = next(s for s in stages if label["unseen"] > (s[0].until or -1))
+                found.append(grade(self._choice(workspace, player, judge, seen, label["position"])))
+        return [pa.Table.from_pylist(found, GRADES.schema) for found in rows]
 
-    def _grade(self, simulator: Simulator, label: Label, chosen: Move) -> Label:
+    def _choice(
+        self, workspace: core.Workspace, player: Player, judge: Any, situation: Situation, seed: int
+    ) -> Move:
+        if judge and isinstance(player, NetPlayer):
+            if advice := Adviser(self._lexicon, judge).rank(situation, player.moves):
+                return advice[0].move
+        elif judge:
+            moves: Sequence[Move] = judge(self._lexicon, [situation])
+            return moves[0]
+        where = self._lexicon.tiles.native, situation.position, situation.native_history
+        return Move.from_native(player.native().choose(workspace, *where, seed))
+
+    def _grade(
+        self,
+        simulator: Simulator,
+        label: Label,
+        position: Position,
+        moves: list[Move],
+        chosen: Move,
+    ) -> Label:
         """A move that the label lacks is rolled out beside its best, on the label's own deals."""
-        (position, *_), moves = labelled_moves(self._lexicon.tiles, label)
         effect = partial(effect_of, self._lexicon.tiles, position)
         gaps, wanted = [max(label["win"][0] - win, 0) for win in label["win"]], effect(chosen)
         place = next((n for n, move in enumerate(moves) if effect(move) == wanted), None)
