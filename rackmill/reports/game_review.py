@@ -8,7 +8,7 @@ from rackmill.drawing.charts import lines
 from rackmill.drawing.markup import card, element, facts, section, table
 from rackmill.scrabble.analysis_results import GameReview, TurnReview
 from rackmill.scrabble.cards import board_drawing
-from rackmill.scrabble.reviewing import verdict_cells
+from rackmill.scrabble.reviewing import player_summary, verdict_cells
 
 _TILE = r"\[.*?\]|[^/\d]"
 
@@ -19,18 +19,12 @@ def review_sections(review: GameReview) -> list[Element]:
         for each in review.turns
         if each.win is not None
     ]
-    totals = zip(
-        ("first", "second"), review.players, review.final_scores, review.win_lost, strict=True
-    )
-    result = {
-        seat: f"{player}: {score} points, {100 * lost:.1f} win points lost"
-        for seat, player, score, lost in totals
-    }
+    result = {"first": player_summary(review, 0), "second": player_summary(review, 1)}
     rows = (
         [str(each.turn), each.player, each.played, str(each.score), *verdict_cells(each)]
         for each in review.turns
     )
-    headings = "turn", "player", "played", "score", "best", "win %", "lost"
+    headings = "turn", "player", "played", "score", "best", "win %", "lost", "luck"
     summary = [
         facts("Result", result | {"judged by": review.method}),
         lines(f"Chance that {review.players[0]} wins, %", "turn", {"": chances}, from_zero=True),

@@ -1,5 +1,6 @@
 """`rackmill analyze`."""
 
+from workers.scrabble.luck import open_judge
 import os
 import statistics
 import warnings
@@ -113,7 +114,8 @@ class Analyzer:
             )
         else:
             stored = self._stored(options.source, options.game)
-        return review_game(stored, self._analyze_turn, options, has_net=self._adviser is not None)
+        judge = self._native_net or open_judge(None, self._lexicon).native
+        return review_game(stored, self._analyze_turn, options, self._adviser is not None, judge)
 
     @checks_types
     def position(self, cgp: str) -> positions.Position:

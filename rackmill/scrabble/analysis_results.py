@@ -47,6 +47,7 @@ class TurnReview:
     cgp: str
     played: str
     score: int
+    luck: float | None = None  # what the draw added to the mover's chance, if the record shows it
     # The rest is None if the record does not show the whole rack, or the tiles exchanged.
     best: str | None = None
     win: float | None = None  # the mover's chance after the move that was played
@@ -62,3 +63,4 @@ class GameReview:
     method: str
     turns: list[TurnReview]
     win_lost: tuple[float, float]  # each player's, over the game
+    luck: tuple[float | None, float | None]  # each player's, over the draws that are recorded

@@ -26,7 +26,7 @@ from rackmill.scrabble.options import (
     ScrabbleAnalyze,
     SearchOptions,
 )
-from rackmill.scrabble.reviewing import verdict_cells
+from rackmill.scrabble.reviewing import player_summary, verdict_cells
 from schemas.stores.locations import is_remote
 from workers.scrabble.lexicon_choice import find_by_name
 
@@ -139,16 +139,15 @@ def _review(options: ScrabbleAnalyze, asked: dict[str, Any], as_json: bool) -> N
         click.echo(f"analyze: the page is {rackmill.report(review, options.out)}", err=True)
     if as_json:
         return echo_json(review)
-    click.echo(f"{'turn':>4}  {'player':<14}{'played':<22}{'best':<22}{'win %':>7}{'lost':>8}")
+    headings = f"{'win %':>7}{'lost':>8}{'luck':>7}"
+    click.echo(f"{'turn':>4}  {'player':<14}{'played':<22}{'best':<22}{headings}")
     for each in review.turns:
-        best, win, lost = verdict_cells(each)
-        figures = f"{win:>7}{lost:>8}"
+        best, win, lost, luck = verdict_cells(each)
+        figures = f"{win:>7}{lost:>8}{luck:>7}"
         player = each.player[:13]
         click.echo(f"{each.turn:>4}  {player:<14}{each.played:<22}{best:<22}{figures}".rstrip())
-    for player, score, total in zip(
-        review.players, review.final_scores, review.win_lost, strict=True
-    ):
-        click.echo(f"{player}: {score} points, {100 * total:.1f} win points lost")
+    for seat in (0, 1):
+        click.echo(player_summary(review, seat))
     return click.echo(f"Judged by {review.method}.")
 
 

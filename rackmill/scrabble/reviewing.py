@@ -1,5 +1,9 @@
 """Goes through a game, and finds what each move cost."""
 
+import numpy as np
+from numpy.typing import NDArray
+from engine.scrabble.luck import luck_of_turns
+from engine.scrabble.native_net import NativeNet
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +16,7 @@ from rackmill.scrabble.stored_game import StoredGame
 from workers.nets.model import check_value
 
 _PLIES, _DEALS, _ENDGAME_NODES = 2, 500, 100_000
+_LUCK_RACKS = 400
 
 
 def review_game(
@@ -19,6 +24,7 @@ def review_game(
     analyze: Callable[[StoredGame, int, AnalysisOptions], Analysis],
     options: GameAnalysis,
     has_net: bool,
+    luck_judge: NativeNet | None,
 ) -> GameReview:
     endgame = AnalysisOptions(top=1, solve=True, nodes=options.nodes or _ENDGAME_NODES)
     if options.sim_plies or not has_net:
@@ -39,6 +45,7 @@ def review_game(
 
     first, second = game.players
     players = (first, second) if first != second else (f"first {first}", f"second {second}")
+    luck = luck_of_turns(game.lexicon, luck_judge, game.replayed, [options.seed or 0], _LUCK_RACKS)
     turns = []
     for turn, position in enumerate(game.positions[:-1]):
         review = TurnReview(
@@ -47,6 +54,7 @@ def review_game(
             cgp=game.cgp(turn),
             played=game.move_text(turn),
             score=game.row["score"][turn],
+            luck=None if np.isnan(luck[turn]) else float(luck[turn]),
         )
         if game.played(turn):
             search = earlier if position.bag else endgame
@@ -60,7 +68,14 @@ def review_game(
         method=f"{method}, and the solver once the bag is empty (~ where it ran out of nodes)",
         turns=turns,
         win_lost=(lost[0], lost[1]),
+        luck=(_total_luck(luck[0::2]), _total_luck(luck[1::2])),
     )
+
+
+def _total_luck(turns: NDArray[np.float32]) -> float | None:
+    """A draw that empties the bag has no luck, so zeros alone do not show that racks are known."""
+    is_unknown = np.isnan(turns).any() and not np.nan_to_num(turns).any()
+    return None if is_unknown else float(np.nansum(turns))
 
 
 def _with_verdict(
@@ -104,10 +119,18 @@ def _with_verdict(
     )
 
 
-def verdict_cells(turn: TurnReview) -> tuple[str, str, str]:
-    """Gives the better move, the chance in percent, and what was lost, as a table shows them."""
+def verdict_cells(turn: TurnReview) -> tuple[str, str, str, str]:
+    """Gives the better move, the chance in percent, what was lost and the luck, for a table."""
     best = "" if turn.best == turn.played else turn.best or "(not recorded)"
     mark = "~" if turn.proved is False else ""
     win = "" if turn.win is None else f"{mark}{100 * turn.win:.1f}"
     points = f"{turn.spread_lost} pts" if turn.spread_lost else ""
-    return best, win, f"{100 * turn.win_lost:z.1f}" if turn.win_lost else points
+    lost = f"{100 * turn.win_lost:z.1f}" if turn.win_lost else points
+    return best, win, lost, f"{100 * turn.luck:+z.1f}" if turn.luck else ""
+
+
+def player_summary(review: GameReview, seat: int) -> str:
+    luck = review.luck[seat]
+    drawn = "luck not recorded" if luck is None else f"{100 * luck:+z.1f} from luck"
+    lost = f"{100 * review.win_lost[seat]:.1f} win points lost"
+    return f"{review.players[seat]}: {review.final_scores[seat]} points, {lost}, {drawn}"

@@ -78,7 +78,7 @@ class StoredGame:
     def __init__(self, lexicon: Lexicon, rows: pa.Table, number: int, players: list[str]) -> None:
         self.lexicon, self.number, self.players = lexicon, number, players
         self.row: dict[str, Any] = rows.to_pylist()[0]
-        self._turns = Turns(self.lexicon.tiles, rows)
+        self.replayed = Turns(self.lexicon.tiles, rows)
         self.positions = game_positions(self.lexicon.tiles, rows, 0)
 
     @property
@@ -92,7 +92,7 @@ class StoredGame:
 
     def situation(self, turn: int) -> Situation:
         self.position_before(turn)
-        situation, tiles = self._turns.situation(0, turn), self.lexicon.tiles
+        situation, tiles = self.replayed.situation(0, turn), self.lexicon.tiles
         if not self._shows_rack(turn):
             warnings.warn(
                 f"game {self.number} does not show the whole rack of turn {turn}", stacklevel=2
@@ -122,4 +122,4 @@ class StoredGame:
     def _shows_rack(self, turn: int) -> bool:
         board, (rack, _), *_ = self.positions[turn]
         in_sight = sum(map(bool, board)) + len(rack)
-        return bool(self.lexicon.tiles.total - in_sight == self._turns.unseen[turn])
+        return bool(self.lexicon.tiles.total - in_sight == self.replayed.unseen[turn])

@@ -1,5 +1,9 @@
-// Simulations of single positions.
+// Simulations of single positions, and the luck of stored games.
+#include <memory>
+
 #include "bindings/positions.h"
+#include "bindings/stored_games.h"
+#include "search/luck.h"
 #include "search/sim.h"
 
 namespace rackmill {
@@ -23,6 +27,22 @@ std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
   return described;
 }
 
+// Returns the luck of each turn of the games, end to end.
+auto luck_of_turns(const LookupTables& tables, const WinTable& wins,
+                   std::optional<const NativeNet*> net, int racks, const Shard& shard,
+                   const InputArray<uint64_t>& seeds) {
+  if (seeds.size() != shard.games.games()) throw std::length_error("expected a seed for each game");
+  return to_numpy(without_gil([&] {
+    const auto meter = std::make_unique<LuckMeter>(tables, wins, net.value_or(nullptr), racks);
+    std::vector<float> luck;
+    for (size_t game = 0; game < seeds.size(); ++game) {
+      const auto found = meter->of_game(shard.games, game, Random(seeds.data()[game]));
+      luck.insert(luck.end(), found.begin(), found.end());
+    }
+    return luck;
+  }));
+}
+
 }  // namespace
 
 void bind_sim(nb::module_& module) {
@@ -30,6 +50,7 @@ void bind_sim(nb::module_& module) {
       .def("__init__", [](WinTable* self, const InputArray<float>& chances) {
         new (self) WinTable(as_span(chances));
       });
+  module.def("luck_of_turns", luck_of_turns);
   nb::class_<RolloutRules>(module, "RolloutRules")
       .def(nb::init<int>())
       .def(nb::init<int, const NativeNet*, int>(), nb::keep_alive<1, 3>());

@@ -1,0 +1,22 @@
+"""The luck of the draws in stored games. `core/search/luck.h` says how it is measured."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.scrabble.native import core
+from engine.scrabble.native_net import NativeNet
+from engine.scrabble.replay import Turns
+from engine.scrabble.wins import WinTable
+from engine.scrabble.words.lexicon import Lexicon
+
+
+def luck_of_turns(
+    lexicon: Lexicon, judge: NativeNet | None, turns: Turns, seeds: ArrayLike, racks: int
+) -> NDArray[np.float32]:
+    """Gives what the draw added to the mover's chance at each turn, or NaN if it is not recorded.
+
+    Without a net, the win table judges. Each game has a seed, which picks about `racks` other
+    racks for each turn.
+    """
+    tables, wins, net = lexicon.tables, WinTable.load().native, judge and judge.native
+    return core.luck_of_turns(tables, wins, net, racks, turns.shard, np.asarray(seeds, np.uint64))
