@@ -7,7 +7,7 @@ They deal in whole shards and not in moves, so that each game's play stays in na
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from xml.etree.ElementTree import Element
 
 import pyarrow as pa
@@ -29,6 +29,7 @@ from schemas.parquet import TableFormat
 from trainer.checkpoints import StoredNet
 from trainer.problem import Problem
 from trainer.teacher import Teacher
+from workers.games import LuckMeterFactory
 from workers.import_tally import ImportTally, ShardKeeper
 from workers.nets.model import Judge, JudgeSource
 
@@ -45,12 +46,18 @@ class Setup:
     models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
     names: dict[str, str] = field(default_factory=dict)  # of the nets, by identity
     holds_gil: bool = False  # whether its games are played in Python
+    luck: "LuckSetup | None" = None  # of a match whose luck is measured
 
     def manifest(self, seed: int) -> Manifest:
         game = self.game
         return Manifest(
             seed, game.engine_version, self.settings, self.entries, game.name, self.names
         )
+
+
+class LuckSetup(NamedTuple):
+    judge: Setup  # its settings, and its net if it has one
+    make_meter: LuckMeterFactory
 
 
 class Records(Protocol):

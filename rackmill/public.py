@@ -25,7 +25,7 @@ from rackmill.recipes.match_stages import TrainedNet
 from rackmill.recipes.planning import plan_run
 from rackmill.recipes.running import RunResult, run
 from rackmill.reports.reporting import report
-from rackmill.results import DatasetInfo, JobProgress, MatchResult
+from rackmill.results import AdjustedResult, DatasetInfo, JobProgress, MatchResult
 from rackmill.scrabble.analysis import Analyzer
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.estimates import plan_sim

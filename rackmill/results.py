@@ -44,6 +44,17 @@ class DatasetInfo:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AdjustedResult:
+    """The first player's win rate with the luck of the draws taken out."""
+
+    win_rate: float
+    ci95: float | None
+    luck: float  # the mean that was taken out, which is zero in the long run
+    luck_ci95: float | None
+    judge: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class MatchResult:
     """A match's result for the first player, who also comes first in each pair of figures."""
 
@@ -61,6 +72,7 @@ class MatchResult:
     elo: float | None  # the difference in rating; None if one side took every point
     elo_range: tuple[float | None, float | None]  # its 95% interval
     verdict: str | None  # of the sequential test: "better", "not better" or "undecided"
+    adjusted: AdjustedResult | None  # with --deluck
     # None where it was not measured. It differs from run to run, so comparisons leave it out.
     cpu_seconds_a_move: tuple[float | None, float | None] = field(
         default=(None, None), compare=False

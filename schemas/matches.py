@@ -1,27 +1,64 @@
-"""A match's folder: a manifest, shards of results, and perhaps a dataset of its games."""
+"""A match's folder: a manifest, shards of results, and perhaps its luck and its games."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from engine.errors import DamageError, StorageError
 from engine.move_clock import TimeUsed
-from schemas.folder import ShardFolder
+from schemas.folder import ShardFolder, repair_advice
 from schemas.layout import Shard
 from schemas.manifest import Manifest
 from schemas.parquet import TableFormat
 from schemas.stores.locations import Location
+
+LUCK_FOLDER = "luck"
+LUCK = TableFormat(
+    version=1,
+    columns={"game_number": pa.int64(), "luck": pa.float32()},
+    encodings={"game_number": "DELTA_BINARY_PACKED", "luck": "BYTE_STREAM_SPLIT"},
+)
 
 
 class ShardResults(NamedTuple):
     shard: Shard
     rows: pa.Table
     times: Sequence[TimeUsed]  # the player's and the opponent's; none from an older release
+    luck: NDArray[np.float32] | None = None  # the player's in each game, less the opponent's
 
     def before(self, games: int) -> "ShardResults":
         """Leaves out the rows beyond the match's first `games` games."""
-        return self._replace(rows=self.rows.slice(0, games - self.shard.first))
+        count = games - self.shard.first
+        luck = None if self.luck is None else self.luck[:count]
+        return self._replace(rows=self.rows.slice(0, count), luck=luck)
+
+
+class LuckFolder(ShardFolder):
+    """A side table of a match. Its manifest names the judge, and the match that it belongs to."""
+
+    KIND, FILE, VERSION, SHARDS = "match's luck", "luck.json", 1, ""
+    FILE_CURE = "delete {folder}, and repeat the match with --deluck"
+
+    @property
+    def cure(self) -> str:
+        return repair_advice(self.location.removesuffix(f"/{LUCK_FOLDER}"))
+
+    def write(self, shard: Shard, luck: NDArray[np.float64]) -> None:
+        rows = LUCK.table({"game_number": shard.numbers(), "luck": luck.astype(np.float32)})
+        self.store.publish(shard.file_name, LUCK.encode(rows, self._notes(shard)))
+
+    def read(self, shard: Shard) -> NDArray[np.float32]:
+        path = f"{self.location}/{shard.file_name}"
+        table = LUCK.decode(self.store.read(shard.file_name), path, self.cure)
+        if not self._notes(shard).items() <= table.notes.items():
+            raise StorageError(f"{path} holds the luck of other games; {self.cure}")
+        return np.asarray(table.rows["luck"].to_numpy())
+
+    def _notes(self, shard: Shard) -> dict[str, Any]:
+        return {"luck": self.manifest.identity, "games": list(shard)}
 
 
 class MatchFolder(ShardFolder):
@@ -35,9 +72,11 @@ class MatchFolder(ShardFolder):
         keep_games: bool,
         named: Sequence[str],
         sprt: float | None,
+        deluck: bool,
     ) -> "MatchFolder":
         """Opens or creates a match's folder. `named` has the players as the user wrote them."""
         own = {"keeps_games": keep_games, "named": named, "sprt": sprt}
+        own |= {"deluck": True} if deluck else {}
         folder = cls.find_or_create(location, own | manifest.to_fields())
         folder.check_same(manifest)
         if keep_games and not folder.keeps_games:
@@ -47,6 +86,13 @@ class MatchFolder(ShardFolder):
     @property
     def dataset_location(self) -> str:
         return f"{self.location}/dataset"
+
+    @property
+    def luck_location(self) -> str:
+        return f"{self.location}/{LUCK_FOLDER}"
+
+    def luck(self) -> LuckFolder | None:
+        return LuckFolder.find(self.luck_location)
 
     def write_results(
         self, table_format: TableFormat, shard: Shard, rows: pa.Table, times: Sequence[TimeUsed]
@@ -77,4 +123,5 @@ class MatchFolder(ShardFolder):
         self.keeps_games: bool = fields.pop("keeps_games")
         self.named: Sequence[str] = fields.pop("named", ())
         self.sprt: float | None = fields.pop("sprt", None)
+        self.began_with_deluck: bool = fields.pop("deluck", False)
         super()._take_fields(**fields)

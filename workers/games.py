@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from engine.move_clock import TimeUsed, timing_moves
 from schemas.dataset import Dataset, GameFormat
@@ -17,6 +19,9 @@ from workers.nets.model import Judge
 
 # Makes the function that plays a shard, given a judge for each player that has a net.
 PlayerFactory = Callable[[Manifest, Assets, Sequence[Judge | None]], Callable[[Shard], pa.Table]]
+# Gives the first player's luck in each of some games, less the opponent's.
+LuckMeter = Callable[[pa.Table], NDArray[np.float64]]
+LuckMeterFactory = Callable[[Manifest, Assets], LuckMeter]
 
 
 def game_writer(
@@ -41,11 +46,13 @@ class MatchWork:
     make_player: PlayerFactory
     summarize: Callable[[Assets, pa.Table], pa.Table] | None  # None returns the games themselves
     nets: Nets
+    make_luck_meter: LuckMeterFactory | None
 
 
 class MatchShard(NamedTuple):
     match: int  # its place among the job's matches
     shard: Shard
+    kept_games: pa.Table | None = None  # given if only their luck is still to be measured
 
     def __str__(self) -> str:
         return str(self.shard)
@@ -54,6 +61,7 @@ class MatchShard(NamedTuple):
 class PlayedShard(NamedTuple):
     rows: pa.Table
     times: Sequence[TimeUsed]  # the player's and the opponent's
+    luck: NDArray[np.float64] | None
 
 
 def match_player(
@@ -62,18 +70,19 @@ def match_player(
     """Makes a worker that plays a shard of any of the matches."""
 
     @lru_cache(maxsize=2)  # shards come match by match, and each player holds a lexicon's tables
-    def player_of(match: int) -> Callable[[Shard], pa.Table]:
+    def parts_of(match: int) -> tuple[Callable[[Shard], pa.Table], LuckMeter | None]:
         work = matches[match]
-        return work.make_player(work.manifest, work.assets, work.nets.judges(service))
+        meter = work.make_luck_meter(work.manifest, work.assets) if work.make_luck_meter else None
+        return work.make_player(work.manifest, work.assets, work.nets.judges(service)), meter
 
     def play(unit: MatchShard) -> PlayedShard:
         with starting:
-            work, player = matches[unit.match], player_of(unit.match)
+            work, (player, meter) = matches[unit.match], parts_of(unit.match)
         with timing_moves() as clock:
-            games = player(unit.shard)
+            games = unit.kept_games or player(unit.shard)
         rows = work.summarize(work.assets, games) if work.summarize else games
-        return PlayedShard(rows, clock.totals())
+        return PlayedShard(rows, clock.totals(), meter(games) if meter else None)
 
     starting = threading.Lock()
-    player_of(0)  # a worker that cannot play fails before it is given a shard
+    parts_of(0)  # a worker that cannot play fails before it is given a shard
     return play

@@ -17,14 +17,18 @@ _MIN_VARIANCE = 1e-3  # a floor, since identical players split every pair and ha
 class Score(NamedTuple):
     pairs: int
     win_rate: float
-    ci95: float | None
+    ci95: float | None  # half the width of the 95% interval, not a standard error
 
     @classmethod
-    def of_tally(cls, counts: NDArray[np.int64]) -> "Score":
-        pairs, scores = int(counts.sum()), np.linspace(0, 1, len(counts))
-        mean = float(counts @ scores) / pairs
-        variance = float(counts @ (scores - mean) ** 2) / max(pairs - 1, 1)
-        return cls(pairs, mean, 1.96 * math.sqrt(variance / pairs) if pairs > 1 else None)
+    def of(cls, scores: Floats) -> "Score":
+        return cls.of_sums(sums_of(scores))
+
+    @classmethod
+    def of_sums(cls, sums: Floats) -> "Score":
+        pairs, total, squares = map(float, sums)
+        scatter = max(squares - total * total / pairs, 0)
+        margin = 1.96 * math.sqrt(scatter / (pairs - 1) / pairs) if pairs > 1 else None
+        return cls(int(pairs), total / pairs, margin)
 
     def __str__(self) -> str:
         has_interval = self.ci95 is not None and self.pairs >= _PAIRS_FOR_AN_INTERVAL
@@ -42,14 +46,9 @@ def pair_scores(spreads: NDArray[np.integer]) -> Floats:
     return np.asarray(((np.sign(spreads) + 1) / 2).reshape(-1, 2).mean(axis=1), np.float64)
 
 
-def tally_of(scores: Floats) -> NDArray[np.int64]:
-    """Counts the pairs that scored 0, 1/4, 1/2, 3/4 and 1."""
-    return np.bincount((4 * scores).astype(int), minlength=5)
-
-
-def ci95(scores: Floats) -> float | None:
-    """Returns half the width of the 95% interval of the mean score, not a standard error."""
-    return 1.96 * float(scores.std(ddof=1)) / math.sqrt(len(scores)) if len(scores) > 1 else None
+def sums_of(scores: Floats) -> Floats:
+    """Gives the count, the sum and the sum of squares, which add up over batches."""
+    return np.array([len(scores), scores.sum(), (scores**2).sum()])
 
 
 def elo_of(score: float) -> float | None:

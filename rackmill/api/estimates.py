@@ -75,9 +75,12 @@ def games_estimate(
     nets, start_service = Nets.split(setup.models)
     judges = nets.judges(_rationed(start_service(None), ration) if start_service else None)
     player = game.players.shard_player(manifest, setup.assets, judges)
+    meter = setup.luck.make_meter(manifest, setup.assets) if setup.luck else None
 
     def play(shard: Shard) -> pa.Table:
         rows = player(shard)
+        if meter:
+            meter(rows)  # for its time
         if sample:
             sample.write_games(
                 game_format, shard, game_format.numbered(sample.manifest, shard, rows)

@@ -1,7 +1,8 @@
 """What `verify` checks and mends besides games: requests, a match's results, and sim labels."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from engine.errors import DamageError, StorageError
@@ -9,8 +10,8 @@ from rackmill.api.shard_checks import Problems, reason
 from rackmill.registry import game_of
 from schemas.folder import ShardFolder
 from schemas.label_sets import LabelSet
-from schemas.layout import rebuild_layout
-from schemas.matches import MatchFolder
+from schemas.layout import Shard, rebuild_layout
+from schemas.matches import LUCK_FOLDER, LuckFolder, MatchFolder
 from schemas.stores.locations import open_store
 from schemas.stores.store import moved_aside
 from schemas.tournaments import TournamentFolder, pairings_of
@@ -42,13 +43,15 @@ def check_requests(folder: ShardFolder, repair: bool) -> Checked:
 def check_match(folder: MatchFolder, repair: bool) -> Checked:
     problems, repairs = check_requests(folder, repair)
     problems |= damaged_assets(folder)
-    bad_results = {}
-    for shard in folder.shards():
-        try:
-            folder.read_results(game_of(folder).results.results_format, shard)
-        except StorageError as error:
-            file = f"{folder.SHARDS}/{shard.file_name}"
-            bad_results[file] = reason(folder.location, file, error)
+    read = partial(folder.read_results, game_of(folder).results.results_format)
+    bad_results = _unreadable(folder, folder.SHARDS, folder.shards(), read)
+    try:
+        if luck := folder.luck():
+            bad_results |= _unreadable(folder, LUCK_FOLDER, luck.shards(), luck.read)
+            problems |= {f"{LUCK_FOLDER}/{file}": why for file, why in damaged_assets(luck).items()}
+    except DamageError as error:
+        file = f"{LUCK_FOLDER}/{LuckFolder.FILE}"
+        problems[file] = reason(folder.location, file, error)
     if repair:
         repairs |= moved_aside(folder.store, bad_results)
     else:
@@ -59,6 +62,19 @@ def check_match(folder: MatchFolder, repair: bool) -> Checked:
         missing = (shard for shard in layout.shards(layout.goal) if shard not in present)
         problems |= {f"{folder.SHARDS}/{shard.file_name}": cure for shard in missing}
     return Checked(problems, repairs)
+
+
+def _unreadable(
+    folder: MatchFolder, subfolder: str, shards: Iterable[Shard], read: Callable[[Shard], object]
+) -> Problems:
+    problems = {}
+    for shard in shards:
+        try:
+            read(shard)
+        except StorageError as error:
+            file = f"{subfolder}/{shard.file_name}"
+            problems[file] = reason(folder.location, file, error)
+    return problems
 
 
 def check_tournament(folder: TournamentFolder, repair: bool) -> Checked:

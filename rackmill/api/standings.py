@@ -6,11 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
-from rackmill.api.matches import result_of, scores_by_pair, stored_results
+from rackmill.api.match_results import result_of, scores_by_pair, stored_results
 from rackmill.printing import cpu_times
 from rackmill.results import MatchResult
 from schemas.tournaments import TournamentFolder, pairings_of
-from workers.match_statistics import Score, ci95
+from workers.match_statistics import Score
 from workers.ratings import ratings
 
 
@@ -28,21 +28,22 @@ class Standing:
 class TournamentResult:
     seed: int
     pairs: int  # that every match has played, which the ratings are fitted to
+    adjusted: bool  # whether the standings are of win rates with the luck taken out
     standings: list[Standing]  # in the order that the players were named
     matches: dict[str, MatchResult]  # by folder
 
 
 def result_of_tournament(folder: TournamentFolder) -> TournamentResult:
     players, pairings, begun = folder.players, pairings_of(folder.players), folder.matches()
+    adjusted = bool(begun) and all(match.luck() for match in begun.values())
     scores, matches = np.full((len(pairings), folder.pairs), np.nan), {}
     rates, times = defaultdict[str, dict[str, Score]](dict), defaultdict[str, list[float]](list)
     for row, pairing in zip(scores, pairings, strict=True):
         results = stored_results(begun[pairing], 2 * folder.pairs) if pairing in begun else []
-        if not results:
+        row[:] = scores_by_pair(results, folder.pairs, adjusted)
+        if np.isnan(row).all():
             continue
-        row[:] = scores_by_pair(results, folder.pairs)
-        played = row[~np.isnan(row)]
-        score = Score(len(played), float(played.mean()), ci95(played))
+        score = Score.of(row[~np.isnan(row)])
         rates[pairing.player][pairing.opponent] = score
         rates[pairing.opponent][pairing.player] = score._replace(win_rate=1 - score.win_rate)
         matches[pairing.folder] = match = result_of(begun[pairing], results)
@@ -64,7 +65,11 @@ def result_of_tournament(folder: TournamentFolder) -> TournamentResult:
         for number, player in enumerate(players)
     ]
     return TournamentResult(
-        seed=folder.seed, pairs=shared.shape[1], standings=standings, matches=matches
+        seed=folder.seed,
+        pairs=shared.shape[1],
+        adjusted=adjusted,
+        standings=standings,
+        matches=matches,
     )
 
 
@@ -92,7 +97,8 @@ def cross_table(result: TournamentResult) -> list[list[str]]:
         return str(score).removesuffix(" (95%)")
 
     numbered = list(enumerate(result.standings, start=1))
-    return [["win rate against", *(str(number) for number, _ in numbered)]] + [
+    title = "adjusted win rate against" if result.adjusted else "win rate against"
+    return [[title, *(str(number) for number, _ in numbered)]] + [
         [f"{number} {ours.player}", *(cell(ours, theirs.player) for theirs in result.standings)]
         for number, ours in numbered
     ]

@@ -8,7 +8,7 @@ from functools import partial
 
 from engine.files import FilePath
 from rackmill.api.labels import LABEL_SETS
-from rackmill.api.matches import stored_score
+from rackmill.api.match_results import stored_score
 from rackmill.api.nets import NetInfo, names_a_net, net_info
 from rackmill.registry import game_of
 from rackmill.results import DatasetInfo, JobProgress

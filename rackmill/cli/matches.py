@@ -27,12 +27,14 @@ def match(**options: Any) -> Result:
     For Scrabble they are hasty, softmax, sim, best, net:MODEL or python:FILE:NAME. For chess they
     are random, net:MODEL or uci:PROGRAM.
     """
+    from rackmill.api.match_results import adjusted_figures
     from workers.match_statistics import Score
 
     result = rackmill.match(progress=True, **options)
     names = options["player"] or result.names[0], options["opponent"] or result.names[1]
     lines = {
         "win rate": str(Score(result.pairs, result.win_rate, result.ci95)),
+        **adjusted_figures(result),
         "pairs": f"{result.pairs:,}: {result.swept:,} swept, {result.lost:,} lost",
         **result.figures(),
         "CPU a move": cpu_times(*result.cpu_seconds_a_move),

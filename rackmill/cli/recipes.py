@@ -54,16 +54,18 @@ def run(**options: Any) -> Result:
     sim-distill. Those for chess are chess-demo, chess-starter and chess-lichess, which need
     --set import.files=GAMES.pgn.
     """
+    from rackmill.api.match_results import adjusted_figures
     from workers.match_statistics import Score
 
     result = rackmill.run(progress=True, **options)
     lines = []
     for net in result.nets:
-        figures = [
-            f"{Score(played.pairs, played.win_rate, played.ci95)} against {opponent} over "
-            f"{played.pairs:,} pairs"
-            for opponent, played in net.against.items()
-        ]
+        figures = []
+        for opponent, played in net.against.items():
+            score = Score(played.pairs, played.win_rate, played.ci95)
+            figures.append(f"{score} against {opponent} over {played.pairs:,} pairs")
+            if played.adjusted:
+                figures[-1] += f", adjusted {adjusted_figures(played)['adjusted']}"
         if net.grades:
             figures.append(f"top-1 {net.grades['all'].agreement:.2%}")
         if net.reason:

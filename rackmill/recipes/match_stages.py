@@ -115,11 +115,12 @@ class Gate(Stage):
 
 def why_not_above_parent(duel: MatchResult) -> str | None:
     # A few pairs that all end alike have no scatter, and prove nothing.
-    margin = max(duel.ci95 or 0, 3 / duel.pairs)
+    score = duel.adjusted or duel
+    margin = max(score.ci95 or 0, 3 / duel.pairs)
     if duel.verdict == "not better":
         return "the sequential test found it no better than its parent"
-    if duel.verdict != "better" and duel.win_rate - margin <= 0.5:
-        won = f"{duel.win_rate:.2%} +/- {100 * margin:.2f}"
+    if duel.verdict != "better" and score.win_rate - margin <= 0.5:
+        won = f"{score.win_rate:.2%} +/- {100 * margin:.2f}"
         return f"it won {won} against its parent, which is not clearly above 50%"
     return None
 
@@ -127,7 +128,8 @@ def why_not_above_parent(duel: MatchResult) -> str | None:
 def why_below_parent(
     opponent: str, ours: Mapping[str, Any], parents: Mapping[str, Any]
 ) -> str | None:
-    """Compares two stored matches against the same opponent."""
+    """Compares two stored matches against the same opponent, adjusted where they can be."""
+    ours, parents = (each.get("adjusted") or each for each in (ours, parents))
     if ours["win_rate"] >= parents["win_rate"] - math.hypot(
         ours["ci95"] or 0, parents["ci95"] or 0
     ):

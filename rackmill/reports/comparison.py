@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from engine.errors import RackmillError
-from rackmill.api.matches import stored_score
+from rackmill.api.match_results import stored_score
 from rackmill.drawing.charts import intervals, lines
 from rackmill.drawing.markup import card, section, table
 from rackmill.reports.sections import curve, run_lineage, run_summary

@@ -7,7 +7,13 @@ from xml.etree.ElementTree import Element
 
 import pyarrow as pa
 
-from rackmill.api.matches import result_of, rows_of, stored_results, stored_score
+from rackmill.api.match_results import (
+    adjusted_figures,
+    result_of,
+    rows_of,
+    stored_results,
+    stored_score,
+)
 from rackmill.api.summary import dataset_info
 from rackmill.drawing.charts import lines
 from rackmill.drawing.markup import card, facts, section, table
@@ -128,7 +134,8 @@ def match_section(title: str, match: MatchFolder) -> Element:
     cards = [facts("Result", players | result), facts("Lineage", setup | {"seed": manifest.seed})]
     if results := stored_results(match):
         found = result_of(match, results)
-        figures = found.figures() | {"CPU a move": cpu_times(*found.cpu_seconds_a_move)}
+        figures = adjusted_figures(found) | found.figures()
+        figures |= {"CPU a move": cpu_times(*found.cpu_seconds_a_move)}
         cards += [
             facts("Games", figures),
             *game_of(match).views.match_cards(found, rows_of(results)),
@@ -137,11 +144,15 @@ def match_section(title: str, match: MatchFolder) -> Element:
 
 
 def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
+    def rate(found: Mapping[str, Any]) -> str:
+        interval = f" ± {100 * found['ci95']:.2f}" if found["ci95"] is not None else ""
+        return f"{found['win_rate']:.2%}{interval}"
+
     def result(match: Mapping[str, Any] | None) -> str:
         if not match:
             return ""
-        interval = f" ± {100 * match['ci95']:.2f}" if match["ci95"] is not None else ""
-        return f"{match['win_rate']:.2%}{interval} over {match['pairs']:,} pairs"
+        adjusted = f", adjusted {rate(match['adjusted'])}" if match.get("adjusted") else ""
+        return f"{rate(match)} over {match['pairs']:,} pairs{adjusted}"
 
     def refusal(net: Mapping[str, Any]) -> str:
         return f"refused, since {net['reason']}" if net.get("reason") else "refused"

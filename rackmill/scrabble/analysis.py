@@ -1,6 +1,5 @@
 """`rackmill analyze`."""
 
-from workers.scrabble.luck import open_judge
 import os
 import statistics
 import warnings
@@ -32,6 +31,7 @@ from rackmill.signatures import checks_types, method_takes
 from schemas.scrabble.games import open_games
 from workers.scrabble import positions
 from workers.scrabble.lexicon_choice import choose_lexicon
+from workers.scrabble.luck import open_judge
 from workers.scrabble.nets import open_net
 
 _MAX_SIM_THREADS = 64  # a round has at most 256 deals to share out

@@ -214,6 +214,16 @@ class ScrabbleMatch(MatchOptions, LexiconOptions, ForeignNetOptions):
     opponent_leaves: FilePath | None = option(
         "Default: the same as the player's.", metavar="FILE", in_recipes=False
     )
+    deluck: bool = option("Also give the win rate with the luck of the draws taken out.", False)
+    judge: FilePath | None = option(
+        "What values the racks for --deluck: starter (default), a native net's file, or table.",
+        metavar="NET",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.judge is not None and not self.deluck:
+            raise InputError("--judge needs --deluck")
 
 
 class ScrabbleImport(ImportOptions, LexiconOptions):

@@ -1,7 +1,9 @@
 """Sets up the players of Scrabble, in their lexicon."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from engine.errors import InputError
@@ -10,7 +12,7 @@ from engine.options import given
 from engine.scrabble.players import GEN_TOP, MATCH_TOP, PLAYERS, NetPlayer, is_native
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from engine.scrabble.words.lexicon_files import read_leaves
-from rackmill.game_parts import Setup
+from rackmill.game_parts import LuckSetup, Setup
 from rackmill.scrabble.game import SCRABBLE
 from rackmill.scrabble.options import LexiconOptions, ScrabbleGen, ScrabbleMatch
 from schemas.dataset import Dataset
@@ -20,6 +22,7 @@ from schemas.matches import MatchFolder
 from schemas.scrabble.assets import asset_entries
 from workers.scrabble.games import ShardPlayer
 from workers.scrabble.lexicon_choice import choose_lexicon
+from workers.scrabble.luck import ShardLuck, open_judge
 from workers.scrabble.matchup import Matchup, OpenedMatchup
 from workers.scrabble.nets import net_assets
 from workers.scrabble.python_players import PythonChooser, as_specs
@@ -68,6 +71,7 @@ def set_up_match(options: ScrabbleMatch, existing: MatchFolder | None) -> Setup:
         words,
         matchup.with_nets_opened(words, MATCH_TOP, options.any_lexicon, existing, functions),
     )
+    setup = replace(setup, luck=_luck_setup(options, words, existing))
     if options.opponent_leaves is not None:
         return _with_opponent_leaves(setup, read_leaves(options.opponent_leaves))
     entry = existing.manifest.assets.get("opponent_leaves") if existing else None
@@ -113,6 +117,20 @@ def _with_players(words: Lexicon, matchup: OpenedMatchup) -> Setup:
         assets={**setup.assets, **files},
         entries=setup.entries | entries,
     )
+
+
+def _luck_setup(
+    options: ScrabbleMatch, words: Lexicon, existing: MatchFolder | None
+) -> LuckSetup | None:
+    """A match whose luck has been measured goes on that way, with the same judge."""
+    begun = existing.luck() if existing else None
+    if not (options.deluck or begun):
+        return None
+    name = begun.manifest.settings["judge"] if begun else None
+    judge = open_judge(name if options.judge is None else os.fspath(options.judge), words, begun)
+    files, entries = net_assets({"judge_net": judge})
+    setup = Setup(SCRABBLE, {"judge": judge.identity}, "", files, entries, names=judge.names())
+    return LuckSetup(setup, partial(ShardLuck, judge.native))
 
 
 def _with_opponent_leaves(setup: Setup, leaves: Asset) -> Setup:

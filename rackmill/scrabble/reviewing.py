@@ -1,15 +1,16 @@
 """Goes through a game, and finds what each move cost."""
 
-import numpy as np
-from numpy.typing import NDArray
-from engine.scrabble.luck import luck_of_turns
-from engine.scrabble.native_net import NativeNet
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from engine.errors import InputError
 from engine.hashing import mixed_key
+from engine.scrabble.luck import luck_of_turns
+from engine.scrabble.native_net import NativeNet
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
 from rackmill.scrabble.options import AnalysisOptions, GameAnalysis
 from rackmill.scrabble.stored_game import StoredGame

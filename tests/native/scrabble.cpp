@@ -11,6 +11,7 @@
 #include "random.h"
 #include "records/replay.h"
 #include "records/turn_log.h"
+#include "search/luck.h"
 #include "search/pre_endgame.h"
 #include "support.h"
 #include "words/graph_builder.h"
@@ -193,6 +194,8 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
     audit_game(tables.lexicon(), view_of(sound), game, Leniency::kNone);
   import_damaged_logs(tables.lexicon(), view_of(sound), random);
   Summarizer summarizer(tables);
+  const WinTable wins(std::vector(WinTable::kRows, 0.5f));
+  LuckMeter meter(tables, wins, nullptr, /*racks=*/2);
   for (int attempt = 0; attempt < 100; ++attempt) {
     GameColumns<Owned> damaged = sound;
     damaged.for_each_array([&](const std::string&, auto& items) {
@@ -203,6 +206,7 @@ void replay_damaged_games(const LookupTables& tables, Random& random) {
       if (attempt % 3 == 0) turn_facts(tables.tiles(), games);
       if (attempt % 3 == 1) build_every_row(tables, games);
       if (attempt % 6 == 2) summarize_every_game(summarizer, games);
+      if (attempt % 6 == 5) meter.of_game(games, 0, random);
       for (size_t game = 0; game < games.games(); ++game)
         audit_game(tables.lexicon(), games, game, Leniency(attempt % 7 % 3));
     });

@@ -11,7 +11,7 @@ import rackmill
 from tests.support import naive
 from tests.support.helpers import REPOSITORY, refusal, rows_of, run, snapshot, write_native_net
 from tests.support.toy_nets import SCORE, sensible_net, write_net
-from workers.match_statistics import SequentialTest, ci95
+from workers.match_statistics import Score, SequentialTest
 
 WEAK = "softmax:temperature=20,bag=0"
 
@@ -89,7 +89,7 @@ def simulated_pairs(rng, win_rate, shape):
 
 def test_the_interval_covers_the_truth_19_times_in_20():
     matches = simulated_pairs(np.random.default_rng(1), 0.56, (4000, 400))
-    covered = [abs(scores.mean() - 0.56) <= ci95(scores) for scores in matches]
+    covered = [abs(scores.mean() - 0.56) <= Score.of(scores).ci95 for scores in matches]
     assert np.mean(covered) == pytest.approx(0.95, abs=0.01)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from workers.match_statistics import ci95, elo_of
+from workers.match_statistics import Score, elo_of
 from workers.ratings import ratings
 
 THREE = [(0, 1), (0, 2), (1, 2)]
@@ -10,7 +10,7 @@ THREE = [(0, 1), (0, 2), (1, 2)]
 def test_two_players_get_the_rating_and_the_interval_of_their_match():
     scores = np.random.default_rng(1).choice([0, 0.5, 1], 20_000, p=[0.3, 0.6, 0.1])
     anchor, other = ratings([(0, 1)], scores[None], seed=1)
-    rate, margin = 1 - scores.mean(), ci95(scores)
+    rate, margin = 1 - scores.mean(), Score.of(scores).ci95
     assert anchor == (0, (0, 0))
     assert other.elo == pytest.approx(elo_of(rate), abs=0.05)
     assert other.elo_range == pytest.approx((elo_of(rate - margin), elo_of(rate + margin)), abs=0.4)

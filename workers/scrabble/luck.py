@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from engine.errors import InputError
 from engine.hashing import mixed_key
 from engine.scrabble.luck import luck_of_turns
+from engine.scrabble.native_net import NativeNet
 from engine.scrabble.players import NATIVE_SUFFIX, STARTER, is_native
 from engine.scrabble.replay import Turns
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets, Manifest
-from schemas.scrabble.native_nets import native_nets_in
 from workers.scrabble.nets import OpenedNet, open_net, read_native
 
 TABLE = "table"  # the judge that is the win table, and not a net
@@ -34,12 +34,11 @@ def open_judge(name: str | None, lexicon: Lexicon, folder: ShardFolder | None = 
     return open_net(name, lexicon, any_lexicon=True, folder=folder, flag="--judge")
 
 
-class LuckMeter:
+class ShardLuck:
     """Gives the first player's luck in each game of a shard, less the opponent's."""
 
-    def __init__(self, manifest: Manifest, assets: Assets) -> None:
-        self._seed, self._lexicon = manifest.seed, Lexicon(assets)
-        self._judge = next(iter(native_nets_in(assets).values()), None)
+    def __init__(self, judge: NativeNet | None, manifest: Manifest, assets: Assets) -> None:
+        self._judge, self._seed, self._lexicon = judge, manifest.seed, Lexicon(assets)
         _ = self._lexicon.tables
 
     def __call__(self, games: pa.Table) -> NDArray[np.float64]:

@@ -1,0 +1,111 @@
+"""Keeps track of a match while it is played."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from rackmill.api.match_results import read_shard, result_of, shard_scores
+from rackmill.game_parts import Setup
+from rackmill.results import MatchResult
+from schemas.dataset import Dataset
+from schemas.layout import Request, Shard
+from schemas.matches import LuckFolder, MatchFolder, ShardResults
+from workers.games import MatchWork, PlayedShard
+from workers.match_statistics import Score, SequentialTest, Stop, sums_of
+from workers.nets.judges import Nets
+
+
+class Scoreboard:
+    """Stores a match's results as they come, and counts them in order."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        folder: MatchFolder,
+        luck: LuckFolder | None,
+        games: int,
+        sprt: float | None,
+    ) -> None:
+        self.setup, self.folder, self._luck, self._games = setup, folder, luck, games
+        self._game = game = setup.game
+        layout = folder.layout()
+        request = Request(
+            games, game.players.usual_shard_games(folder.manifest, games - layout.extent)
+        )
+        layout.ask_for(request)
+        self._dataset = None
+        if folder.keeps_games:
+            self._dataset = Dataset(folder.dataset_location)
+            self._dataset.layout().ask_for(request)
+        self.shards: Sequence[Shard] = list(layout.shards(games))
+        self._uncounted, self._stored = deque(self.shards), set(folder.shards())
+        self._kept: set[Shard] = set()
+        if luck:
+            self._kept = self._stored & set(self._dataset.shards() if self._dataset else ())
+            self._stored &= set(luck.shards())
+        self._counted: list[ShardResults] = []
+        self._sums = sums_of(np.zeros(0))
+        # A test stays of the kind that it began as, so that measuring luck later moves no verdict.
+        self._is_adjusted = bool(luck) and folder.began_with_deluck
+        self._test = None if sprt is None else SequentialTest(sprt)
+        self._stop: Stop | None = None
+
+    def missing(self) -> list[Shard]:
+        return [shard for shard in self.shards if shard not in self._stored]
+
+    def kept_games(self, shard: Shard) -> pa.Table | None:
+        """Returns a missing shard's games, if they were kept and only their luck is missing."""
+        if self._dataset and shard in self._kept:
+            return self._dataset.read_games(self._game.records.game_format, shard).rows
+        return None
+
+    def work(self) -> MatchWork:
+        return MatchWork(
+            self.folder.manifest,
+            self.setup.assets,
+            self._game.players.shard_player,
+            None if self._dataset else self._game.results.result_rows,
+            Nets.split(self.setup.models)[0],
+            self.setup.luck.make_meter if self.setup.luck else None,
+        )
+
+    def record(self, shard: Shard, played: PlayedShard) -> None:
+        rows = played.rows
+        if self._dataset:
+            # Read back, since an earlier run may have kept other games under this name.
+            self._dataset.write_games(self._game.records.game_format, shard, rows)
+            games = self._dataset.read_games(self._game.records.game_format, shard).rows
+            rows = self._game.results.result_rows(self.setup.assets, games)
+        if self._luck and played.luck is not None:
+            self._luck.write(shard, played.luck)  # first, so that no result is left without it
+        self.folder.write_results(self._game.results.results_format, shard, rows, played.times)
+        self._stored.add(shard)
+
+    def is_decided(self) -> bool:
+        while self._uncounted and self._uncounted[0] in self._stored and not self._stop:
+            shard = self._uncounted.popleft()
+            self._counted.append(read_shard(self.folder, self._luck, shard).before(self._games))
+            scores = shard_scores(self._counted[-1], self._is_adjusted)
+            self._sums += sums_of(scores)
+            if self._test:
+                self._stop = self._test.add(scores)
+        return bool(self._stop) or not self._uncounted
+
+    def standing(self) -> str:
+        name = "adjusted win rate" if self._is_adjusted else "win rate"
+        return f"{name} {Score.of_sums(self._sums)}" if self._counted else ""
+
+    def settle(self) -> None:
+        """After an early stop, lowers the goal to the games counted, so none seem missing."""
+        if self._stop:
+            request = Request(sum(len(each.rows) for each in self._counted), self.shards[0].games)
+            self.folder.layout().ask_for(request)
+            if self._dataset:
+                self._dataset.layout().ask_for(request)
+
+    def result(self) -> MatchResult:
+        games = 2 * self._stop.pairs if self._stop else self._games
+        verdict = self._stop.verdict if self._stop else "undecided" if self._test else None
+        return result_of(self.folder, [each.before(games) for each in self._counted], verdict)
