@@ -15,7 +15,7 @@ import click
 
 import rackmill
 from benchmarks import gpu, rates
-from benchmarks.magpie import Magpie
+from benchmarks.magpie import MagpieRates
 from benchmarks.sim_quality import drawn_situations, seconds_a_label
 from cluster.placement import usable_cores
 from engine.scrabble.notation.cgp import format_cgp
@@ -63,7 +63,7 @@ def _measure(lexicon: str, magpie: Path | None, dataset: Path, games: int, round
     words, made = load_lexicon(lexicon), dataset_info(dataset)
     drawn = (situation.position for situation in drawn_situations(words, seed=3))
     early = list(islice((position for position in drawn if position.bag > 42), 8))
-    peer = Magpie(magpie, words.name) if magpie else None
+    peer = MagpieRates(magpie, words) if magpie else None
 
     def gen_on(cores: int) -> Callable[[], float]:
         # Small shards, so that a short run does not end on one busy worker.
@@ -130,7 +130,7 @@ def _projections(figures: Figures, cpu_price: float, gpu_price: float) -> Iterat
 
 
 @click.command(help=__doc__)
-@click.option("--lexicon", default="builtin", help="With --magpie, one that it has by that name.")
+@click.option("--lexicon", default="builtin")
 @click.option("--magpie", type=click.Path(exists=True, path_type=Path), help="A built checkout.")
 @click.option("--dataset", type=Path, default="build/benchmark-games", help="Made if absent.")
 @click.option("--games", default=2000, help="For each core, in each round.")
