@@ -1,6 +1,7 @@
 """MAGPIE as a player. The real one plays only if RACKMILL_MAGPIE is the path of its program."""
 
 import os
+import pickle
 import re
 from collections import Counter
 from pathlib import Path
@@ -90,8 +91,8 @@ def test_it_is_told_no_hidden_tile(magpie, home, wide):
     """Its turns are given with the opponent's rack, and with the tiles that they exchanged."""
     turns = [with_opponents_rack(wide, turn) for turn in situations(wide, 20) if turn.position.bag]
     assert any(turn.last_move and turn.last_move.text.startswith("exch") for turn in turns)
-    choose = MagpieChooser.open(read_player(f"{magpie},plies=2,infer=6")).evaluator()
-    choose(wide, turns)
+    source = MagpieChooser.open(read_player(f"{magpie},plies=2,infer=6"))
+    pickle.loads(pickle.dumps(source)).evaluator()(wide, turns)  # as a worker receives it
     heard = "\n".join(max(dialogues(home).values(), key=len))
     for turn, told in zip(turns, re.split(r"simulate.*", heard)[:-1], strict=True):
         position, rack = turn.position, wide.tiles.spell(turn.position.racks[0])
