@@ -18,5 +18,5 @@ def luck_of_turns(
     Without a net, the win table judges. Each game has a seed, which picks about `racks` other
     racks for each turn.
     """
-    tables, wins, net = lexicon.tables, WinTable.load().native, judge and judge.native
+    tables, wins, net = lexicon.tables, WinTable.load().native, judge.native if judge else None
     return core.luck_of_turns(tables, wins, net, racks, turns.shard, np.asarray(seeds, np.uint64))
