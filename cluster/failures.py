@@ -1,4 +1,4 @@
-"""Carries a worker's unexpected error to the driver, and keeps it where the job's work is."""
+"""Passes a worker's unexpected error to the driver, and saves its traceback with the job."""
 
 import time
 import traceback
@@ -10,7 +10,7 @@ from schemas.stores.locations import open_store
 
 
 class WorkerError(Exception):
-    """Holds only text, since the driver may lack the library that defines the error's class."""
+    """A worker's error as text, since the driver may lack the library that defines its class."""
 
     def __init__(self, summary: str, details: str) -> None:
         super().__init__(summary, details)
@@ -35,7 +35,7 @@ def errors_as_text(*portable: type[Exception]) -> Iterator[None]:
 
 @contextmanager
 def failures_kept(location: str | None) -> Iterator[None]:
-    """Stores the traceback behind a job's failure, since a rented cluster's logs end with it."""
+    """Saves a failed worker's traceback under `location`, since a cluster's logs end with it."""
     try:
         yield
     except RackmillError as error:

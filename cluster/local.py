@@ -29,7 +29,7 @@ def local_pool(job: Job, placement: Placement) -> Iterator[Pool]:
         assert job.make_service is not None
         service = job.make_service(on_gpu)
 
-        # A thread cannot be killed, but a unit that needs the service can be made to give up.
+        # A thread cannot be killed, so a unit is cancelled at its next call to the service.
         def call(*arguments: object) -> Any:
             if ended.is_set():
                 raise CancelledError

@@ -50,7 +50,10 @@ def check_shared(folder: str, fresh_file: str) -> None:
 
 @contextmanager
 def admission(environment: Mapping[str, str], writes_to: str | None) -> Iterator[Admission]:
-    """Yields a job's Admission. A fresh beacon file tells a shared folder from a node's own."""
+    """Yields the checks that a node must pass to join a job.
+
+    For an output folder, it writes a temporary file that only nodes sharing the folder will see.
+    """
     if writes_to is None or is_remote(writes_to):
         yield Admission(installed_version(), environment, None)
         return

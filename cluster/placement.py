@@ -37,9 +37,9 @@ class Where(Options):
 
 
 class Placement(Where):
-    """Where a job runs, and when it started, from which its deadline follows."""
+    """Where a job runs, and its start time, from which --max-hours counts."""
 
-    evaluators: int | None = None  # actors that workers share; None for one on each GPU
+    evaluators: int | None = None  # the number of shared net actors; None for one on each GPU
     started: float = field(default_factory=time.time)
 
     @property

@@ -1,16 +1,16 @@
-"""What the runner needs from a place to run work."""
+"""The interface between the runner and a pool of workers, on Ray or on local threads."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-# Called once in each process, so it must pickle. The worker it returns takes one unit a call, on
-# several threads at once, and doing a unit twice must be harmless.
+# Makes a worker. It is called once in each process, so it must be picklable. The worker does one
+# unit per call, is called from several threads at once, and must be idempotent.
 WorkerFactory: TypeAlias = Callable[..., Callable[[Any], Any]]
 
-# Starts something that workers share, such as a net on a GPU. It is told whether it was given a
-# GPU, or None to look for itself. The worker factory of a job that has one gets it as its argument.
+# Starts something that workers share, such as a net on a GPU. Its argument says whether it has a
+# GPU, or is None if it should detect that. The service is passed to the job's worker factory.
 ServiceFactory: TypeAlias = Callable[[bool | None], Callable[..., Any]]
 
 
@@ -19,11 +19,11 @@ class Job:
     name: str
     make_worker: WorkerFactory
     make_service: ServiceFactory | None = None
-    writes_to: str | None = None  # a location that workers must see as the driver does
-    home: str | None = None  # where the driver alone keeps the work, if workers do not write
+    writes_to: str | None = None  # where workers write; every node must be able to reach it
+    home: str | None = None  # where the driver stores the results, if workers do not write
     size: Callable[[Any], int] = len  # gives a unit's size, in games or positions
-    holds_gil: bool = False  # its work is in Python, so threads of one process would take turns
-    wants_gpus: bool = True  # for its service, unless --evaluators says otherwise
+    holds_gil: bool = False  # whether its work is in Python, and so needs a process for each core
+    wants_gpus: bool = True  # whether its service runs on GPUs when --evaluators is not given
 
     def start_alone(self, on_gpu: bool | None = False) -> Callable[[Any], Any]:
         """Makes a worker, with a service of its own if the job needs one."""

@@ -1,4 +1,4 @@
-"""How many ranks a training run has, and what each does, however it was started."""
+"""Chooses the number of ranks for a training run, and runs one rank under any launcher."""
 
 import os
 import socket
@@ -34,7 +34,7 @@ def check_local_gpus(ranks: Ranks) -> None:
 
 
 def check_fits_torchrun(ranks: Ranks) -> None:
-    """Torchrun has already started the ranks, so no option can ask for others."""
+    """Raises if --address, --gpus or --workers conflicts with the ranks that torchrun started."""
     if ranks.placement.address:
         raise RackmillError("under torchrun the ranks do not run on Ray; leave out --address")
     here, in_all = (int(os.environ[name]) for name in ("LOCAL_WORLD_SIZE", "WORLD_SIZE"))
@@ -52,7 +52,7 @@ def torchrun_rank() -> int | None:
 
 
 def loopback_only() -> dict[str, str]:
-    """Keeps the ranks of one machine off its other interfaces."""
+    """Returns environment variables that make Gloo and NCCL use only the loopback interface."""
     return dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), socket.if_nameindex()[0][1])
 
 

@@ -31,10 +31,10 @@ def run_job(
     on_result: Callable[[Any, Any], bool | None],
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
-    """Do all `count` units, which are taken as needed. `on_result` returns True to stop early.
+    """Runs `count` units, drawn lazily from `units`. `on_result` returns True to stop early.
 
-    `on_start` is called as the first unit goes out. Both callbacks run on the calling thread.
-    A unit that is None means that there is none until more results have come.
+    `on_start` is called just before the first unit is sent. Both callbacks run on the calling
+    thread. `units` may yield None to say that no unit is ready until more results arrive.
     """
     if count == 0:
         return
@@ -79,7 +79,7 @@ def staying_connected(placement: Placement) -> AbstractContextManager[object]:
 
 
 def gpus_at(placement: Placement) -> int:
-    """Counts the GPUs that a job would take, if it named no number."""
+    """Returns the number of GPUs that a job uses by default."""
     if placement.local:
         return usable_gpus() if find_spec("torch") else 0
     from cluster.on_ray.capacity import usual_gpus
@@ -91,7 +91,7 @@ def gpus_at(placement: Placement) -> int:
 
 @contextmanager
 def keeping_gpus(count: int, placement: Placement) -> Iterator[None]:
-    """Stops the autoscaler from giving back GPU nodes between jobs. It needs an open connection."""
+    """Stops the autoscaler from removing GPU nodes between jobs. It needs an open connection."""
     if not (count and is_on_cluster(placement)):
         yield
         return
@@ -162,7 +162,7 @@ class Dispatcher:
         if self._slowest and self._events.empty():
             self._kill_stalled()
         elif not self._slowest and any(host.kill for host in self._hosts):
-            # With no finished unit to go by, a slow one cannot be told from one that hangs.
+            # Until a unit finishes we cannot tell slow from hung, so only a long timeout applies.
             self._placement.check_wait(self._first_sent_at + 10 * STALL_SECONDS, "result")
 
     def _kill_stalled(self) -> None:

@@ -93,5 +93,6 @@ def _child(
     except Exception as error:
         error.add_note(traceback.format_exc())
         pipe.send(error)
-    # Staying alive keeps the other ranks from failing first, with an error that hides this one.
+    # Wait to be killed. Exiting would make the other ranks fail, and their errors could hide this
+    # one.
     watcher.join()

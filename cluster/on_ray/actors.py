@@ -20,10 +20,10 @@ from engine.move_clock import charge_elsewhere
 
 
 class WorkerActor:
-    """Builds its worker lazily, since Ray reports an error in __init__ as the actor's death."""
+    """Runs a worker. It builds it lazily, since Ray reports an error in __init__ as a crash."""
 
     def __init__(self, job_name: str, admission: Admission, factory: bytes, folder: str) -> None:
-        # Relative paths in a player mean what they do to the command, if this node has its folder.
+        # Use the driver's working directory, if this node has it, so that relative paths work.
         with suppress(OSError):
             os.chdir(folder)
         # The factory stays pickled until the version check, as another version might not load it.
@@ -64,7 +64,7 @@ class WorkerActor:
 
 
 class SharedService:
-    """Sends each call to the next of the service's actors."""
+    """Sends calls to the service's actors, round-robin."""
 
     def __init__(self, actors: list[Any]) -> None:
         self._actors = actors

@@ -81,7 +81,8 @@ def check_gpus_possible(wanted: int, embedded: bool) -> None:
 def bundles_for(cores: int, kinds: list[NodeKind]) -> list[Resources]:
     """Returns the resource bundles that ask the autoscaler for this many cores.
 
-    Each is a whole node without GPUs, whose custom resources keep a GPU node from matching it.
+    Each is a whole node without GPUs, whose custom resources keep a GPU node from matching it. If
+    the kinds of node are unknown, each is one core.
     """
     if not kinds:
         return [{"CPU": 1}] * min(cores, 10_000)

@@ -81,7 +81,7 @@ def ray_connection(placement: Placement) -> Iterator[RayConnection]:
         finally:
             _opened.clear()
             ray.shutdown()
-            # The next cluster that this process meets will have another token.
+            # The next cluster that this process joins will have another authentication token.
             internals.forget_token()
 
 
@@ -96,7 +96,7 @@ def _init(scratch: Path, **options: Any) -> None:
 
 
 def _knock(address: str) -> None:
-    """Raises if nothing listens at the address, which Ray itself would retry for minutes."""
+    """Raises if nothing listens at the address. Ray itself would retry for minutes."""
     target = urlsplit(address if "://" in address else f"//{address}")
     if target.port is None:
         raise ValueError("expected HOST:PORT")

@@ -38,7 +38,7 @@ def when_placed(actor: Any) -> Any:
 
 @contextmanager
 def this_process_on_loopback() -> Iterator[None]:
-    """Ray read LOOPBACK_ONLY when it was imported, so this process must be told directly."""
+    """Applies LOOPBACK_ONLY to this process, where Ray read the variable at import."""
     earlier, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
     try:
         yield
@@ -47,11 +47,11 @@ def this_process_on_loopback() -> Iterator[None]:
 
 
 def trainer_class() -> Any:
-    """Ray Train is an extra, so it is imported only here."""
+    """Returns Ray Train's trainer class, imported here because Ray Train is optional."""
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
     class Trainer(DataParallelTrainer):  # type: ignore[misc]
         def _register_sigint_handler(self, _: object) -> None:
-            """Ray's handler would stay for good, and turn Ctrl-C into an exit status of 0."""
+            """Does nothing. Ray's handler is never removed, and makes Ctrl-C exit with status 0."""
 
     return Trainer

@@ -1,7 +1,8 @@
 """Shares a cluster's cores among jobs, and asks the autoscaler for their sum.
 
-Ray keeps one request for the whole cluster, for ever. So an actor on the head holds it for all,
-and a job that stops renewing its lease, however it ended, stops costing money.
+Ray keeps one resource request for the whole cluster, and it never expires. So a broker actor on the
+head makes that request for all jobs. When a job stops renewing its lease, for any reason, the
+broker drops its claim and its nodes can shut down.
 """
 
 import secrets

@@ -1,4 +1,4 @@
-"""Runs single calls on chosen nodes: a GPU node, since only that may have torch, or every one."""
+"""Runs a function on a GPU node, since other nodes may lack torch, or on every node."""
 
 import math
 import pickle
@@ -41,9 +41,10 @@ def call_on_gpu_node(call: Callable[[], Result], placement: Placement) -> Result
 def call_on_each_node(
     call: Callable[[int], Result], placement: Placement, *, gpus_only: bool, all_gpus: bool
 ) -> dict[str, Result | RackmillError]:
-    """Calls each node that is up, and one of each kind that is not.
+    """Runs `call` on each live node, and on a new node of each kind that has none running.
 
-    `call` is told how many GPUs it should see: all of the node's, or else a share of one.
+    `call` is passed the number of GPUs that it should see: all of the node's with `all_gpus`, and
+    otherwise at most one. Returns each node's result or error, by the node's name.
     """
 
     def send(gpus: float, **place: Any) -> Any:
@@ -85,7 +86,7 @@ def _send(call: Callable[[], object], node_check: Admission, **place: Any) -> An
         with errors_as_text():
             return pickle.loads(pickled)()
 
-    # A process that stayed would keep its memory on the GPUs.
+    # max_calls=1 ends the process after the call, which frees its GPU memory.
     return ray.remote(max_calls=1, **{"num_cpus": 0} | place)(admitted).remote(
         cloudpickle.dumps(call)
     )

@@ -24,8 +24,8 @@ from cluster.on_ray.leases import Claim, Lease, leased
 from cluster.placement import Placement
 from cluster.pool import Host, HostLostError, Job, Pool
 
-# Each actor is a process with dozens of Ray's threads, and one a core exhausts a big node's
-# limit on threads. Beyond this many, actors take more cores each.
+# Each actor is a process with dozens of Ray's threads, so one actor per core would exceed a big
+# node's thread limit. On a node with more cores than this, each actor takes several.
 MAX_ACTORS_A_NODE = 16
 _SERVICE_THREADS = 3  # so that one batch arrives while another is worked on
 _CORES_AN_EVALUATOR = 16
@@ -175,7 +175,7 @@ class _RayPool:
         usual = gpus if self._job.wants_gpus else 0
         count = usual if self._placement.evaluators is None else int(self._placement.evaluators)
         if gpus and count and not self._placement.workers:
-            # The GPUs set the pace, and their own nodes have the cores to feed them.
+            # The GPUs are the bottleneck, and their own nodes have enough cores to feed them.
             self._most_cores, self._may_add_nodes = _CORES_AN_EVALUATOR * count, False
         start = cloudpickle.dumps(partial(self._job.make_service, gpus > 0))
         return [

@@ -58,7 +58,7 @@ def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
         messages = Queue(actor_options={"num_cpus": 0, "resources": ON_THE_HEAD})
         relay = threading.Thread(target=_relay, args=(messages, report), daemon=True)
         relay.start()
-        # CPU jobs leave a GPU's cores free, so a rank on one need not ask for any.
+        # A GPU rank reserves no cores, since CPU jobs leave some free for each GPU.
         scaling = ray.train.ScalingConfig(
             num_workers=count,
             use_gpu=on_gpus,
@@ -79,7 +79,7 @@ def train_on_ray(task: Task, ranks: Ranks, report: Reporter) -> None:
 
 
 def _wait_for_room(scaling: Any, placement: Placement) -> None:
-    """Waits for room for the ranks, within the time limits. Ray Train would wait for ever."""
+    """Waits, within the time limits, for the ranks' resources. Ray Train would wait for ever."""
     bundles = [scaling.resources_per_worker] * scaling.num_workers
     group, since = ray.util.placement_group(bundles), time.monotonic()
     try:
@@ -105,7 +105,7 @@ def _fit(task: Task, scaling: Any, worker: Any, placement: Placement, report: Re
     while True:
         _wait_for_room(scaling, placement)
         try:
-            # Only our own checkpoints decide where a run resumes, so Ray's notes are thrown away.
+            # A run resumes from our own checkpoints, so Ray's run state goes to a temporary folder.
             with tempfile.TemporaryDirectory(
                 prefix="rackmill-", ignore_cleanup_errors=True
             ) as notes:
@@ -152,7 +152,10 @@ def _worker(task: Task, on_gpus: bool, node_check: Admission, messages: Queue) -
 
 
 def _rendezvous(rank: int, count: int) -> Any:
-    """Rank 0 listens on its node's address alone, which for an embedded Ray is loopback."""
+    """Returns the TCPStore through which the ranks find each other.
+
+    Rank 0 listens only on its node's address, which for an embedded Ray is loopback.
+    """
     from torch.distributed import TCPStore
 
     if rank != 0:
