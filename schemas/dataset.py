@@ -21,9 +21,9 @@ LABELS_FOLDER = "labels"
 class GameFormat(TableFormat):
     """A shard with one row a game. Its columns include `game_id` and `game_number`."""
 
-    # Computes figures for each shard's notes, so that describing a dataset reads only footers.
+    # Computes totals to store in each shard's footer, so that a dataset's summary reads no rows.
     totals: Callable[[pa.Table], dict[str, int]]
-    # Gives each game's start and moves as text, which every record of that game shares.
+    # Returns each game's start and moves as text, which is the same for any record of that game.
     content: Callable[[pa.Table], pa.ChunkedArray]
 
     def numbered(self, manifest: Manifest, shard: Shard, games: pa.Table) -> pa.Table:
@@ -87,7 +87,7 @@ class Dataset(ShardFolder):
         return notes
 
     def holds(self, game_format: GameFormat, shard: Shard, games: pa.Table) -> bool:
-        """Says whether the stored shard has just these games, which need not be numbered."""
+        """Says whether the stored shard holds exactly these games, given with or without ids."""
         rows = game_format.numbered(self.manifest, shard, games)
         return bool(self.read_notes(game_format, shard)["checksum"] == checksum(rows))
 

@@ -34,7 +34,11 @@ def read_document(
     build: Callable[..., Document],
     cure: str = "restore it from a copy",
 ) -> Document:
-    """Pass the file's fields to `build`, which raises TypeError or ValueError if they are wrong."""
+    """Reads a JSON file and returns `build(**fields)`.
+
+    `build` should raise TypeError or ValueError for wrong fields. That, or invalid JSON, becomes a
+    DamageError whose message ends with the advice in `cure`.
+    """
     path = f"{store.location}/{name}"
     try:
         fields = dict(json.loads(store.read(name)))

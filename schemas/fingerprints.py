@@ -1,7 +1,7 @@
-"""Holds a job to the code, programs and served models that it was started with.
+"""Checks that a resumed job uses the same code, programs and served models as it began with.
 
 A folder keeps no copy of these and its manifest has only their names, so their fingerprints are
-kept in numbered files under `fingerprints/`. The last file counts.
+kept in numbered files under `fingerprints/`. The last file is the current one.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _HALF_PRECISION_TOLERANCE = 0.02
 class Fingerprint:
     name: str  # for messages, as "the engine stockfish"
     digest: str = ""
-    answers: Sequence[float] = ()  # to fixed questions, where the content cannot be read
+    answers: Sequence[float] = ()  # a model's outputs on fixed inputs, if it cannot be hashed
 
     def matches(self, other: "Fingerprint") -> bool:
         if (self.digest, len(self.answers)) != (other.digest, len(other.answers)):
@@ -31,9 +31,10 @@ class Fingerprint:
 
 
 def check_unchanged(store: Store, given: Sequence[Fingerprint | None], has_work: bool) -> None:
-    """Raises if any differs from the one that did the stored work, and records those that are new.
+    """Records the fingerprints, but raises if one has changed and the folder has stored work.
 
-    Each has a fixed place in `given`, where None is something that the manifest knows by its hash.
+    They are matched by their index in `given`. None stands for something whose hash is already in
+    the manifest.
     """
     asked = {str(place): each for place, each in enumerate(given) if each}
     cure = f"delete {store.location}/{FOLDER}"

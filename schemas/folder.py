@@ -1,4 +1,4 @@
-"""A job's folder, which is known by one JSON file that says what the job is."""
+"""A job's output folder, which is identified by one JSON file that describes the job."""
 
 import hashlib
 import re
@@ -23,7 +23,7 @@ def repair_advice(folder: str) -> str:
 
 
 def folder_name_of(spec: str) -> str:
-    """Makes a name that is safe in any store, and that no other player's spec gives."""
+    """Turns a player's spec into a unique folder name that is safe in any store."""
     words = "-".join(re.findall("[a-z0-9]+", spec.lower()))[-40:]
     return f"{words}-{hashlib.sha256(spec.encode(errors='replace')).hexdigest()[:6]}"
 
@@ -50,7 +50,7 @@ class JobFolder(ABC):
         """Opens the folder, and creates it if need be. An existing one keeps its own fields."""
         store = open_store(location)
         if not store.exists(cls.FILE):
-            # A lost+found shows only that the folder is a disk of its own.
+            # The root of an otherwise empty disk has a lost+found.
             others = store.entries().keys() - {"lost+found"}
             if SET_ASIDE in others:  # a repair may have left only empty folders beside it
                 others = set(store.files_in_use())
@@ -68,7 +68,7 @@ class JobFolder(ABC):
 
     @abstractmethod
     def _take_fields(self, **fields: Any) -> None:
-        """Raises KeyError, TypeError or ValueError if the file's fields are wrong."""
+        """Loads the JSON file's fields. Raises KeyError, TypeError or ValueError if wrong."""
 
 
 class ShardFolder(JobFolder):
@@ -80,7 +80,7 @@ class ShardFolder(JobFolder):
     def open_for(
         cls, location: Location, manifest: Manifest, assets: Assets, option: str = "--out"
     ) -> Self:
-        """Makes the folder, or checks that the one there was made in the same way."""
+        """Creates the folder, or checks that the existing one has the same settings and assets."""
         folder = cls.find_or_create(location, manifest.to_fields())
         folder.check_same(manifest, option)
         folder.keep(assets)

@@ -14,10 +14,10 @@ from schemas.stores.store import Entry, Store
 
 
 class LabelSet(ShardFolder):
-    """Its shards are ranges of positions, which are numbered across the shards of games."""
+    """A folder of labels. Each shard is a range of position numbers, not of game numbers."""
 
     FILE_CURE = REPAIR
-    FIRST_PLAN: ClassVar[str]  # shows a folder to be a label set even without its manifest
+    FIRST_PLAN: ClassVar[str]  # the file that identifies a label set if its manifest is lost
 
     @classmethod
     def lies_in(cls, store: Store) -> bool:
@@ -41,7 +41,7 @@ class LabelSet(ShardFolder):
 
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> dict[str, Self]:
-        """Leaves out, with a warning, any that cannot be opened."""
+        """Opens the dataset's label sets, by name. Damaged ones are skipped with a warning."""
         found = {}
         for name, location in cls.locations_in(dataset).items():
             try:
@@ -53,7 +53,10 @@ class LabelSet(ShardFolder):
 
     @classmethod
     def label_files(cls, dataset: Dataset, shards: Collection[Shard]) -> dict[Shard, list[str]]:
-        """Lists these shards' label files. A label set that uses any of them is listed whole."""
+        """Maps these shards to their label files.
+
+        All the files of a label set are listed under the first of these shards that it uses.
+        """
         if not shards:
             return {}
         found: dict[Shard, list[str]] = {}
@@ -83,7 +86,7 @@ class LabelSet(ShardFolder):
 
     @abstractmethod
     def faults(self, checksums: Mapping[str, str | None]) -> Iterator[tuple[str, StorageError]]:
-        """Checks each file. `checksums` are those of the dataset's sound shards, by file name."""
+        """Yields each bad file and its error. `checksums` maps intact game shards to theirs."""
 
     @classmethod
     @abstractmethod

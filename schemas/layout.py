@@ -108,7 +108,7 @@ class Layout:
 
 
 def rebuild_layout(store: Store, shards: Sequence[Shard]) -> None:
-    """Sets the requests aside, and writes ones that lay out these shards."""
+    """Replaces the request files with ones that match these shards. The old are set aside."""
     old, goal = store.files_under("requests"), 0
     for name in old:
         with suppress(DamageError):

@@ -16,8 +16,8 @@ from engine.errors import InputError
 from schemas.layout import Shard
 
 IMPORTED = "imported"  # the setting that marks imported games; it holds a hash of their files
-FOR_ANALYSIS = "for_analysis"  # marks an import that took games whose results mean nothing
-FIRST_GAME = "scrabble"  # the game of a manifest that names none
+FOR_ANALYSIS = "for_analysis"  # marks an import that allowed games without a valid result
+FIRST_GAME = "scrabble"  # the default, for a manifest with no `game` key
 _LONG_HASH = re.compile("([0-9a-f]{8})[0-9a-f]{56}")
 
 # Maps each role, such as "lexicon", to a file's original name and its bytes.
@@ -39,7 +39,8 @@ class Manifest:
     settings: dict[str, Any]  # stored under the key "recipe"
     assets: dict[str, AssetEntry]
     game: str = FIRST_GAME
-    # These two name the nets that the settings give by hash, and the files of an import.
+    # The names of the nets that the settings give by hash, and of an import's files, by hash.
+    # Neither is part of `identity`.
     names: dict[str, str] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
 
@@ -76,7 +77,7 @@ class Manifest:
         return int(self.identity, 16) % 2**52
 
     def named(self, setting: Any) -> Any:
-        """Gives a setting for people to read, with each net's name before its shortened hash."""
+        """Formats a setting for display: a net's hash becomes its name and a short hash."""
         return with_names(setting, self.names) if isinstance(setting, str) else setting
 
     def game_ids(self, shard: Shard) -> NDArray[np.int64]:

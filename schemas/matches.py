@@ -26,7 +26,7 @@ LUCK = TableFormat(
 class ShardResults(NamedTuple):
     shard: Shard
     rows: pa.Table
-    times: Sequence[TimeUsed]  # the player's and the opponent's; none from an older release
+    times: Sequence[TimeUsed]  # the player's and the opponent's; empty in older files
     luck: NDArray[np.float32] | None = None  # the player's in each game, less the opponent's
 
     def before(self, games: int) -> "ShardResults":
@@ -37,7 +37,7 @@ class ShardResults(NamedTuple):
 
 
 class LuckFolder(ShardFolder):
-    """A side table of a match. Its manifest names the judge, and the match that it belongs to."""
+    """The luck of each game of a match. Its manifest names the match and the luck's judge."""
 
     KIND, FILE, VERSION, SHARDS = "match's luck", "luck.json", 1, ""
     FILE_CURE = "delete {folder}, and repeat the match with --deluck"
@@ -97,7 +97,7 @@ class MatchFolder(ShardFolder):
     def write_results(
         self, table_format: TableFormat, shard: Shard, rows: pa.Table, times: Sequence[TimeUsed]
     ) -> None:
-        """The times go in the notes, so that the rows depend on the seed alone."""
+        """Stores a shard. CPU times go in its footer, so that the rows depend only on the seed."""
         notes = self._notes(shard) | {"cpu": [side._asdict() for side in times]}
         self.store.publish(f"{self.SHARDS}/{shard.file_name}", table_format.encode(rows, notes))
 

@@ -21,9 +21,9 @@ class NetInterface:
     outputs: Sequence[str]
     needed_outputs: Sequence[str]  # the outputs that play reads; a model may lack the others
     unpack: Callable[[Arrays], Arrays]  # turns the core's packed rows into the inputs
-    # The axes of those outputs that are more than a number for each row; -1 is any length.
+    # The shape of one row of each output that is not a scalar; -1 is any length.
     output_shapes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    suits_cpus: bool = False  # whether games go at a fair pace without a GPU
+    suits_cpus: bool = False  # whether it is fast enough to play without a GPU
 
     def check_names(self, model: str, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         if set(inputs) != set(self.inputs) or not set(outputs) >= set(self.needed_outputs):
@@ -40,10 +40,10 @@ class NetInterface:
 
 
 class NetFile(NamedTuple):
-    """What a net that can play says of itself."""
+    """The metadata of an exported net."""
 
     kind: str
     identity: str
     origin: Mapping[str, Any]  # empty for one that Rackmill did not export
-    inputs: Mapping[str, Sequence[Any]]  # each one's axes, after the rows
+    inputs: Mapping[str, Sequence[Any]]  # each one's shape, without the batch axis
     outputs: Sequence[str]

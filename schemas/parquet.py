@@ -19,7 +19,7 @@ from schemas.documents import check_version
 
 _METADATA_KEY = b"rackmill"
 _SEARCHED_COLUMNS = ("game_id", "game_number", "position")
-FOOTER_BYTES = 1 << 16  # many times what a footer takes
+FOOTER_BYTES = 1 << 16  # far more than any footer needs
 
 
 def list_of(item: pa.DataType) -> pa.DataType:
@@ -78,7 +78,7 @@ class TableFormat:
         return bytes(sink.getvalue())
 
     def decode(self, data: bytes, path: str, cure: str) -> StoredTable:
-        """Reads every column to verify the checksum, since Parquet's CRCs skip page headers."""
+        """Parses a file and verifies our checksum, since Parquet's CRCs skip page headers."""
         with _naming_damage(path, cure):
             file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
             notes = self._notes(file.metadata, path)

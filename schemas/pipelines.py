@@ -1,4 +1,4 @@
-"""The folder of `rackmill run`. Its stages keep their own state; this has results and costs."""
+"""The output folder of `rackmill run`: results and costs. Each stage keeps its own state."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class PipelineFolder(JobFolder):
         self.store.replace(_RESULTS_FILE, encode_document(_RESULTS_VERSION, results))
 
     def read_results(self) -> dict[str, Any]:
-        """`nets` is empty until the first net has been judged."""
+        """Returns the recipe and each net's results. `nets` is empty until a net has some."""
         if not self.store.exists(_RESULTS_FILE):
             return {"recipe": {}, "nets": []}
         cure = "run the recipe again"
@@ -41,7 +41,7 @@ def _spent(spent: float) -> float:
 
 
 def _upgraded(recipe: dict[str, Any], nets: list[dict[str, Any]]) -> dict[str, Any]:
-    """Version 1 kept the match against HastyBot apart from those against other opponents."""
+    """Converts version 1 results, which had a separate key for the match against HastyBot."""
     for net in nets:
         if match := net.pop("against_hasty", None):
             net["against"] = {"hasty": match, **net.get("against", {})}

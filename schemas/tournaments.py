@@ -22,7 +22,7 @@ class Pairing(NamedTuple):
 
 
 def pairings_of(players: Sequence[str]) -> list[Pairing]:
-    """Each is in alphabetical order, so a match serves any list that has its two players."""
+    """Lists every pairing, each in alphabetical order, so that another list reuses its match."""
     return [Pairing(*two) for two in combinations(sorted(players), 2)]
 
 

@@ -18,7 +18,7 @@ def _score_totals(games: pa.Table) -> dict[str, int]:
 
 
 def _places(games: pa.Table) -> pa.ChunkedArray:
-    """The plays' squares tell games apart. Records of one game differ in racks and exchanges."""
+    """Identifies each game by its plays' squares, as its records may differ in other columns."""
     return pc.binary_join(games["place"].cast(pa.list_(pa.string())), "")
 
 

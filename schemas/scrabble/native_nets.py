@@ -17,7 +17,7 @@ from schemas.manifest import Assets
 from schemas.model import METADATA_KEY
 from schemas.scrabble.assets import NET_ROLE_SUFFIX
 
-# It covers the meaning of the net's inputs too.
+# Raise this when the file's layout or the meaning of the net's inputs changes.
 NATIVE_NET_VERSION = 1
 
 

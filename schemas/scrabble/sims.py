@@ -1,10 +1,10 @@
 """A folder of sim labels. `docs/sims.md` describes its files and columns.
 
-Positions are numbered as they are chosen, and planned in blocks. A block's labels gather in small
-parts, which one file replaces once the block is whole.
+Positions are numbered as they are chosen, and planned in blocks. A block's labels are written in
+small part files, which are merged into one file when the block is complete.
 
 A sim writes a block's plan, its parts and its file in that order, and then deletes the parts. So a
-reader beside it looks at the parts first, the files next and the plans last, and misses nothing.
+concurrent reader must list the parts first, the files next and the plans last, to miss nothing.
 """
 
 import re
@@ -95,7 +95,7 @@ class SimFolder(LabelSet):
         )
 
     def dataset(self, others: Sequence[Dataset]) -> Dataset | None:
-        """Finds the labelled games around this folder, or among `others` if it has been moved."""
+        """Finds the dataset that these labels describe, among `others` or as their parent."""
         around, _, _ = self.location.rpartition(f"/{LABELS_FOLDER}/")
         for dataset in [*others, Dataset.find(around) if around else None]:
             if dataset and dataset.manifest.identity == self.manifest.settings["dataset"]:
@@ -203,7 +203,10 @@ class SimFolder(LabelSet):
 
     @classmethod
     def _rebuild_manifest(cls, store: Store) -> dict[str, str]:
-        """Each plan has a copy, unless it is an older one. Labels are of no use without it."""
+        """Restores the manifest from the copy in a plan.
+
+        Older plans have no copy. If none does, the labels are unusable and every file is set aside.
+        """
         for name in store.files_under("positions"):
             with suppress(DamageError, KeyError):
                 fields = PLAN.decode(store.read(name), name, "").notes["manifest"]
@@ -228,7 +231,7 @@ class SimFolder(LabelSet):
         ]
 
     def _plan_names(self) -> list[str]:
-        """Lists them up to the last, with any that are missing before it."""
+        """Lists the plans' names up to the last one present, including any that are missing."""
         present = filter(_PLAN_NAME.fullmatch, self.store.files_under("positions"))
         last = max((int(PurePath(name).stem) for name in present), default=-1)
         return list(map(_plan_name, range(last + 1)))

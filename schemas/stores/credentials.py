@@ -1,4 +1,4 @@
-"""The settings of an S3 store that a driver hands to its workers, in memory only."""
+"""The AWS environment variables that the driver passes to its workers. They are not stored."""
 
 import os
 import re

@@ -28,7 +28,8 @@ from schemas.stores.store import Entry, Store
 
 Answer = TypeVar("Answer")
 
-# A store that has never answered is probably a mistake. One that has is probably coming back.
+# How long to retry. A store that has never answered is probably misconfigured, so give up soon. One
+# that has answered before is probably down only for a while.
 FIRST_PATIENCE_SECONDS, LATER_PATIENCE_SECONDS = 15, 300
 
 _CONFIG = Config(
@@ -47,13 +48,13 @@ _CREDENTIALS = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or the node's
 
 class _Connection:
     def __init__(self) -> None:
-        # Asked by many processes at once, a node's metadata service misses some of them.
+        # A node's metadata service drops some requests when many processes ask at once, so retry.
         settings = botocore.session.Session()
         if "AWS_METADATA_SERVICE_NUM_ATTEMPTS" not in os.environ:
             settings.set_config_variable("metadata_service_num_attempts", _ROLE_ATTEMPTS)
         self.client = boto3.Session(botocore_session=settings).client("s3", config=_CONFIG)
         self.patience = FIRST_PATIENCE_SECONDS
-        self.safe_buckets: set[str] = set()  # those that were seen to refuse a second writer
+        self.safe_buckets: set[str] = set()  # those verified to refuse overwrites
 
 
 @lru_cache(maxsize=1)
@@ -69,7 +70,7 @@ class S3Store(Store):
     def __init__(self, path: str) -> None:
         self._bucket, _, prefix = path.partition("/")
         if not re.fullmatch(r"[\w.-]+", self._bucket):
-            # Not quoted, since it may be KEY:SECRET@BUCKET.
+            # The message leaves out the location, since it may be KEY:SECRET@BUCKET.
             raise StorageError(
                 "an S3 location is s3://BUCKET/PREFIX; keys go in AWS_ACCESS_KEY_ID and "
                 "AWS_SECRET_ACCESS_KEY, and a host in AWS_ENDPOINT_URL"
@@ -144,7 +145,7 @@ class S3Store(Store):
         return self._call("read", name, lambda c: c.list_objects_v2(Bucket=self._bucket, **options))
 
     def _call(self, action: str, name: str, request: Callable[[Any], Answer]) -> Answer:
-        """Makes a request, with retries. It words its own errors, since boto's can quote a key."""
+        """Makes a request, with retries. It replaces boto's errors, which can contain a key."""
         failed = f"cannot {action} {self.location}/{name}"
         started, pause = time.monotonic(), 0.1
         while True:

@@ -1,4 +1,4 @@
-"""A place for files that are published whole, only if absent, and never changed."""
+"""The interface to file storage. Files are written atomically, and most never change."""
 
 import secrets
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 class Store(ABC):
     """A folder or an S3 prefix. File names are relative, with `/` between their parts."""
 
-    location: str  # opens this store from any working directory
+    location: str  # an absolute path or an s3:// URL
 
     @abstractmethod
     def exists(self, name: str) -> bool: ...
@@ -37,17 +37,17 @@ class Store(ABC):
 
     @abstractmethod
     def publish(self, name: str, data: bytes) -> bool:
-        """Write a file unless it exists, and say whether this call wrote it."""
+        """Writes a file unless it exists, and returns whether this call wrote it."""
 
     @abstractmethod
     def replace(self, name: str, data: bytes) -> None:
-        """Overwrites a file that sums up others. A reader sees the old one or the new, whole."""
+        """Overwrites a file atomically. It is for files that change, such as summaries."""
 
     @abstractmethod
     def delete(self, name: str) -> None: ...
 
     def publish_blindly(self, name: str, data: bytes) -> bool:
-        """As a writer does who has just lost a race: only the store can refuse it."""
+        """Like `publish`, but leaves it to the store itself to refuse a file that exists."""
         return self.publish(name, data)
 
     def check_never_overwrites(self) -> None:
@@ -55,7 +55,7 @@ class Store(ABC):
         name = f".{secrets.token_hex(8)}.probe"
         self.publish_blindly(name, b"first")
         was_overwritten = self.publish_blindly(name, b"second")
-        with suppress(StorageError):  # a job needs no right to delete
+        with suppress(StorageError):  # a job may lack permission to delete
             self.delete(name)
         if was_overwritten:
             raise self._cannot_protect_files()
@@ -80,7 +80,7 @@ class Store(ABC):
         return [file for file in self.files_under("") if not file.startswith(f"{SET_ASIDE}/")]
 
     def set_aside(self, files: Iterable[str]) -> dict[str, str]:
-        """Moves files out of the way, and returns their new names. A kill loses none of them."""
+        """Moves files under `set-aside/`, and returns their new names. It is safe to kill."""
         batch = f"{SET_ASIDE}/{secrets.token_hex(4)}"
         moved = {file: f"{batch}/{file}" for file in files}
         for file, new_name in moved.items():
@@ -99,6 +99,6 @@ class Store(ABC):
 
 
 def moved_aside(store: Store, files: Iterable[str]) -> dict[str, str]:
-    """Sets files aside, and says so of each in the words of a repair."""
+    """Sets aside the files that exist, and returns a phrase for each for a repair's report."""
     moved = store.set_aside(filter(store.exists, files))
     return {file: f"was moved to {name}" for file, name in moved.items()}
