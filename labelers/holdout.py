@@ -1,8 +1,8 @@
-"""Which games are kept from training: one in twenty, the same for every seed and run.
+"""Which games are held out from training: one in twenty, the same for every seed and run.
 
-A generated game is held out by its id. Exactly one id of each twenty is, so a shard's training
-games can be counted without reading it. An imported game is held out by a hash of its start and
-moves, so that all its copies fall on the same side, in whichever dataset they are.
+A generated game is held out by its id. Each run of twenty ids has exactly one held out, so a
+shard's training games can be counted without reading it. An imported game is held out by a hash of
+its start and moves, so that every copy of it, in any dataset, is treated alike.
 """
 
 import hashlib
@@ -20,21 +20,21 @@ from schemas.dataset import Dataset, GameFormat
 from schemas.layout import Shard
 
 ONE_IN = 20
-HELD_OUT_NOTE = "held_out"  # in an imported shard's footer, how many of its games are
+HELD_OUT_NOTE = "held_out"  # the footer key for an imported shard's count of held-out games
 _COUNTING_THREADS = 8
 
 
 @dataclass(frozen=True)
 class Holdout:
     format: GameFormat
-    # Imports that are held out by id all the same, since an older net was trained on them that way.
+    # Imported datasets to hold out by id instead, since an older net was trained on that split.
     by_id: Collection[str] = ()
 
     def is_by_content(self, dataset: Dataset) -> bool:
         return dataset.manifest.is_imported and dataset.manifest.identity not in self.by_id
 
     def mask(self, dataset: Dataset, games: pa.Table) -> NDArray[np.bool_]:
-        """Says of each of these games of the dataset whether it is held out."""
+        """Returns a mask that is true for the held-out games."""
         if self.is_by_content(dataset):
             return is_held_out_by_content(self.format, games)
         return is_held_out(games["game_id"].to_numpy())

@@ -1,4 +1,4 @@
-"""Side tables: labels that follow from the games alone, in a file for each shard of games."""
+"""Side tables: labels computed from the games alone, in one file for each shard of games."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""Writes the targets and the turns out beside the games, for other tools."""
+"""The side tables that store training targets and turns, for use by other tools."""
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,11 @@ from schemas.manifest import Assets
 from schemas.scrabble.targets import SQUARE_TARGETS, TARGETS
 from schemas.scrabble.turns import TURNS
 
-_PADDING = 0xFF  # fills a target's squares out to seven
+_PADDING = 0xFF  # pads a target's list of squares to seven
 
 
 class TargetTable:
-    """The targets of one drawn turn from each game, or of all its eligible turns."""
+    """The training targets of one sampled turn from each game, or of all its eligible turns."""
 
     format = TARGETS
 

@@ -1,4 +1,4 @@
-"""Chooses the positions to simulate, and adds them to a folder's plan."""
+"""Chooses the positions to simulate, and adds them to a label folder's list of positions."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
@@ -102,4 +102,4 @@ def extend_plan(folder: SimFolder, choices: Callable[[], Iterator[Choice]], want
         numbers = np.arange(len(chosen)) + len(taken)
         plan = PLAN.table({"position": numbers, "game_id": ids, "turn": turns, "cgp": cgps})
         if not folder.add_block(blocks, plan, dict(filter(None, (c.shard for c in chosen)))):
-            fresh = None  # the other run's block may lack some of these, so start over
+            fresh = None  # another run wrote this block first, maybe with other positions

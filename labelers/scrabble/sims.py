@@ -1,4 +1,4 @@
-"""Turns a folder's plan into work units, and those into labels."""
+"""Splits a folder's planned positions into work units, simulates them and saves the labels."""
 
 import threading
 import time
@@ -28,7 +28,7 @@ from schemas.scrabble.games import GAMES
 from schemas.scrabble.native_nets import native_nets_in
 from schemas.scrabble.sims import CANDIDATE_COLUMNS, SIMS, Block, SimFolder, merged
 
-# With units of about ten seconds, a kill costs each core well under a minute.
+# How often labels are saved. Units take about ten seconds, so a kill loses under a minute's work.
 SAVE_SECONDS = 15.0
 _PLIES_A_UNIT = 60_000
 
@@ -96,7 +96,7 @@ class SimLabeller:
         }
 
     def _racks_used(self, situation: Situation) -> str:
-        """Names the racks used: "partial leave" if an imported game hides some of the leave."""
+        """Returns the `opponent_racks` value: "partial leave" if the leave is partly unknown."""
         position, last_move, *_ = situation
         if self._settings.opponent_racks == "leave" and last_move and position.bag:
             used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
