@@ -19,7 +19,7 @@ from workers.nets.model import Judge
 
 # Makes the function that plays a shard, given a judge for each player that has a net.
 PlayerFactory = Callable[[Manifest, Assets, Sequence[Judge | None]], Callable[[Shard], pa.Table]]
-# Gives the first player's luck in each of some games, less the opponent's.
+# Returns, for each game, the first player's luck minus the opponent's.
 LuckMeter = Callable[[pa.Table], NDArray[np.float64]]
 LuckMeterFactory = Callable[[Manifest, Assets], LuckMeter]
 
@@ -50,7 +50,7 @@ class MatchWork:
 
 
 class MatchShard(NamedTuple):
-    match: int  # its place among the job's matches
+    match: int  # its index in the job's matches
     shard: Shard
     kept_games: pa.Table | None = None  # given if only their luck is still to be measured
 
@@ -69,7 +69,7 @@ def match_player(
 ) -> Callable[[MatchShard], PlayedShard]:
     """Makes a worker that plays a shard of any of the matches."""
 
-    @lru_cache(maxsize=2)  # shards come match by match, and each player holds a lexicon's tables
+    @lru_cache(maxsize=2)  # shards arrive in match order, and a player's tables are large
     def parts_of(match: int) -> tuple[Callable[[Shard], pa.Table], LuckMeter | None]:
         work = matches[match]
         meter = work.make_luck_meter(work.manifest, work.assets) if work.make_luck_meter else None
@@ -84,5 +84,5 @@ def match_player(
         return PlayedShard(rows, clock.totals(), meter(games) if meter else None)
 
     starting = threading.Lock()
-    parts_of(0)  # a worker that cannot play fails before it is given a shard
+    parts_of(0)  # so that a bad player fails at start-up, not on its first shard
     return play

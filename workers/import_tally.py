@@ -1,4 +1,4 @@
-"""What the importers of all games share: a count of what they met, and where shards go."""
+"""What every game's importer uses: a tally of problems by cause, and a sink for shards."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ class ImportTally:
 
 class ShardKeeper(Protocol):
     def keep(self, games: pa.Table, place: Mapping[str, Any] | None = None) -> None:
-        """Stores the next shard. `place` is whatever the importer needs to go on after it."""
+        """Stores the next shard. `place` is the position in the input to resume from after it."""
 
     def skip_kept(self) -> Mapping[str, Any] | None:
         """Skips the shards already stored, and returns the input's `place` to resume from."""

@@ -47,19 +47,19 @@ def pair_scores(spreads: NDArray[np.integer]) -> Floats:
 
 
 def sums_of(scores: Floats) -> Floats:
-    """Gives the count, the sum and the sum of squares, which add up over batches."""
+    """Returns the count, the sum and the sum of squares, which can be added across batches."""
     return np.array([len(scores), scores.sum(), (scores**2).sum()])
 
 
 def elo_of(score: float) -> float | None:
-    """Returns the difference in rating at which this score is expected, if there is one."""
+    """Returns the Elo difference that gives this expected score, or None for a score of 0 or 1."""
     return 400 * math.log10(score / (1 - score)) if 0 < score < 1 else None
 
 
 class SequentialTest:
-    """Wald's test of a win rate of `better` against one of 0.5, over pairs taken in order.
+    """A sequential probability ratio test (SPRT) of a win rate of `better` against 0.5.
 
-    It looks after every pair, so its verdict does not depend on how the pairs were batched.
+    It checks the bounds after every pair, so its verdict does not depend on batch sizes.
     """
 
     def __init__(self, better: float) -> None:

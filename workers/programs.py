@@ -1,4 +1,4 @@
-"""Runs another program as a child process, and talks to it in lines under a time limit."""
+"""Runs another program as a child process, and exchanges lines with it under a time limit."""
 
 import hashlib
 import os
@@ -18,7 +18,7 @@ from engine.move_clock import charge_elsewhere
 
 _DEBIANS_GAMES = "/usr/games"  # which is not on every user's path
 _LONGEST_LINE = 1 << 16
-# Kills its process group once its input closes, as it does however this process ends.
+# Kills its process group when its stdin closes, which happens however this process ends.
 _WATCHDOG = ("/bin/sh", "-c", "read line; kill -9 0")
 
 
@@ -50,7 +50,7 @@ def _cached_hash(file: Path, *_version: int) -> str:
 
 
 class Program:
-    """The program runs inside a `with` block, and neither it nor its children outlive us."""
+    """A program that runs inside a `with` block. It and its children die with this process."""
 
     def __init__(
         self, name: str, command: Sequence[str | Path], timeout: float, folder: Path | None = None
@@ -79,7 +79,8 @@ class Program:
             threading.Thread(target=self._listen, daemon=True).start()
             self._greet()
             with suppress(OSError):
-                # A script's own time says nothing about the program that it has started.
+                # Track CPU time only if it has no children: a wrapper script's time would miss the
+                # real program's.
                 pid = self._process.pid
                 if not Path(f"/proc/{pid}/task/{pid}/children").read_text():
                     self._charged = self.cpu_seconds()
@@ -103,7 +104,7 @@ class Program:
     def lines_until(self, words: str, awaited: str = "") -> Iterator[str]:
         """Yields its lines, up to and including the one that begins with these words.
 
-        If the words would mean little to a user, `awaited` is a verb for what it should have done.
+        `awaited` is a verb phrase that replaces "say WORDS" in the error for a timeout or an exit.
         """
         start, awaited = words.split(), awaited or f"say '{words}'"
         deadline, last = time.monotonic() + self._timeout, ""
@@ -123,7 +124,7 @@ class Program:
         )
 
     def _greet(self) -> None:
-        """A subclass opens its dialogue here. If this raises, the program is stopped."""
+        """Does the protocol's handshake, in a subclass. If this raises, the program is stopped."""
 
     def _charge(self) -> None:
         """Charges the CPU time since its last answer to the move that is being timed."""

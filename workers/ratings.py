@@ -44,7 +44,8 @@ def ratings(pairings: Sequence[tuple[int, int]], scores: Floats, seed: int) -> l
     scored_on = np.eye(players, dtype=bool)
     scored_on[first, second], scored_on[second, first] = points[..., 0] > 0
     chained: NDArray[np.bool_] = np.linalg.matrix_power(scored_on, players)
-    # A player may be any distance above player 0 unless a chain of points leads from 0 to it.
+    # A player's rating has an upper bound only if player 0 scored against it, directly or through a
+    # chain of other players. The lower bound needs the reverse.
     return [
         Rating(elo, (low if chained[n, 0] else None, high if chained[0, n] else None))
         for n, (elo, low, high) in enumerate(np.stack([fitted, lows, highs], axis=1).tolist())
@@ -52,7 +53,7 @@ def ratings(pairings: Sequence[tuple[int, int]], scores: Floats, seed: int) -> l
 
 
 def _fit(signs: Floats, points: Floats) -> Floats:
-    """Finds the likeliest ratings for each sample of points [side, match, sample], by Newton."""
+    """Fits ratings to each sample of points [side, match, sample], by Newton's method."""
     won, played, signs = points[0].T, points.sum(axis=0).T, signs[:, 1:]
     logits = np.zeros((len(won), signs.shape[1]))
     for _ in range(_MOST_STEPS):

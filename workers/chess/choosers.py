@@ -23,7 +23,7 @@ Chooser = Callable[[Sequence[Board], ArrayLike], list[dict[str, float]]]
 
 @dataclass(frozen=True)
 class _Program:
-    """Takes an engine's whole spec to the workers, since a manifest keeps only part of it."""
+    """A UCI engine as sent to the workers, with its full spec, which a manifest does not keep."""
 
     player: UciPlayer
     own_name: str
@@ -44,7 +44,10 @@ class _Program:
 
     @contextmanager
     def _started(self) -> Iterator[UciEngine]:
-        """Another node may have its own build, so there only the engine's name must agree."""
+        """Starts the engine, and raises unless it is the one that the job began with.
+
+        On other nodes only its name is compared, since each may have its own build.
+        """
         with UciEngine(self.player) as engine:
             node = socket.gethostname()
             if engine.own_name != self.own_name or (
@@ -67,7 +70,10 @@ def open_player(player: Player) -> JudgeSource | None:
 
 @contextmanager
 def chooser_of(player: Player, judge: Any) -> Iterator[Chooser]:
-    """`judge` comes from what `open_player` gave. To an engine, each other board is a new game."""
+    """Yields the player's Chooser. `judge` is the evaluator of what `open_player` returned.
+
+    A UCI engine starts a new game whenever it is given a different Board object.
+    """
     if isinstance(player, NetPlayer):
         yield lambda boards, told: [each.moves for each in forecasts(judge, boards, told)]
     elif isinstance(player, UciPlayer):
@@ -97,7 +103,7 @@ def evenly(moves: Sequence[str]) -> dict[str, float]:
 
 
 def sampled(chances: Mapping[str, float], temperature: float, fraction: float) -> str:
-    """Draws a move by a number from 0 to 1. At a temperature of 0, it is the first."""
+    """Samples a move, given a random `fraction` in [0, 1). Temperature 0 picks the first."""
     moves, weights = list(chances), np.array(list(chances.values()))
     if temperature == 0:
         return moves[0]

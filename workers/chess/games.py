@@ -67,7 +67,7 @@ class ShardPlayer:
                 for each in zip(self._players, self._judges, strict=True)
             ]
             if any(isinstance(player, UciPlayer) for player in self._players):
-                # An engine remembers its searches, so it is given one game after another.
+                # An engine keeps state between searches, so it plays one game at a time.
                 for number, board in boards.items():
                     self._play_out({number: board}, choosers)
             else:
@@ -88,7 +88,7 @@ class ShardPlayer:
                         self._play(number, live[number], each, temperature)
 
     def _opening(self, number: int) -> Board:
-        """Draws evenly among the moves that do best on material, so that no side starts lost."""
+        """Plays a random opening from the moves best on material, so that no side starts lost."""
         board, first = Board(), number - number % 2 if self._matchup.paired else number
         while len(board.moves) < self._matchup.opening_plies:
             features, (moves,) = board_features([board], [Conditions()])
@@ -107,14 +107,14 @@ class ShardPlayer:
         board.play(sampled(chances, temperature, fraction))
 
     def _conditions(self, side: int) -> Conditions:
-        """A net takes an opponent who has no rating for its equal."""
+        """Returns the ratings that a net is told. An unrated opponent gets the net's own."""
         own = self._ratings[side] or USUAL_ELO
         return Conditions(own, self._ratings[1 - side] or own)
 
     def _row(self, number: int, board: Board) -> dict[str, Any]:
         specs, row = (self._matchup.player, self._matchup.opponent), dict[str, Any]()
         for colour, side in (("white", number % 2), ("black", 1 - number % 2)):
-            # Only the settings may decide a row, and a net's name is not among them.
+            # Store the spec, not the net's file name: rows must depend only on the settings.
             row |= {colour: specs[side], f"{colour}_elo": self._ratings[side]}
         ending = {"result": board.result, "termination": board.ending}
         return row | ending | {"round": str(number + 1), "moves": board.moves, "clocks": []}

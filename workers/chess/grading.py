@@ -1,4 +1,4 @@
-"""Asks a chess player what it would play where people have played."""
+"""Compares a chess player's moves with those that people played in stored games."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Grader:
 
 
 def _agreement(chances: Mapping[str, float], played: str) -> float:
-    """Gives the chance of naming the played move, if a tie for the likeliest is broken by lot."""
+    """Returns 1/n if the played move is among the n that tie for likeliest, and otherwise 0."""
     highest = max(chances.values())
     likeliest = [move for move, chance in chances.items() if chance == highest]
     return likeliest.count(played) / len(likeliest)

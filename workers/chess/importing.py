@@ -17,7 +17,7 @@ FILTERED = "the filters"
 
 @dataclass(frozen=True)
 class Piece:
-    """One block of one file, or the damage that ends the file."""
+    """One block of a PGN file, or the error at which reading the file stopped."""
 
     number: int
     file: str
@@ -59,7 +59,7 @@ class PieceReader:
 
 
 def _filtered(games: pa.Table, filters: Mapping[str, Any]) -> pa.Table:
-    """A game whose rating or speed is unknown passes no filter on that."""
+    """Keeps the games that pass every filter. An unknown rating or speed fails its filter."""
     ratings, plies = (games["white_elo"], games["black_elo"]), pc.list_value_length(games["moves"])
     tests: dict[str, Callable[[Any], Any]] = {
         "min_elo": lambda elo: pc.and_(*(pc.greater_equal(each, elo) for each in ratings)),

@@ -1,4 +1,4 @@
-"""Runs another program's chess engine, and holds it to the rules and to a time limit."""
+"""Runs a UCI engine, with a time limit, and checks that its moves are legal."""
 
 import hashlib
 import re
@@ -11,9 +11,9 @@ from engine.chess.players import UciPlayer
 from engine.errors import InputError, check_range
 from workers.programs import Program, file_hash, program_path
 
-CENTIPAWNS_A_LOGIT = 272  # as Lichess turns a score into a chance
-_MATE = 10_000  # in centipawns, less the moves that it takes
-_WRITTEN_FILE = re.compile("log|debug|learn|experience|hash", re.IGNORECASE)  # by option name
+CENTIPAWNS_A_LOGIT = 272  # the scale of Lichess's formula for win probability
+_MATE = 10_000  # mate in n scores this many centipawns, minus n
+_WRITTEN_FILE = re.compile("log|debug|learn|experience|hash", re.IGNORECASE)  # output options
 
 
 class Search(NamedTuple):
@@ -22,7 +22,7 @@ class Search(NamedTuple):
 
 
 def _check_setting(name: str, value: str, declaration: str) -> None:
-    """Engines ignore a value that they cannot take, and say nothing."""
+    """Raises unless the option's declaration allows the value. Engines silently ignore it."""
     if " type check" in declaration and value not in ("true", "false"):
         raise InputError(f"{name} must be true or false, not '{value}'")
     if span := re.search(r" min (-?\d+) max (-?\d+)", declaration):
@@ -40,7 +40,7 @@ class UciEngine(Program):
         super().__init__(f"the engine {player.model}", [self._program], player.timeout)
 
     def digest(self) -> str:
-        """A hash of the name that it gives, of its program, and of the files that options name."""
+        """Hashes the engine's reported name, its executable and the input files in its options."""
         named = [value for name, value in self._player.options if not _WRITTEN_FILE.search(name)]
         parts = [self.own_name]
         for file in [self._program, *map(Path, named)]:

@@ -1,1 +1,1 @@
-"""Nets that judge moves: where a model is, and the three ways to run one."""
+"""Opens nets, and runs them with ONNX Runtime, torch or a Triton server."""

@@ -1,4 +1,4 @@
-"""Turns a job's nets into judges: the functions that games call to have moves valued."""
+"""Turns a job's nets into judges: the functions that games call to evaluate moves."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

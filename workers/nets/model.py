@@ -39,7 +39,7 @@ class JudgeSource(Protocol):
 
     @property
     def fingerprint(self) -> Fingerprint | None:
-        """What is known of its content, unless it is a file whose hash is its identity."""
+        """A fingerprint of its content, or None if its identity is already its file's hash."""
 
     def evaluator(self, on_gpu: bool | None = None) -> Callable[..., Any]: ...
 
@@ -51,7 +51,7 @@ class Model(ABC):
     name: str  # as the user gave it
     identity: str
     metadata: Mapping[str, Any]  # empty for a model that Rackmill did not export
-    row_shapes: Mapping[str, Sequence[Any]]  # each input's axes after the batch
+    row_shapes: Mapping[str, Sequence[Any]]  # each input's shape, without the batch axis
     interface: NetInterface
     outputs: Collection[str]
 
@@ -101,7 +101,10 @@ class Model(ABC):
         return evaluate
 
     def teaching(self, gpu: int | None) -> Judge:
-        """ONNX Runtime's usual build has no CUDA, so on a GPU a teacher uses what it can."""
+        """Returns a judge for use as a teacher, which also checks that values lie in [-1, 1].
+
+        Given a `gpu`, it falls back to the CPU if need be: ONNX Runtime's usual build has no CUDA.
+        """
         judge = self.evaluator(False) if gpu is None else self.evaluator(None, gpu)
 
         def teach(packed: Arrays) -> Arrays:

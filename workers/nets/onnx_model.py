@@ -21,7 +21,7 @@ _MAX_BATCH = {_CUDA: 2048, _CPU: 16}  # on a CPU, larger batches only fall out o
 class OnnxModel(Model):
     data: bytes = field(repr=False)
     input_types: dict[str, str]
-    output_axes: dict[str, int]  # how many each has
+    output_axes: dict[str, int]  # each output's number of axes
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "OnnxModel":

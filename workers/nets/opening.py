@@ -30,6 +30,6 @@ def open_model(place: str, interface: NetInterface) -> Model:
 
 
 def short_name(place: str) -> str:
-    """Keeps a file's folder, since nets are often told apart by that alone."""
+    """Shortens a path to its last folder and file name, as nets often differ only by folder."""
     path = Path(place)
     return place if "://" in place else printable(Path(*path.parts[-2:]).as_posix().lstrip("/"))

@@ -24,7 +24,7 @@ _GPU_TURN = threading.Lock()
 
 
 def usable_gpus(way_round: str = "") -> int:
-    """Counts torch's GPUs. With too old a driver it still counts them, and cannot use them."""
+    """Counts torch's GPUs, and raises if the driver is too old for torch to use them."""
     import torch
 
     if (count := torch.cuda.device_count()) and not torch.cuda.is_available():

@@ -21,11 +21,11 @@ from workers.nets.model import Judge, Model
 Result = TypeVar("Result")
 
 DEADLINE_SECONDS = 60
-# How long to retry an unreachable server. It gets longer in mid-job, when it may be restarting.
+# How long to retry an unreachable server: longer during a job, when it may be restarting.
 START_PATIENCE_SECONDS, JOB_PATIENCE_SECONDS = 5, 300
 _MAX_BACKOFF_SECONDS = 5
 _DEFAULT_PORT = 8001
-_PROBE_ROWS, _PROBE_AXIS = 32, 4  # the latter is the length of an axis that may have any
+_PROBE_ROWS, _PROBE_AXIS = 32, 4  # the latter is the length used for a dynamic axis
 _PASSING_FAULTS = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "NOT_FOUND")
 TRITON_TYPES = {"uint8": "UINT8", "float32": "FP32"}
 _NUMPY_TYPES = {triton: numpy for numpy, triton in TRITON_TYPES.items()}
@@ -38,7 +38,7 @@ class TritonModel(Model):
     version: str  # pinned, so that no job is played by two nets
     max_batch: int
     input_types: dict[str, str]
-    answers: Sequence[float] = field(default=(), compare=False)  # to the probe rows
+    answers: Sequence[float] = field(default=(), compare=False)  # outputs on the probe rows
 
     @classmethod
     def open(cls, url: str, interface: NetInterface) -> "TritonModel":
@@ -106,7 +106,7 @@ class TritonModel(Model):
 
     @property
     def fingerprint(self) -> Fingerprint:
-        """A server does not show its weights, and they can be replaced under the same config."""
+        """The model's outputs on fixed inputs, since a server's weights can change unseen."""
         return Fingerprint(f"the model {self.name}", answers=self.answers)
 
     def start(self, on_gpu: bool | None, gpu: int) -> tuple[Judge, int]:
@@ -147,7 +147,7 @@ class TritonModel(Model):
 
 
 def _probe_row(number: int, axes: Sequence[int]) -> Any:
-    """Zeros and scattered ones, which every input can take. Each row has more than the last."""
+    """Makes a fixed row of 0s and 1s, valid for any input. A higher `number` gives more 1s."""
     shape = [1, *(_PROBE_AXIS if axis < 0 else axis for axis in axes)]
     noise = scramble(np.arange(math.prod(shape), dtype=np.uint64) + np.uint64(number << 32))
     return (noise % np.uint64(2 * _PROBE_ROWS) <= number).reshape(shape)

@@ -52,7 +52,7 @@ def game_rows(
 
 
 def result_rows(assets: Assets, games: pa.Table) -> pa.Table:
-    """Gives each game's scores and bingos by player, where a game stores them by seat."""
+    """Returns each game's scores and bingos by player, converted from first and second mover."""
     turns = Turns(TileSet.parse(assets["tiles"][1]), games)
     game, ply = turns.games_and_plies()
     seat = ply % 2

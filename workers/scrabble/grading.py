@@ -89,7 +89,10 @@ class Grader:
         moves: list[Move],
         chosen: Move,
     ) -> Label:
-        """A move that the label lacks is rolled out beside its best, on the label's own deals."""
+        """Returns the row of grades for the chosen move: its rank and the win points that it loses.
+
+        A move that the label lacks is simulated against the label's best, on the same deals.
+        """
         effect = partial(effect_of, self._lexicon.tiles, position)
         gaps, wanted = [max(label["win"][0] - win, 0) for win in label["win"]], effect(chosen)
         place = next((n for n, move in enumerate(moves) if effect(move) == wanted), None)

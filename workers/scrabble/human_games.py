@@ -1,4 +1,4 @@
-"""Follows a game that people recorded. The moves and the board decide, and the rest gives way."""
+"""Replays a game that people recorded, trusting its moves over its racks and scores."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,13 +7,14 @@ from engine.scrabble.native import core
 from engine.scrabble.notation.gcg_reading import Fault, GcgGame
 from engine.scrabble.words.lexicon import Lexicon
 
-# More wrong scores than both of these suggest other tiles or another board, and not slips.
+# A game is skipped if its wrong scores exceed both this count and this share of its turns. So many
+# suggest another tile set or board, not human error.
 _FEW_MISSCORES, _MOST_MISSCORED = 2, 1 / 3
 
 
 class FollowedGame(NamedTuple):
     transcript: core.Transcript
-    slips: list[Fault]  # what was wrong or missing in the record, and did not cost the game
+    slips: list[Fault]  # errors and gaps in the record that were tolerated
 
 
 class _Stop(NamedTuple):
@@ -64,7 +65,10 @@ class HumanGame:
         return transcript
 
     def _racks_to_blame(self, stop: _Stop, trusted: frozenset[int]) -> set[int]:
-        """Of two racks that contradict each other either may be wrong, so both are to blame."""
+        """Returns the turns whose recorded racks cause `stop`, or none if no rack does.
+
+        If two racks contradict each other, either may be wrong, so both are returned.
+        """
 
         def fails_with(*turns: int) -> bool:
             found = self._replay(trusted.intersection(turns))
@@ -93,7 +97,11 @@ class HumanGame:
         ]
 
     def _has_the_recorded_winner(self, transcript: core.Transcript) -> bool:
-        """The record's own totals may have slips, so its bonuses are added to true scores too."""
+        """Says whether the replayed game has the same winner once bonuses and penalties count.
+
+        The record's totals may be wrong, so it may agree either with them or with the true scores
+        plus the bonuses and penalties.
+        """
         record, scores = self._record, transcript.scores()
         by_the_board = transcript.final_lead(self._lexicon.tiles.native, record.leftovers)
         with_extras = sum(scores[::2]) - sum(scores[1::2]) + sum(record.extras)

@@ -23,8 +23,8 @@ from workers.scrabble.human_games import HumanGame
 # A bot plays no phonies, so a larger share of games with one means that the lexicon is wrong.
 _MOST_PHONY_GAMES = 0.02
 _GAMES_TO_JUDGE_BY = 200
-# A log is given up after this much text without a turn, these turns without a game's end, or these
-# faults with hardly a game.
+# Reading a log stops after this many bytes without a turn, this many turns without a finished game,
+# or this many faults if they also outnumber its games ten to one.
 _MOST_IDLE_BYTES, _MOST_IDLE_ROWS, _MOST_FAULTS = 4 << 20, 1_000_000, 20_000
 _UNFINISHED = "an unfinished game"
 _MOST_MISSED = 0.05

@@ -14,7 +14,7 @@ Floats = NDArray[np.float32]
 
 _UNIT_RACKS = 16_384
 _EXTRA_TRIES = 0.4  # extra tries per rack on average; likelier racks get more of them
-_FEWEST_TRIES = 100_000  # the minimum per round, so that a small alphabet meets many boards
+_FEWEST_TRIES = 100_000  # per round, so that even a small alphabet is tried on many boards
 _SETTLING_ROUNDS = 3  # these first rounds are far from converged, so they are not averaged in
 
 

@@ -1,4 +1,4 @@
-"""Decides which lexicon a job uses, where the user need not have named one."""
+"""Chooses a job's lexicon, leaves and tiles, including any that the user did not name."""
 
 import glob
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ def choose_lexicon(
     folder: ShardFolder | None = None,
     nets: Sequence[str] = (),
 ) -> Lexicon:
-    """What the user did not name is the `folder`'s, else that of the `nets`, else built in."""
+    """Loads the named files. Others come from `folder`, else the `nets`, else the built-in set."""
     is_folder = lexicon and lexicon != BUILTIN and (is_remote(lexicon) or Path(lexicon).is_dir())
     if lexicon and is_folder and Dataset.find(lexicon):
         return Lexicon(_kept(open_games(lexicon), {}) | read_assets(None, leaves, tiles))
@@ -37,7 +37,7 @@ def choose_lexicon(
 
 
 def find_by_name(name: str) -> Path | None:
-    """Returns a value for --lexicon, if a lexicon of this name is fetched or lies nearby."""
+    """Finds a lexicon by name, in the cache or under the working directory, for --lexicon."""
     return next((_dataset_of(file) or file for file in _graphs(name, [Path()])), None)
 
 
@@ -75,7 +75,7 @@ def _of_nets(nets: Sequence[str]) -> dict[str, Asset]:
 def _find(wanted: Wanted, folders: Sequence[Path]) -> dict[str, Asset] | None:
     identities = {role: wanted[role]["identity"] for role in LEXICON_ROLES}
     for file in _graphs(Path(wanted["lexicon"]["name"]).stem, folders):
-        with suppress(RackmillError):  # a file that cannot be used is not the one
+        with suppress(RackmillError):  # skip files that cannot be loaded
             found = choose_lexicon(_dataset_of(file) or file, None, None)
             if found.identity == identities:
                 return found.assets

@@ -1,4 +1,4 @@
-"""Measures a match's luck, and chooses the judge that does it."""
+"""Measures the luck in a match's games, and opens the net or win table that judges it."""
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +16,11 @@ from schemas.manifest import Assets, Manifest
 from workers.scrabble.nets import OpenedNet, open_net, read_native
 
 TABLE = "table"  # the judge that is the win table, and not a net
-_RACKS = 20  # with more, little variance is left to remove
+_RACKS = 20  # other racks tried for each turn; more would remove little extra variance
 
 
 def open_judge(name: str | None, lexicon: Lexicon, folder: ShardFolder | None = None) -> OpenedNet:
-    """The default is the starter, or the win table for another alphabet.
+    """Opens the judge of luck: by default the starter, or the win table for another alphabet.
 
     A net of any lexicon will do, since a poor judge only removes less luck.
     """

@@ -63,7 +63,7 @@ class Matchup:
         existing: ShardFolder | None,
         functions: Mapping[str, PythonChooser],
     ) -> "OpenedMatchup":
-        """`functions` has the Python players that were given as such, by name."""
+        """Opens both players' nets. `functions` has the players given as functions, by name."""
         specs, native_nets = {}, {}
         models, names = list[JudgeSource | None](), dict[str, str]()
         opener = cache(

@@ -52,7 +52,7 @@ def open_net(
     folder: ShardFolder | None = None,
     flag: str = "--model",
 ) -> OpenedNet:
-    """A native net that is named by its hash comes from the `folder` that keeps it."""
+    """Opens a net by name, path or URL. A native net given by hash is read from `folder`."""
     if place.startswith(_HASH_PREFIXES) and "//" not in place:
         if folder and (file := _kept_file(folder, place)):
             return OpenedNet(place, NativeNetFile.decode(*file).net, file)
@@ -108,7 +108,7 @@ def read_native_file(place: str) -> Asset:
 
 
 def _open_native(place: str, lexicon: Lexicon, any_lexicon: bool) -> OpenedNet:
-    """The net's inputs are read from the lexicon in play, so its words and leaves may be any."""
+    """Opens a native net, and checks its tiles. It can play with any words and leaves."""
     asset = read_native_file(place)
     file = NativeNetFile.decode(*asset)
     (name, identity), ours = file.tiles, lexicon.assets["tiles"].name

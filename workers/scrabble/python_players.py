@@ -26,9 +26,9 @@ _TURNS: dict[str, threading.Lock] = {}
 
 @dataclass(frozen=True)
 class PythonChooser:
-    name: str  # all that a manifest keeps
+    name: str  # the only part that a manifest stores
     code: UsersCode
-    identity: str = field(default_factory=secrets.token_hex)  # tells namesakes apart within a job
+    identity: str = field(default_factory=secrets.token_hex)  # unique even if names are equal
     is_remote, wants_gpu = True, False
 
     @property
@@ -87,14 +87,14 @@ def _torch_works_elsewhere() -> bool:
 
 
 def _plain(name: str) -> str:
-    """Leaves nothing that has a meaning in a spec."""
+    """Replaces the characters that are special in a player's spec with hyphens."""
     return re.sub(r"[^\w.-]+", "-", name).strip("-.")
 
 
 def as_specs(
     players: Mapping[str, object],
 ) -> tuple[dict[str, str], dict[str, PythonChooser]]:
-    """Returns a spec for each role, and the functions among the players by the keys in those."""
+    """Returns each role's spec, and the players that are functions, by the key in their spec."""
     specs, functions = {}, {}
     for role, player in players.items():
         if callable(player):
