@@ -33,7 +33,7 @@ class _Endgame:
 
 
 def _close_endgames(lexicon: Lexicon, seed: int) -> Iterator[_Endgame]:
-    """Yields close endgames. A seed plays alike with and without search until the bag empties."""
+    """Yields close endgames. Until the bag empties, search makes no difference to a game."""
     for first in count(0, _BATCH_GAMES):
         quick, greedy = (
             play_games(lexicon, PlaySettings.hasty(seed, endgame_plies=plies), first, _BATCH_GAMES)

@@ -1,4 +1,4 @@
-"""Rackmill's side of the table. Each function does its work once, and returns its rate."""
+"""Rackmill's rates for the benchmark table. Each function does its work once and times it."""
 
 import re
 import subprocess

@@ -29,7 +29,7 @@ def _import_rate(log: Path, out: Path, assets: Path) -> float:
 
 
 def _with_peak(work: Callable[[], float]) -> tuple[float, float]:
-    """`ru_maxrss` would count the peak of the process that started this one."""
+    """Returns `work()` and the peak memory in MB. `ru_maxrss` would include the parent's peak."""
     rate, status = work(), Path("/proc/self/status").read_text()
     return rate, int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
