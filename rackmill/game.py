@@ -1,4 +1,4 @@
-"""One kind of game, as the jobs that serve every game see it."""
+"""A game, such as Scrabble or chess, as the game-independent jobs see it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ JobOptions = TypeVar("JobOptions", bound=Options)
 
 
 class _Part(Generic[Interface]):
-    """The module of this name in a game's package. It loads when used, so that help is quick."""
+    """Imports the game's module of this name on first use, so that --help is quick."""
 
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
@@ -32,15 +32,15 @@ class _Part(Generic[Interface]):
 class Game:
     name: str  # as manifests store it
     title: str  # as messages write it
-    engine_version: int  # raise it when, and only when, a seed would give different games
-    package: str  # holds its parts
+    engine_version: int  # increment it when, and only when, a seed would give different games
+    package: str  # the package with its modules, which game_parts.py describes
     job_options: Sequence[type[Options]] = ()  # each has a job's options as its first base
 
     records: ClassVar["_Part[parts.Records]"] = _Part()
     players: ClassVar["_Part[parts.Players]"] = _Part()
     results: ClassVar["_Part[parts.Results]"] = _Part()
     views: ClassVar["_Part[parts.Views]"] = _Part()
-    # A game may lack the rest.
+    # The rest are optional.
     importing: ClassVar["_Part[parts.Importing]"] = _Part()
     nets: ClassVar["_Part[parts.Nets]"] = _Part()
     analyst: ClassVar["_Part[parts.Analyst]"] = _Part()

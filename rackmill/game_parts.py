@@ -1,7 +1,7 @@
 """The parts of a game. Each is a module in the game's package, with the names listed here.
 
-They deal in whole shards and not in moves, so that each game's play stays in native code.
-`options` is always the game's own subclass of that job's options.
+They work on whole shards, not on moves, so that each game's play stays in native code. `options` is
+always the game's own subclass of that job's options.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -40,7 +40,7 @@ class Setup:
 
     game: Game
     settings: dict[str, Any]
-    description: str  # for the job's first line
+    description: str  # printed when the job starts
     assets: Assets = field(default_factory=dict)
     entries: dict[str, AssetEntry] = field(default_factory=dict)
     models: Sequence[JudgeSource | None] = (None, None)  # of the players outside the core
@@ -73,20 +73,20 @@ class Records(Protocol):
     def describe(
         self, found: DatasetInfo, manifest: Manifest, means: Mapping[str, float]
     ) -> DatasetInfo:
-        """Adds the game's own figures. `means` has the format's totals, per game."""
+        """Adds the game's own figures. `means` has the shards' totals, divided by games."""
 
     def export(self, options: Any) -> tuple[int, str]:
-        """Writes records for other programs. Returns how many, and what they are called."""
+        """Writes records for other programs. Returns their count, and a noun such as "games"."""
 
 
 class Players(Protocol):
     """Who plays its games. For `gen` and `match`."""
 
     def has_player(self, spec: str) -> bool:
-        """Says whether a player is plainly one of this game's."""
+        """Says whether a player's spec can only be for this game."""
 
     def set_up_games(self, options: Any, existing: Dataset | None) -> Setup:
-        """An option that was not given takes its value from the existing dataset."""
+        """Builds the Setup for `gen`. Unset options take the existing dataset's values."""
 
     def set_up_match(self, options: Any, existing: MatchFolder | None) -> Setup: ...
 
@@ -125,18 +125,18 @@ class Views(Protocol):
 
 class Importer(Protocol):
     skipped: ImportTally  # the games left out so far
-    mended: ImportTally  # those kept in spite of a slip in their record
+    mended: ImportTally  # those kept despite an error in their record
 
     def read(
         self, files: Sequence[Path], on_read: Callable[[int], None], keeper: ShardKeeper
     ) -> None:
-        """Hands over full shards, and then the remainder. `on_read` is given counts of bytes."""
+        """Passes `keeper` full shards, then the rest. `on_read` gets counts of bytes read."""
 
 
 class Importing(Protocol):
     """Other programs' records of its games. For `import`."""
 
-    uses_workers: bool  # or else this process reads the files alone
+    uses_workers: bool  # False if the driver reads the files by itself
 
     def recognizes(self, path: Path) -> bool:
         """Says whether a file seems to hold its games."""
@@ -151,7 +151,7 @@ class Nets(Protocol):
     problems: Sequence[Problem]  # the first is the default
 
     def own_problem(self, model: object) -> Problem:
-        """Makes the problem of a user's own torch module."""
+        """Makes the Problem that trains a user's own torch module."""
 
     def has_net(self, place: str) -> bool: ...
 
@@ -159,12 +159,12 @@ class Nets(Protocol):
         """Describes a net that can play."""
 
     def stored_net(self, place: str) -> StoredNet | None:
-        """Gives the weights in such a file, if it is of a kind that can be trained further."""
+        """Returns the weights in an exported net, if its format can be trained further."""
 
     def teacher(self, place: str, dataset: Dataset, any_lexicon: bool) -> Teacher: ...
 
     def exhibit_sections(self, title: str, history: Mapping[str, Any]) -> Iterable[Element]:
-        """Draws the samples of a net's work that a run has kept."""
+        """Draws the report's sections on the sample predictions that a run has saved."""
 
 
 class Analyst(Protocol):
@@ -175,18 +175,18 @@ class Analyst(Protocol):
     def analyze(self, file: PositionsFile, options: Any, as_json: bool) -> None: ...
 
     def grade(self, options: Any) -> Grading:
-        """Marks all the players on the same positions."""
+        """Grades all the players on the same positions."""
 
 
 class Recipes(Protocol):
     """What its recipes may hold. For `run`."""
 
     shared_options: type[Options]  # the keys above the first section, which stages that play share
-    baseline: str | None  # the opponent that every net meets
+    baseline: str | None  # the opponent that every net plays a match against
     match_player: type[NetSpec]
     self_player: type[NetSpec] | None  # None if its nets do not learn from their own play
     stages: Mapping[str, type[GameStage]]  # any of "label", "sim" and "grade"
-    overrides: Mapping[str, Sequence[str]]  # keys, and the others that they leave without effect
+    overrides: Mapping[str, Sequence[str]]  # maps a key to the keys that it overrides
 
     def shared_values(
         self,
@@ -195,8 +195,12 @@ class Recipes(Protocol):
         games: Dataset | None,
         is_given: bool,
     ) -> dict[str, Any]:
-        """Settles the shared keys. `games` is the recipe's `dataset`, or else what it has begun."""
+        """Returns the shared keys' values, from those `written` and the command's `flags`.
+
+        `games` is the recipe's `dataset` if `is_given`, and otherwise the dataset that an earlier
+        run began, if any.
+        """
 
 
-# For the type checker, which holds each game's modules to it.
+# Lets the type checker verify each game's modules against these protocols.
 All = tuple[Records, Players, Results, Views, Importing, Nets, Analyst, Recipes]

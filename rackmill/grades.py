@@ -1,4 +1,4 @@
-"""What every game's `grade` shares: its marks, and the paired differences between players."""
+"""What every game's `grade` shares: results by position, and paired differences of players."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class BaseGrade:
     gains: dict[str, Gain] = field(default_factory=dict)  # over each player named before this one
 
     def figures(self) -> dict[str, str]:
-        """Writes out the figures, for people to read."""
+        """Formats the figures for display, by heading."""
         return {"positions": f"{self.positions:,}"}
 
 
@@ -49,7 +49,7 @@ class Grading(NamedTuple):
     rows_format: TableFormat
     groups: Mapping[str, NDArray[np.bool_]]  # the positions of each phase, or band of ratings
     games: NDArray[np.int64]  # the game that each position is from
-    # If the positions are all those of whole games: the number of games, times their two sides.
+    # Twice the number of games, if the positions cover whole games. Gains are then per game.
     sides: int | None = None
 
     def gain(self, player: str, other: str, group: str) -> Gain:
@@ -65,7 +65,7 @@ class Grading(NamedTuple):
 
 
 def ci95_by_game(values: NDArray[np.float64], games: NDArray[np.int64]) -> float | None:
-    """Returns half the 95% interval of the mean. Values from one game need not be independent."""
+    """Returns half the mean's 95% interval, clustered by game, or None for too few games."""
     totals = np.bincount(np.unique(games, return_inverse=True)[1], values - values.mean())
     if len(totals) < _GAMES_FOR_AN_INTERVAL:
         return None
@@ -73,7 +73,7 @@ def ci95_by_game(values: NDArray[np.float64], games: NDArray[np.int64]) -> float
 
 
 def grades_text(by_player: Mapping[str, Mapping[str, BaseGrade]]) -> str:
-    """Writes each player's figures by group, and then every difference between two players."""
+    """Formats each player's figures by group, and then the difference between each two."""
     parts, gain_rows, unit = [], [], ""
     for name, grades in by_player.items():
         rows = [[group, *grade.figures().values()] for group, grade in grades.items()]

@@ -1,4 +1,4 @@
-"""Opens a text file that a user asked for."""
+"""Creates the text files that commands export, compressed or not."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def with_packings(suffix: str) -> tuple[str, ...]:
 
 @contextmanager
 def new_file(out: FilePath, suffixes: tuple[str, ...]) -> Iterator[Any]:
-    """Opens a file that is compressed as its name says, and appears only once it is whole."""
+    """Opens a new file to write atomically. A name ending in .gz or .zst is compressed."""
     path = Path(out)
     if "://" in os.fspath(out) or not path.name.endswith(suffixes) or path.exists():
         raise RackmillError(f"--out must be a new local file that ends in {', '.join(suffixes)}")

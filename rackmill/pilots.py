@@ -1,4 +1,4 @@
-"""Prices a job by doing a little of it on this machine."""
+"""Estimates a job's time, size and cost from a pilot: a short run of it on this machine."""
 
 import math
 import time
@@ -36,9 +36,10 @@ class Estimate:
 
 
 class Ration:
-    """Keeps a slow net from holding up a pilot, by giving it only some of each batch's rows.
+    """Keeps a pilot short by running a slow net on only some of each batch's rows.
 
-    After the pilot's time, a net that manages few rows a call is given only some of the batches.
+    Once the pilot's time is up, a very slow net also skips most batches. `seconds_saved` estimates
+    the time skipped, which is added back to the pilot's timing.
     """
 
     def __init__(self, options: PriceOptions) -> None:
@@ -49,7 +50,7 @@ class Ration:
         self.seconds_saved: list[float] = []
 
     def judge(self, net: Callable[[Arrays], Arrays], rows: Arrays) -> Arrays:
-        """The other rows get copies of the latest answers."""
+        """Runs `net` on the first few rows, or none, and repeats its last outputs for the rest."""
         wanted, shapes = len(rows[0]), tuple(array.shape[1:] for array in rows)
         is_warm = shapes in self._latest  # a first call may compile the net
         if is_warm and self._calls_to_skip > 0:
@@ -87,14 +88,14 @@ def estimate(
     def timed(unit: Any) -> None:
         started = time.perf_counter()
         table_format.encode(rows := work(unit), {})
-        # Noted here, so that the slow units still running at the end count too.
+        # Recorded here, not in on_result, so that slow units still running at the end count too.
         done.append((rows, time.perf_counter() - started))
 
     def seconds_left() -> float:
         return placement.started + pilot_seconds - time.time()
 
     def units() -> Iterator[Any]:
-        """A row may take a millisecond or a minute, so units start at one and grow to fit."""
+        """Yields units that grow from one row, since a row may take a millisecond or a minute."""
         first = 0
         while True:
             rows, seconds = done[-1] if done else ((), 1.0)

@@ -26,13 +26,13 @@ class Cost(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Stage:
-    """A line of a plan."""
+    """One stage's line in the estimate that `rackmill plan` prints."""
 
     name: str
     hours: float
     bytes: int
     cost: float | None  # None without a price
-    assumed: str | None  # what the pilot could not measure, and took on trust
+    assumed: str | None  # what the pilot could not measure, and so assumed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +44,11 @@ class Plan:
 
 
 class Prices(NamedTuple):
-    """For an hour. Without a price of its own, the trainer is one of the workers' machines."""
+    """Hourly prices. If `trainer` is None, training runs on one of the workers' machines."""
 
     workers: float
     trainer: float | None = None
-    cores: int | None = None  # the workers', if they may be of several machines
+    cores: int | None = None  # the workers' cores, if they may span several machines
 
     def of(self, machines: Machines) -> float:
         if self.trainer is not None:
@@ -60,7 +60,7 @@ class Prices(NamedTuple):
 
 
 def prices_of(options: RecipePrices, cores: int | None, gpus: int) -> Prices | None:
-    """`cores` is None for a single machine, or if their number is not known."""
+    """Returns the hourly prices, if any. `cores` is None for one machine, or if unknown."""
     if options.price is None:
         return None
     if gpus and options.train_price is None and (cores or 0) > _LARGEST_MACHINE_CORES:

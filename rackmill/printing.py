@@ -21,7 +21,7 @@ def columns(rows: Sequence[Sequence[str]]) -> str:
 
 
 def cpu_times(*seconds: float | None) -> str:
-    """Writes each side's time, as in "1.25 ms to not measured"."""
+    """Formats each side's time, as in "1.25 ms to not measured"."""
     known = any(each is not None for each in seconds)
     return " to ".join(map(_cpu_time, seconds if known else seconds[:1]))
 

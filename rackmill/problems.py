@@ -1,4 +1,4 @@
-"""Finds the kind of net that a run or a preset is of, among those of every game."""
+"""Looks up a Problem (a kind of net, and how it trains) by name or preset, in any game."""
 
 from engine.errors import InputError
 from rackmill.game import Game
@@ -15,7 +15,7 @@ def game_of_problem(name: str) -> Game:
 
 
 def problem_named(name: str, model: object = None) -> Problem:
-    """`model` is the user's own torch module, which a run of one needs again."""
+    """Returns the Problem of this name. For a user's own net, `model` is its torch module."""
     if name not in _PROBLEMS:
         raise InputError(f"this is the run of a {name} net; upgrade Rackmill")
     if model is None:
@@ -26,7 +26,7 @@ def problem_named(name: str, model: object = None) -> Problem:
 
 
 def problem_with_preset(game: Game | None, preset: str | None) -> Problem:
-    """Without a game, the preset says which it is."""
+    """Returns the Problem with this preset, or the default. With no `game`, it tries them all."""
     problems = list(game.nets.problems if game else _GAMES)
     if preset is None:
         return problems[0]

@@ -67,7 +67,7 @@ class Tally(NamedTuple):
     noun: str
     total: int
     done: int = 0
-    note: Callable[[], str] = str  # gives any more that there is to say
+    note: Callable[[], str] = str  # returns extra text for the end of the line
 
 
 class Meter:

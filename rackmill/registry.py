@@ -1,4 +1,4 @@
-"""The list of games. Jobs that serve every game reach one only through here."""
+"""The registry of games. Game-independent jobs reach a game only through this module."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -47,8 +47,8 @@ def game_of_players(players: Iterable[object], existing: "ShardFolder | None" = 
 def added_options(job: type[Options], like: type[Options] | None = None) -> list[Declared]:
     """Lists the options that any game adds to a job's, with each game's help for them.
 
-    `like` is another job, whose additions it takes in place of its own. A job that has no opponent
-    leaves out those that are for the opponent alone.
+    If `like` is given, the additions to that job are used instead. A job that has no opponent then
+    leaves out the `opponent_` options.
     """
     has_opponent = any(each.name == "opponent" for each in declared(job))
     added: dict[str, Declared] = {}

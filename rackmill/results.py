@@ -36,7 +36,7 @@ class DatasetInfo:
     nets: dict[str, str]  # their names, by the hashes in `recipe`
 
     def figures(self) -> dict[str, str]:
-        """Writes out the figures of the games that it has, for people to read."""
+        """Formats the figures for display, by name. It is empty if there are no games yet."""
         if not self.games:
             return {}
         size = f"{self.bytes / 1e6:,.1f} MB, {self.bytes / self.games:.0f} bytes a game"
@@ -79,5 +79,5 @@ class MatchResult:
     )
 
     def figures(self) -> dict[str, str]:
-        """Writes out the game's own figures, for people to read."""
+        """Formats the game's own figures for display, by name."""
         return {}

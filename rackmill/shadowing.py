@@ -1,4 +1,4 @@
-"""Our packages have common names, which a user's own `engine.py` or `trainer/` can hide."""
+"""Guards against a user's own `engine.py` or `trainer/` shadowing our packages."""
 
 import os
 import sys
@@ -11,7 +11,10 @@ _OUR_FOLDER = Path(__file__).resolve().parents[1]
 
 
 def guard_packages() -> None:
-    """Drops such folders from the command's import path. Other programs get an ImportError."""
+    """Raises ImportError if one of our packages is shadowed.
+
+    Under the `rackmill` command, it first drops the offending folders from the import path.
+    """
     if _is_our_command():
         sys.path[:] = filter(_is_harmless, sys.path)
         if inherited := os.environ.get("PYTHONPATH"):

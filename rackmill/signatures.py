@@ -28,7 +28,7 @@ def method_takes(
 
 
 def checks_types(function: Callable[Fields, Result]) -> Callable[Fields, Result]:
-    """For a public function whose few arguments need no dataclass."""
+    """Checks a public function's arguments against its annotations, without a dataclass."""
     signature = inspect.signature(function)
 
     @wraps(function)
@@ -54,7 +54,10 @@ def _bound(
 def spread(
     options: Any, function: Callable[..., Result], more: Sequence[Declared] = ()
 ) -> Callable[..., Result]:
-    """The options in `more` are not the dataclass's, and reach the function as keywords."""
+    """Wraps `function` so that it takes the dataclass's fields as its parameters.
+
+    The options in `more` are added to the signature too, and reach the function as keywords.
+    """
     own, fields = inspect.signature(function), inspect.signature(options).parameters
     leading = [each for each in own.parameters.values() if each.name == "self"]
     keywords_only = [

@@ -1,4 +1,4 @@
-"""What a stage of a recipe is. `recipes/` has the stages of every game, and a game adds its own."""
+"""The base classes of a recipe's stages. `recipes/` has the common ones; games add more."""
 
 import math
 import time
@@ -18,10 +18,10 @@ JobOptions = TypeVar("JobOptions", bound=Options)
 class Site(Where, Verbosity):
     """Where a stage runs, until when, and whether it shows progress."""
 
-    deadline: float = math.inf  # by the wall clock
+    deadline: float = math.inf  # a time.time() value
 
     def where(self) -> dict[str, Any]:
-        """Gives the options of a job that starts now."""
+        """Returns the placement options for a job that starts now and ends by the deadline."""
         hours = max(self.deadline - time.time(), 1e-6) / 3600
         return vars(Where.among(self)) | {"max_hours": hours if hours < math.inf else None}
 
@@ -31,23 +31,24 @@ class Site(Where, Verbosity):
 
 @dataclass
 class Stage(ABC):
-    """`check` and `estimate` are called on a rehearsal: the same stages, in a scratch folder.
+    """One step of a recipe.
 
-    Each leaves there a stand-in for its output, which the later stages use as their input.
+    `check` and `estimate` run in a dry run (`pipeline.rehearsal`), in a scratch folder. There each
+    leaves a placeholder for its output, which the later stages use as their input.
     """
 
     name: str  # its folder, as "generation-2/games"
     machines: Machines
 
     def check(self, site: Site) -> None:  # noqa: B027
-        """Refuses now what would fail later, and that its options could not know."""
+        """Raises now for mistakes that would fail the stage later, and that parsing missed."""
 
     @abstractmethod
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]: ...
 
     @abstractmethod
     def run(self, site: Site) -> None:
-        """Resumes, and does nothing if it has finished."""
+        """Runs or resumes the stage. It does nothing if the stage has finished."""
 
     def machines_in_use(self) -> Machines:
         return self.machines
@@ -58,13 +59,13 @@ class Stage(ABC):
 
 @dataclass
 class GameStage(Stage):
-    """One that a game adds. It works on the recipe's games, and may use a net."""
+    """A stage that a game adds. It works on the recipe's games, and may use a net."""
 
     OPTIONS: ClassVar[type[Options]]  # those of its job, which are its section's keys
 
     options: Any
     dataset: str
-    net: Callable[[], str]  # gives the net's file, which may hang on an earlier stage's verdict
+    net: Callable[[], str]  # returns the net's file, which may depend on an earlier gate
     seed: int | None = None
     result: Any = None
 

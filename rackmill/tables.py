@@ -10,7 +10,7 @@ from schemas.stores.locations import open_parent
 
 
 class TableFile:
-    """It checks the name at once, so that no work is lost to a wrong one."""
+    """An output file whose name is checked before the work starts, so that no work is lost."""
 
     def __init__(self, out: FilePath) -> None:
         self._store, self._name = open_parent(out)

@@ -1,1 +1,1 @@
-"""The jobs that serve every game, one to a module."""
+"""The jobs that work for any game, one in each module."""

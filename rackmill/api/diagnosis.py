@@ -1,4 +1,4 @@
-"""`rackmill doctor`."""
+"""`rackmill doctor`: checks the store, the core, the GPUs and a short training run."""
 
 import secrets
 import shutil
@@ -81,14 +81,15 @@ class _Examination:
         self._where: dict[str, Any] = vars(Where.among(placement))
 
     def checks(self) -> Iterator[Check]:
-        """Stops where a failure leaves nothing for the later checks to work with."""
+        """Runs the checks in order, and stops after a failure that the later ones depend on."""
         lexicon = {"lexicon": lambda: self._setup().description}
         yield from (first := _here(lexicon | {"store": partial(check_store, self._store)}))
         if not all(check.ok for check in first):
             return
         yield from _here({"conditional put": partial(check_conditional_put, self._store)})
         placement, setup = self._placement, self._setup()
-        # This machine's own driver is for the GPUs' check to find fault with.
+        # Count GPUs only on a cluster. Locally a bad GPU driver would raise here, before the GPU
+        # check could report it.
         kept = gpus_at(placement) if is_on_cluster(placement) else 0
         with _scratch_in(self._store) as scratch, keeping_gpus(kept, placement):
             core = partial(check_core, setup, games_checksum(setup))
@@ -149,7 +150,7 @@ def _on_nodes(
     gpus_only: bool = False,
     all_gpus: bool = True,
 ) -> list[Check]:
-    """`checks_for` takes the number of GPUs that a node should show."""
+    """Runs checks on each node. `checks_for` makes them, given the node's number of GPUs."""
     if not is_on_cluster(placement):
         return _here(checks_for(0))
     from cluster.on_ray.node_calls import call_on_each_node
@@ -176,7 +177,7 @@ def _scratch_in(location: str) -> Iterator[str]:
         yield store.location
     finally:
         files = store.files_under("")
-        tracebacks = [file for file in files if "errors/" in file]  # a failure points to them
+        tracebacks = [file for file in files if "errors/" in file]  # kept: errors name them
         for file in set(files) - set(tracebacks):
             store.delete(file)
         if not (tracebacks or is_remote(location)):

@@ -69,7 +69,7 @@ def games_estimate(
     sample: Dataset | None = None,
     keeps_games: bool = True,
 ) -> Estimate:
-    """The pilot's games go into `sample`."""
+    """Estimates the cost of `games` games from a pilot, whose games go in `sample` if given."""
     game, ration = setup.game, Ration(options)
     manifest, game_format = setup.manifest(fresh_seed()), game.records.game_format
     nets, start_service = Nets.split(setup.models)
@@ -80,14 +80,14 @@ def games_estimate(
     def play(shard: Shard) -> pa.Table:
         rows = player(shard)
         if meter:
-            meter(rows)  # for its time
+            meter(rows)  # only so that its time counts
         if sample:
             sample.write_games(
                 game_format, shard, game_format.numbered(sample.manifest, shard, rows)
             )
         return rows if keeps_games else game.results.result_rows(setup.assets, rows)
 
-    if setup.holds_gil:  # on Ray each core has its own process, but here threads would take turns
+    if setup.holds_gil:  # Ray runs a process per core; threads here would share the GIL
         options = replace(
             options, cores=options.cores or options.workers or usable_cores(), workers=1
         )

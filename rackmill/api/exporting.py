@@ -34,10 +34,10 @@ class ExportedModel:
 def export(options: ExportOptions) -> ExportedModel:
     """Write a run's latest checkpoint, or a checkpoint file, as a model that can play.
 
-    A transformer becomes ONNX or a torch program (.pt2), and a native net a .rmnet file.
-    With `uint8` the board is bytes and not floats. `triton` names a model repository, which gets a
-    folder with the uint8 model under the name of `out`. Without torch here, a GPU node does it.
-    A run of your own `model` needs that again.
+    A transformer becomes ONNX or a torch program (.pt2), and a native net a .rmnet file. With
+    `uint8` the board input is bytes, not floats. `triton` names a model repository, which gets a
+    folder with the uint8 model under the name of `out`. If torch is not installed here, a GPU node
+    does the export. For a run of your own `model`, pass that module again.
     """
     path, placement = Path(options.out), Placement.among(options)
     checkpoint = load_checkpoint(options.run)

@@ -1,4 +1,4 @@
-"""What `verify` checks and mends besides games: requests, a match's results, and sim labels."""
+"""`verify`'s checks and repairs of requests, assets, matches, tournaments and sim labels."""
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -103,9 +103,9 @@ def damaged_assets(folder: ShardFolder) -> Problems:
 def check_label_set(
     kind: type[LabelSet], location: str, checksums: Mapping[str, str | None], repair: bool
 ) -> Checked:
-    """`checksums` are those of the dataset's sound shards, by file name."""
+    """Checks, and optionally repairs, a label set. `checksums` maps intact shards to theirs."""
     problems, repairs = _label_problems(kind, location, checksums), dict[str, str]()
-    # Twice, since the other files can be checked only once the manifest is mended.
+    # Two passes, since the other files can be checked only once the manifest is repaired.
     for _ in range(2 * repair):
         if problems:
             repairs |= kind.repair(open_store(location), problems)

@@ -1,4 +1,4 @@
-"""Knows an import by its files' whole content, and by the rules that they were read by."""
+"""Identifies an import by its files' hashes and the version of the rules for parsing them."""
 
 import hashlib
 import os
@@ -17,7 +17,7 @@ from schemas.dataset import Dataset, GameFormat
 from schemas.layout import Shard
 from schemas.manifest import IMPORTED, Manifest
 
-READING_RULES = 2  # raise it whenever some file would give other rows than before
+READING_RULES = 2  # increment it whenever any file would parse to different rows
 _RULES = "reading_rules"  # the setting that holds it
 _END_BYTES = 1 << 20
 
@@ -25,7 +25,7 @@ _END_BYTES = 1 << 20
 class Source(NamedTuple):
     path: Path
     content_hash: str
-    ends_hash: str  # of its size and ends, which is all that older datasets and nets know of it
+    ends_hash: str  # of its size and first and last MiB; older datasets and nets have only this
 
 
 def distinct_sources(paths: Sequence[Path]) -> list[Source]:
@@ -61,7 +61,7 @@ def _naming(hashes: Iterable[str]) -> dict[str, Any]:
 
 
 def is_older_import(dataset: Dataset, wanted: Manifest, sources: Sequence[Source]) -> bool:
-    """Says whether another release made it. Raises if that was of other files or options."""
+    """Says whether other reading rules made the dataset. Raises if files or options differ."""
     stored, settings = dataset.manifest.settings, dict(wanted.settings)
     if _RULES in stored:
         settings[_RULES] = stored[_RULES]
@@ -91,7 +91,7 @@ class _StopReadingError(Exception):
 
 
 class _Comparer:
-    """Takes shards in a keeper's place, and stores nothing."""
+    """A ShardKeeper that compares each shard with the stored one, and writes nothing."""
 
     def __init__(self, dataset: Dataset, game_format: GameFormat) -> None:
         self._dataset, self._format = dataset, game_format

@@ -34,7 +34,7 @@ from schemas.manifest import Assets, Manifest
 from workers.import_tally import NO_GAME, ImportTally
 
 _ARCHIVES = (".zip", ".bz2", ".xz", ".7z", ".rar")
-_MOST_SOURCES = 200  # of the files, that a manifest names
+_MOST_SOURCES = 200  # the most file names that a manifest lists
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Imported:
     path: str
     games: int
     skipped: dict[str, Skipped]  # by cause
-    # The games that were kept in spite of a slip in their record, by the kind of slip.
+    # The games that were kept despite an error in their record, by the kind of error.
     mended: dict[str, Skipped] = field(default_factory=dict)
 
 
@@ -72,7 +72,7 @@ def import_files(game: Game, options: ImportOptions) -> Imported:
             _, rereader = game.importing.set_up_import(options, existing)
             if has_games_of(existing, game.records.game_format, rereader, paths):
                 manifest = existing.manifest
-            elif existing.layout().goal:  # it is finished, so runs and labels may rest on it
+            elif existing.layout().goal:  # it is finished, so runs and labels may depend on it
                 raise RackmillError(
                     f"{existing.location} has other games than its files now give, since they were "
                     "edited or an earlier release read them differently; choose another --out, or "
@@ -114,7 +114,7 @@ def _manifest(setup: Setup, sources: Sequence[Source], options: ImportOptions) -
 
 
 class Keeper:
-    """Makes the dataset only once there is a game for it."""
+    """Stores an import's shards. It creates the dataset only when the first games arrive."""
 
     def __init__(
         self,
@@ -140,7 +140,11 @@ class Keeper:
         return f"{self.games:,} games stored so far" if self.games else ""
 
     def skip_kept(self) -> Mapping[str, Any] | None:
-        """Skips nothing that other rules read, nor a short shard, which an error may have cut."""
+        """Skips the shards already stored, and returns the input position to resume from.
+
+        It skips none if older reading rules made them. Nor does it skip a short shard, which a read
+        error may have cut off.
+        """
         if not (is_by_todays_rules(self._manifest) and Dataset.find(self._out)):
             return None
         last = None
@@ -165,7 +169,7 @@ class Keeper:
 
 
 def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
-    """Of a folder with several games' files, it takes the game that is listed first."""
+    """Detects which game the files hold. If there are several, the first registered wins."""
     for game in games_with("importing"):
         files = (file for place in places for file in (place, *place.rglob("*")) if file.is_file())
         if any(map(game.importing.recognizes, files)):
@@ -176,7 +180,7 @@ def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
 
 
 def _start_again(dataset: Dataset) -> None:
-    """The manifest goes last, so that a kill leaves a folder that is still a dataset."""
+    """Sets all the dataset's files aside, the manifest last, so that a kill leaves a dataset."""
     moved = dataset.store.set_aside(sorted(dataset.store.files_in_use(), key=Dataset.FILE.__eq__))
     warnings.warn(
         f"the half-done import in {dataset.location} has other games than its files now give, so "

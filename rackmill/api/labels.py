@@ -8,7 +8,7 @@ LABEL_SETS = [game.records.label_set for game in GAMES.values() if game.records.
 
 
 def side_tables_of(dataset: Dataset) -> list[SideTable]:
-    """Leaves out a table whose name a user has given to sim labels."""
+    """Lists the game's side tables, except any whose name this dataset uses for sim labels."""
     records = game_of(dataset).records
     taken = records.label_set.locations_in(dataset) if records.label_set else ()
     return [table for table in records.side_tables if table.name not in taken]

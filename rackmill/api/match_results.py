@@ -15,7 +15,7 @@ from workers.match_statistics import Floats, Score, elo_of, pair_scores
 
 
 def stored_results(folder: MatchFolder, games: int | None = None) -> list[ShardResults]:
-    """Returns the results that exist of the first `games` games, or of all that were asked for."""
+    """Returns the stored results among the first `games` games, by default the match's goal."""
     goal, luck = games or folder.layout().goal, folder.luck()
     with_luck = luck.shards() if luck else {}
     return [
@@ -35,7 +35,7 @@ def rows_of(results: Sequence[ShardResults]) -> pa.Table:
 
 
 def shard_scores(results: ShardResults, adjusted: bool = False) -> Floats:
-    """Gives the first player's score in each pair. An adjusted one is NaN without its luck."""
+    """Returns the first player's pair scores. `adjusted` subtracts luck: NaN if unmeasured."""
     scores = pair_scores(_spreads(results.rows))
     if not adjusted:
         return scores
@@ -87,7 +87,7 @@ def result_of(
 
 
 def adjusted_figures(result: MatchResult) -> dict[str, str]:
-    """Writes out the figures of --deluck, if the match has them."""
+    """Formats the figures of --deluck, if the match has them."""
     if not (found := result.adjusted):
         return {}
     luck = Score(result.pairs, found.luck, found.luck_ci95)

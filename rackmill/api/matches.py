@@ -59,7 +59,7 @@ def open_match(setup: Setup, options: MatchOptions, out: Location) -> Scoreboard
     """Makes or checks a match's folder. The options must have their seed and their pairs."""
     assert options.seed is not None
     assert options.pairs is not None
-    # A function has no spec but that in the settings.
+    # For a player given as a function, store the spec that the settings gave it.
     given = {"player": options.player, "opponent": options.opponent}
     named = [p if isinstance(p, str) else setup.settings[role] for role, p in given.items()]
     manifest = setup.manifest(options.seed)
@@ -71,7 +71,7 @@ def open_match(setup: Setup, options: MatchOptions, out: Location) -> Scoreboard
         kept = Dataset.open_for(folder.dataset_location, folder.manifest, setup.assets)
         check_unchanged(kept.store, fingerprints, has_work=bool(kept.shards()))
     board = Scoreboard(setup, folder, _open_luck(setup, folder), 2 * options.pairs, options.sprt)
-    # A finished match from before matches kept their lexicon is left as it is.
+    # Copy the assets in, unless it is a finished match from a release that stored none.
     if options.out is not None and (folder.store.entries("assets") or not board.is_decided()):
         folder.keep(setup.assets)
     return board
@@ -99,7 +99,7 @@ def play_together(
     progress: bool,
     home: str | None,
 ) -> None:
-    """Plays what the matches lack as one job, so that no core waits for a match to end."""
+    """Plays all the matches' missing shards as one job, so that no core idles between matches."""
     # Small shards mean slow players. They go first, and the quick ones fill the gaps at the end.
     waiting = sorted((b for b in boards if not b.is_decided()), key=lambda b: b.shards[0].games)
     if not waiting:
@@ -135,5 +135,6 @@ def _length(options: MatchOptions, existing: MatchFolder | None) -> tuple[int, f
         return options.pairs, options.sprt
     if not (existing and (games := existing.layout().goal)):
         raise InputError("say how many pairs to play, with --pairs")
-    # Whoever extended it may have dropped the test.
+    # Reuse the stored --sprt only if the match was never extended: it may have been extended
+    # without the test.
     return games // 2, options.sprt or (None if existing.layout().was_extended else existing.sprt)

@@ -26,7 +26,7 @@ class NetInfo:
     game: str
     kind: str  # "native", "onnx", "torch", "triton" or "checkpoint"
     identity: str
-    inputs: dict[str, list[Any]]  # each one's axes, after the rows
+    inputs: dict[str, list[Any]]  # each one's shape, without the batch axis
     outputs: list[str]
     # The rest is known only of a net that Rackmill made.
     trained_with: dict[str, str]  # the name of its lexicon, leaves and tiles

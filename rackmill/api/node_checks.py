@@ -30,7 +30,7 @@ class Check:
     name: str
     node: str = ""
     ok: bool
-    detail: str  # what was found, or the fault and its cure
+    detail: str  # what was found, or the error and how to fix it
 
 
 def attempt(name: str, check: Callable[[], str]) -> Check:
@@ -40,7 +40,7 @@ def attempt(name: str, check: Callable[[], str]) -> Check:
         raise
     except RackmillError as error:
         return Check(name=name, ok=False, detail=str(error))
-    except Exception:  # finding these is the purpose
+    except Exception:  # doctor reports unexpected errors too
         cure = "check that the driver, a C++ compiler and the tested torch are installed"
         return Check(name=name, ok=False, detail=f"{cure}\n{traceback.format_exc().strip()}")
 
@@ -61,11 +61,11 @@ def check_core(setup: Setup, expected: str) -> str:
 
 
 def check_store(location: str, marker: str | None = None) -> str:
-    """`marker` is a file that the driver has just written there."""
+    """Checks that the store can be written and read, and that the driver's `marker` is in it."""
     store, name = open_store(location), f".{secrets.token_hex(8)}.probe"
     if marker:
         check_shared(location, marker)
-    store.exists(name)  # a store that cannot even be read says so in its own words
+    store.exists(name)  # outside the try, so that a read error keeps its own message
     try:
         store.publish(name, b"first")
         is_intact = store.read(name) == b"first"
@@ -89,7 +89,7 @@ def check_conditional_put(location: str) -> str:
 
 
 def check_gpus(declared: int = 0, plays_onnx: bool = False) -> str:
-    """`declared` is how many the cluster takes this node to have."""
+    """Checks that torch can use the GPUs. `declared` is the cluster's count for this node."""
     if not find_spec("torch"):
         if declared:
             raise RackmillError("this node has GPUs and no torch; run pip install '.[train]' on it")
@@ -124,7 +124,7 @@ def _driver_lists_a_gpu() -> bool:
 
 
 def check_answers(setup: Setup) -> str:
-    """Plays a game with the net on the CPU, and asks each GPU the same questions."""
+    """Plays a game with the net on the CPU, and checks that each GPU gives the same outputs."""
     model = setup.models[0]
     assert isinstance(model, TorchModel)
     on_cpu, asked = model.evaluator(on_gpu=False), list[Arrays]()
@@ -139,7 +139,7 @@ def check_answers(setup: Setup) -> str:
     rows = [np.concatenate(arrays) for arrays in zip(*asked, strict=True)]
     expected, gpus = np.array(on_cpu(rows)), usable_gpus()
     for device in [f"cuda:{index}" for index in range(gpus)] or ["cpu"]:
-        # Compiling takes most of a minute, and would give the same code on each.
+        # Compile only for the first GPU: it takes most of a minute, and the code is the same.
         found = model.runner(device, fast=device == "cuda:0")(rows)
         if not (error := np.abs(np.array(found) - expected).max()) <= _HALF_PRECISION_TOLERANCE:
             raise RackmillError(

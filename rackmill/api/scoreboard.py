@@ -47,7 +47,8 @@ class Scoreboard:
             self._stored &= set(luck.shards())
         self._counted: list[ShardResults] = []
         self._sums = sums_of(np.zeros(0))
-        # A test stays of the kind that it began as, so that measuring luck later moves no verdict.
+        # The SPRT uses adjusted scores only if the match began with --deluck, so that measuring
+        # luck later cannot change its verdict.
         self._is_adjusted = bool(luck) and folder.began_with_deluck
         self._test = None if sprt is None else SequentialTest(sprt)
         self._stop: Stop | None = None
@@ -79,7 +80,7 @@ class Scoreboard:
             games = self._dataset.read_games(self._game.records.game_format, shard).rows
             rows = self._game.results.result_rows(self.setup.assets, games)
         if self._luck and played.luck is not None:
-            self._luck.write(shard, played.luck)  # first, so that no result is left without it
+            self._luck.write(shard, played.luck)  # first, so that every stored result has it
         self.folder.write_results(self._game.results.results_format, shard, rows, played.times)
         self._stored.add(shard)
 

@@ -1,4 +1,4 @@
-"""What `verify` checks in one shard of games and its labels."""
+"""`verify`'s checks of one shard of games and its labels."""
 
 import math
 import random

@@ -17,7 +17,7 @@ from workers.ratings import ratings
 @dataclass(frozen=True, kw_only=True)
 class Standing:
     player: str
-    elo: float | None  # above the first player's; None until every match has played some one bag
+    elo: float | None  # relative to the first player; None until all matches share a played bag
     elo_range: tuple[float | None, float | None]  # its 95% interval; None where it has no bound
     win_rates: dict[str, float]  # by opponent
     ci95: dict[str, float | None]  # half the width of each one's interval
@@ -27,8 +27,8 @@ class Standing:
 @dataclass(frozen=True, kw_only=True)
 class TournamentResult:
     seed: int
-    pairs: int  # that every match has played, which the ratings are fitted to
-    adjusted: bool  # whether the standings are of win rates with the luck taken out
+    pairs: int  # the pairs that every match has played; the ratings use only these
+    adjusted: bool  # whether the win rates are adjusted for luck
     standings: list[Standing]  # in the order that the players were named
     matches: dict[str, MatchResult]  # by folder
 
@@ -74,7 +74,7 @@ def result_of_tournament(folder: TournamentFolder) -> TournamentResult:
 
 
 def ratings_table(result: TournamentResult) -> list[list[str]]:
-    """Writes out the ratings and times, under a row of headings."""
+    """Formats the ratings and CPU times as rows of text, the first of which has the headings."""
 
     def rating(elo: float | None) -> str:
         return "no limit" if elo is None else f"{round(elo):+}"
@@ -88,7 +88,7 @@ def ratings_table(result: TournamentResult) -> list[list[str]]:
 
 
 def cross_table(result: TournamentResult) -> list[list[str]]:
-    """Writes out each row's win rate against each column, under a row of headings."""
+    """Formats each player's win rate against each other player as rows of text, with headings."""
 
     def cell(ours: Standing, opponent: str) -> str:
         if opponent not in ours.win_rates:

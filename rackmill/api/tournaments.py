@@ -60,7 +60,7 @@ def _completed(options: TournamentOptions, existing: TournamentFolder | None) ->
 
 
 def _by_name(players: Sequence[PlayerGiven]) -> dict[str, PlayerGiven]:
-    """A spec is its own name. Functions that share a name are numbered."""
+    """Keys the players by spec or function name, numbering any functions that share a name."""
     named: dict[str, PlayerGiven] = {}
     for player in players:
         name = player.strip() if isinstance(player, str) else f"python:{UsersCode(player).name}"
@@ -87,14 +87,14 @@ def _set_up_matches(
     for pairing in pairings_of(list(players)):
         begun = MatchFolder.find(existing.location_of(pairing)) if existing else None
         match = common
-        if options.players or not begun:  # or else it resumes alone, with its own copies of nets
+        if options.players or not begun:  # otherwise it resumes with its stored players and nets
             match = replace(
                 common, player=players[pairing.player], opponent=players[pairing.opponent]
             )
         setup = game.players.set_up_match(match, begun or earlier)
         if begun:
             begun.check_same(setup.manifest(options.seed or 0))
-        # The workers are sent every match, and need the lexicon only once.
+        # Share equal assets between matches, so that the lexicon is pickled only once.
         assets = {role: copies.setdefault(file, file) for role, file in setup.assets.items()}
         matches[pairing] = replace(setup, assets=assets), match
     _check_alike({pairing: setup for pairing, (setup, _) in matches.items()})

@@ -133,13 +133,13 @@ def _choose_problem(game: Game, options: TrainOptions, parent: StoredNet | None)
     name = run.record.problem if run else parent.problem if parent else game.nets.problems[0].name
     if (problem := problem_named(name)) not in game.nets.problems:
         raise InputError(f"a {name} net cannot learn from games of {game.name}")
-    if not problem.presets:  # it says which model it needs
+    if not problem.presets:  # raises, naming the user's module that this run needs
         problem.network(run.record.plan.shape if run else parent.shape if parent else {})
     return problem
 
 
 def open_teacher(net: FilePath, dataset: Dataset, options: TrainOptions) -> Teacher:
-    """A run teaches as the file that it would be exported to."""
+    """Opens the teacher. A run or a checkpoint is first exported to a temporary file."""
     game, place = game_of(dataset), os.fspath(net)
     if not has_checkpoint(place):
         return game.nets.teacher(place, dataset, options.any_lexicon)

@@ -1,4 +1,4 @@
-"""Times a little real training, to price a run."""
+"""Estimates a training run's cost by timing a short pilot run."""
 
 import tempfile
 import time
@@ -18,7 +18,8 @@ from trainer.planning import RunRequest
 from trainer.record import RunRecord
 from trainer.run import Run
 
-# A GPU's batch may take a CPU minutes, so a probe with a small one finds how large a batch fits.
+# A batch sized for a GPU may take minutes on a CPU. So on CPUs a probe with a small batch runs
+# first, to choose a batch size that fits the pilot's time.
 _PROBE_BATCH, _PROBE_SHARE, _FEWEST_STEPS = 4, 0.1, 4
 
 
@@ -32,7 +33,7 @@ def time_training(
     started, line = time.monotonic(), StatusLine("plan", "starting", options.progress)
 
     def train_for(seconds: float, batch_size: int) -> tuple[float, Checkpoint]:
-        """Returns the rows a second. A run's clock starts after its first step."""
+        """Returns rows per second and the last checkpoint. The first step is not timed."""
         brief = replace(plan, steps=None, minutes=seconds / 60, batch_size=batch_size)
         with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
             run = Run.find_or_create(scratch, replace(record, plan=brief).to_fields())
@@ -61,7 +62,7 @@ def time_training(
 def _scaled(
     rate: float, request: RunRequest, record: RunRecord, here: int, options: GpuPriceOptions
 ) -> tuple[float, str | None]:
-    """Returns the rate on the job's machines, and what had to be assumed of them."""
+    """Scales the pilot's rate to the job's machines, and returns it with any assumption made."""
     gpus, usual = (
         options.gpus or here,
         request.problem.presets[record.options["preset"]].gpu_rows_a_second,

@@ -53,8 +53,8 @@ class Verification:
 def verify(options: VerifyOptions) -> Verification:
     """Check every file, replay every game, and regenerate a `sample` of each shard.
 
-    With `repair`, bad files are set aside, and those that the seed fixes are made again.
-    The folder of a match, of a tournament or of sim labels can be checked too.
+    With `repair`, bad files are set aside, and those that the seed determines are made again. The
+    folder of a match, of a tournament or of sim labels can be checked too.
     """
     placement, progress = Placement.among(options), options.progress
     if options.sample and not Dataset.find(options.dataset):
@@ -86,7 +86,7 @@ def verify(options: VerifyOptions) -> Verification:
         )
 
     with staying_connected(placement) if options.repair else nullcontext():
-        # Twice, since a damaged shard's labels can be checked only once it is mended.
+        # Two passes, since a damaged shard's labels can be checked only once it is repaired.
         for _ in range(2 * options.repair):
             done = _repair(opened, check().problems, not why_not, placement, progress)
             for file in done:
@@ -131,11 +131,11 @@ def _repair(
         return sorted(shard for shard in laid_out if f"{folder}/{shard.file_name}" in problems)
 
     games = bad_shards(GAMES_FOLDER)
-    # A shard that was missing may since have come from a job that is running, and so its labels.
+    # Leave alone the files reported missing: a running job may since have written them.
     faulty = (file for file, fault in problems.items() if not fault.startswith(_MISSING))
     doomed = [f for f in faulty if f.endswith(".parquet") and dataset.store.exists(f)]
     if game.records.label_set and not repeatable:
-        # Labels go first, so that a kill cannot leave them without their games.
+        # Move labels first, so that a kill cannot leave them without their games.
         labels = game.records.label_set.label_files(dataset, games)
         sound = {s for s in dataset.shards() if games_file(s) not in doomed}
         doomed = [f for s, files in labels.items() if s not in sound for f in files] + doomed
@@ -179,7 +179,11 @@ def _asset_problems(dataset: Dataset) -> Problems:
 
 
 def _layout_problems(dataset: Dataset) -> Problems:
-    """Looks at labels, games and requests in that order, the reverse of how jobs write them."""
+    """Finds missing and stray shards.
+
+    It lists labels, then games, then requests. Jobs write them in the opposite order, so a running
+    job causes no false report of a stray.
+    """
     folders = [*(labels_folder(table.name) for table in side_tables_of(dataset)), GAMES_FOLDER]
     listed = {folder: dataset.store.entries(folder) for folder in folders}
     present, layout = set(dataset.shards()), dataset.layout()

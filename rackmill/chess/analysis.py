@@ -30,7 +30,7 @@ class ChessAnalysis:
 
 
 class ChessAnalyzer:
-    """Says what people of a given rating play."""
+    """Predicts the moves that people of a given rating play."""
 
     @checks_types
     def __init__(self, model: FilePath = STARTER) -> None:

@@ -15,7 +15,7 @@ from rackmill.positions_file import PositionsFile
 from rackmill.printing import echo_json
 from workers.chess.nets import is_chess_net
 
-# A damaged FEN counts too, so that the complaint is about chess.
+# This also matches a malformed FEN, so that the error is about chess and not Scrabble.
 _FEN = re.compile(r"(position|fen|startpos)\b|\S*/\S* [wb]( |$)|([^/\s]+/){7}[^/\s]+( |$)")
 
 grade = grade_on_games
@@ -29,7 +29,7 @@ def can_analyze(file: PositionsFile, model: str | None) -> bool:
 
 
 def analyze(file: PositionsFile, options: ChessAnalyze, as_json: bool) -> None:
-    """A line is a FEN or `startpos`, and perhaps `moves` and those that followed, as in UCI."""
+    """Prints the analysis of each line: a FEN or `startpos`, with optional `moves`, as in UCI."""
     analyzer = ChessAnalyzer(**given(model=options.model))
     ratings = given(elo=options.elo, opponent_elo=options.opponent_elo)
     for number, line in file.lines():

@@ -48,7 +48,7 @@ def match_cards(result: MatchResult, rows: pa.Table) -> Iterator[Element]:
 
 
 def _sample_game(title: str, moves: Sequence[str], tags: Mapping[str, str], name: str) -> Element:
-    """Each move is a radio button that shows its board, so that the page needs no script."""
+    """Draws a game to step through. Each move is a radio button, so it needs no script."""
     board, steps, sans = Board(), [], []
     for ply, move in enumerate(moves):
         sans.append(san := board.san(move))

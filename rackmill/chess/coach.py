@@ -15,7 +15,7 @@ from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT, UciEngine
 from workers.nets.model import Judge
 
 _STRONGER_BY, _LISTED = 500, 3
-_MISTAKE, _BLUNDER = 0.08, 0.16  # the chance that such a move gives up
+_MISTAKE, _BLUNDER = 0.08, 0.16  # the loss in expected score that earns each label
 _CLEARLY_BETTER = 0.6
 _LIKELY_REPLY, _WORTHWHILE_TRAP = 0.08, 0.25  # the share of people who play it, and who fall for it
 
@@ -24,7 +24,7 @@ _LIKELY_REPLY, _WORTHWHILE_TRAP = 0.08, 0.25  # the share of people who play it,
 class Option:
     move: str
     san: str
-    share: float  # of the people who play it
+    share: float  # the probability that a person plays it
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _options(board: Board, forecast: Forecast) -> list[Option]:
 
 
 def _final_score(board: Board) -> float:
-    """For the side that made the last move."""
+    """Returns a finished game's score for the side that made the last move."""
     return 1.0 if board.ending == "checkmate" else 0.5
 
 

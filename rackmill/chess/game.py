@@ -8,7 +8,7 @@ from rackmill.game import Game
 
 CHESS = Game("chess", "chess", ENGINE_VERSION, "rackmill.chess", JOB_OPTIONS)
 
-if TYPE_CHECKING:  # this holds each part to its protocol
+if TYPE_CHECKING:  # mypy checks each module against its protocol
     from rackmill import game_parts
     from rackmill.chess import analyst, importing, nets, players, recipes, records, results, views
 

@@ -42,14 +42,14 @@ _BANDS = {
     "2100 and up": (2100, math.inf),
 }
 
-# Says of each game in a table whether it may be graded.
+# Returns a mask of the games in a table that may be graded.
 GameTest = Callable[[pa.Table], NDArray[np.bool_]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChessGrade(BaseGrade):
     agreement: float  # how often its likeliest move was played; one of n that tie counts 1/n
-    ci95: float | None  # half that share's interval, which allows for games; None for few games
+    ci95: float | None  # half its 95% interval, clustered by game; None for few games
     log_loss: float | None  # None for an engine, which gives no probabilities
 
     def figures(self) -> dict[str, str]:
@@ -108,7 +108,11 @@ def _answers(
 
 
 def _unseen_by(net: JudgeSource | None, dataset: Dataset) -> GameTest:
-    """No net trains on games that are held out by content, unless it held its own out by id."""
+    """Returns a test for the games that the net was not trained on.
+
+    These are the games held out by content, unless the net is an older one that held them out by
+    id. Raises if such a net was trained on another import of the same files.
+    """
     if not isinstance(net, Model):
         return partial(Holdout(GAMES).mask, dataset)
     manifest, by_id = dataset.manifest, datasets_held_out_by_id(net.metadata)
@@ -139,7 +143,7 @@ def _unseen_by(net: JudgeSource | None, dataset: Dataset) -> GameTest:
 
 
 def _questions(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Questions]:
-    """Draws the same positions for every player, evenly from the held-out games."""
+    """Samples about `wanted` positions evenly from the held-out games, the same each time."""
     shards = list(dataset.shards())
     shards = shards[:: len(shards) // _MOST_SHARDS + 1]
     for shard in shards:

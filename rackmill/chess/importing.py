@@ -27,7 +27,7 @@ from workers.import_tally import ImportTally, ShardKeeper
 
 uses_workers = True
 _MOST_WORKERS = 8  # more would only wait for this process
-_PIECES_AHEAD = 32  # of the first that is not read yet, so that a slow worker costs little memory
+_PIECES_AHEAD = 32  # how far past the oldest unfinished piece to send work; it bounds memory
 
 
 def recognizes(path: Path) -> bool:
@@ -81,7 +81,7 @@ class ChessImporter:
         run_job(job, units(), sys.maxsize, self._placement, self._record)
 
     def _record(self, piece: Piece, found: ReadPiece) -> bool:
-        """Takes pieces in their order, and returns True after the last."""
+        """Stores finished pieces in file order, and returns True after the last."""
         self._early[piece.number] = piece, found
         while self._next in self._early:
             piece, found = self._early.pop(self._next)
@@ -92,7 +92,7 @@ class ChessImporter:
         return False
 
     def _new_games(self, found: ReadPiece) -> pa.Table:
-        """A resumed import starts in the piece that its last shard ended in."""
+        """Adds up a piece's tallies and returns its games, less any stored before a resume."""
         resumed, self._resumed = self._resumed, None
         for tally, more, name in (
             (self.skipped, found.skipped, "skipped"),

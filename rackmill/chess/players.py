@@ -38,7 +38,7 @@ def set_up_games(options: ChessGen, existing: Dataset | None) -> Setup:
 
 def set_up_match(options: ChessMatch, existing: MatchFolder | None) -> Setup:
     matchup = Matchup(paired=True)
-    if existing:  # the folder keeps no net, but knows where it was
+    if existing:  # the folder has no copy of a net, only its path
         matchup = replace(
             Matchup(**existing.manifest.settings),
             player=existing.named[0],
@@ -48,7 +48,10 @@ def set_up_match(options: ChessMatch, existing: MatchFolder | None) -> Setup:
 
 
 def usual_shard_games(manifest: Manifest, new_games: int) -> int:
-    """An engine starts anew for each shard, and a net's batch is a shard's games."""
+    """Returns the default games per shard: 8 to 16 with a UCI engine, otherwise 8 to 512.
+
+    A UCI engine is restarted for each shard, and a net evaluates a shard's games as one batch.
+    """
     has_engine = any(isinstance(p, UciPlayer) for p in Matchup(**manifest.settings).players)
     return 8 * min(max(new_games // 128, 1), 2 if has_engine else 64)
 

@@ -1,4 +1,4 @@
-"""The server of `rackmill play`. It keeps nothing: each request brings its game with it."""
+"""The server of `rackmill play`. It is stateless: each request carries the whole game."""
 
 import random
 from contextlib import suppress
@@ -25,7 +25,7 @@ from workers.nets.model import Judge
 
 _PAGE = Path(__file__).with_name("page")
 _MOST_PLIES = 2000
-# The board sets styles on its pieces as they move.
+# Inline styles are allowed because the board sets them on its pieces as they move.
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'"
@@ -77,7 +77,7 @@ def make_app(judge: Judge, net_name: str, analyst: UciPlayer | None) -> Flask:
 
 
 def _refuse_other_sites() -> None:
-    """Any page in the browser can send requests here, and the browser says whose they are."""
+    """Refuses cross-site requests, since any page in the browser can send requests here."""
     is_ours = request.headers.get("Origin", request.host_url[:-1]) == request.host_url[:-1]
     may_be_link = request.path == "/" and request.method == "GET"
     site = request.headers.get("Sec-Fetch-Site", "none")
@@ -138,7 +138,7 @@ def _position() -> Answer:
 
 
 def _typed_move(board: Board, typed: str) -> str:
-    """People type nf3 for Nf3. A small b is a pawn's file if it can be, and else a bishop."""
+    """Parses a typed move in any case. A leading b is a pawn's file if legal, else a bishop."""
     for spelling in (typed, typed.capitalize(), typed.lower()):
         with suppress(InputError):
             return board.read(spelling)
@@ -149,7 +149,7 @@ def _typed_move(board: Board, typed: str) -> str:
 
 
 def _open() -> Answer:
-    """A file comes as a character for each byte, since its encoding is not known yet."""
+    """Opens a FEN or one PGN game. A file comes as Latin-1 text, as its encoding is unknown."""
     text = _field("text", str)
     data = text.encode("latin-1" if _field("is_file", bool | None) else "utf-8", "replace")
     text = "".join(decoded([data])).strip("\ufeff \t\r\n")

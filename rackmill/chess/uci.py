@@ -16,7 +16,7 @@ from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT
 from workers.nets.model import Judge
 
 _NO_MOVE = "0000"
-# These have no effect on a net, but clients refuse an engine that lacks what they would set.
+# These options are ignored, but some clients refuse an engine that does not declare them.
 _IDLE_OPTIONS = (
     "UCI_LimitStrength type check default true",
     "Move Overhead type spin default 0 min 0 max 60000",
@@ -49,7 +49,7 @@ class Engine:
             "ponderhit": self._release,
         }
         for line in lines:
-            # The protocol has unknown words skipped, and the rest of their line read.
+            # UCI says to skip unknown words and parse the rest of the line.
             words = line.split()
             start = next((n for n, word in enumerate(words) if word in (*commands, "quit")), None)
             if start is None:
@@ -91,7 +91,7 @@ class Engine:
 
     def _set_position(self, text: str) -> None:
         start, _, moves = (part.strip() for part in text.partition("moves"))
-        self._board = None  # a move for the position before would be a wrong one
+        self._board = None  # if parsing fails, do not play from the previous position
         self._board = Board(
             None if start == "startpos" else start.removeprefix("fen") or "?", moves.split()
         )

@@ -87,7 +87,7 @@ def _stop(reason: str, status: int) -> NoReturn:
 def _exit(reason: str, status: int) -> NoReturn:
     _say(reason)
     sys.stdout.flush()
-    # Files are published whole, so there is no need to wait for the threads still at work.
+    # Files are written atomically, so there is no need to wait for running threads.
     os._exit(status)
 
 

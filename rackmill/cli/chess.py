@@ -21,7 +21,7 @@ from rackmill.cli.flags import single_option
 
 _PORT = 8765
 _DEPTH, _NODES = 12, 150_000  # of each of the engine's searches
-_MOST_BYTES = 16 << 20  # the app has a lower limit, which it explains
+_MOST_BYTES = 16 << 20  # the app has a lower limit, with a clearer error
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""The `export` subcommand. The name of the output says what is exported."""
+"""The `export` subcommand. The output's extension decides what is exported."""
 
 from typing import Any
 

@@ -64,7 +64,7 @@ def _flag(option: Declared, usage: Usage) -> Callable[[Command], Command]:
         )
     if usage.is_count:
         return count_option(option.flag, **settings)
-    # The dataclass checks the choices, so that the command and the API say the same.
+    # The dataclass checks the choices, so that the command and the API give the same error.
     usual = f"[{'|'.join(usage.choices)}]" if usage.choices else "N" if option.kind is int else None
     return single_option(option.flag, type=option.kind, metavar=usage.metavar or usual, **settings)
 
@@ -86,7 +86,7 @@ def _as_table(
 def single_option(
     flag: str, default: object = None, **settings: Any
 ) -> Callable[[Command], Command]:
-    """Left to itself, click keeps the last of a repeated option without a word."""
+    """A click option that refuses two different values, where click would keep the last."""
 
     def only(_: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
         if len(set(values)) > 1:

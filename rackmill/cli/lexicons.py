@@ -1,4 +1,4 @@
-"""The subcommands that bring in a lexicon or leaves."""
+"""The `lexicon` and `leaves` subcommands."""
 
 from typing import Any
 

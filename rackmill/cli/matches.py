@@ -1,4 +1,4 @@
-"""The subcommands that put a net to work."""
+"""The `match`, `tournament`, `grade` and `serve` subcommands."""
 
 import os
 import shutil

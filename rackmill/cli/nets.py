@@ -1,4 +1,4 @@
-"""The subcommands that make a net."""
+"""The `train` subcommand."""
 
 from pathlib import Path
 from typing import Any

@@ -104,7 +104,7 @@ def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Elemen
 
 
 def intervals(title: str, ranges: Mapping[str, tuple[float, float]], level: float) -> Element:
-    """Draws each name's middle and margin on a row of its own, with a line at `level`."""
+    """Draws a row for each name's (value, margin), and a vertical line at `level`."""
     ends = [middle + side * margin for middle, margin in ranges.values() for side in (-1, 1)]
     across, bottom = _Axis([*ends, level], _MARGIN, _WIDTH - _MARGIN), _ROW * len(ranges) + 4
     svg = element("svg", viewBox=f"0 0 {_WIDTH} {bottom + 18}", role="img")

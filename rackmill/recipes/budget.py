@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_RECORDS = 10
 
 
 class Budget:
-    """What earlier runs in the folder have cost counts too."""
+    """Tracks spending against --budget, including that of earlier runs in the folder."""
 
     def __init__(
         self, folder: PipelineFolder, prices: Prices | None, limit: float | None, since: float
@@ -40,7 +40,7 @@ class Budget:
 
         def keep_recording() -> None:
             while not ended.wait(_SECONDS_BETWEEN_RECORDS):
-                with suppress(StorageError):  # the stage itself reports a store that stays away
+                with suppress(StorageError):  # the stage itself reports a lasting outage
                     self._record(machines())
 
         (recorder := threading.Thread(target=keep_recording, daemon=True)).start()

@@ -20,7 +20,7 @@ _MOST_EXTENDS = 10
 
 class _Layer(NamedTuple):
     table: dict[str, Any]
-    folder: Path  # the files that it names may be here
+    folder: Path  # relative paths are looked for here first
 
 
 class _Entry(NamedTuple):
@@ -53,7 +53,7 @@ class Settings:
         return self._entries[key].value
 
     def path(self, key: str, takes_folders: bool = True) -> Any:
-        """Gives a key's file or files, and finds those that lie beside the recipe."""
+        """Returns a key's path or paths, relative to the recipe's folder if they exist there."""
         value, _, folder = self._entries[key]
 
         def found(name: object) -> object:
@@ -63,7 +63,7 @@ class Settings:
         return list(map(found, value)) if isinstance(value, list) else found(value)
 
     def override(self, keys: Iterable[str], by: str) -> None:
-        """Drops inherited keys that the key `by` leaves without effect, and refuses any others."""
+        """Drops `keys` if a later layer sets `by`. Raises if `by` is set in no later a layer."""
         for key in (key for key in keys if key in self and by in self):
             if self._entries[key].layer >= self._entries[by].layer:
                 raise InputError(f"{key} has no effect beside {by}; remove one of them")

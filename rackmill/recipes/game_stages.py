@@ -24,7 +24,7 @@ from schemas.dataset import Dataset
 from schemas.layout import Request
 from schemas.manifest import IMPORTED, fresh_seed
 
-_CORES_LIKE_A_GPU = 2000  # a prototype's 8 x 192 answered 4,000 times as fast on an H100
+_CORES_LIKE_A_GPU = 2000  # conservative: an H100 ran an 8 x 192 net 4,000 times as fast
 _SAMPLE_GAMES = 1000
 
 
@@ -33,7 +33,7 @@ class GenStage(Stage):
     game: Game
     options: GenOptions
     player: Callable[[], str] | None = None  # for self-play, the best net so far
-    has_given_net: bool = False  # any other does not exist before the run
+    has_given_net: bool = False  # whether the recipe names a `net`, which `check` can then open
 
     def check(self, site: Site) -> None:
         job = self._job()
@@ -105,7 +105,7 @@ def playing_cost(
     pilot: PlanRunOptions,
     shard_games: int | None = None,
 ) -> Cost:
-    """Games go at the pace of the GPUs if a net plays on them, or else of a core for each shard."""
+    """Returns a stage's cost: bound by GPUs if its net uses them, else by one core per shard."""
     core_hours, here = found.hours * found.cores, gpus_at(Placement(local=True))
     gpus, assumed = pilot.gpus or here, None
     if stage.machines != Machines.TRAINER:
@@ -126,6 +126,6 @@ def _as_imported(setup: Setup) -> Setup:
 
 
 def _stand_in(location: FilePath, setup: Setup, games: int) -> None:
-    """Makes a rehearsal's dataset, which has the real one's goal and no games yet."""
+    """Makes an empty placeholder dataset, with the real one's goal, for a dry run."""
     dataset = Dataset.open_for(location, setup.manifest(fresh_seed()), setup.assets)
     dataset.layout().ask_for(Request(games, _SAMPLE_GAMES))

@@ -35,8 +35,8 @@ class MatchStage(Stage):
     game: Game
     options: MatchOptions
     player: Callable[[], str]
-    parent: Callable[[], str] | None = None  # it plays in place of the opponent
-    has_given_net: bool = False  # any other does not exist yet, so its opponent stands in for it
+    parent: Callable[[], str] | None = None  # if set, gives the opponent
+    has_given_net: bool = False  # if False, no net exists yet, so `check` uses the opponent twice
     result: MatchResult | None = None
 
     def check(self, site: Site) -> None:
@@ -63,7 +63,7 @@ class MatchStage(Stage):
 
 @dataclass
 class Gate(Stage):
-    """Stores a net's results, with the verdict that later stages take their parent from."""
+    """Decides whether a net replaces its parent, and stores that verdict with its results."""
 
     space: Workspace
     net: str
@@ -106,7 +106,7 @@ class Gate(Stage):
         )
 
     def _opponents_that_count(self) -> list[str]:
-        """Lists those against which the net must do as well as its parent."""
+        """Lists the opponents against which the net must do as well as its parent."""
         gate, baseline = self.space.recipe.top.gate, self.space.recipe.game.recipes.baseline
         if gate == "pool":
             return list(self.matches)
@@ -114,7 +114,7 @@ class Gate(Stage):
 
 
 def why_not_above_parent(duel: MatchResult) -> str | None:
-    # A few pairs that all end alike have no scatter, and prove nothing.
+    # The margin is at least 3 / pairs, since a few pairs that all end alike have zero variance.
     score = duel.adjusted or duel
     margin = max(score.ci95 or 0, 3 / duel.pairs)
     if duel.verdict == "not better":
@@ -128,7 +128,10 @@ def why_not_above_parent(duel: MatchResult) -> str | None:
 def why_below_parent(
     opponent: str, ours: Mapping[str, Any], parents: Mapping[str, Any]
 ) -> str | None:
-    """Compares two stored matches against the same opponent, adjusted where they can be."""
+    """Returns a reason if the net did significantly worse than its parent against `opponent`.
+
+    Each match's win rate is the one adjusted for luck, if it has that.
+    """
     ours, parents = (each.get("adjusted") or each for each in (ours, parents))
     if ours["win_rate"] >= parents["win_rate"] - math.hypot(
         ours["ci95"] or 0, parents["ci95"] or 0

@@ -54,7 +54,7 @@ class TrainStage(Stage):
     def run(self, site: Site, follow: bool | None = None) -> None:
         sims = self.sims.result if self.sims else None
         job = replace(self._job(site), sims=sims, follow=follow)
-        # Ray Train would leave the cores idle while it starts a process like this one.
+        # Train a single rank in this process, since Ray Train is slow to start another.
         is_one_rank_here = (
             not is_on_cluster(Placement.among(job))
             and (job.workers or job.gpus or local_gpus()) <= 1
@@ -86,7 +86,7 @@ class ExportStage(Stage):
     net: str
 
     def check(self, site: Site) -> None:
-        """A given net is exported now, since later stages may take their lexicon from it."""
+        """Exports the recipe's `net` now, since later stages may take their lexicon from it."""
         self.space.file_of(self.net)
         if self.net == FIRST_NET and self.space.recipe.top.net:
             self.run(site)
@@ -128,7 +128,7 @@ class ExportStage(Stage):
                 say(f"run: {match.location} is played again, in another format", progress)
 
     def _set_aside_if_damaged(self, file: str, progress: bool) -> None:
-        """It is damaged if it does not load, or is not the net that played its matches."""
+        """Sets an exported net aside if it does not load, or is not what played its matches."""
         identity, store = self._identity(file), self.space.store
         players = [match.manifest.settings["player"] for match in self.space.matches_of(self.net)]
         if store.exists(file) and not (identity and all(identity in each for each in players)):

@@ -51,7 +51,7 @@ class Overlap(Stage):
 
         def play() -> None:
             if Machines.TRAINER in self.gen.machines:
-                os.nice(_NICENESS)  # of this thread and its own, so that the GPUs are fed first
+                os.nice(_NICENESS)  # for this thread and its children, so training comes first
             self.gen.run(site)
             self.is_playing = False
 
@@ -79,7 +79,7 @@ def in_background(job: Callable[[], object]) -> Iterator[threading.Thread]:
         except Exception as error:
             if not cancelled.is_set():
                 errors.append(error)
-                # Stop training, or it would finish with too few games. It checks time by itself.
+                # Stop training, or it would finish with too few games. It has its own time limit.
                 if can_interrupt and main.ident and not isinstance(error, TimeLimitError):
                     signal.pthread_kill(main.ident, signal.SIGINT)
 

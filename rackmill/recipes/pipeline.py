@@ -37,13 +37,13 @@ def stages(space: Workspace) -> list[Stage]:
 
 
 def kind_of(stage: Stage) -> str:
-    """Gives one name to a stage and its repeats in later generations."""
+    """Returns the stage's name without its generation number, which its repeats then share."""
     return re.sub(r"^(\w+)-\d+", r"\1", stage.name)
 
 
 @contextmanager
 def rehearsal(recipe: Recipe, site: Site, gpus: int = 0) -> Iterator[list[Stage]]:
-    """Yields the recipe's stages in a scratch folder, once they have passed their checks."""
+    """A dry run: checks the recipe's stages in a scratch folder, and yields them."""
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
         listed, checked = stages(Workspace(recipe, open_store(scratch), gpus)), set()
         for stage in listed:
@@ -86,7 +86,7 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
 
 def _distilling(space: Workspace, sim: SimSection, suffix: str) -> Iterator[Stage]:
     net = f"distilled{suffix}"
-    # Sims take hours and no GPU, so its node is given back meanwhile.
+    # Sims take hours and need no GPU, so the GPU node is released meanwhile.
     sims = _game_stage(space, "sim", f"sim{suffix}", Machines.WORKERS, lambda: space.parent_of(net))
     yield sims
     training = _training(space, net, datasets=[space.games], ranking_loss=sim.ranking_loss)

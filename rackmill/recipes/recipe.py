@@ -25,7 +25,7 @@ FIRST_NET = "base"
 _MACHINE_KEYS = ("gpus", "workers", *(each.name for each in declared(Tuning)))
 _PLAYING, _OTHERS = ("import", "gen", "selfplay", "match"), ("label", "grade", "sim")
 _GAMES, _LATER_NETS = ("[gen]", "[import]", "dataset"), ("[sim]", "[selfplay]")
-# A key, or with "" the recipe itself, and the others of which it needs one.
+# Each entry is a key, and the keys of which it needs at least one. "" is the recipe itself.
 _NEEDS = [
     ("", ("[train]", "net")),
     ("", (*_GAMES, "net")),
@@ -56,7 +56,7 @@ class Recipe:
 def read_recipe(
     name: FilePath, changes: Mapping[str, Any], flags: Mapping[str, Any], out: str | None = None
 ) -> Recipe:
-    """`flags` are the game's own options of `run`, and `out` is a folder that it may resume."""
+    """Parses and checks a recipe. `flags` are the game's options of `run`; `out` is resumed."""
     settings = Settings(name, changes)
     with explained(str(name)):
         problem = _problem_of(settings)
@@ -111,7 +111,7 @@ def _fine_tuning(
     usual = {key: getattr(train, key) for key in _MACHINE_KEYS}
     if not settings.keys_in("fine_tune"):
         usual["passes"] = 1
-    # A given net has already played in the recipe's lexicon.
+    # A `net` that the recipe names has already played in its lexicon, so skip that check.
     return kind.read(settings, any_lexicon="net" in settings, **usual)
 
 
@@ -139,7 +139,7 @@ def _problem_of(settings: Settings) -> Problem:
 
 
 def _check_keys(settings: Settings, known: Mapping[str, list[str]], game: Game) -> None:
-    """`known` has the keys of each section."""
+    """Raises on an unknown key, with a suggestion. `known` lists each section's valid keys."""
     for key in settings:
         section, _, name = key.rpartition(".")
         if key in known and not isinstance(settings.value(key), Mapping):

@@ -24,7 +24,7 @@ from rackmill.stages import Site, Stage
 from schemas.pipelines import PipelineFolder
 from schemas.stores.locations import open_store
 
-_FEWEST_HOURS = 1 / 60  # that are worth starting a stage again for
+_FEWEST_HOURS = 1 / 60  # a stage is not restarted with less budget left than this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +63,7 @@ def run(options: RecipeOptions, **flags: Any) -> RunResult:
         for keeps_gpus, group in groupby(listed, lambda stage: Machines.TRAINER in stage.machines):
             with keeping_gpus(gpus if keeps_gpus and not recipe.train.workers else 0, placement):
                 for stage in group:
-                    if isinstance(stage, Gate):  # it costs nothing, and keeps the results
+                    if isinstance(stage, Gate):  # free, so it saves results even past a limit
                         stage.run(site)
                     else:
                         placement.check_time()
@@ -87,7 +87,11 @@ def require_training_libraries(recipe: Recipe) -> None:
 
 
 def _run_stage(stage: Stage, site: Site, budget: Budget) -> None:
-    """Runs a stage until it ends or the money does, and restarts it if it has become cheaper."""
+    """Runs a stage until it ends or the budget is spent.
+
+    The deadline comes from the hourly price. If that has fallen by the deadline, some budget is
+    left, and the stage is restarted.
+    """
     least_hours = 0.0
     while (hours := budget.hours_left(stage.machines_in_use())) > least_hours:
         deadline = min(site.deadline, time.time() + 3600 * hours)
@@ -102,7 +106,7 @@ def _run_stage(stage: Stage, site: Site, budget: Budget) -> None:
 
 
 def _gpus_for(recipe: Recipe, placement: Placement) -> int:
-    """A native net needs GPUs at most while it trains, and so leaves them to that job."""
+    """Returns the GPUs to hold between stages. A native net uses them only to train, so none."""
     if not recipe.problem.plays_on_gpus or (recipe.train.workers and placement.local):
         return 0
     return recipe.train.gpus or gpus_at(placement)

@@ -17,13 +17,13 @@ _MOST_GENERATIONS = 1000
 
 
 class Section(Options):
-    """The stages supply a job's arguments, its folder, its seed and where it runs."""
+    """A section's keys. The stage supplies the job's arguments, folder, seed and placement."""
 
     NAME: ClassVar[str]
     SHARED: ClassVar[Sequence[str]]  # the game's keys above the first section
     NEEDED: ClassVar[Sequence[str]] = ()
     NO_KEYS: ClassVar[Sequence[str]] = ()  # more options that the stages supply
-    MORE_KEYS: ClassVar[Sequence[str]] = ()  # options that they leave to this section after all
+    MORE_KEYS: ClassVar[Sequence[str]] = ()  # options that are keys here, though usually supplied
 
     @classmethod
     def keys(cls) -> dict[str, Declared]:
@@ -43,7 +43,7 @@ class Section(Options):
 
     @classmethod
     def read(cls, settings: Settings, **usual: Any) -> Self:
-        """Until a stage supplies them, the names of folders are empty."""
+        """Builds the section from its keys. Required options are "" until a stage sets them."""
         values = {e.name: "" for e in declared(cls) if e.default is REQUIRED}
         written = {key.rpartition(".")[2]: key for key in settings.keys_in(cls.NAME)}
         with explained(f"[{cls.NAME}]" if cls.NAME else "above the first section"):
@@ -125,7 +125,7 @@ class SelfPlaySection(Section, GenOptions, NetSpec):
 
 
 def sections_of(game: Game) -> dict[str, Any]:
-    """Joins each section to the game's own options. The one named "" is above the first section."""
+    """Returns each section's class, with the game's options. "" is the recipe's top level."""
     own = game.recipes
     bases: dict[str, tuple[type, ...]] = {
         "": (TopSection, own.shared_options),

@@ -18,7 +18,7 @@ from schemas.stores.store import Store
 class Workspace:
     recipe: Recipe
     store: Store
-    gpus: int  # that its nets train and play on, and that it keeps between stages
+    gpus: int  # the GPUs that its nets train and play on, which are held between stages
 
     def path(self, name: str) -> str:
         return f"{self.store.location}/{name}"
@@ -41,14 +41,18 @@ class Workspace:
 
     @cached_property
     def playing_suffix(self) -> str:
-        """The usual build of ONNX Runtime cannot use a GPU, and torch can."""
+        """The file suffix of the format that nets play in.
+
+        It is `play_with`, or else the format of earlier matches. The default with GPUs is .pt2,
+        since the usual build of ONNX Runtime cannot use them.
+        """
         suffixes, asked = self.recipe.problem.model_suffixes, self.recipe.top.play_with
         if asked and f".{asked}" not in suffixes:
             raise InputError(f"play_with must be {' or '.join(each[1:] for each in suffixes)}")
         if asked:
             return f".{asked}"
         for match in self.matches_of(FIRST_NET):
-            # The first release's matches name no file, but it exported a .pt2 only to play it.
+            # Matches from the first release name no file. There, a .pt2 exists only if it played.
             files = match.named[:1] or [f"/{name}" for name in self.store.entries(FIRST_NET)]
             if match.shards() and (used := [s for s in suffixes if f"/net{s}" in " ".join(files)]):
                 return used[-1]

@@ -157,7 +157,7 @@ class Analyzer:
             listed = {move: _public(move) for move in [best.move, *others][: options.top]}
         else:
             listed = self._top_moves(situation, options)
-        # A move that is listed already keeps the form that it is listed in.
+        # If a named move equals a listed one but is written differently, use the listed form.
         effect = partial(effect_of, self._lexicon.tiles, position)
         forms = {effect(move): move for move in listed} if options.moves or played else {}
         named = [forms.setdefault(effect(m), m) for m in self._named(position, options.moves or ())]

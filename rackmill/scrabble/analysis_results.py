@@ -28,7 +28,7 @@ class AnalyzedMove:
     opp_score: float | None = None
     opp_bingo: float | None = None
     value: int | None = None  # with the solver, for the best move and named ones
-    played: bool | None = None  # True for the move that a stored game went on with
+    played: bool | None = None  # True for the move that was played in a stored game
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class TurnReview:
     win: float | None = None  # the mover's chance after the move that was played
     win_lost: float | None = None  # how much higher it was after the best; a sim's may be negative
     spread_lost: int | None = None  # these two are for a turn with an empty bag
-    proved: bool | None = None  # whether the values of both moves are
+    proved: bool | None = None  # whether the solver proved the values of both moves
 
 
 @dataclass(frozen=True, kw_only=True)

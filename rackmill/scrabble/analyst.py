@@ -71,7 +71,7 @@ def analyze(file: PositionsFile, options: ScrabbleAnalyze, as_json: bool) -> Non
     asked["top"] = None if options.all else options.top or 10
     if is_stored and options.turn is None:
         return _review(options, asked, as_json)
-    AnalysisOptions(**asked)  # so that a wrong option is not blamed on a position
+    AnalysisOptions(**asked)  # checks the options now, so no position is blamed for them
     if options.turn is None:
         return _analyze_cgps(file, options, asked, as_json)
     if file.path.is_file():

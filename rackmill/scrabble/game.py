@@ -8,7 +8,7 @@ from rackmill.scrabble.options import JOB_OPTIONS
 
 SCRABBLE = Game("scrabble", "Scrabble", ENGINE_VERSION, "rackmill.scrabble", JOB_OPTIONS)
 
-if TYPE_CHECKING:  # this holds each part to its protocol
+if TYPE_CHECKING:  # mypy checks each module against its protocol
     from rackmill import game_parts
     from rackmill.scrabble import (
         analyst,

@@ -35,8 +35,8 @@ _BATCH_POSITIONS = 64
 @dataclass(frozen=True, kw_only=True)
 class Grade(BaseGrade):
     agreement: float  # the share of positions where the player makes the sim's best move
-    # The mean per move, by the sim's figures. It is None on a bench, whose deals are too few for
-    # that: the best of its noisy figures is far too high.
+    # The mean per move, by the sim's estimates. It is None on a bench, which has so few deals that
+    # the best move's estimate is biased far upwards.
     win_points_lost: float | None
 
     def figures(self) -> dict[str, str]:
@@ -47,7 +47,7 @@ class Grade(BaseGrade):
 
 
 def grade_on_sims(options: ScrabbleGrading) -> Grading:
-    """Marks the players' moves by a sim's figures. On a bench, a lone player meets HastyBot."""
+    """Grades the players against sim labels. On a bench, one player is compared to HastyBot."""
     folder, players = SimFolder.named(options.labels), options.players
     is_bench = bool(folder.manifest.settings.get("bench"))
     if is_bench and len(players) == 1:
@@ -109,7 +109,10 @@ def _marked_moves(
 
 
 def _check_same_holdout(net: OpenedNet, folder: SimFolder) -> None:
-    """Earlier releases held imported games out by id, which picks others than their content."""
+    """Raises if the labels are of held-out games, but the net was trained on another split.
+
+    Earlier releases held out imported games by id, not by content, which picks different games.
+    """
     origin = net.model.metadata if net.model else {}
     if net.file:
         origin = NativeNetFile.decode(*net.file).origin

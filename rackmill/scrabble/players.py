@@ -62,7 +62,7 @@ def set_up_match(options: ScrabbleMatch, existing: MatchFolder | None) -> Setup:
     usual = Matchup(opening_plies=0, endgame_plies=0, paired=True)
     matchup = Matchup(**existing.manifest.settings) if existing else usual
     if existing and existing.named and not all(stage.repeats for stage in matchup.stages):
-        # The folder keeps no transformer, but knows where it was.
+        # The folder has no copy of a transformer, so use the specs as first written.
         matchup = replace(matchup, player=existing.named[0], opponent=existing.named[1])
     asked, functions = _asked(options)
     matchup = replace(matchup, **asked)
@@ -122,7 +122,7 @@ def _with_players(words: Lexicon, matchup: OpenedMatchup) -> Setup:
 def _luck_setup(
     options: ScrabbleMatch, words: Lexicon, existing: MatchFolder | None
 ) -> LuckSetup | None:
-    """A match whose luck has been measured goes on that way, with the same judge."""
+    """Sets up --deluck. A resumed match that measured luck continues to, with the same judge."""
     begun = existing.luck() if existing else None
     if not (options.deluck or begun):
         return None

@@ -109,7 +109,7 @@ overrides: Mapping[str, Sequence[str]] = {
 def shared_values(
     written: dict[str, Any], flags: Mapping[str, Any], games: Dataset | None, is_given: bool
 ) -> dict[str, Any]:
-    if "lexicon" in flags:  # the recipe's leaves and tiles are those of its own lexicon
+    if "lexicon" in flags:  # drop the recipe's leaves and tiles along with its lexicon
         return dict(flags)
     is_unnamed = not flags and written.get("lexicon", BUILTIN) == BUILTIN
     if games and (

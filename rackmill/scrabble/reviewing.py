@@ -1,4 +1,4 @@
-"""Goes through a game, and finds what each move cost."""
+"""Reviews a game: finds the win probability that each move lost, and each draw's luck."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ def review_game(
 ) -> GameReview:
     endgame = AnalysisOptions(top=1, solve=True, nodes=options.nodes or _ENDGAME_NODES)
     if options.sim_plies or not has_net:
-        # No move is dropped, so that the one played meets the same deals as the best.
+        # A fixed number of deals, so that the played move is simmed on the same ones as the best.
         plies, deals = options.sim_plies or _PLIES, options.iterations or _DEALS
         earlier = AnalysisOptions(
             top=options.top,
@@ -74,7 +74,10 @@ def review_game(
 
 
 def _total_luck(turns: NDArray[np.float32]) -> float | None:
-    """A draw that empties the bag has no luck, so zeros alone do not show that racks are known."""
+    """Sums a player's luck, or returns None if the record does not show their draws.
+
+    A draw that empties the bag always has zero luck, so zeros do not count as known draws.
+    """
     is_unknown = np.isnan(turns).any() and not np.nan_to_num(turns).any()
     return None if is_unknown else float(np.nansum(turns))
 
@@ -104,8 +107,8 @@ def _with_verdict(
         return replace(review, best=review.played, win_lost=0.0)  # a forced pass
     best = max(played, first, key=standing)
     if search.sim_plies and best is not played:
-        # The best of several moves was partly just lucky, so the gap is measured on fresh deals.
-        # It may then be negative, and must stay so, or the luck would add up over a game.
+        # The best of several noisy estimates is biased upwards, so measure the gap on fresh deals.
+        # Do not clip a negative gap, or the noise would add up over a game.
         seed = mixed_key(search.seed or 0, review.turn)
         again = analyze(replace(search, top=1, moves=[best.move], seed=seed))
         assert again.played is not None
@@ -121,7 +124,7 @@ def _with_verdict(
 
 
 def verdict_cells(turn: TurnReview) -> tuple[str, str, str, str]:
-    """Gives the better move, the chance in percent, what was lost and the luck, for a table."""
+    """Formats a turn's table cells: the better move, win %, the loss and the luck."""
     best = "" if turn.best == turn.played else turn.best or "(not recorded)"
     mark = "~" if turn.proved is False else ""
     win = "" if turn.win is None else f"{mark}{100 * turn.win:.1f}"

@@ -42,8 +42,8 @@ from workers.nets.judges import Nets, Service, fingerprints_of
 from workers.scrabble.lexicon_choice import choose_lexicon
 from workers.scrabble.nets import OpenedNet, net_assets, open_net
 
-# Many positions with few deals tell players apart best. No move is dropped, since that would bias
-# its figures.
+# The defaults of --bench. Many positions with few deals tell players apart best. No move is dropped
+# early, since that would bias its estimate.
 _BENCH = {
     "model": STARTER,
     "plies": 2,
@@ -86,7 +86,7 @@ def sim(options: SimOptions) -> SimLabels:
 
     if net and not dataset:
         warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
-    # Labels that were begun with games held out by id go on that way.
+    # Labels that were begun with games held out by id keep that split.
     holdout = Holdout(GAMES, [asked["dataset"]] if existing and BY_CONTENT not in asked else [])
     if dataset:
         choices = partial(stored_choices, dataset, filters, holdout, seed)

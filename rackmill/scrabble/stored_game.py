@@ -32,7 +32,7 @@ def players_by_seat(dataset: Dataset, game: dict[str, Any]) -> list[str]:
 
 
 class GameFinder:
-    """Keeps a dataset's lexicon and the last game found, since the next is often the same."""
+    """Looks up a dataset's games. It caches the last shard and game, which often repeat."""
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.lexicon = dataset, Lexicon(dataset.read_assets())
@@ -98,7 +98,7 @@ class StoredGame:
                 f"game {self.number} does not show the whole rack of turn {turn}", stacklevel=2
             )
         elif not situation.position.bag:
-            # An imported game may not show the opponent's rack, but by now it follows.
+            # An imported game may lack the opponent's rack, but with an empty bag it is known.
             return situation._replace(position=parse_cgp(self.cgp(turn), tiles))
         return situation
 

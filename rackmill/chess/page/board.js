@@ -22,7 +22,7 @@ export class Board {
     show({fen, bottom, legal, lastMove, arrow}) {
         this.#legal = legal
         this.mover = fen.split(" ")[1]
-        // A comment may arrive in the middle of a drag, which must go on.
+        // Redraw only if the position changed, so that a comment arriving does not cancel a drag.
         if (this.fen !== fen) this.view.setPosition(fen, Boolean(this.fen))
         if (this.bottom !== bottom) this.view.setOrientation(bottom)
         Object.assign(this, {fen, bottom})

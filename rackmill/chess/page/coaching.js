@@ -1,4 +1,4 @@
-// Puts the comments into words, a graph and a review. Text is only ever added as text.
+// Renders the comments on moves, the graph and the review. Text is never inserted as HTML.
 
 const TURNING_POINT = 0.1, MOST_TURNING_POINTS = 5
 const GRAPH_WIDTH = 400, GRAPH_HEIGHT = 100, FEWEST_GRAPH_PLIES = 20

@@ -65,7 +65,7 @@ export class Game {
         this.comments = Object.fromEntries(Object.entries(this.comments).filter(([ply]) => ply < plies))
     }
 
-    // The latest move comes first, since the reader waits for that one.
+    // Fetches one missing comment, latest move first. Returns false if none is missing.
     async commentOnOne() {
         const ply = this.yourPlies.findLast(each => !this.comments[each])
         if (ply === undefined) return false

@@ -146,7 +146,7 @@ document.onkeydown = ({key, target}) => {
     if (!target.closest("input, dialog")) $({ArrowLeft: "previous", ArrowRight: "next"}[key])?.click()
 }
 
-// This tab follows a game that another is playing, or it would save an old one over it.
+// Reload the game when another tab saves it, or this tab would overwrite it with an old one.
 window.onstorage = async () => {
     game = await Game.restore() ?? game
     show(game.plies)
