@@ -1,4 +1,4 @@
-"""Self-play data generation and labelling for Scrabble value nets.
+"""Self-play data generation, labelling and training for Scrabble and chess nets.
 
 The names in `__all__` are the public API. Every submodule, and every other package that comes with
 Rackmill, is internal.

@@ -63,7 +63,7 @@ class Settings:
         return list(map(found, value)) if isinstance(value, list) else found(value)
 
     def override(self, keys: Iterable[str], by: str) -> None:
-        """Drops `keys` if a later layer sets `by`. Raises if `by` is set in no later a layer."""
+        """If `by` is set, drops `keys`. Raises if one of them is not from an earlier layer."""
         for key in (key for key in keys if key in self and by in self):
             if self._entries[key].layer >= self._entries[by].layer:
                 raise InputError(f"{key} has no effect beside {by}; remove one of them")
