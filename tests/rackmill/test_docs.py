@@ -132,6 +132,11 @@ def test_the_other_pages_commands_run_too(reader):
 
 
 @pytest.mark.slow
+def test_the_commands_that_compare_players_run_in_order(reader):
+    reader(*commands("comparing"))
+
+
+@pytest.mark.slow
 def test_the_commands_for_a_transformer_run_in_order(reader):
     train, fine_tune, *export = commands("training")
     reader(*commands("lexicons", "generating"), train, *export)
