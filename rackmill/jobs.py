@@ -44,10 +44,9 @@ def run_on_shards(
     *,
     finished: Container[Shard] = (),
     on_result: OnResult = lambda *_: None,
-    note: Callable[[], str] = str,
 ) -> None:
     to_do = [shard for shard in shards if shard not in finished]
     total = sum(shard.games for shard in shards)
-    tally = Tally("games", total, total - sum(shard.games for shard in to_do), note)
+    tally = Tally("games", total, total - sum(shard.games for shard in to_do))
     job = replace(job, size=attrgetter("games"))
     run_units(job, (to_do, len(to_do)), tally, placement, progress, on_result)

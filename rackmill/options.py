@@ -38,7 +38,7 @@ class NetOptions(Options):
 
 class PlayOptions(Options):
     player: PlayerGiven | None = option(
-        "hasty (default), softmax, sim, best, net:MODEL or python:FILE:NAME; "
+        "hasty (default), softmax, sim, best, net:MODEL, python:FILE:NAME or magpie:PROGRAM; "
         "for chess, random, net:MODEL or uci:PROGRAM.",
         metavar="SPEC",
     )

@@ -67,7 +67,7 @@ class Tally(NamedTuple):
     noun: str
     total: int
     done: int = 0
-    note: Callable[[], str] = str  # returns extra text for the end of the line
+    note: Callable[[], str] | None = None  # returns extra text for the end of the line
 
 
 class Meter:
@@ -92,7 +92,8 @@ class Meter:
             left = (self._total - self._done) / rate
             timing = f"ETA {_clock(left)}" if left else f"took {_clock(elapsed)}"
             text += f", {rate:,.{0 if rate >= 10 else 2}f} {self._noun}/s, {timing}"
-        text += f", {note}" if (note := self._note()) else ""
+        if self._note and (note := self._note()):
+            text += f", {note}"
         self._line.update(text, self._done / self._total, is_news=self._done == self._total)
 
 

@@ -13,7 +13,7 @@ from schemas.documents import publish_document, read_document
 from schemas.layout import Layout, Shard
 from schemas.manifest import IMPORTED, Assets, Manifest, fresh_seed
 from schemas.stores.locations import Location, open_store
-from schemas.stores.store import SET_ASIDE, Entry
+from schemas.stores.store import SET_ASIDE, Entry, Store
 
 REPAIR = "run rackmill verify {folder} --repair"
 
@@ -61,6 +61,10 @@ class JobFolder(ABC):
                 )
             publish_document(store, cls.FILE, cls.VERSION, fields)
         return cls(location)
+
+    @classmethod
+    def files_with_manifest_last(cls, store: Store) -> list[str]:
+        return sorted(store.files_in_use(), key=lambda name: name == cls.FILE)
 
     @property
     def location(self) -> str:

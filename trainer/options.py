@@ -56,7 +56,9 @@ class Tuning(Options):
     """The options for how a run uses its machines, which may change when it resumes."""
 
     accumulate: int = count("Split each step in N, to save memory.", 1, most=MAX_BATCH_SIZE)
-    compile: bool | None = option("torch.compile. Default: on GPUs.", has_negation=True)
+    compile: bool | None = option(
+        "torch.compile. Default: for transformers on GPUs.", has_negation=True
+    )
     checkpoint_seconds: float = option("Between saves. Default: 60.", 60)
 
     def __post_init__(self) -> None:

@@ -40,7 +40,7 @@ class RayConnection(NamedTuple):
         return True
 
     def check_head(self) -> None:
-        if not (self.has_head() or self.has_head()):
+        if not any(self.has_head() for _ in range(2)):  # a busy head may miss one try
             raise RackmillError(
                 "the cluster's head is gone; finished work is kept, so start the cluster again and "
                 "run the same command"
@@ -105,7 +105,8 @@ def _knock(address: str) -> None:
 
 def _join(address: str, scratch: Path) -> None:
     try:
-        if known := internals.address_of_this_nodes_cluster() if address == "auto" else address:
+        known = internals.address_of_this_nodes_cluster() if address == "auto" else address
+        if known:
             _knock(known)
         _init(scratch, address=address)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:

@@ -106,8 +106,8 @@ def check_label_set(
     """Checks, and optionally repairs, a label set. `checksums` maps intact shards to theirs."""
     problems, repairs = _label_problems(kind, location, checksums), dict[str, str]()
     # Two passes, since the other files can be checked only once the manifest is repaired.
-    for _ in range(2 * repair):
-        if problems:
+    for _ in range(2):
+        if repair and problems:
             repairs |= kind.repair(open_store(location), problems)
             problems = _label_problems(kind, location, checksums)
     if kind.FILE not in problems and (folder := kind.find(location)):

@@ -1,7 +1,6 @@
 """`rackmill grade`."""
 
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,8 @@ def grade(options: GradeOptions, **added: Any) -> dict[str, Any]:
 
 
 def _with_gains(grading: Grading, name: str) -> dict[str, BaseGrade]:
-    earlier = list(takewhile(name.__ne__, grading.players))
+    names = list(grading.players)
+    earlier = names[: names.index(name)]
     return {
         group: replace(found, gains={other: grading.gain(name, other, group) for other in earlier})
         for group, found in grading.players[name].grades.items()

@@ -181,7 +181,7 @@ def _game_in(places: Sequence[Path], existing: Dataset | None) -> Game:
 
 def _start_again(dataset: Dataset) -> None:
     """Sets all the dataset's files aside, the manifest last, so that a kill leaves a dataset."""
-    moved = dataset.store.set_aside(sorted(dataset.store.files_in_use(), key=Dataset.FILE.__eq__))
+    moved = dataset.store.set_aside(Dataset.files_with_manifest_last(dataset.store))
     warnings.warn(
         f"the half-done import in {dataset.location} has other games than its files now give, so "
         f"it starts again; the old one is in {PurePosixPath(moved[Dataset.FILE]).parent}",

@@ -117,7 +117,7 @@ def play_together(
     missing = [(n, shard) for n, board in enumerate(waiting) for shard in board.missing()]
     units = (MatchShard(n, shard, waiting[n].kept_games(shard)) for n, shard in missing)
     total = sum(shard.games for board in boards for shard in board.shards)
-    note = boards[0].standing if len(boards) == 1 else str
+    note = boards[0].standing if len(boards) == 1 else None
     tally = Tally("games", total, total - sum(shard.games for _, shard in missing), note)
 
     def record(unit: MatchShard, played: PlayedShard) -> bool:

@@ -87,7 +87,7 @@ def verify(options: VerifyOptions) -> Verification:
 
     with staying_connected(placement) if options.repair else nullcontext():
         # Two passes, since a damaged shard's labels can be checked only once it is repaired.
-        for _ in range(2 * options.repair):
+        for _ in range(2 if options.repair else 0):
             done = _repair(opened, check().problems, not why_not, placement, progress)
             for file in done:
                 findings.pop(Shard.from_file_name(file.rpartition("/")[2]), None)  # type: ignore[arg-type]

@@ -24,8 +24,8 @@ from schemas.limits import TRITON_MAX_BATCH
 def match(**options: Any) -> Result:
     """Play game pairs between two players.
 
-    For Scrabble they are hasty, softmax, sim, best, net:MODEL or python:FILE:NAME. For chess they
-    are random, net:MODEL or uci:PROGRAM.
+    For Scrabble they are hasty, softmax, sim, best, net:MODEL, python:FILE:NAME or magpie:PROGRAM.
+    For chess they are random, net:MODEL or uci:PROGRAM.
     """
     from rackmill.api.match_results import adjusted_figures
     from workers.match_statistics import Score

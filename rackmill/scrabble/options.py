@@ -84,9 +84,13 @@ class RackOptions(Options):
 
 
 class RolloutOptions(RackOptions):
-    plies: int | None = count("Played after the candidate. Default: 5.")
-    candidates: int | None = count("The best moves, by static equity or the net. Default: 50.")
-    iterations: int | None = count("The most that a candidate gets. Default: 2000.")
+    plies: int | None = count("Played after the candidate. Default: 5; for a bench, 2.")
+    candidates: int | None = count(
+        "The best moves, by static equity or the net. Default: 50; for a bench, 6."
+    )
+    iterations: int | None = count(
+        "The most that a candidate gets. Default: 2000; for a bench, 32."
+    )
 
 
 class ModelUseOptions(Options):

@@ -213,7 +213,7 @@ class SimFolder(LabelSet):
                 old = moved_aside(store, [cls.FILE]).get(cls.FILE)
                 publish_document(store, cls.FILE, cls.VERSION, fields)
                 return {cls.FILE: _made_again(old)}
-        return moved_aside(store, sorted(store.files_in_use(), key=cls.FILE.__eq__))
+        return moved_aside(store, cls.files_with_manifest_last(store))
 
     def _rebuild_plan(self, name: str, span: Shard) -> None:
         labels = self._read(SIMS, span.file_name)
