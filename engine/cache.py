@@ -1,4 +1,4 @@
-"""The node's cache of derived tables: built by one process, then mapped by all of them."""
+"""This machine's cache of derived tables. One process builds each, and all memory-map it."""
 
 import mmap
 import os
@@ -24,7 +24,7 @@ def cache_folder() -> Path:
 
 
 def cached_block(name: str, build: Callable[[], Block]) -> Block:
-    """Map the cache's file of this name, building it first if it is missing or damaged."""
+    """Memory-maps the named cache file, building it first if it is missing or damaged."""
     path = cache_folder() / name
     try:
         if (block := _map_if_sound(path)) is not None:
@@ -46,8 +46,8 @@ def _checksum(block: Block) -> bytes:
 
 
 def _write(path: Path, block: Block) -> None:
-    # Renamed into place, so that a file which another process has mapped never changes.
-    # Under the lock a fixed draft name is safe, so killed builds do not pile up drafts.
+    # The file is renamed into place, so a copy that another process has mapped never changes. The
+    # lock makes a fixed temporary name safe, so killed builds do not pile up files.
     with written_whole(path, draft_name=path.stem) as partial, partial.open("wb") as file:
         file.write(block.data)
         file.write(_checksum(block))

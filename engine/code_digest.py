@@ -1,7 +1,7 @@
-"""Hashes what a user's function or object does: its bytecode, and all that this refers to.
+"""Hashes a user's function or object by its bytecode and by everything that the code refers to.
 
-A pickle would not do, since it holds line numbers, paths, the order of sets and whatever the code
-has noted so far. Here a variable that the code itself changes, such as a cache, is left out.
+Variables that the code itself modifies, such as a cache, are left out. Hashing a pickle would not
+work: it depends on line numbers, paths, the order of sets and such mutable state.
 """
 
 import dis
@@ -35,9 +35,9 @@ _CHANGING_METHODS = {
 def code_digest(
     value: object, is_own: Callable[[str], bool], ignored: Iterable[object] = ()
 ) -> str:
-    """Follows the code of the modules that `is_own` accepts. Other code counts by its name."""
+    """Hashes `value`. Modules that `is_own` accepts are hashed by their code, others by name."""
     walk = _Walk(is_own, list(ignored))
-    # The names that one walk finds in the code decide what the next one looks at.
+    # Each walk may find new names, which change what is hashed, so repeat until none is new.
     while True:
         names = len(walk.read), len(walk.changed)
         digest = walk.digest_afresh(value)
@@ -52,7 +52,7 @@ class _Walk:
         self.changed: set[str] = set()  # those that it changes; an attribute's starts with a dot
 
     def digest_afresh(self, value: object) -> str:
-        # Each value is kept beside its digest, so that no other takes its id.
+        # Each value is stored with its digest, to keep it alive so that its id is not reused.
         self._seen = {id(each): (each, "ignored") for each in self._ignored}
         return self._digest(value)
 
@@ -157,7 +157,10 @@ class _Walk:
         return self._unchanging(read, ".")
 
     def _unchanging(self, variables: Mapping[str, object], prefix: str = "") -> dict[str, object]:
-        """In order of name, so that a cycle is always entered at the same place."""
+        """Drops the variables that the code modifies, and sorts the rest by name.
+
+        Sorting ensures that a reference cycle is always entered at the same place.
+        """
         return {
             name: each
             for name, each in sorted(variables.items(), key=lambda item: item[0])
@@ -173,7 +176,7 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _changed_names(code: CodeType, outer_variables: Iterable[str]) -> Iterator[str]:
-    """Finds `name = x`, `name[key] = x` and `name.append(x)`, for all but local variables."""
+    """Yields the non-local names changed by `name = x`, `name[key] = x` or `name.append(x)`."""
     loaded_at: dict[object, str] = {}  # the last name in the expression that starts at each place
     for step in dis.get_instructions(code):
         start = step.positions and (step.positions.lineno, step.positions.col_offset)

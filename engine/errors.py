@@ -17,7 +17,7 @@ class TimeLimitError(RackmillError):
 
 
 class BudgetError(TimeLimitError):
-    """A recipe has cost its `budget`. Its work is kept, and a higher one resumes it."""
+    """A recipe has spent its `budget`. Its work is kept, and a higher budget resumes it."""
 
 
 class InputError(RackmillError):
@@ -25,7 +25,7 @@ class InputError(RackmillError):
 
 
 class PositionError(InputError):
-    """The fault is in one position, and not in the options that it came with."""
+    """One position is invalid, as opposed to the options that apply to all of them."""
 
 
 class StorageError(RackmillError):
@@ -33,7 +33,7 @@ class StorageError(RackmillError):
 
 
 class DamageError(StorageError):
-    """A stored file was read, and is not as it was written."""
+    """A stored file was read, but its contents are corrupt."""
 
 
 class StoreAccessError(StorageError):
@@ -52,7 +52,7 @@ def check_range(name: str, value: float, least: int, most: float = math.inf) -> 
 
 @contextmanager
 def explained(prefix: str, cure: str = "") -> Iterator[None]:
-    """Adds a prefix that says where an InputError arose, and optionally how to cure it."""
+    """Re-raises an InputError as "prefix: message; cure", to say where it arose and the fix."""
     try:
         yield
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Parts of Rackmill need libraries that a plain install leaves out."""
+"""Checks for optional dependencies, which a plain install leaves out."""
 
 from importlib.util import find_spec
 

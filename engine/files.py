@@ -1,4 +1,4 @@
-"""Reading the files that users supply, and writing files whole."""
+"""Reads the files that users supply, and writes files atomically."""
 
 import gzip
 import secrets
@@ -28,7 +28,7 @@ class Asset(NamedTuple):
 
 
 def printable(name: str) -> str:
-    """A file's name need not be UTF-8, but whatever stores or shows it must be."""
+    """Replaces the bytes of a file name that are not UTF-8, so that it can be stored or shown."""
     return fsencode(name).decode(errors="replace")
 
 

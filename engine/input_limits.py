@@ -5,11 +5,11 @@ from typing import NamedTuple
 from engine.errors import InputError
 
 _MB = 1 << 20
-LONGEST_RECORD_LINE = 4 * _MB  # a game's notes may be long, and a crash leaves holes in a log
+LONGEST_RECORD_LINE = 4 * _MB  # allows for long notes, and for the holes that a crash leaves
 
 
 class Limit(NamedTuple):
-    """Each is well above real files, and small enough that a wrong file is refused at once."""
+    """Limits for one kind of file: well above real files, but low enough to reject junk quickly."""
 
     kind: str
     size: int  # in bytes, once unpacked

@@ -1,7 +1,8 @@
 """Measures the CPU time that each side of a match spends on its moves.
 
-A match sets a clock running around each shard, and a game's code charges the one that it finds.
-So other jobs pay nothing, and a game that never looks for the clock has no times.
+A match plays each shard inside `timing_moves()`, and a game's code adds its times to
+`running_clock()`. Other jobs have no clock and no overhead. A game that never adds reports no
+times.
 """
 
 import math
@@ -59,9 +60,9 @@ def running_clock() -> MoveClock | None:
 
 
 def charge_elsewhere(seconds: float | None) -> None:
-    """Adds work done outside this thread, as by a child process, to the call being timed.
+    """Adds time spent outside this thread, as in a child process, to the call being timed.
 
-    None is for work whose time cannot be known, as on a GPU. The side then has no figure.
+    Pass None if the time cannot be measured, as on a GPU. The side's time is then unknown.
     """
     if (elsewhere := _elsewhere.get()) is not None:
         elsewhere.append(math.nan if seconds is None else seconds)
@@ -69,7 +70,7 @@ def charge_elsewhere(seconds: float | None) -> None:
 
 @contextmanager
 def uncharged() -> Iterator[None]:
-    """Leaves work that is no part of a move, such as loading, out of the call being timed."""
+    """Excludes the enclosed work, such as loading a model, from the call being timed."""
     token, started = _elsewhere.set(None), time.thread_time()
     try:
         yield
@@ -79,7 +80,7 @@ def uncharged() -> Iterator[None]:
 
 
 def seconds_a_move(shards: Iterable[TimeUsed]) -> float | None:
-    """Gives the mean over the shards that were measured, if any were."""
+    """Returns the mean seconds per move in the measured shards, or None if there are none."""
     seconds, moves = _total([each for each in shards if each.seconds is not None])
     return seconds / moves if seconds and moves else None
 

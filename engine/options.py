@@ -120,7 +120,7 @@ class Options(_Frozen):
 
     @classmethod
     def among(cls, values: "Options | Mapping[str, Any]") -> Self:
-        """Takes those of the values that this class declares, and ignores the rest."""
+        """Builds these options from `values`, ignoring names that this class does not declare."""
         return from_fields(cls, vars(values) if isinstance(values, Options) else values)  # type: ignore[no-any-return]
 
     def given(self) -> dict[str, Any]:
@@ -140,7 +140,7 @@ def checked(name: str, value: object, annotation: Any) -> Any:
     try:
         _validator(annotation).validate_python(value := _plain(value), strict=True)
     except ValidationError as error:
-        # A fault in an item says more than the kinds that the whole value might have been.
+        # Report an error in an item if there is one, as it is more specific than the whole value's.
         faults = [each for each in error.errors() if each["input"] is not value]
         what, wrong = (f"an item of {name}", faults[0]["input"]) if faults else (name, value)
         wanted = (_wanted(each) for each in faults or error.errors() if each["input"] is wrong)
@@ -181,5 +181,5 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def from_fields(kind: Any, values: Mapping[str, Any]) -> Any:
-    """Builds a dataclass from those of the values that it has fields for."""
+    """Builds the dataclass `kind` from `values`, ignoring names that are not its fields."""
     return kind(**{each.name: values[each.name] for each in fields(kind) if each.name in values})

@@ -16,16 +16,16 @@ ANY_MODEL = "MODEL"  # the default of a `model` that has to be given
 
 @dataclass(frozen=True, kw_only=True)
 class PlayerSpec:
-    """Each kind of player is a dataclass, whose fields are its options unless they have no repr.
+    """The base of the player dataclasses. Their fields are options, except those with `repr=False`.
 
-    A field named `model` is written first and without its key. One named `then` is another player,
-    and is written last. The others are numbers.
+    In a spec, `model` comes first and has no key. `then` is another player, and comes last. All
+    other options are numbers.
     """
 
     NAME: ClassVar[str]
 
     def __str__(self) -> str:
-        """Spells out every default, so that a stored player outlasts a change of defaults."""
+        """The spec with all defaults written out, so that it keeps its meaning if they change."""
         values = {name: getattr(self, name) for name in _option_types(type(self))}
         model, then = values.pop("model", None), values.pop("then", None)
         numbers = [f"{name}={value:.15g}" for name, value in values.items() if value is not None]
@@ -54,9 +54,10 @@ def parse_player(text: str, kinds: Sequence[type[Kind]]) -> Kind:
             model, *listed = re.split(r",(?=\s*\w+\s*=)", rest, maxsplit=1)
             values["model"], rest = model or usual, "".join(listed)
         if kind is None or values.get("model") == ANY_MODEL:
-            handover = "; a handover is written NAME:until=TILES,then=PLAYER"
-            forms = " or ".join(map(_form, kinds))
-            raise InputError(f"expected {forms}{handover * hands_over}")
+            message = "expected " + " or ".join(map(_form, kinds))
+            if hands_over:
+                message += "; a handover is written NAME:until=TILES,then=PLAYER"
+            raise InputError(message)
         return kind(**values, **_parse_options(rest, types))
 
 

@@ -25,14 +25,14 @@ else:
 CHUNK_BYTES = 64 << 10
 STRAY = "\N{REPLACEMENT CHARACTER}"
 NOT_UTF8 = "it is not UTF-8; save the file as UTF-8, as with iconv -f WINDOWS-1252 -t UTF-8"
-_MOST_CONTROL_CHARACTERS = 1000  # in a chunk of text; one of noise has twice as many
+_MOST_CONTROL_CHARACTERS = 1000  # per chunk of text; random bytes have twice as many
 _GZIP_START = b"\x1f\x8b"
-_ZSTD_STARTS = b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"  # Lichess's begin with a frame to skip
+_ZSTD_STARTS = b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"  # Lichess's start with a skippable frame
 _READ_ERRORS = OSError, EOFError, zlib.error, zstd.ZstdError
 
 
 class DamagedFileError(InputError):
-    """A file could not be read to its end. The chunks that came before are sound."""
+    """A file could not be read to its end. The chunks already yielded are valid."""
 
 
 def decoded(blocks: Iterable[bytes]) -> Iterator[str]:
@@ -42,13 +42,13 @@ def decoded(blocks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    """Gives one kind of line end, space and minus, composed accents, and no byte-order marks."""
+    """Normalizes line ends, spaces, minus signs and accents (NFC), and drops byte-order marks."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
     return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\N{MINUS SIGN}", "-"))
 
 
 def _whole_lines(blocks: Iterator[bytes], longest: int) -> Iterator[str]:
-    """Decodes blocks as they are needed, so that junk is met before much of it is read."""
+    """Yields normalized text in chunks of whole lines. It decodes lazily, to fail early on junk."""
     pending, lines = "", 0
     for block in decoded(blocks):
         text = pending + block
@@ -72,7 +72,7 @@ def unchecked_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
 
 
 def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
-    """Refuses a line that is not UTF-8, unless it is a `#` comment."""
+    """Yields each line with its number. Raises on invalid UTF-8 outside `#` comment lines."""
     for number, line in unchecked_lines(data, limit):
         if (STRAY in line or "\0" in line) and not line.startswith("#"):
             raise InputError(f"line {number}: {NOT_UTF8}")
@@ -80,7 +80,7 @@ def numbered_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
 
 
 def content_lines(data: bytes, limit: Limit) -> Iterator[tuple[int, str]]:
-    """Skips blank lines, `#` comments, and the fence around text that was copied from Markdown."""
+    """Yields numbered lines, without blank lines, `#` comments and Markdown code fences."""
     lines = numbered_lines(data, limit)
     return ((number, line) for number, line in lines if line and not line.startswith(("#", "```")))
 
@@ -130,7 +130,7 @@ def text_head(path: Path) -> str:
 
 
 def is_binary(head: str) -> bool:
-    """UTF-16 without its mark counts too: it has a zero beside each plain letter."""
+    """Whether the start of a file looks binary. UTF-16 without a byte-order mark does too."""
     controls = re.findall("[\x01-\x08]", head)
     return len(controls) > _MOST_CONTROL_CHARACTERS or 0 < head[:4].count("\0") < 4
 
@@ -140,8 +140,8 @@ def text_chunks(
 ) -> Iterator[bytes]:
     """Streams a file of any size, plain or compressed, as UTF-8.
 
-    `on_read` is told how many more of the file's own bytes have been read. Without `whole_lines`
-    the text is only decoded, and a line may be of any length.
+    `on_read` is called with the number of bytes just read from disk. Without `whole_lines`, the
+    text is decoded but not normalized, and a line may be of any length.
     """
     lines, blocks = 0, _unpacked_blocks(path, on_read)
     try:

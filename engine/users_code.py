@@ -1,4 +1,4 @@
-"""A user's own model or player, which has to reach the other processes of a job."""
+"""Wraps a user's own model or player, so that it can be sent to a job's other processes."""
 
 import pickle
 import sys
@@ -20,14 +20,14 @@ _LIBRARIES = [Path(sysconfig.get_path("stdlib")), *(_OUR_FOLDER / name for name 
 
 
 class UsersCode:
-    """It pickles with the code of its own file, which other machines need not have."""
+    """Pickles a value with the code of its module, so that other machines do not need the file."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
     @property
     def name(self) -> str:
-        """A partial's plain arguments are part of it, so that a sweep's players differ."""
+        """The value's name. A partial's includes its arguments, to tell a sweep's players apart."""
         name = str(getattr(self.value, "name", None) or self._origin.__name__).strip("<>")
         is_partial = isinstance(self.value, partial)
         bound = [*self.value.args, *self.value.keywords.values()] if is_partial else []
@@ -70,7 +70,7 @@ class UsersCode:
 
 
 def described(error: BaseException) -> str:
-    """Says on one line what a user's code raised, and where."""
+    """Describes an exception in one line, with its place in the user's code."""
     frames = traceback.extract_tb(error.__traceback__)
     last = next((f for f in reversed(frames) if not _is_installed(f.filename)), frames[-1])
     text = " ".join(str(error).split())[:300]

@@ -10,7 +10,7 @@ START_FEN: str = core.START_FEN
 
 
 class Board:
-    """Moves are in UCI. Bad ones raise InputError, and leave the board as it was."""
+    """Takes moves in UCI. An illegal move raises InputError and leaves the board unchanged."""
 
     def __init__(self, start: str | None = None, moves: Iterable[str] = ()) -> None:
         self.native = core.Game(_encodable(start or START_FEN))
@@ -22,7 +22,7 @@ class Board:
         self.moves.append(self.native.play(_encodable(move)))
 
     def read(self, written: str) -> str:
-        """Gives the legal move that is written in SAN or UCI."""
+        """Converts a move in SAN or UCI to UCI. Raises InputError unless it is legal."""
         return self.native.read(_encodable(written.strip()))
 
     def san(self, move: str) -> str:
@@ -50,7 +50,7 @@ class Board:
 
     @property
     def ending(self) -> str:
-        """Names how the game has ended, or is empty."""
+        """How the game ended, such as "checkmate", or an empty string while it goes on."""
         return self.native.ending()
 
     @property

@@ -1,4 +1,4 @@
-"""The nets' inputs, as `docs/chess.md` defines them. The core builds those of the position."""
+"""The nets' inputs, as `docs/chess.md` defines them. The core builds the position's features."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ SQUARE_FEATURES, GAME_FEATURES, MOVE_FEATURES = core.feature_names()
 
 
 class Conditions(NamedTuple):
-    """Who is to move, and with what time. Each is NaN if it is unknown, and times are seconds."""
+    """The ratings and clocks, from the mover's side. Times are in seconds, and NaN is unknown."""
 
     elo: float = np.nan
     opponent_elo: float = np.nan
@@ -39,7 +39,7 @@ class FeatureBuilder:
         self._move_width = len(MOVE_FEATURES) if with_facts else core.MOVE_NAME_BYTES
 
     def take(self, conditions: ArrayLike, fewest_moves: int = 2) -> Features:
-        """`conditions` has a `Conditions` for each row that was added."""
+        """Returns the features of the added rows. `conditions` has a `Conditions` for each row."""
         squares, games, moves = self.native.take(fewest_moves)
         games = games.reshape(-1, len(GAME_FEATURES))
         told = _told(np.asarray(conditions, np.float32).reshape(-1, len(Conditions._fields)))
@@ -53,14 +53,14 @@ class FeatureBuilder:
 def board_features(
     boards: Sequence[Board], conditions: ArrayLike
 ) -> tuple[Features, list[list[str]]]:
-    """Also returns each board's legal moves, in the order of their rows."""
+    """Returns the boards' features, and each board's legal moves in the order of its move rows."""
     builder = FeatureBuilder(len(boards))
     moves = [builder.native.add(board.native) for board in boards]
     return builder.take(conditions), moves
 
 
 def _told(conditions: NDArray[np.float32]) -> NDArray[np.float32]:
-    """What is unknown is 0, and so is its flag."""
+    """Encodes conditions as "is known" flags, then scaled values. Unknown values become 0."""
     ratings, seconds = conditions[:, :2], np.maximum(conditions[:, 2:], 0)
     hurry = np.exp(-seconds[:, :1] / 20)
     values = [(ratings.clip(400, 3200) - 1500) / 400, np.log1p(seconds) / 5, hurry]

@@ -45,7 +45,7 @@ class ReadGames(NamedTuple):
 
 
 def read_pgn(text: bytes) -> ReadGames:
-    """The text must be UTF-8."""
+    """Parses UTF-8 PGN into a table of games, with notes on those skipped or repaired."""
     found = core.read_pgn(text)
 
     def values(tag: str) -> pa.Array:
@@ -75,7 +75,7 @@ def read_pgn(text: bytes) -> ReadGames:
 
 
 def format_pgn(game: Mapping[str, Any], sans: Sequence[str]) -> str:
-    """`game` has some of the columns of a stored game, and at least its result."""
+    """Writes one game as PGN. `game` maps stored columns to values, and must have `result`."""
     lines = []
     for name, tag in _TAGS.items():
         value = game.get(name)
@@ -85,12 +85,15 @@ def format_pgn(game: Mapping[str, Any], sans: Sequence[str]) -> str:
             lines.append(_tag(tag, value or ("????.??.??" if name == "date" else "?")))
     _, side, *_, number = (game.get("fen") or START_FEN).split()
     words, clocks = list[str](), game.get("clocks") or [None] * len(sans)
-    for ply, (san, clock) in enumerate(zip(sans, clocks, strict=True), start=side == "b"):
+    first_ply = 1 if side == "b" else 0
+    for ply, (san, clock) in enumerate(zip(sans, clocks, strict=True), start=first_ply):
         is_numbered = ply % 2 == 0 or not words or words[-1].endswith("}")
         if is_numbered:
             words.append(f"{int(number) + ply // 2}{'...' if ply % 2 else '.'}")
         words.append(san)
-        words += [] if clock is None else [f"{{\0[%clk\0{_clock(clock)}]\0}}"]
+        if clock is not None:
+            # NULs stand in for the comment's spaces, so that wrapping does not split it.
+            words.append(f"{{\0[%clk\0{_clock(clock)}]\0}}")
     text = textwrap.fill(" ".join([*words, game["result"]]), 79, break_on_hyphens=False)
     return "\n".join([*lines, "", text.replace("\0", " "), "", ""])
 

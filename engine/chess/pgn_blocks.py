@@ -1,4 +1,4 @@
-"""Cuts a stream of PGN into blocks of whole games, which can be read side by side."""
+"""Splits a stream of PGN into blocks of whole games, which can be parsed in parallel."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,11 +8,12 @@ from engine.chess.native import core
 from engine.text import DamagedFileError
 
 BLOCK_BYTES = 2 << 20
-_MOST_IDLE_BYTES = 256 << 20  # a file is given up after this much without a game's start
-_TAIL_BYTES = 8 << 10  # nearly always holds one
+_MOST_IDLE_BYTES = 256 << 20  # a file is abandoned after this much with no new game
+_TAIL_BYTES = 8 << 10  # the last game nearly always starts within this much of the end
 
-# A game's tags follow a line that is no tag. The usual first tag is safest, since a comment ends
-# there even if it was left open. Games that have no tags end with a result.
+# Patterns for the start of a game, most reliable first: an Event tag after a line that is not a tag
+# (it ends even an unclosed comment), any tag after such a line, and a first move or a tag after a
+# result (for games without tags).
 _AFTER_OTHER_LINE = rb'[^\]"\s]\s*[\r\n]'
 _STARTS = [
     re.compile(_AFTER_OTHER_LINE + rb'(?=\[Event ")'),
@@ -31,9 +32,9 @@ def looks_like_pgn(head: str) -> bool:
 
 
 def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:
-    """Of a game that is too long, a block has only enough for the reader to refuse it.
+    """Yields blocks of whole games. An overlong game is truncated, and the parser rejects it.
 
-    If the stream is damaged, its whole games are given before the error is raised.
+    If the stream is damaged, the whole games before the damage are yielded before the error.
     """
     pending, line, idle = bytearray(), 1, 0
 
@@ -47,7 +48,7 @@ def blocks_of(chunks: Iterable[bytes]) -> Iterator[Block]:
     try:
         for chunk in chunks:
             pending += chunk
-            if idle:  # within a game that was too long
+            if idle:  # skipping the rest of an overlong game
                 found = _STARTS[1].search(pending)
                 passed = len(taken(found.end() if found else max(len(pending) - 100, 0)).text)
                 idle = 0 if found else idle + passed

@@ -9,7 +9,7 @@ from engine.players import ANY_MODEL, PlayerSpec, parse_player
 STARTER = "chess-starter"
 USUAL_ELO, LOWEST_ELO, HIGHEST_ELO = 1500, 400, 3200
 MAX_TEMPERATURE = 10
-# Against people. It varies its games, and seldom plays the moves that few of them would.
+# The temperature for play against people: games vary, but rare human moves stay rare.
 SPARRING_TEMPERATURE = 0.5
 _OWN_OPTIONS = ("depth", "nodes", "timeout")
 
@@ -48,7 +48,7 @@ class UciPlayer(PlayerSpec):
                 raise InputError(f"{name} must be above 0 and at most {most:,}, not {value}")
 
     def stored(self) -> str:
-        """Leaves out the timeout, which changes no move, so that a job can resume with another."""
+        """The spec for a manifest. It omits the timeout, so that a job can resume with another."""
         own = re.sub(r",timeout=[^,]*$", "", str(self))
         return ",".join([own, *(f"{name}={value}" for name, value in self.options)])
 

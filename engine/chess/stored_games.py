@@ -14,13 +14,13 @@ from engine.chess.time_controls import Times, times_of
 from engine.errors import InputError
 
 WHITES_RESULTS = ("0-1", "1/2-1/2", "1-0")  # from White's worst to their best
-_ROUNDING_SECONDS = 2  # a clock may seem to gain this much
+_ROUNDING_SECONDS = 2  # clocks are rounded, so a move may seem to gain this much time
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
 
 class StoredGames:
-    """Methods that take `rows` and `plies` answer for the mover before each of those plies."""
+    """Methods that take `rows` and `plies` describe the side to move before each (game, ply)."""
 
     def __init__(self, table: pa.Table) -> None:
         self.table = table
@@ -47,7 +47,7 @@ class StoredGames:
         return found
 
     def conditions(self, rows: Indices, plies: Indices) -> Floats:
-        """Gives a row of `Conditions` for each."""
+        """Returns a row of `Conditions` for each (game, ply)."""
         side, times = self._side(rows, plies), self._times
         ratings = self._ratings[side, rows], self._ratings[1 - side, rows]
         clocks = self._clock(rows, plies - 2), self._clock(rows, plies - 1)
@@ -59,7 +59,10 @@ class StoredGames:
         return np.where((self._side(rows, plies) == 1) & (whites >= 0), 2 - whites, whites)
 
     def seconds_taken(self, rows: Indices, plies: Indices) -> Floats:
-        """NaN for each side's first move, which Lichess does not time, and where time was added."""
+        """Returns the time spent on each move.
+
+        It is NaN where time was added, and for each side's first move, which Lichess does not time.
+        """
         spent = self._clock(rows, plies - 2) - self._clock(rows, plies)
         spent += self._times.increment[rows]
         is_known = (plies >= 2) & (spent >= -_ROUNDING_SECONDS)
@@ -69,7 +72,7 @@ class StoredGames:
         return np.asarray((plies + self._black_starts[rows]) % 2)
 
     def _clock(self, rows: Indices, plies: Indices) -> Floats:
-        """The time left after each ply. Before the first, it is the time control's."""
+        """Returns the time left after each ply. A negative ply gives the starting time."""
         offsets = self._clocks.offsets.to_numpy()
         is_known = offsets[rows] + np.maximum(plies, 0) < offsets[rows + 1]
         is_known &= self._times.has_sound_clocks[rows]

@@ -1,4 +1,4 @@
-"""PGN's time controls, such as `600+5`, and Lichess's classes of them."""
+"""Parses PGN time controls, such as `600+5`, and sorts them into Lichess's speeds."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 SPEEDS = {"ultrabullet": 30, "bullet": 180, "blitz": 480, "rapid": 1500, "classical": 86_400}
 CORRESPONDENCE = "correspondence"
 _USUAL_MOVES = 40
-_MISFIT = 30  # a first clock that is off by this factor is in another unit than its control
+_MISFIT = 30  # if the first clock and the control differ by this factor, their units differ
 _CONTROL = re.compile(
     r"""(?:\d+/)? (?P<base>\d{1,7}(?:\.\d+)?) (?: (?P<minutes>m|mins?|minutes|') | s|sec )?
     (?: \+ (?P<increment>\d{1,5}(?:\.\d+)?) (?:s|secs?|seconds|''|")? )? (?::|$)""",
@@ -21,15 +21,15 @@ _CONTROL = re.compile(
 
 
 class Times(NamedTuple):
-    """Each game's first period in seconds. It is NaN if there is no clock, or it is unknown."""
+    """Each game's first time period, in seconds. NaN if the game is untimed or it is unknown."""
 
     base: NDArray[np.float32]
     increment: NDArray[np.float32]
-    has_sound_clocks: NDArray[np.bool_]  # if not, they are not the seconds left
+    has_sound_clocks: NDArray[np.bool_]  # whether the game's clocks are really the seconds left
 
 
 def times_of(controls: pa.Array, clocks: pa.ListArray) -> Times:
-    """Reads each game's control beside its first clock, which shows the units of both."""
+    """Parses each game's time control. Its first clock shows if the base is in minutes."""
     coded = controls.dictionary_encode("encode")
     parsed = np.array([_as_written(each) for each in coded.dictionary.to_pylist()], np.float32)
     base, increment = parsed.reshape(-1, 2)[coded.indices.to_numpy()].T
@@ -57,7 +57,7 @@ def _as_written(control: str | None) -> tuple[float, float]:
 
 
 def _first_clocks(clocks: pa.ListArray) -> NDArray[np.float32]:
-    """NaN for a game that has none."""
+    """Returns each game's first recorded clock, or NaN if it has none."""
     seconds, offsets = clocks.values.to_numpy(zero_copy_only=False), clocks.offsets.to_numpy()
     known = np.append(np.flatnonzero(~np.isnan(seconds)), len(seconds))
     first = known[np.searchsorted(known, offsets[:-1])]

@@ -35,7 +35,7 @@ inline std::span<const uint8_t> as_span(const nb::bytes& bytes) {
   return {static_cast<const uint8_t*>(bytes.data()), bytes.size()};
 }
 
-// The array takes over the vector's memory.
+// Moves a vector into a numpy array, without copying.
 template <class Item>
 nb::ndarray<nb::numpy, Item> to_numpy(std::vector<Item>&& items) {
   auto* owned = new std::vector<Item>(std::move(items));
@@ -49,7 +49,7 @@ auto without_gil(auto&& work) {
   return work();
 }
 
-// Lets Ctrl-C end a long search.
+// Throws if a Python signal handler raises, so that Ctrl-C can end a long search.
 inline void check_signals() {
   const nb::gil_scoped_acquire acquired;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -61,7 +61,7 @@ inline void prepare_module() {
     try {
       std::rethrow_exception(thrown);
     } catch (const InputError& error) {
-      // The message may quote damaged input.
+      // Decode leniently, since the message may quote invalid UTF-8.
       const nb::object message =
           nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "replace"));
       PyErr_SetObject(nb::module_::import_("engine.errors").attr("InputError").ptr(),

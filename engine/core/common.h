@@ -1,4 +1,4 @@
-// What every game's core uses.
+// The errors and the bit iterator that every game's core uses.
 #pragma once
 
 #include <bit>
@@ -13,7 +13,7 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// An error in a game's record, with a `cause` under which an import counts skipped games.
+// An error in a game's record. An import counts its skipped games by `cause`.
 struct RecordError : InputError {
   RecordError(const char* kind, const std::string& detail) : InputError(detail), cause(kind) {}
   const char* cause;

@@ -13,7 +13,7 @@ from engine.scrabble.search import Searcher
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 
-_POOL = 4  # for a search, a net picks its candidates from this many times as many moves
+_POOL = 4  # a net picks a search's N candidates from this many times N moves by static equity
 
 
 class Advice(NamedTuple):
@@ -25,7 +25,7 @@ class Advice(NamedTuple):
 
 
 class Adviser:
-    """Holds scratch space, so each thread needs its own."""
+    """Ranks moves with a net. It holds scratch space, so each thread needs its own."""
 
     def __init__(self, lexicon: Lexicon, net: NativeNet | Judge) -> None:
         self._lexicon, self._net, self._searcher = lexicon, net, Searcher(lexicon)
@@ -34,9 +34,10 @@ class Adviser:
             self._workspace = core.Workspace(lexicon.tables, WinTable.load().native)
 
     def rank(self, situation: Situation, top: int | None) -> list[Advice]:
-        """Ranks the `top` moves by static equity: the net's choice, and then the rest by value.
+        """Evaluates the `top` moves by static equity with the net.
 
-        A net has nothing to say once the bag is empty, or if the only move is a pass.
+        The net's choice comes first, and the rest follow by value. The list is empty if the bag is
+        empty, or if the only move is a pass.
         """
         moves = self._searcher.moves(situation.position, top)
         if not situation.position.bag or moves[0].text == "pass":
@@ -47,10 +48,11 @@ class Adviser:
         return sorted(advice, key=lambda each: (each.move != moves[chosen], -each.value))
 
     def candidates(self, situation: Situation, count: int | None) -> list[Advice]:
-        return self.rank(situation, count and max(_POOL * count, MATCH_TOP))[:count]
+        top = max(_POOL * count, MATCH_TOP) if count else count
+        return self.rank(situation, top)[:count]
 
     def judge(self, situation: Situation, moves: Sequence[Move]) -> list[Advice]:
-        """Values these moves, however poor their static equity."""
+        """Evaluates exactly these moves, whatever their static equity, and keeps their order."""
         equities = [move.equity for move in self._searcher.moves(situation.position)]
         ranks = [1 + sum(equity > move.equity for equity in equities) for move in moves]
         return _advice(moves, self._outputs(situation, moves), ranks)

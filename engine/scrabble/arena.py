@@ -29,7 +29,7 @@ _ARENAS, _GAMES_IN_FLIGHT = 2, 128
 Outputs = Sequence[NDArray[np.float32]]
 # A judge runs a net: it takes feature rows and returns the value and the spread of each.
 Judge = Callable[[Features], Outputs]
-# A player outside the core is given some turns, and returns a legal move for each.
+# A chooser is a player outside the core: it takes situations and returns a legal move for each.
 Chooser = Callable[[Lexicon, Sequence[Situation]], Sequence[Move]]
 
 
@@ -91,7 +91,7 @@ def _play_out_timed(
     lexica: Sequence[Lexicon],
     judges: Sequence[Any],
 ) -> None:
-    """The core counts every move and times its own part. The judges are timed here."""
+    """Plays the games and times each side. The core times its own work, and this the judges."""
     for arena in arenas:
         arena.start_clock()
     timed = [partial(clock.call, side, 0, each) for side, each in zip(sides, judges, strict=False)]

@@ -13,10 +13,10 @@ from engine.scrabble.words.lexicon import Lexicon
 def luck_of_turns(
     lexicon: Lexicon, judge: NativeNet | None, turns: Turns, seeds: ArrayLike, racks: int
 ) -> NDArray[np.float32]:
-    """Gives what the draw added to the mover's chance at each turn, or NaN if it is not recorded.
+    """Returns the win probability that each turn's draw added, or NaN if it is not recorded.
 
-    Without a net, the win table judges. Each game has a seed, which picks about `racks` other
-    racks for each turn.
+    Racks are evaluated by `judge`, or by the win table if that is None. Each is compared with about
+    `racks` other racks, which the game's seed picks.
     """
     tables, wins, net = lexicon.tables, WinTable.load().native, judge.native if judge else None
     return core.luck_of_turns(tables, wins, net, racks, turns.shard, np.asarray(seeds, np.uint64))

@@ -27,7 +27,7 @@ class NativeNet:
     layers: Sequence[Layer]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The core's copy of the weights does not pickle, so each process makes its own."""
+        """Pickles only the layers, since the core's copy of the weights cannot be pickled."""
         return NativeNet, (self.layers,)
 
     @cached_property
@@ -51,17 +51,17 @@ class NativeNet:
     def forecasts(
         self, summaries: NDArray[np.float32], plainly: bool = False
     ) -> NDArray[np.float32]:
-        """[rows, 2]: the log-odds of a win, and the points of spread that are still to come."""
+        """Returns [rows, 2]: the log-odds of a win, and the points of spread still to be gained."""
         return self.native.forecasts(summaries.ravel(), plainly).reshape(-1, 2)
 
     def judgement(self, summaries: NDArray[np.float32]) -> Judgement:
-        """Gives the forecasts on the scales of a transformer's `value` and `spread`."""
+        """Returns the forecasts on the scales of a transformer's `value` and `spread`."""
         win_logits, later_spreads = self.forecasts(summaries).T
         return Judgement(np.tanh(win_logits / 2), np.tanh(later_spreads / core.SPREAD_SCALE))
 
 
 class Summarizers:
-    """A summarizer holds scratch space, so each thread gets its own."""
+    """Keeps one summarizer for each thread, since a summarizer holds scratch space."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._per_thread = lexicon, threading.local()
@@ -76,7 +76,7 @@ class Summarizers:
 def summarize_moves(
     summarizer: core.Summarizer, situation: Situation, moves: Sequence[Move]
 ) -> NDArray[np.float32]:
-    """[moves, inputs]"""
+    """Returns the native net's inputs for each move, as [moves, inputs]."""
     listed = [move.native for move in moves]
     flat = summarizer.of_moves(situation.position, situation.native_history, listed)
     return flat.reshape(len(moves), -1)

@@ -40,7 +40,7 @@ class Player(PlayerSpec, ABC):
 
     @property
     def repeats(self) -> bool:
-        """Whether a seed always gives the same moves."""
+        """Whether the player is deterministic: the same seed always gives the same moves."""
         return True
 
     @property
@@ -49,7 +49,7 @@ class Player(PlayerSpec, ABC):
         return [self, *(self.then.stages if self.then else [])]
 
     def check_options_count(self) -> None:
-        """Raises if a handover keeps a stage from the turns that one of its options is for."""
+        """Raises if an option has no effect, because its stage never plays the turns it is for."""
         most_in_bag = _MAX_TILES
         for stage in self.stages:
             until = stage.until or 0
@@ -73,7 +73,7 @@ class Player(PlayerSpec, ABC):
         return replace(self, endgame=plies) if self.endgame is None else self
 
     def usual_shard_games(self, new_games: int) -> int:
-        """Sizes shards so that many cores stay busy and losing one shard costs little."""
+        """The default games per shard: few enough to keep many cores busy and retries cheap."""
         return 1000 * min(max(new_games // 1_000_000, 1), 10)
 
 
@@ -149,7 +149,7 @@ class NetPlayer(ModelPlayer):
 
     @property
     def repeats(self) -> bool:
-        """A transformer's outputs can vary with batching."""
+        """True only for a native net, since a transformer's outputs can vary with batching."""
         return is_native(self.model)
 
     def native(self) -> core.Player:
@@ -161,7 +161,7 @@ class NetPlayer(ModelPlayer):
         return replace(self, model=identity, net=net, top=self.top or usual_top)
 
     def usual_shard_games(self, new_games: int) -> int:
-        """A transformer's game costs 1,000 static ones, so a shard need only fill its batches."""
+        """A transformer's games are 1,000 times slower, so its shards only fill its batches."""
         if is_native(self.model):
             return super().usual_shard_games(new_games)
         return 8 * min(max(new_games // 128, 1), 64)
@@ -173,7 +173,7 @@ class BestPlayer(ModelPlayer):
 
     model: str = STARTER
     nodes: int = 5000
-    endgame: None = field(default=None, repr=False)  # it searches as its nodes allow
+    endgame: None = field(default=None, repr=False)  # `nodes` limits its endgame search
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -41,7 +41,7 @@ class Situation(NamedTuple):
     position: Position
     last_move: Move | None = None
     turns_since_bingo: int = 0  # counted for the opponent
-    own_turns_since_bingo: int = 0  # which becomes that, once the mover has played
+    own_turns_since_bingo: int = 0  # the same count for the mover
 
     @classmethod
     def from_native(cls, position: Any, history: Any) -> "Situation":

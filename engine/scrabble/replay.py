@@ -54,7 +54,7 @@ class Turns:
         return game, np.arange(len(game)) - self.offsets[game]
 
     def situation(self, game: int, turn: int) -> Situation:
-        """Returns a turn's situation. Until the bag is empty, the opponent has only their leave."""
+        """Returns a turn's situation. With tiles in the bag, the opponent's rack is their leave."""
         fields, history, kept = core.stored_turn(self.tiles.native, self.shard, game, turn)
         position = Position(*fields)
         if position.bag:
@@ -62,7 +62,7 @@ class Turns:
         return Situation.from_native(position, history)
 
     def leaves(self) -> tuple[list[str], NDArray[np.uint8]]:
-        """Returns each turn's leave, and how many tiles of its rack the record accounts for."""
+        """Returns each turn's leave, and how many tiles of its rack were recorded."""
         return core.turn_leaves(self.tiles.native, self.shard)
 
     def examples(self, game_ids: NDArray[np.int64], picks: Picks) -> core.Examples:
@@ -96,9 +96,8 @@ def find_faults(
     faults = core.audit_games(lexicon.native, core.Shard(from_arrow(games)), leniency)
     found = {row: fault.decode(errors="replace") for row, fault in faults}
     kinds, *texts = (games[name].combine_chunks() for name in ("kind", "place", "tiles"))
-    for row in (
-        range(len(games)) if kinds.flatten() != move_kinds(*map(pc.list_flatten, texts)) else ()
-    ):
-        if kinds[row].values != move_kinds(*(text[row].values for text in texts)):
-            found.setdefault(row, "a turn's place and tiles do not suit its kind")
+    if kinds.flatten() != move_kinds(*map(pc.list_flatten, texts)):
+        for row in range(len(games)):
+            if kinds[row].values != move_kinds(*(text[row].values for text in texts)):
+                found.setdefault(row, "a turn's place and tiles do not suit its kind")
     return found

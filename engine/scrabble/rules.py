@@ -16,7 +16,10 @@ _WRITTEN = re.compile(
 def checked_move(
     lexicon: Lexicon, position: Position, text: str, allows_phonies: bool = False
 ) -> Move:
-    """Gives a legal move its score and equity. It may spell out the letters played through."""
+    """Parses a move and returns it with its score and equity. Raises InputError if it is illegal.
+
+    The text may spell out the letters played through.
+    """
     if not (text.isprintable() and (found := _WRITTEN.fullmatch(text.strip()))):
         raise InputError("expected a move such as '8D WORd', 'exch QV' or 'pass'")
     place, word = (found["place"] or "").upper(), found["word"] or (found["thrown"] or "").upper()
@@ -35,6 +38,6 @@ def after_move(tiles: TileSet, before: Situation, move: Move, seed: int) -> tupl
 
 
 def effect_of(tiles: TileSet, position: Position, move: Move) -> tuple[object, ...]:
-    """Is equal for two ways to write one move, as there are for a single tile."""
+    """Returns a key for comparing moves. A one-tile play has the same key across and down."""
     squares, leave = core.squares_and_leave(tiles.native, position.racks[0], move.native)
     return tuple(squares), leave, move.native[1].replace(".", "") if squares else ""

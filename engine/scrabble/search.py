@@ -22,7 +22,7 @@ class DealResult(NamedTuple):
 
 
 class Searcher:
-    """Holds the searches' scratch space, so each thread needs its own."""
+    """Searches single positions. It holds scratch space, so each thread needs its own."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
@@ -44,7 +44,7 @@ class Searcher:
         return [Move.from_native(fields) for fields in self._native.all_moves_plainly(position)]
 
     def solve(self, position: Position, nodes: int | None = None) -> Endgame:
-        """The answer is exact unless it is cut short."""
+        """Solves an endgame. The result is exact unless `cut_short` is set."""
         return _endgame(*self._native.solve_endgame(position, nodes or sys.maxsize))
 
     def pre_endgame(

@@ -39,7 +39,7 @@ class SimSettings:
         return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks{net}"
 
     def with_net(self, is_native: bool) -> "SimSettings":
-        """Settles the net's use, where none was asked for."""
+        """Fills in the default `model_use`. Raises if a non-native net is asked to do rollouts."""
         use = self.model_use or ("judge" if is_native else "candidates")
         if use != "candidates" and not is_native:
             raise InputError(

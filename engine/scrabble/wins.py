@@ -1,6 +1,6 @@
 """Win tables: the chance that the player to move wins, by their spread and the tiles unseen.
 
-The file is Macondo's: a heading of unseen counts from 0, then a row a spread from +300 to -300.
+The format is Macondo's: a header of unseen counts from 0, then one row per spread, +300 to -300.
 """
 
 import hashlib
@@ -24,7 +24,7 @@ from engine.text import content_lines, number_in, split_fields
 MAX_SPREAD = 300
 _SPREADS = range(MAX_SPREAD, -MAX_SPREAD - 1, -1)
 _MAX_GAIN = MAX_SPREAD + 1
-_COLUMNS_SHORT = 5  # columns that a table may lack, so that an English one serves 102 tiles
+_COLUMNS_SHORT = 5  # a table may lack this many columns, so an English one works for 102 tiles
 _FEWEST_TURNS = 2000  # an unseen count with fewer turns is pooled with its neighbours
 
 
@@ -51,7 +51,7 @@ class WinTable:
     def chances_at(
         self, spreads: NDArray[np.integer], unseen: NDArray[np.integer]
     ) -> NDArray[np.float32]:
-        """Values beyond the table's edges use the nearest entry."""
+        """Looks up win probabilities. Values beyond the table's edges use the nearest entry."""
         rows = MAX_SPREAD - spreads.clip(-MAX_SPREAD, MAX_SPREAD)
         return np.asarray(self.chances[rows, unseen.clip(max=self.chances.shape[1] - 1)])
 

@@ -14,7 +14,7 @@ SCOWL_FOLDER = Path("/usr/share/dict/scowl")
 LARGEST_SIZE = 80
 # SCOWL lists the plural of every letter. Only these are also ordinary words.
 WORDS_LIKE_LETTER_PLURALS = {"AS", "ES", "IS", "OS", "US"}
-# SCOWL files these symbols as words, and they are short enough to turn up in most games.
+# SCOWL lists these unit symbols as words. They are dropped, as they would turn up in most games.
 SYMBOLS = {"KB", "LM", "LN", "LX", "MB", "MF"}
 
 

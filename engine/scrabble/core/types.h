@@ -1,4 +1,4 @@
-// The small value types that every other part of the core is written in.
+// The basic constants and value types of the core: tiles, letter sets, equity and racks.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,7 @@ inline constexpr int kRackSize = 7;
 inline constexpr int kBingoBonus = 50;
 inline constexpr int kScorelessLimit = 6;
 inline constexpr int kMaxLetters = 32;
-inline constexpr int kSpreadScale = 130;  // a net sees and gives a spread as tanh(spread / this)
+inline constexpr int kSpreadScale = 130;  // nets take and predict spreads as tanh(spread / this)
 
 using Bytes = std::span<const uint8_t>;
 
@@ -61,7 +61,7 @@ constexpr int points_rounded_up(Equity equity) {
 
 inline constexpr size_t kCacheLine = 64;
 
-// Starts to load the cache line `lines` lines after `start`. An invalid address is harmless.
+// Prefetches the cache line `lines` lines after `start`. An invalid address is harmless.
 inline void prefetch(const void* start, size_t lines = 0) {
   __builtin_prefetch(reinterpret_cast<void*>(uintptr_t(start) + lines * kCacheLine));
   asm volatile("");  // GCC drops any loop that only prefetches

@@ -13,12 +13,12 @@ from engine.scrabble.words.tiles import BLANK, BLANK_FLAG, TileSet
 _CENTRE = SQUARES // 2
 
 
-# Operations that change the game, and the names of the one that this engine plays.
+# The CGP operations that select a variant, each with the values that this engine supports.
 _SUPPORTED = {"var": ("classic",), "bdn": ("CrosswordGame", "standard15"), "bb": ("50",)}
 
 
 def cgp_operations(text: str) -> dict[str, str]:
-    """Macondo ends each with a semicolon, and MAGPIE starts each with a hyphen."""
+    """Parses a CGP's operations, in Macondo's form (`lex NWL23;`) or MAGPIE's (`-lex NWL23`)."""
     listed = re.split(r";|(?<!\S)-(?=[A-Za-z])", "".join(text.split(maxsplit=4)[4:]))
     return {words[0]: " ".join(words[1:]) for words in map(str.split, listed) if words}
 
@@ -35,7 +35,7 @@ def check_lexicon_name(text: str, in_use: str, was_named: bool) -> None:
 
 
 def parse_cgp(text: str, tiles: TileSet) -> Position:
-    """Refuses positions that no game could reach, but allows phonies and partial racks."""
+    """Parses a CGP. Raises if no game could reach it, but allows phonies and partial racks."""
     fields = unicodedata.normalize("NFC", text).split(maxsplit=4)
     if len(fields) < 4 or not "".join(fields[:4]).isprintable():
         raise InputError("a CGP has a board, racks, scores and a count of scoreless turns")

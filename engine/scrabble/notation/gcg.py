@@ -9,11 +9,11 @@ _NICKNAMES = ("first", "second")
 
 
 def format_gcg(game: Mapping[str, Any], lexicon: Lexicon, players: Sequence[str]) -> str:
-    """`game` is a row of a game shard, and `players` are named in the order that they moved."""
+    """Writes a row of a game shard as GCG. `players` has the first mover's name first."""
     lines = ["#character-encoding UTF-8"]
     lines += [f"#player{seat + 1} {_NICKNAMES[seat]} {players[seat]}" for seat in (0, 1)]
     lines += [f"#lexicon {lexicon.name}", f"#id rackmill {game['game_id']}"]
-    # GCG has no field for these, and an import reads them back.
+    # GCG has no field for the opening plies or the starter. An import reads them from this line.
     starter = "player" if game["player_starts"] else "opponent"
     lines += [f"#description Rackmill: {game['opening_plies']} opening plies, the {starter} starts"]
     totals = [0, 0]
@@ -24,7 +24,12 @@ def format_gcg(game: Mapping[str, Any], lexicon: Lexicon, players: Sequence[str]
 
     columns = (game[name] for name in ("rack", "kind", "place", "tiles", "score"))
     for turn, (rack, kind, place, tiles, score) in enumerate(zip(*columns, strict=True)):
-        play = f"{place} {tiles}" if kind == "place" else f"-{tiles.count('.') or tiles}"
+        if kind == "place":
+            play = f"{place} {tiles}"
+        elif "." in tiles:  # an exchange whose tiles are unknown is written as their number
+            play = f"-{tiles.count('.')}"
+        else:
+            play = f"-{tiles}"
         add_event(turn % 2, f"{rack} {play}".strip(), score)
 
     leftovers = game["first_leftover"], game["second_leftover"]

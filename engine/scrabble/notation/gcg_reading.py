@@ -46,7 +46,7 @@ class GcgGame:
     player_starts: bool = True
     turns: list[Turn] = field(default_factory=list)
     totals: dict[str, int] = field(default_factory=dict)  # by nickname, in the order of the seats
-    extras: list[int] = field(default_factory=list)  # what no move added to the first player's lead
+    extras: list[int] = field(default_factory=list)  # first player's net points outside moves
     last_racks: dict[str, str] = field(default_factory=dict)
     fault: Fault | None = None
 
@@ -66,7 +66,7 @@ def is_gcg(text: str) -> bool:
 
 
 def read_gcg(data: bytes) -> Iterator[GcgGame]:
-    """Several games may follow one another in a file."""
+    """Yields each game in a file, which may hold several. An unreadable game has a `fault`."""
     game = GcgGame(line=1)
     for number, line in unchecked_lines(data, GCG):
         pragma, _, value = " ".join(line.split()).partition(" ")
@@ -88,7 +88,7 @@ def read_gcg(data: bytes) -> Iterator[GcgGame]:
 
 
 def _add_event(game: GcgGame, number: int, name: str, text: str) -> tuple[str, str] | None:
-    # A line of a note may look like an event, but names nobody who plays.
+    # A line of a note may look like an event. If its name is not a player's, match strictly.
     is_a_players = name in game.totals or len(game.totals) < 2
     found = (_FIGURES_AND_COMMENT.match if is_a_players else _FIGURES.fullmatch)(text[:200])
     if not found or not (words := found[1].split()):

@@ -1,4 +1,4 @@
-"""Fetches a lexicon and its leaves into the node's cache. Nothing else here uses the network."""
+"""Downloads a lexicon and its leaves into the cache. Nothing else here uses the network."""
 
 import http.client
 import os

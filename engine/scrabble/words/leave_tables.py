@@ -34,7 +34,7 @@ def klv2_from_table(data: bytes, tiles: TileSet) -> bytes:
 def _parse_row(fields: list[str], tiles: TileSet) -> tuple[bytes, float] | None:
     try:
         leave, value = filter(None, fields)
-        codes = (code & ~BLANK_FLAG for code in tiles.read(leave))  # lower case is no blank here
+        codes = (code & ~BLANK_FLAG for code in tiles.read(leave))  # ignores case
         number = number_in(value)
     except (InputError, ValueError):
         return None

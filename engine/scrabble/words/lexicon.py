@@ -83,7 +83,7 @@ _received: WeakValueDictionary[object, Lexicon] = WeakValueDictionary()
 
 
 def _unpickled(assets: tuple[tuple[str, Asset], ...]) -> Lexicon:
-    """Positions that arrive one by one share a lexicon, which is slow to build and large."""
+    """Reuses a live lexicon with the same files, if any, since one is large and slow to build."""
     lexicon = _received[assets] = _received.get(assets) or Lexicon(dict(assets))
     return lexicon
 

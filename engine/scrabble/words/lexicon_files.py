@@ -20,7 +20,7 @@ from engine.scrabble.words.word_lists import read_word_list
 TILE_SETS = tuple(sorted(path.stem for path in (BUILTIN_FOLDER / "tiles").glob("*.csv")))
 LEXICON_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 
-_SURELY_SORTED = 12  # real words hardly ever have this many pairs of letters, all in order
+_SURELY_SORTED = 12  # real word lists hardly ever have this many adjacent letters all in order
 
 # Woogles' lexica are named by a prefix and a year. Any other is taken for English.
 _LANGUAGES = {
@@ -112,14 +112,14 @@ def _find_lexicon(lexicon: FilePath) -> Path:
 
 
 def _is_word_list(file: Asset) -> bool:
-    """Tells text from a KWG, whose first node (tile 0, last sibling) no text starts with."""
+    """Whether the file is text and not a KWG. No text starts like a KWG's first node."""
     starts_as_graph = len(file.data) > 8 and file.data[3] == 0 and file.data[2] & 0xC0 == 0x40
     is_utf16 = file.data[:2] in (b"\xff\xfe", b"\xfe\xff") or not any(file.data[1:16:2])
     return Path(file.name).suffix not in (".kwg", ".klv2") and (is_utf16 or not starts_as_graph)
 
 
 def _refuse_alphagrams(file: Asset) -> None:
-    """A graph of each word's letters in order, such as Woogles' .kad, loads like any other."""
+    """Raises if the graph holds alphagrams, as Woogles' .kad does. It would load without error."""
     codes = np.frombuffer(read_graph(file).words(), np.uint8).astype(np.int16)
     steps = np.diff(codes)[(codes[:-1] > 0) & (codes[1:] > 0)]
     if (steps >= 0).all() and (len(steps) >= _SURELY_SORTED or file.name.endswith(".kad")):

@@ -25,7 +25,7 @@ class TileKind(NamedTuple):
 
 
 class TileSet:
-    """A tile's code is its place in `kinds`; the blank comes first."""
+    """The tiles of one language. A tile's code is its index in `kinds`, and the blank's is 0."""
 
     def __init__(self, kinds: Iterable[TileKind]) -> None:
         self.kinds = tuple(kinds)

@@ -1,4 +1,4 @@
-"""Word lists as people save them: a word a line, perhaps with a title and definitions."""
+"""Reads word lists: one word per line, perhaps with a title and definitions."""
 
 import operator
 import re
@@ -60,7 +60,7 @@ def read_word_list(data: bytes, tiles: TileSet, name: str) -> list[bytes]:
 
 
 def _read_lines(data: bytes, encode: Callable[[str], bytes | None]) -> list[_Line]:
-    """Stops at junk, rather than holding it all."""
+    """Splits each line into its word and the rest. Raises early on junk, to bound memory."""
     lines: list[_Line] = []
     for number, text in content_lines(data, LEXICON):
         word, rest = _FIRST_FIELD.match(text).groups()  # type: ignore[union-attr]
@@ -68,7 +68,7 @@ def _read_lines(data: bytes, encode: Callable[[str], bytes | None]) -> list[_Lin
         if word or rest:
             lines.append(_Line(number, word, rest, encode(word)))
         if len(lines) > 2 * _MAX_TITLE_LINES:
-            _codes_of(lines[-1 - _MAX_TITLE_LINES], encode)  # too far in for a title or a footer
+            _codes_of(lines[-1 - _MAX_TITLE_LINES], encode)  # raises; too far in to be a title
         if len(lines) == _LINES_TO_COMPARE and all(len(x.word) > 4 * BOARD_SIZE for x in lines):
             raise InputError("its first lines are far too long to be words")
     return lines
@@ -110,7 +110,7 @@ def _count_outsiders(lines: list[_Line], misordered: Callable[[Any, Any], Any]) 
     body = lines[top : top + _LINES_TO_COMPARE]
     cases = {(line.word.isupper(), line.word.islower()) for line in body}
     has_definitions = any(line.says_more for line in body)
-    # Lists differ on where accents and long tiles sort, so those words say nothing of the order.
+    # Only ASCII words test the order, since lists differ on where accents and digraphs sort.
     plain = [line.word.upper() for line in body if line.word.isascii()]
     is_sorted = len(plain) > 1 and not any(misordered(a, b) for a, b in pairwise(plain))
     for index, line in enumerate(lines[:top]):
@@ -136,7 +136,7 @@ def _count_outsiders(lines: list[_Line], misordered: Callable[[Any, Any], Any]) 
 
 
 def _check_one_word_a_line(lines: list[_Line], encode: Callable[[str], bytes | None]) -> None:
-    """Refuses lines of several words, where all but the first would pass for a definition."""
+    """Raises if lines seem to hold several words, as all but the first would be dropped."""
 
     def may_be_words(line: _Line) -> bool:
         words = [line.word, *re.split(r"[\s,;\"]+", line.rest)]

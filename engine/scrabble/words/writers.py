@@ -20,7 +20,7 @@ class Klv2Writer:
         self._graph, self._count = core.build_graph(leaves, False), len(leaves)
 
     def write(self, values: ArrayLike) -> bytes:
-        """`values` has one number for each of `tiles.native.leaves()`, in that order."""
+        """Returns a KLV2 file. `values` has a number for each of `tiles.native.leaves()`."""
         floats = np.asarray(values, dtype="<f4").reshape(self._count)
         counts = struct.pack("<I", len(self._graph) // 4), struct.pack("<I", self._count)
         return counts[0] + self._graph + counts[1] + floats.tobytes()

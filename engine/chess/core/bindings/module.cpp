@@ -1,4 +1,4 @@
-// Exposes the chess core to Python. Moves cross as UCI text.
+// Exposes the chess core to Python. Moves are passed as UCI text.
 #include "binding_helpers.h"
 #include "learn/features.h"
 #include "records/pgn.h"
@@ -45,7 +45,7 @@ auto to_arrays(Strings& strings) {
   return std::pair(to_numpy(std::move(strings.offsets)), to_numpy(std::move(strings.bytes)));
 }
 
-// A detail may quote part of a character, so it crosses as bytes.
+// Details are passed as bytes, since one may end in the middle of a UTF-8 character.
 auto to_tuples(const std::vector<Note>& notes) {
   std::vector<std::tuple<const char*, nb::bytes, size_t>> tuples;
   for (const auto& [cause, detail, line] : notes) {
@@ -69,7 +69,7 @@ nb::dict pgn_columns(const nb::bytes& text) {
   return columns;
 }
 
-// Keeps the arrays alive. Nothing is copied.
+// A view of Python's arrays of stored games. It keeps them alive, and copies nothing.
 struct Shard {
   using Text = std::pair<InputArray<int32_t>, InputArray<uint8_t>>;
 
@@ -109,8 +109,8 @@ void bind_records(nb::module_& module) {
       .def("sans", &Shard::sans);
 }
 
-// Adds the position before a ply of each game, and returns the row of the move that was played.
-// Where `forgets` is set, the position is shown without the moves that led to it.
+// Adds the position before each (game, ply), and returns the index of each move played among the
+// legal moves. Where `forgets` is set, the position is added without its history.
 auto add_stored(FeatureRows& rows, const Shard& shard, const InputArray<int64_t>& games,
                 const InputArray<int64_t>& plies, const InputArray<uint8_t>& forgets) {
   if (plies.size() != games.size() || forgets.size() != games.size()) {

@@ -5,7 +5,7 @@ namespace {
 
 using OfSquare = Feature<kSquareFeatures>;
 
-constexpr int kRecentPlies = 6;  // by then a visit has been halved to 1 / kOne
+constexpr int kRecentPlies = 6;  // "arrived" and "left" halve each ply, down to 1 / kOne
 
 // An attacker counts 1 / value squared, so that cheap pieces control most. The king counts as 4.
 constexpr int kControl[] = {32'400, 3'600, 3'600, 1'296, 400, 2'025};
@@ -75,7 +75,7 @@ class SquareWriter {
         at(square, "own_attackers", side) += scaled(1, 4);
       }
       if (side == kWhite) continue;
-      // It is not their turn, so their moves are counted without regard to their king.
+      // The opponent's moves are counted as pseudo-legal moves, since it is not their turn.
       const Squares pawn_moves =
           (attacked & position_.sides[kWhite]) | (ahead(side, only(from)) & ~position_.occupied());
       const Squares reached = kind == kPawn ? pawn_moves : attacked & ~position_.sides[side];

@@ -10,7 +10,7 @@
 
 namespace rackmill::chess {
 
-// Features are bytes, in which this stands for 1.
+// Features are fixed-point bytes, in which this value stands for 1.
 inline constexpr int kOne = 32;
 
 inline constexpr std::string_view kSquareFeatures[] = {"own_pawn",
@@ -64,7 +64,7 @@ inline constexpr std::string_view kGameFeatures[] = {
     "quiet_plies", "times_seen",   "has_history",    "last_was_capture",
     "last_took",   "can_win",      "can_lose",       "faces_contact_check"};
 
-// The first four are plain numbers, and name the move. The rest are its facts.
+// The first four are unscaled, and identify the move. The rest, its "facts", say what it does.
 inline constexpr std::string_view kMoveFeatures[] = {"legal",
                                                      "from",
                                                      "to",
@@ -135,7 +135,7 @@ inline constexpr int kSquareWidth = std::size(kSquareFeatures),
                      kGameWidth = std::size(kGameFeatures);
 inline constexpr int kMoveWidth = std::size(kMoveFeatures);
 
-// A feature's place in its list. A name that is not listed does not compile.
+// Looks up a feature's index by name at compile time. An unknown name does not compile.
 template <const auto& names>
 struct Feature {
   consteval Feature(const char* name) : index(int(std::ranges::find(names, name) - names)) {
@@ -149,7 +149,7 @@ constexpr uint8_t scaled(int value, int one = 1) {
   return uint8_t(std::clamp(value * kOne / one, 0, 255));
 }
 
-// A game's position with White to move, and what all its features are worked out from.
+// A game's position, flipped so that White is to move, and the analysis that its features share.
 struct View {
   explicit View(const Game& played);
 
@@ -168,20 +168,20 @@ struct View {
   const Pins own_pins, their_pins;
 };
 
-// Each writes to memory that is zero.
+// Each of these expects its output to be zeroed.
 void write_squares(const View& view, uint8_t* squares);
 void write_game(const View& view, uint8_t* features);
 void write_move_facts(const View& view, uint8_t* moves);
 
 struct FeatureRows {
-  // Without facts, a move has only the bytes that name it.
+  // Without facts, a move has only the four bytes that identify it.
   FeatureRows(bool with_facts, size_t expected_rows)
       : move_width(with_facts ? kMoveWidth : kMoveNameBytes) {
     squares.reserve(expected_rows * kSquares * kSquareWidth);
     moves.reserve(expected_rows * 36 * move_width);
   }
 
-  // Returns the legal moves, in the order of their rows.
+  // Appends the current position. Returns its legal moves, in the order of their rows.
   std::vector<Move> add(const Game& game);
   // Pads each row's moves with zeros, to the longest list or to `fewest`.
   std::vector<uint8_t> padded_moves(size_t fewest) const;

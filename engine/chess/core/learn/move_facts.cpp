@@ -1,4 +1,4 @@
-// What each legal move does, from one look at the position after it.
+// The features of each legal move, computed from the position after it.
 #include "learn/features.h"
 
 namespace rackmill::chess {
@@ -7,7 +7,7 @@ namespace {
 using OfMove = Feature<kMoveFeatures>;
 
 constexpr int kMatingGain = 20;
-constexpr int kMostPiecesInStalemate = 8;  // with more it is too rare to be worth a look
+constexpr int kMostPiecesInStalemate = 8;  // with more, stalemate is too rare to check for
 
 int distance(int a, int b) {
   return std::max(std::abs(file_of(a) - file_of(b)), std::abs(rank_of(a) - rank_of(b)));
@@ -30,7 +30,7 @@ class MoveWriter {
         reach_(attacks(kWhite, after_.board[move.to], move.to, after_.occupied())),
         row_(row) {}
 
-  // Returns the material that the move wins, less what the best reply does.
+  // Writes the features. Returns the material that the move wins, minus what the best reply wins.
   int write() {
     write_kind();
     write_threats();
@@ -42,7 +42,7 @@ class MoveWriter {
  private:
   void set(OfMove feature, int value, int one = 1) { row_[feature.index] = scaled(value, one); }
   void flag(OfMove feature, Squares any) { row_[feature.index] = any ? kOne : 0; }
-  // A change reads as 1 if it is nothing.
+  // Writes a signed change as 1 + change / one.
   void set_change(OfMove feature, int change, int one) { set(feature, one + change, one); }
 
   void write_kind() {
@@ -90,7 +90,8 @@ class MoveWriter {
     return taken - exposed;
   }
 
-  // Returns what the best legal reply wins, since a check leaves no time for any other capture.
+  // Writes the features of a check. Returns the material that the best legal reply wins, since the
+  // opponent must answer the check and cannot capture elsewhere.
   int write_check() {
     const std::vector<Move> replies = after_.legal_moves();
     flag("check", 1);

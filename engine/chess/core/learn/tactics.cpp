@@ -32,7 +32,7 @@ int exchange_gain(const Position& position, int side, int square, int victim, Sq
     const int taker = position.cheapest(attackers & position.sides[side]);
     victims[captures++] = std::exchange(victim, kValues[position.board[taker]]);
     present ^= only(taker), attackers ^= only(taker);
-    // Most often no piece waits behind another.
+    // Recompute the attackers only if a slider may have been uncovered (an x-ray), which is rare.
     if (sliders & present & ~attackers) attackers = position.attackers(square, present);
   }
   while (captures > 0) gain = std::max(victims[--captures] - gain, 0);

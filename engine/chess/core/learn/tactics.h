@@ -1,11 +1,12 @@
-// What stands attacked, and what captures would win. Values are in pawns, and pins are ignored.
+// Attacks, static exchange evaluation, pins and pawn structure. Values are in pawns. Attacks and
+// exchanges ignore pins.
 #pragma once
 
 #include "rules/position.h"
 
 namespace rackmill::chess {
 
-// The king counts as more than all else, and an empty square as nothing.
+// Piece values by Kind. The king outweighs everything else, and an empty square is 0.
 inline constexpr int kValues[] = {1, 3, 3, 5, 9, 100, 0};
 
 struct Attacks {
@@ -16,12 +17,13 @@ struct Attacks {
   int mobility = 0;  // the squares that its pieces, other than pawns and the king, could go to
 };
 
-// What the side wins by starting to capture on a square, if either may stop at any time.
+// Static exchange evaluation: the material that `side` wins by capturing a piece worth `victim` on
+// `square`, if either side may stop capturing at any time. It is never negative.
 int exchange_gain(const Position& position, int side, int square, int victim, Squares present);
-// The same for one capture or quiet move, which may lose material.
+// Static exchange evaluation of a given capture or quiet move. It may be negative.
 int exchange_value(const Position& position, Move move);
 
-// The pieces that one side could win.
+// The enemy pieces that a side can capture at a profit, and the two largest profits.
 struct Threats {
   Threats(const Position& position, int side, const Attacks& attacks);
 
@@ -29,7 +31,7 @@ struct Threats {
   int best = 0, second = 0;
 };
 
-// A line from a bishop, rook or queen through one enemy piece to a more valuable one.
+// A side's pins: a bishop, rook or queen attacks an enemy piece with a more valuable one behind it.
 struct Pins {
   Pins(const Position& position, int pinning_side);
 
@@ -38,7 +40,7 @@ struct Pins {
 
 // The squares from which the side could give check and not be captured.
 Squares safe_checks(const Position& position, int side, const Attacks& own, const Attacks& theirs);
-// Those of them where a guarded queen would stand beside the king, which is the usual mate.
+// The safe checks by a defended queen next to the king, which is the most common mate.
 Squares contact_checks(const Position& position, int side, const Attacks& own,
                        const Attacks& theirs);
 

@@ -62,7 +62,7 @@ void read_en_passant(std::string_view text, Position& position) {
   }
 }
 
-// An EPD's operations begin with a letter, and stand where the counters would.
+// Reads a move counter. Returns false if there is none, as when an EPD operation is in its place.
 bool read_counter(std::string_view text, int& counter) {
   if (text.empty() || text[0] >= 'A') return false;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), counter);

@@ -13,7 +13,8 @@ Kind kind_named(char letter, std::string_view letters) {
   return kNone;
 }
 
-// The figurines are U+2654 to U+265F: each colour's king, queen, rook, bishop, knight and pawn.
+// Consumes a piece's capital or figurine, or returns kNone. The figurines are U+2654 to U+265F:
+// each colour's king, queen, rook, bishop, knight and pawn.
 Kind take_piece(std::string_view& text) {
   if (text.size() >= 3 && text.starts_with("\xe2\x99") && uint8_t(text[2] - 0x94) < 2 * kKinds) {
     const Kind kind = Kind(kKing - uint8_t(text[2] - 0x94) % kKinds);
@@ -143,7 +144,7 @@ Move read_move(const Position& position, std::string_view written) {
     if (const std::optional<Move> move = read_uci(position, written.substr(0, end))) return *move;
   }
 
-  // A move that names no piece is a pawn's, unless it names the whole square that it leaves.
+  // A move without a piece letter is a pawn move, unless it gives its full origin square.
   Squares origins = position.sides[position.mover];
   if (named != kNone || !names_a_square(before)) {
     origins &= position.kinds[named == kNone ? kPawn : named];

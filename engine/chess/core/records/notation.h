@@ -15,7 +15,7 @@ constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 constexpr bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 
 bool names_a_square(std::string_view text);
-// Whether the text only comments on a move, as +, !?, +/=, e.p. and N for a novelty do.
+// Whether the text is empty or only an annotation, such as +, !?, +/=, e.p. or N (a novelty).
 bool is_annotation(std::string_view text);
 
 int read_square(std::string_view text);  // or kNoSquare

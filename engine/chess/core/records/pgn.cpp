@@ -32,7 +32,7 @@ bool equals_in_any_case(std::string_view text, std::string_view lower) {
   return std::ranges::equal(text, lower, [](char a, char b) { return (a | 0x20) == b; });
 }
 
-// The decoder puts U+FFFD for a byte that is not UTF-8.
+// Whether the text has U+FFFD, which the decoder substitutes for invalid UTF-8.
 bool has_stray_byte(std::string_view text) { return text.find("\ufffd") != kNowhere; }
 
 bool take(std::string_view& text, std::string_view prefix) {
@@ -65,8 +65,8 @@ struct Result {
   size_t length = 0;
 };
 
-// Reads the result that a text starts with, such as 1-0, 0:1 or 1/2 - 1/2. Scores that do not add
-// up to one, as after a double forfeit, say nothing of the play and so give an open result.
+// Reads the result at the start of the text, such as 1-0, 0:1 or 1/2 - 1/2. Scores that do not add
+// up to one, as after a double forfeit, give the unknown result "*".
 Result result_at(const std::string_view text) {
   if (text.starts_with(kOpen)) return {kOpen, 1};
   std::string_view rest = text;
@@ -83,8 +83,8 @@ Result result_at(const std::string_view text) {
   return {white + black == 2 ? names[white] : kOpen, text.size() - rest.size()};
 }
 
-// Reads [%clk H:MM:SS], whose seconds may have a fraction. A shorter one may be M:SS or H:MM, which
-// only a time control can tell.
+// Returns the seconds in a comment's [%clk H:MM:SS], which may have a fraction, or NaN. A clock of
+// two parts could be M:SS or H:MM, so it is read only if the game has a time control to check it.
 float clock_in(std::string_view comment, bool has_control) {
   const size_t start = comment.find("[%clk");
   if (start == kNowhere) return NAN;
@@ -99,7 +99,7 @@ float clock_in(std::string_view comment, bool has_control) {
   }
 }
 
-// Whether all the pieces are at home before the first move, but in another order.
+// Whether this is a starting position with shuffled back ranks, as in Chess960.
 bool is_shuffled_start(const Position& position) {
   const Position& usual = start_position();
   return position.move_number == 1 && position.sides == usual.sides &&
@@ -135,7 +135,7 @@ class Reader {
     return std::find_if(text_.begin() + from, text_.end(), is_line_end) - text_.begin();
   }
 
-  // Whether [Name " stands here.
+  // Whether a tag, `[Name "`, starts at this offset.
   bool is_tag_at(size_t at) const {
     if (at >= text_.size() || text_[at] != '[') return false;
     const std::string_view rest = text_.substr(at + 1, 80);
@@ -150,7 +150,7 @@ class Reader {
     return lines_;
   }
 
-  // Passes white space and one-line comments, and returns how many lines ended.
+  // Skips white space and one-line comments, and returns the number of newlines skipped.
   int skip_space() {
     int lines = 0;
     while (at_ < text_.size()) {
@@ -173,7 +173,8 @@ class Reader {
     }
   }
 
-  // A comment that is left open ends at the next game, so that it does not swallow that.
+  // Returns the offset of the comment's closing brace, or kNowhere. The search stops at the next
+  // game's tags, so that an unclosed comment does not swallow that game.
   size_t comment_end() const {
     const std::string_view rest = text_.substr(at_, kMaxGameBytes);
     for (size_t at = 0; at < rest.size(); ++at) {
@@ -227,7 +228,8 @@ class Reader {
     keep_game();
   }
 
-  // Blank lines may lie among the tags. One that comes again after that is the next game's.
+  // Reads a game's tags, and returns whether it has any. Blank lines among them are allowed, but a
+  // tag that is repeated after one starts the next game, as a second Event always does.
   bool read_tags() {
     uint32_t seen = 0;
     for (bool after_gap = false; next() == '['; after_gap |= skip_space() > 1) {
@@ -247,8 +249,8 @@ class Reader {
     return seen != 0;
   }
 
-  // Returns the tag's length. Its value ends at a quote before a bracket, since many programs
-  // escape neither quotes nor backslashes. At the line's end, either of the two will do.
+  // Reads a tag's value, and returns the tag's length. The value ends at `"]`, since many programs
+  // escape neither quotes nor backslashes. At the end of a line, `"` or `]` alone also ends it.
   size_t read_value(std::string_view line, std::string& value) const {
     value.clear();
     while (is_space(line.back())) line.remove_suffix(1);
@@ -306,7 +308,7 @@ class Reader {
     return {};
   }
 
-  // Takes the result that stands here, and any remark after it on its line, such as "ff".
+  // Consumes and returns the result here, if any, and skips a remark on its line such as "ff".
   std::string_view take_result() {
     if (next() > '1' && next() <= 'z') return {};
     const std::string_view rest = text_.substr(at_, kLongestRemark);
@@ -321,8 +323,9 @@ class Reader {
     return result;
   }
 
-  // 0-0 is a double forfeit if it ends the game without a move's number before it, and either the
-  // tag has it too, or the tag has no result and castling is not legal.
+  // Whether the 0-0 here is a double forfeit and not castling. It must end the game and not follow
+  // a move number. The Result tag must also say so, or else have no result while castling is
+  // illegal.
   bool is_forfeit(size_t length) {
     const size_t start = std::exchange(at_, at_ + length);
     skip_preface();
@@ -335,7 +338,7 @@ class Reader {
     return tag_length > 1 || file_of(king) != 4 || !position_.allows({king, uint8_t(king + 2)});
   }
 
-  // A result or the next move's number may be glued to a move, as in Qf31-0 and e52.Nf3.
+  // Consumes one token. It splits off a result or move number joined to a move (Qf31-0, e52.Nf3).
   std::string_view take_word() {
     const size_t start = at_++;
     for (bool has_move = false; at_ < text_.size() && text_[start] != '*'; ++at_) {
@@ -351,7 +354,7 @@ class Reader {
     return text_.substr(start, at_ - start);
   }
 
-  // A word is a move, its number, both, or a comment on it such as $1, !? or +-.
+  // Plays the token's move, if any. A token is a move, its number, both, or an annotation ($1, !?).
   void read_word(std::string_view word) {
     const bool is_number = is_digit(word[0]) || word[0] == '.';
     if (is_number && !is_castling_in_zeros(word)) {
@@ -362,7 +365,7 @@ class Reader {
     if (word == "--" || word == "Z0" || word == "@@@@") {
       throw RecordError("a null move", "one side passes");
     }
-    // After a number, N is a knight that lost its square, and not the sign of a novelty.
+    // Right after a move number, N is a truncated knight move, and not the sign for a novelty.
     if (word.empty() || (is_annotation(word) && !(lacks_its_move && word == "N"))) return;
     if (std::ranges::none_of(word, is_letter) && !is_castling_in_zeros(word)) return;
     if (std::ssize(moves_) == kMaxPlies) throw RecordError(kPastALimit, "it has too many moves");
@@ -408,7 +411,7 @@ class Reader {
   const std::string_view text_;
   const bool has_strays_ = has_stray_byte(text_);
   size_t at_ = 0, start_ = 0;
-  size_t counted_ = 0, lines_ = 0;  // `lines_` end before the byte `counted_`
+  size_t counted_ = 0, lines_ = 0;  // there are `lines_` line ends before offset `counted_`
   bool is_past_tags_ = false, follows_number_ = false;
   std::array<std::string, kTagCount> tags_;
   std::string unused_;

@@ -1,4 +1,4 @@
-// Reads games from PGN. A game that cannot be read is noted and passed over.
+// Parses games from PGN. A game that cannot be read is skipped, with a note of the reason.
 #pragma once
 
 #include <string_view>
@@ -16,7 +16,7 @@ inline constexpr std::string_view kTags[] = {
     "whiteelo", "blackelo", "timecontrol", "termination", "fen",   "variant", "utcdate"};
 inline constexpr size_t kTagCount = std::size(kTags);
 
-// Strings end to end, as Arrow keeps them.
+// Concatenated strings with their offsets, in Arrow's layout.
 struct Strings {
   std::vector<int32_t> offsets{0};
   std::vector<uint8_t> bytes;
@@ -37,7 +37,7 @@ struct PgnGames {
   std::array<Strings, kTagCount> tags;  // empty where a game lacks one
   Strings moves;                        // in UCI
   std::vector<float> clocks;            // the seconds left after each move, or NaN
-  // Each game's share of those two. A game without any clock has none.
+  // Where each game starts in `moves` and `clocks`. A game with no clock times has no `clocks`.
   std::vector<int32_t> move_offsets{0}, clock_offsets{0};
   std::vector<Note> skipped, mended;
 };

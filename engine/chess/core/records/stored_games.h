@@ -1,4 +1,4 @@
-// A shard's games, in the columns that Arrow keeps them in.
+// A view of a shard's games, in Arrow's column layout.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace rackmill::chess {
 
-// Damaged columns throw InputError, and never lead out of bounds.
+// A column of strings. Damaged offsets throw InputError, and are never followed out of bounds.
 struct StoredStrings {
   std::span<const int32_t> offsets;
   std::span<const uint8_t> bytes;
@@ -42,7 +42,7 @@ struct StoredGames {
     return fens.at(game).empty() ? start_position() : read_fen(fens.at(game));
   }
 
-  // `position` is the one before that ply.
+  // Returns the move at `ply`, given the position before it. Throws InputError if it is illegal.
   Move move(size_t game, size_t ply, const Position& position) const {
     if (ply >= plies(game)) throw InputError("there is no such move");
     const std::optional<Move> found = read_uci(position, moves.at(move_offsets[game] + ply));

@@ -27,14 +27,14 @@ class Game {
     moves_.push_back(legal);
   }
 
-  // How often a position has stood in this game, the present one included.
+  // Counts the occurrences of a position in this game, including the current position.
   int times_seen(const Position& wanted) const {
     const int reach = std::min(wanted.quiet_plies, plies());
     return int(std::count_if(positions_.end() - 1 - reach, positions_.end(),
                              [&](const Position& each) { return each.repeats(wanted); }));
   }
 
-  // Empty while the game goes on. Draws that a player could claim are taken as claimed.
+  // Returns how the game ended, or "" while it goes on. A draw that could be claimed ends it.
   std::string_view ending() const {
     const Position& now = position();
     if (!now.has_legal_move()) return now.checkers() ? "checkmate" : "stalemate";

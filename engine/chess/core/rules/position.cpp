@@ -23,7 +23,7 @@ void Position::offer_en_passant(int square) {
   en_passant = kNoSquare;
 }
 
-// Where the mover's piece could go, if its king's safety did not matter.
+// Returns the pseudo-legal destinations of the mover's piece, which may leave the king in check.
 Squares Position::targets(int from) const {
   const Kind kind = board[from];
   const Squares attacked = attacks(mover, kind, from, occupied());
@@ -61,7 +61,7 @@ bool Position::allows(Move move) const {
   return (must_promote ? promotes : move.promotion == kNone) && keeps_king_safe(move);
 }
 
-// Offers each legal pair of squares, until one is accepted.
+// Calls `accepts` on each legal move, without promotion pieces, until it returns true.
 bool Position::any_legal(auto&& accepts) const {
   const int own_king = king(mover);
   const Squares may_expose =

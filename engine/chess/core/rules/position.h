@@ -7,7 +7,7 @@
 
 namespace rackmill::chess {
 
-// Castling is the king's move of two squares.
+// Castling is encoded as a king move of two squares.
 struct Move {
   uint8_t from = 0, to = 0;
   Kind promotion = kNone;
@@ -23,7 +23,7 @@ struct Position {
   Squares castling = 0;        // the rooks that may still castle
   int en_passant = kNoSquare;  // set only if that capture is legal
   int mover = kWhite;
-  int quiet_plies = 0;  // since a capture or a pawn's move
+  int quiet_plies = 0;  // the halfmove clock: plies since a capture or a pawn move
   int move_number = 1;
   std::array<Kind, kSquares> board;
 
@@ -68,7 +68,7 @@ struct Position {
   bool allows(Move move) const;
   std::vector<Move> legal_moves() const;
   bool has_legal_move() const;
-  // Whether no series of legal moves could mate either side, by the pieces alone.
+  // Whether neither side has enough material to mate by any series of legal moves.
   bool lacks_mating_material() const;
   bool repeats(const Position& earlier) const {
     return sides == earlier.sides && kinds == earlier.kinds && mover == earlier.mover &&
@@ -79,6 +79,7 @@ struct Position {
   // The same position with the colours swapped and the board flipped.
   Position mirror() const;
   void put(int side, Kind kind, int square);
+  // Sets the en passant square, if a capture there is legal.
   void offer_en_passant(int square);
 
  private:

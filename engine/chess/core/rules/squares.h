@@ -1,4 +1,4 @@
-// Squares, sets of squares, and what each kind of piece attacks.
+// Squares, bitboards, and the attacks of each kind of piece.
 #pragma once
 
 #include <array>
@@ -7,7 +7,7 @@
 
 namespace rackmill::chess {
 
-// A square is 8 x rank + file, so a1 is 0 and h8 is 63. A set has one bit for each.
+// A square is 8 x rank + file, so a1 is 0 and h8 is 63. Squares is a bitboard: one bit per square.
 using Squares = uint64_t;
 inline constexpr int kSquares = 64, kNoSquare = -1;
 inline constexpr Squares kFileA = 0x0101010101010101, kFileH = kFileA << 7;
@@ -80,13 +80,14 @@ inline constexpr auto kReach = [] {
   return reach;
 }();
 
-// Sliders use kindergarten bitboards. One multiplication gathers a line's six inner squares into a
-// number, which looks up the attacks. The tables take 8 KB, and need no special instruction.
+// Sliders use kindergarten bitboards: one multiplication packs the occupancy of a line's six inner
+// squares into an index to the attacks. The tables take 8 KB, and need no special instruction.
 constexpr int inner_files(Squares line) { return int(line * (kFileA << 1) >> 58); }
 constexpr int inner_ranks(Squares file_a) { return int(file_a * 0x0080402010080400 >> 58); }
 
 struct Slides {
-  // By the slider's place on its line, and the number. The first is repeated on every rank.
+  // Attacks, indexed by the slider's place on its line and the occupancy of the six inner squares.
+  // `across` is repeated on every rank.
   Squares across[8][64]{}, along_file_a[8][64]{};
 };
 

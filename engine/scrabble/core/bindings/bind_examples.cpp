@@ -74,7 +74,7 @@ std::vector<RowChoice> row_choices(const Parts& parts) {
   return choices;
 }
 
-// The native net's inputs for the same rows, end to end. They are 0 for padding.
+// Returns the native net's inputs for the chosen rows, concatenated. Padding rows are zero.
 auto example_summaries(Summarizer& summarizer, const Parts& parts) {
   return to_numpy(without_gil([&] {
     std::vector<float> summaries;

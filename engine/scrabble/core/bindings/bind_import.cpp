@@ -7,7 +7,7 @@ namespace {
 
 nb::bytes to_bytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
 
-// The cause and the detail of a fault, which may quote damaged text.
+// An error's cause and detail. The detail is bytes, since it may quote invalid UTF-8.
 using Fault = std::pair<std::string, nb::bytes>;
 
 std::optional<Fault> attempt(auto&& step) {

@@ -1,4 +1,4 @@
-// Learning leave values. A rack crosses to Python as its eight bytes.
+// Learning leave values. A rack is passed to Python as its eight bytes, in a uint64.
 #include "bindings/bindings.h"
 #include "learn/leave_fit.h"
 

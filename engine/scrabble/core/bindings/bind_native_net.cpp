@@ -15,7 +15,7 @@ void make_native_net(NativeNet* self,
   new (self) NativeNet(std::move(layers));
 }
 
-// Each summary's log-odds of a win and later spread, end to end.
+// Returns two numbers for each summary: the log-odds of a win, and the spread still to be gained.
 auto forecasts(const NativeNet& net, const InputArray<float>& summaries, bool plainly) {
   if (summaries.size() % net.inputs() != 0) throw std::length_error("expected whole summaries");
   std::vector<float> outputs;
@@ -38,10 +38,13 @@ auto summarize_moves(Summarizer& summarizer, const PositionFields& position,
   return to_numpy(std::move(summaries));
 }
 
-// With no shard, the games only pad a batch, and have no turns.
+// Appends the games' rows. With no shard, it appends games without turns, to pad a batch.
 void add_games(SummaryRows& rows, Summarizer& summarizer, std::optional<const Shard*> shard,
                const InputArray<int64_t>& games) {
-  if (!shard) return rows.turn_counts.resize(rows.turn_counts.size() + games.size());
+  if (!shard) {
+    rows.turn_counts.resize(rows.turn_counts.size() + games.size());
+    return;
+  }
   without_gil([&] {
     for (size_t game : as_span(games)) rows.add_game(summarizer, (*shard)->games, game);
   });

@@ -41,7 +41,7 @@ std::vector<PositionFields> positions(const TileSet& tiles, const Shard& shard, 
   return result;
 }
 
-// Returns each turn's leave, and how many tiles of its rack the record accounts for.
+// Returns each turn's leave, and how many tiles of its rack were recorded.
 auto turn_leaves(const TileSet& tiles, const Shard& shard) {
   std::vector<std::string> leaves;
   std::vector<uint8_t> shown;

@@ -6,7 +6,7 @@
 namespace rackmill {
 namespace {
 
-// Throws InputError, naming the fault, unless the move is legal. Gives it its score and equity.
+// Returns the move with its score and equity. Throws InputError, with the reason, if it is illegal.
 MoveFields checked_move(const Lexicon& lexicon, const PositionFields& fields,
                         std::string_view place, std::string_view word, bool allows_phonies) {
   const Position position = from_fields(lexicon.tiles, fields);

@@ -11,7 +11,7 @@ using EndgameFields = std::tuple<MoveFields, int, bool>;
 // The bag, the result, and whether that is proved.
 using DealFields = std::tuple<nb::bytes, double, bool>;
 
-// Holds the searches' scratch space, so each thread needs its own.
+// Searches single positions. It holds scratch space, so each thread needs its own.
 class Searcher {
  public:
   explicit Searcher(const LookupTables& tables)

@@ -1,4 +1,4 @@
-// Positions and moves as they cross to and from Python, where the mover always comes first.
+// Converts positions and moves to and from Python tuples, in which the mover always comes first.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,4 @@
-// Game columns and feature rows as they cross to and from Python: flat numpy arrays.
+// Passes game columns and feature rows to and from Python, as flat numpy arrays.
 #pragma once
 
 #include "bindings/bindings.h"
@@ -23,7 +23,7 @@ inline auto to_arrays(FeatureRows rows) {
   return std::pair(to_numpy(std::move(rows.planes)), to_numpy(std::move(rows.scalars)));
 }
 
-// Checks the columns once and keeps them alive. Nothing is copied or converted.
+// A view of Python's game columns. It checks them once, keeps them alive, and copies nothing.
 struct Shard {
   explicit Shard(nb::dict columns) : arrays(std::move(columns)) {
     games.for_each_array([&]<class Item>(const std::string& name, View<Item>& items) {

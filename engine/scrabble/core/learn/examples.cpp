@@ -66,7 +66,7 @@ LabelRows build_rows(FeatureBuilder& builder, View<RowChoice> choices, FeatureRo
   LabelRows labels(choices.size());
   builder.reserve(features, choices.size());
   for (size_t row = 0; row < choices.size(); ++row) {
-    // Rows are shuffled, so the CPU cannot guess which example comes next.
+    // Prefetch the next example. Rows are shuffled, so the CPU cannot predict its address.
     const Example* next = choices[std::min(row + 1, choices.size() - 1)].example;
     for (size_t line = 0; line <= sizeof(Example) / kCacheLine; ++line) prefetch(next, line);
     const auto [example, transposed] = choices[row];

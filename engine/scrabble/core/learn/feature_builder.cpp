@@ -15,7 +15,7 @@ float squash(double value, double centre, double scale) {
 
 float share(int part, int whole) { return whole > 0 ? float(part) / float(whole) : 0; }
 
-// Clears a square's planes, then sets the tile's. Writing without reading never waits for memory.
+// Overwrites a square's planes with the tile's. It only writes, so it never stalls on a load.
 void paint_tile(Tile tile, int letters, int square_bytes, uint8_t* square) {
   const uint64_t none = 0;
   const uint64_t bits = letter_bit(letter_of(tile)) | uint64_t{tile >= kBlankFlag} << letters;
@@ -103,9 +103,9 @@ void FeatureBuilder::add_candidates(const Position& position, const History& his
   add_scalars(position, history, unseen, moves, rows.scalars);
 }
 
-// Most squares are as on an empty board, so only the tiles and their neighbours are written. Here
-// and below, members are copied first: a write through a byte pointer would load them again.
-// Returns the unseen tiles, which are counted on the way.
+// Writes the board's tiles and the last move over an empty board's planes, and returns the counts
+// of unseen tiles. Here and below, members are copied to locals, since the compiler would reload
+// them after every write through a byte pointer.
 TileCounts FeatureBuilder::paint_position(const Position& position, const History& history,
                                           Canvas canvas) const {
   const int letters = letters_, square_bytes = square_bytes_, last_plane = move_plane_ + 1;
@@ -131,6 +131,7 @@ void FeatureBuilder::paint_move(const Move& move, Canvas canvas) const {
   }
 }
 
+// Writes the cross-check planes of the squares at both ends of each run in these lanes.
 void FeatureBuilder::paint_runs(const Board& board, uint32_t lanes, Canvas canvas) {
   const int letters = letters_;
   const uint64_t every_letter = (uint64_t{1} << letters) - 1;
@@ -184,7 +185,8 @@ void FeatureBuilder::add_scalars(const Position& position, const History& histor
     const Rack leave = leave_after(position.rack(), move);
     int vowels = 0, copies = 0, previous = -1;
     for (Tile tile : leave) {
-      copies = 1 + copies * (tile == std::exchange(previous, tile));
+      copies = tile == previous ? copies + 1 : 1;
+      previous = tile;
       row[tile] = share(copies, kRackSize);
       vowels += vowels_[tile];
     }

@@ -7,7 +7,7 @@
 
 namespace rackmill {
 
-// Packed rows. Each square has its planes as bits, lowest first, in a whole number of bytes.
+// Packed rows. Each square's planes are bits, lowest first, padded to a whole number of bytes.
 struct FeatureRows {
   std::vector<uint8_t> planes;
   std::vector<float> scalars;

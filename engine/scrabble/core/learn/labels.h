@@ -13,7 +13,7 @@ struct Picks {
 // Lists the turns from the last sampled opening ply until the bag is empty, except a game's last.
 // Earlier turns are followed by deliberately random play, which would spoil their outcome.
 Picks eligible_turns(const TileSet& tiles, const StoredGames& games);
-// Appends those of one game.
+// Appends one game's eligible turns to `turns`.
 void list_eligible(const TileSet& tiles, const StoredGames& games, size_t game,
                    std::vector<int64_t>& turns);
 
@@ -32,7 +32,7 @@ struct Targets {
   std::array<Squares, 4> squares;  // opp_next, self_next, opp_win and self_win
 };
 
-// `turn` must not be the game's last, because the targets need the opponent's reply.
+// Returns a turn's targets. Throws InputError for a game's last turn, which has no reply.
 Targets targets_of(const TileSet& tiles, const StoredGames& games, size_t game, size_t turn);
 
 }  // namespace rackmill

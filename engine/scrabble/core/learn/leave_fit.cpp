@@ -19,7 +19,8 @@ void for_each_rack(const TileSet& tiles, auto&& visit) {
       double ways = 1;
       int copy = 0, previous = -1;
       for (Tile tile : rack) {
-        copy = 1 + copy * (tile == std::exchange(previous, tile));
+        copy = tile == previous ? copy + 1 : 1;
+        previous = tile;
         ways *= double(tiles.count(tile) - copy + 1) / copy;
       }
       if (ways > 0) visit(rack, ways);
@@ -27,8 +28,8 @@ void for_each_rack(const TileSet& tiles, auto&& visit) {
   });
 }
 
-// Plays a game and adds its positions from the third turn, while the bag has seven tiles or more.
-// There both players have kept a leave, and leaves still have their usual worth.
+// Plays a game and adds its positions from the third turn on, while the bag has at least seven
+// tiles. In those positions both players have kept a leave, and the usual leave values apply.
 void add_boards(const TileSet& tiles, Generator& generator, Random random,
                 std::vector<Position>& boards) {
   Game game(tiles, random);

@@ -1,5 +1,5 @@
-// Learns leave values. A leave is worth the equity of the best move of the rack that it grows into,
-// on average over the draws and over the boards of self-play.
+// Learns leave values. A leave's value is the equity of the best move with the refilled rack,
+// averaged over the draws and over boards from self-play.
 #pragma once
 
 #include "movegen/generator.h"
@@ -15,7 +15,7 @@ std::pair<std::vector<Rack>, std::vector<float>> list_racks(const TileSet& tiles
 std::vector<float> try_racks(const LookupTables& tables, std::span<const Rack> racks,
                              Random random);
 
-// Turns the racks' worths, in list_racks' order, into leave values, in for_each_leave's order.
+// Converts the racks' values, in list_racks' order, to leave values, in for_each_leave's order.
 std::vector<float> leave_values(const TileSet& tiles, std::span<const float> rack_worths);
 
 }  // namespace rackmill

@@ -6,7 +6,7 @@
 
 namespace rackmill {
 
-// As trainer/scrabble/native/rows.py has them. Scores and spreads are the mover's.
+// The arrays that trainer/scrabble/native/rows.py reads. Spreads are from the mover's side.
 struct SummaryRows {
   std::vector<int64_t> turn_counts;  // by game; the rest are by turn
   std::vector<float> summaries;

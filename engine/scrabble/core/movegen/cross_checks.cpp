@@ -24,7 +24,7 @@ std::span<const Run> RunFinder::find(const Board& board, uint32_t lanes) {
   list_runs(board, lanes);
   const std::span runs(runs_.data(), run_count_);
   const std::span after_gaps(after_gap_.data(), gap_count_);
-  // Nearly every long run misses the cache, so all are fetched before any is read.
+  // Prefetch all the entries before reading any, since nearly every long run is a cache miss.
   for (Run& run : runs) {
     run.sequence = sequence_key(board.tiles_from(run.lane, run.start), run.end - run.start);
     tables_.prefetch_run(run.sequence);
@@ -47,11 +47,14 @@ std::span<const Run> RunFinder::find(const Board& board, uint32_t lanes) {
   for (size_t index : after_gaps) {
     runs[index - 1].after = runs[index].before = tables_.run(runs[index].with_gap).front_hooks;
   }
-  for (Run& run : has_phony ? runs : runs.first(0)) search_around(board, run);
+  if (has_phony) {
+    for (Run& run : runs) search_around(board, run);
+  }
   return runs;
 }
 
-// Handles four lanes per loop, because the end of each loop is a mispredicted branch.
+// Fills `runs_` and `after_gap_`. It scans four lanes per loop, since each loop's exit is a
+// mispredicted branch.
 void RunFinder::list_runs(const Board& board, uint32_t lanes) {
   constexpr int kLanesAtOnce = 4, kStride = sizeof(Line);
   size_t run_count = 0, gap_count = 0;
@@ -75,7 +78,8 @@ void RunFinder::list_runs(const Board& board, uint32_t lanes) {
   gap_count_ = gap_count;
 }
 
-// Works out hooks the slow way, since the tables have no entry for a phony that may be extended.
+// Finds a run's hooks by trying letters. It is used on boards with a phony, which may have hooks
+// but has no entry in the tables.
 void RunFinder::search_around(const Board& board, Run& run) const {
   if (run.shapes == 0) run.shapes = ~uint64_t{0};
   if (run.start > 0) run.before = letters_joining(tables_, board, run.lane, run.start - 1);

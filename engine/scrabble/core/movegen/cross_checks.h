@@ -1,4 +1,4 @@
-// Finds a board's runs of tiles, and the letters that may go at their ends.
+// Finds a board's runs (unbroken lines of tiles) and their hooks: the letters allowed at each end.
 #pragma once
 
 #include <cstring>

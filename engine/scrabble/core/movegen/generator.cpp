@@ -35,8 +35,8 @@ void Generator::offer_exchanges() {
   }
 }
 
-// Here and in order_spots, an item is always written and only counted if wanted: the choice is
-// too random for a branch.
+// Lists the spots that this rack might fill. Here and in order_spots, each item is written and then
+// counted only if it is wanted, which avoids an unpredictable branch.
 void Generator::collect_spots() {
   open_counts_ = {};
   const LetterSet playable = subsets_.playable_letters();
@@ -93,7 +93,7 @@ void Generator::search(const Spot& spot) {
       try_anagrams(letters);
       continue;
     }
-    // A lone blank has to go on any square that takes none of the real tiles.
+    // If a square allows none of the subset's real tiles, a single blank must go there.
     LetterSet candidates = kAnyLetter >> (kMaxLetters - tables_.tiles().letters());
     for (int square : Bits(attempt_.blanks == 1 ? crossed : 0)) {
       if (!(subsets_.slots_holding(lane.allowed[square]) & slots))

@@ -1,16 +1,16 @@
 // The tuned move generator: one search for the best move, the best N, or all of them.
 //
-// It bounds every spot (spots.h) against every subset of the rack (subsets.h), visits the spots
-// best first, and looks words up (lookup_tables.h) only for the pairs that could still make the
-// list.
+// It computes an upper bound on equity for every spot (spots.h) and rack subset (subsets.h). It
+// visits the spots best first, and looks up words (lookup_tables.h) only for the pairs whose bound
+// is high enough to make the list.
 #pragma once
 
 #include "movegen/subsets.h"
 
 namespace rackmill {
 
-// Holds scratch space, so each thread needs its own. Results depend only on the position, but come
-// faster when it resembles the previous one.
+// Holds scratch space, so each thread needs its own. Results depend only on the position, but are
+// faster if it resembles the previous one.
 class Generator {
  public:
   explicit Generator(const LookupTables& tables)
@@ -19,7 +19,7 @@ class Generator {
   // Returns the best `limit` placements and exchanges, unsorted and valid until the next call.
   std::span<Move> unordered(const Position& position, size_t limit, Equity gap = kAnyGap);
 
-  // Sorts them, and leaves out those that are more than `gap` behind the best.
+  // Returns the same moves sorted best first, without those more than `gap` behind the best.
   std::span<Move> top(const Position& position, size_t limit, Equity gap = kAnyGap) {
     std::span<Move> moves = unordered(position, limit, gap);
     std::ranges::sort(moves, ranks_above);
@@ -35,7 +35,7 @@ class Generator {
     return moves.empty() ? Move() : moves[0];
   }
 
-  // Copies the other generator's spots, which saves work if its last board is nearer to the next.
+  // Copies another generator's spots. This saves work if its board is closer to the next position.
   void start_from(const Generator& other) { spots_.copy(other.spots_); }
 
  private:

@@ -117,7 +117,7 @@ Key key_of(Word letters, size_t gap = kBoardSize) {
   return sequence_key(padded.data(), int(letters.size()));
 }
 
-// Bit n is set if the first n letters can lie on the board by themselves.
+// Returns a mask in which bit n is set if the first n letters are a word, or if n is 1.
 uint32_t standalone_prefixes(const WordGraph& graph, Word letters) {
   uint32_t lengths = 1 << 1, siblings = graph.root();
   for (size_t at = 0; at < letters.size(); ++at) {
@@ -196,7 +196,7 @@ std::vector<uint8_t> LookupTables::build(const Lexicon& lexicon) {
   append_section(block, run_table(lexicon.words));
   append_section(block, std::vector<SubsetEntry>(SubsetNumbering(lexicon.tiles).size()));
 
-  // The subsets are filled in last, by asking the other tables.
+  // The subset entries are computed from the other tables, so they come last.
   const LookupTables tables(lexicon, block);
   for_each_leave(lexicon.tiles, [&](const Rack& subset) {
     const int blanks = static_cast<int>(std::ranges::count(subset, kBlank));

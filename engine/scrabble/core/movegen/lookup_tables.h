@@ -1,5 +1,5 @@
 // Lookup tables derived from a lexicon, which let the tuned generator find words without a graph.
-// They lie in one block without pointers, so that a file of them can be mapped by every process.
+// They form one block without pointers, so that every process can memory-map the same file.
 #pragma once
 
 #include <cstring>
@@ -12,8 +12,8 @@ namespace rackmill {
 // Part of the cache file's name: raise it with any change to the tables' contents.
 inline constexpr int kTablesVersion = 4;
 
-// A multiset of letters is keyed by the sum of its letters' keys, so adding keys joins multisets.
-// Keys are compared in full; a false match has a chance of 2^-64 a comparison.
+// A multiset's key is the sum of its letters' keys, so adding two keys merges their multisets.
+// Lookups compare whole keys, so each comparison has a 2^-64 chance of a false match.
 using Key = uint64_t;
 inline constexpr auto kLetterKeys = [] {
   std::array<Key, kMaxLetters + 1> keys{};  // the blank's is 0
@@ -50,9 +50,9 @@ struct AnagramEntry {
   uint32_t first_word;    // its index among the stored words, or 0 if it is not a word
 };
 
-// The entry for a word or a single letter that may lie on the board. Two such runs with one empty
-// square between them have an entry too, if a letter there can make a word. Its key has a 0 for the
-// gap, and `front_hooks` holds those letters.
+// The entry for a run: a word or a single letter on the board. Two runs with one empty square
+// between them also have an entry, if some letter there joins them into a word. Its key has a 0 for
+// the gap, and `front_hooks` holds those letters.
 struct RunEntry {
   static constexpr int kFar = 7;
   static constexpr int shape_bit(int before, int after) {
@@ -84,7 +84,7 @@ Entry& slot_for(std::span<Entry> table, Key key) {
   return table[index];
 }
 
-// Most lookups find nothing. A Bloom filter that fits the CPU's cache answers those first.
+// A Bloom filter that fits in the CPU's cache rejects missing keys early. Most keys are missing.
 constexpr uint64_t filter_bits(Key key) {
   return uint64_t{1} << (key & 63) | uint64_t{1} << (key >> 6 & 63) |
          uint64_t{1} << (key >> 12 & 63);
@@ -93,8 +93,8 @@ inline bool may_contain(std::span<const uint64_t> filter, Key key) {
   return (filter_bits(key) & ~filter[scale_down(key, filter.size())]) == 0;
 }
 
-// Numbers the multisets of up to six tiles densely. Tiles are taken highest score first, the order
-// in which the generator needs them for its bounds.
+// Gives each multiset of up to six tiles a dense index. Tiles are ordered highest score first, as
+// the generator's bounds need.
 class SubsetNumbering {
  public:
   explicit SubsetNumbering(const TileSet& tiles);
@@ -128,7 +128,7 @@ class LookupTables {
   const TileSet& tiles() const { return lexicon_.tiles; }
   const SubsetNumbering& numbering() const { return numbering_; }
   const SubsetEntry& subset(uint32_t number) const { return subsets_[number]; }
-  // A whole rack is kept only by a pass, and has no value.
+  // Returns a leave's value. A full rack, which only a pass keeps, is worth 0.
   Equity leave_value(const Rack& leave) const {
     return leave.size() < kRackSize ? subset(numbering_.number(leave)).leave_value : 0;
   }

@@ -15,7 +15,7 @@ class LaneWalk {
 
   void run(const Rack& rack) {
     for (uint8_t start = 0; start < kBoardSize; ++start) {
-      // A word must come to a tile, a cross word or the centre before the rack runs out.
+      // A word must reach a tile, a cross word or the centre before the rack runs out.
       const unsigned targets = board_.occupied(lane_) >> 1 | board_.occupied(lane_) | crossed_ |
                                (lane_ == kCentre) << kCentre;
       if (board_.run_start(lane_, start) != start) continue;

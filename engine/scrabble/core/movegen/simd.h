@@ -54,7 +54,7 @@ Vector min(Vector a, Vector b) {
 
 inline Floats within_0_and_1(Floats values) { return min(max(values, Floats{}), Floats{} + 1); }
 
-// Inserts `value` among numbers in descending order; the last of them falls off.
+// Inserts `value` into a vector in descending order, and drops the smallest element.
 inline EightShorts insert_descending(EightShorts sorted, int16_t value) {
   const EightShorts values = EightShorts{} + value;
   const EightShorts shifted = {INT16_MAX, sorted[0], sorted[1], sorted[2],

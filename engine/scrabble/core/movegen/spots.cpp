@@ -3,7 +3,8 @@
 namespace rackmill {
 namespace {
 
-// Bit e is set if a word that holds this run, `before` letters in, can end just before square e.
+// Returns a mask in which bit e is set if some word with `before` letters before this run can end
+// just before square e.
 uint32_t possible_ends(uint64_t shapes, int before, int run_end) {
   // Sign extension repeats the last bit, which stands for seven or more letters after the run.
   const int32_t afters = static_cast<int8_t>(shapes >> RunEntry::shape_bit(before, 0));
@@ -76,7 +77,7 @@ void Spots::set_cross_check(int lane, int square, LetterSet allowed, int score, 
   const SquareSet now_crossed = SquareSet((other.crossed & ~(1 << at)) | crossed << at);
   const bool same = (other.allowed[at] == allowed) & (other.cross_score[at] == score) &
                     (other.crossed == now_crossed);
-  other.built_for *= same;
+  other.built_for *= same;  // marks the lane stale if anything changed, without a branch
   other.allowed[at] = allowed;
   other.cross_score[at] = static_cast<int16_t>(score);
   other.crossed = now_crossed;

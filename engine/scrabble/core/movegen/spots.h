@@ -40,7 +40,7 @@ struct Lane {
     int score;
   };
   std::array<Tiles, kBoardSize> runs{};
-  // The letters allowed beside runs, and those runs' scores, at square + 1 to spare an edge test.
+  // The hooks beside runs, and those runs' scores. Indexed by square + 1, to avoid a bounds check.
   std::array<LetterSet, kBoardSize + 2> hooks{};
   std::array<int16_t, kBoardSize + 2> hook_scores{};
 
@@ -58,12 +58,12 @@ class Spots {
  public:
   explicit Spots(const LookupTables& tables);
 
-  // Afterwards each lane holds at least the spots of `board` that take up to `max_tiles` tiles.
+  // Updates the cross-checks for `board`, and builds its spots of up to `max_tiles` tiles.
   void update(const Board& board, int max_tiles);
   void copy(const Spots& other);
   const Lane& lane(int index) const { return lanes_[index]; }
-  // Builds the lane's spots if need be, for a caller that updates with no tiles and wants few
-  // lanes.
+  // Returns a lane with all its spots, building them if needed. A caller that needs only a few
+  // lanes can call update() with `max_tiles` 0, and then this.
   const Lane& complete_lane(int index) {
     if (lanes_[index].built_for < kRackSize) build_spots(index, kRackSize);
     return lanes_[index];

@@ -91,13 +91,14 @@ class Subsets {
   struct alignas(32) Group {
     std::array<Column, kRackSize> scores;  // each member's tile scores, highest first
     Column leave_points;                   // rounded up
-    // A bit for each Through that might make the member a word, sixteen bits to a column.
+    // A mask of the Through values with which the member might make a word, in three 16-bit parts.
     std::array<Column, 3> through;
     uint64_t any_through;
     int size;
   };
 
-  // Bounds score plus leave by putting the highest tile on the heaviest square, and so on down.
+  // Returns upper bounds on score plus leave for a vector of subsets, starting at member `first`.
+  // Each bound pairs the tiles, highest score first, with the weights, largest first.
   simd::Shorts bounds(const Spot& spot, int first) const {
     const Group& group = groups_[spot.count];
     simd::Shorts sum = simd::load(&group.leave_points[first]) + spot.base;

@@ -3,7 +3,7 @@
 namespace rackmill {
 namespace {
 
-// A hash of all that decides a lane's spots.
+// Hashes everything that a lane's spots depend on.
 Key lane_key(const Board& board, const Lane& lane, int index) {
   std::array<uint64_t, 14> words{};
   std::memcpy(&words[0], &board.line(index), sizeof(Line));

@@ -1,24 +1,24 @@
-// What a whole board offers to a rack that is not known yet: its lanes' prospects, pooled.
+// Estimates the plays that a board offers to a random rack, by combining its lanes' estimates.
 #pragma once
 
 #include "net/lane_survey.h"
 
 namespace rackmill {
 
-// LaneProspects explains the fields.
+// LaneProspects explains the fields that have no comment.
 struct BoardProspects {
   BySizeAndBand plays{};
   BySizeAndBand lanes{};      // how many lanes are likely to have such a play
   BySizeAndBand best_lane{};  // the chance in the likeliest of them
   ByLetter<int16_t> letter_score{};
-  ByLetter<int16_t> second_letter_score{};  // what is left if the best lane is taken
+  ByLetter<int16_t> second_letter_score{};  // the letter's score in its second-best lane
   ByLetter<float> bingo_hooks{};
   ByLetter<float> eights_through{};
   float sevens = 0;
 };
 
-// Scratch space for one thread. A move changes few lanes, so it remembers those that it has seen
-// lately. Results depend on the board alone.
+// Caches recent lanes' results, since a move changes few lanes. Each thread needs its own. Results
+// depend only on the board.
 class BoardSurveyor {
  public:
   BoardSurveyor(const TileSet& tiles, const WordOdds& odds) : lane_surveyor_(tiles, odds) {}

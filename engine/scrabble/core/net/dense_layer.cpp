@@ -17,7 +17,7 @@ DenseLayer::DenseLayer(std::span<const float> weights, std::span<const float> bi
     std::ranges::copy(weights.subspan(row * outputs_, outputs_), &weights_[row * stride_]);
   }
   std::ranges::copy(biases, &weights_[rows * stride_]);
-  // Under this limit no sum can overflow, so every output can be compared.
+  // With weights under this limit no sum can overflow, so no output is infinite or NaN.
   constexpr float kLargestWeight = 1000;
   if (!std::ranges::all_of(weights_, [](float each) { return std::abs(each) <= kLargestWeight; })) {
     throw InputError("a weight is too large, or is not a number");
@@ -25,7 +25,7 @@ DenseLayer::DenseLayer(std::span<const float> weights, std::span<const float> bi
 }
 
 void DenseLayer::apply(const float* input, float* output) const {
-  // Many inputs are zero, but too unpredictably for a branch, so the others are listed first.
+  // List the nonzero inputs first. Many are zero, but a branch on that would be unpredictable.
   std::array<int, kMaxWidth> active;
   size_t count = 0;
   for (int row = 0; row < inputs_; ++row) {

@@ -7,25 +7,24 @@
 
 namespace rackmill {
 
-// Each output adds its terms in the order of the inputs, so vectors of any width give the same
-// bits.
+// Each output sums its terms in input order, so results are bit-identical at any vector width.
 class DenseLayer {
  public:
   static constexpr int kMaxWidth = 512;
 
-  // `weights` has a row for each input, and in it a weight for each of the biases.
+  // `weights` is [inputs, outputs] in row-major order, and `biases` is [outputs].
   DenseLayer(std::span<const float> weights, std::span<const float> biases);
 
   int inputs() const { return inputs_; }
   int outputs() const { return outputs_; }
 
-  // Writes kMaxWidth numbers at most, of which the first outputs() count.
+  // Writes outputs() results and then padding, so `output` needs room for kMaxWidth numbers.
   void apply(const float* input, float* output) const;
-  // The same without vectors, for tests to compare with.
+  // A scalar version of apply(), for tests to compare with.
   void apply_plainly(const float* input, float* output) const;
 
  private:
-  // This many sums stay in registers while the inputs go by.
+  // How many outputs are accumulated in registers during one pass over the inputs.
   static constexpr int kBlock = 32;
 
   int inputs_, outputs_;

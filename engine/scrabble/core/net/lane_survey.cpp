@@ -5,10 +5,10 @@ namespace {
 
 constexpr ByBand kPlayBands = {8, 16, 22, 28, 35, 43, 53, 68};
 constexpr ByBand kBingoBands = {0, 62, 68, 74, 81, 90, 105, 135};
-// Players save up for bingos, so they have more of them than random racks would.
+// Players keep good leaves, so they have bingos about this many times as often as random racks.
 constexpr float kBingoBoost = 4;
 constexpr float kNegligibleWords = 0.003f;
-// Vowels and consonants tend to alternate, which letters counted square by square would miss.
+// Corrects for vowels and consonants tending to alternate, which per-square frequencies miss.
 constexpr float kAlternation = 1.6f;
 
 // A letter's score loses four points each time that the number of words halves, below kPlenty.
@@ -94,7 +94,7 @@ void LaneSurveyor::describe_squares(const Board& board, const Lane& lane, int in
   }
 }
 
-// How many words a random rack has for the spot, if no cross-check is in the way.
+// Returns the expected number of words that a random rack has for the spot, ignoring cross-checks.
 float LaneSurveyor::words_through(const Board& board, const Play& play) const {
   const Spot& spot = play.spot;
   const SquareSet through = square_range(spot.start, spot.start + play.length) & ~spot.squares;
@@ -103,8 +103,8 @@ float LaneSurveyor::words_through(const Board& board, const Play& play) const {
     const Tile letter = letter_of(board.at(spot.lane, square));
     words *= odds_.through[play.length][square - spot.start][letter - 1];
   }
-  // A spot with one run is listed only if some word extends the run that way. By the number of
-  // tiles, this is roughly the chance to hold those that such a word needs.
+  // A spot through a single run exists only if some word extends that run. kOneWord is roughly the
+  // chance of holding the tiles for one such word, by their number, and serves as a lower bound.
   constexpr std::array<float, kRackSize + 1> kOneWord = {1, .35f, .12f, .03f, .008f, .002f};
   const bool has_one_run = std::has_single_bit(unsigned(through & ~(through << 1)));
   return has_one_run ? std::max(words, kOneWord[spot.count]) : words;
@@ -122,7 +122,7 @@ float LaneSurveyor::share_that_fits(const Play& play) const {
   return fit;
 }
 
-// The hooks say exactly which single tiles can be played.
+// Adds a one-tile spot. The hooks say exactly which letters fit, so no word odds are needed.
 void LaneSurveyor::add_single_tile(const Lane& lane, const Spot& spot) {
   const int square = std::countr_zero(spot.squares);
   float words = 0, points = 0;
@@ -136,7 +136,8 @@ void LaneSurveyor::add_single_tile(const Lane& lane, const Spot& spot) {
   if (words > 0) add_to_bands(1, words, points / words, 2.0f * spot.weights[0]);
 }
 
-// The scores are taken to lie evenly within `doubt` points of `score`.
+// Adds `words` to each band, times the chance of reaching it. Scores are assumed to be uniform
+// within `doubt` points of `score`.
 void LaneSurveyor::add_to_bands(int count, float words, float score, float doubt) {
   const ByBand& bands = count == kRackSize ? kBingoBands : kPlayBands;
   float* plays = &prospects_.plays[(count - 1) / 2 * kScoreBands];
@@ -164,7 +165,8 @@ void LaneSurveyor::add_bingo(const Lane& lane, const Play& play, float fit) {
   }
 }
 
-// Tries every letter on the squares where it matters which tile goes there, and on one other.
+// Updates each letter's best score. It tries the letter on every square with a cross word or a
+// letter premium, and on one plain square, since the plain ones all score alike.
 void LaneSurveyor::add_letter_scores(const Play& play) {
   const unsigned telling = play.spot.squares & (play.crossed | letter_premiums_);
   const unsigned plain = play.spot.squares & ~telling;

@@ -1,4 +1,4 @@
-// What one lane offers to a rack that is not known yet, estimated from its spots.
+// Estimates the plays that one lane offers to a random rack, from the lane's spots.
 #pragma once
 
 #include "movegen/spots.h"
@@ -15,13 +15,13 @@ using BySizeAndBand = std::array<float, kPlaySizes * kScoreBands>;
 inline constexpr int kEighths = 8;
 
 struct alignas(32) LaneProspects {
-  // In how many spots a random rack has a play of that size which reaches that band of score.
+  // By play size and score band: the expected number of spots where a random rack reaches the band.
   BySizeAndBand plays{};
   // The best score for a rack that holds the letter, less a penalty if the word is hard to find.
   ByLetter<int16_t> letter_score{};
-  // How many bingos hook on to the board by the letter, for a rack that holds it.
+  // The expected number of bingos that use the letter as their hook, for a rack that holds it.
   ByLetter<float> bingo_hooks{};
-  // The part of WordOdds::through_eights that fits where the letter lies on the board.
+  // The part of WordOdds::through_eights that fits through this letter's tiles on the board.
   ByLetter<float> eights_through{};
   // The share of seven-letter words that fit, summed over the spots.
   float sevens = 0;
@@ -48,8 +48,8 @@ class LaneSurveyor {
     const Spot& spot;
     int length;
     SquareSet crossed;
-    float words = 0;  // how many a random rack has that fit
-    float score = 0;  // their mean
+    float words = 0;  // the expected number of a random rack's words that fit
+    float score = 0;  // their mean score
     int multiplier = 1;
 
     int place_of(int square) const { return place_in_word(square - spot.start, length); }

@@ -27,7 +27,7 @@ Forecast NativeNet::run(const float* summary,
     for (int at = 0; at < layer.inputs(); ++at) input[at] = simd::max(output[at], 0.0f);
     (layer.*apply)(input.data(), output.data());
   }
-  // The net only corrects the summary's first number, so an untrained one plays by static equity.
+  // The win output is a residual on the first input, so an untrained net plays by static equity.
   return {summary[0] + output[0], output[1] * kLaterSpreadUnit};
 }
 

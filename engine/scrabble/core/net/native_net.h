@@ -9,7 +9,7 @@ namespace rackmill {
 // The net gives the spread that is still to come in units of this many points.
 inline constexpr float kLaterSpreadUnit = 50;
 
-// What a net expects for the player who has just moved.
+// A net's prediction for the player who has just moved.
 struct Forecast {
   float win_logit;
   float later_spread;  // in points, from after the move to the end
@@ -35,7 +35,7 @@ class NativeNet {
     return run(summary, &DenseLayer::apply_plainly);
   }
 
-  // For a move of the position that the summarizer was last started on.
+  // Evaluates a move in the position last passed to summarizer.start().
   Forecast forecast(Summarizer& summarizer, const Move& move) const;
 
  private:

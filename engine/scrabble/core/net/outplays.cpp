@@ -44,7 +44,7 @@ int OutplayFinder::best_score(const WholeRack& rack) const {
   int best = 0;
   for (const Spot* spot : by_size_[rack.size]) {
     if (!(through >> spot->through & 1)) continue;
-    // A square that takes none of the rack's letters needs the blank.
+    // A square that allows none of the rack's letters needs the blank.
     const LetterSet* allowed = spots_->lane(spot->lane).allowed.data();
     const unsigned for_blank = spot->squares & ~(simd::overlapping(allowed, rack.kinds) |
                                                  simd::overlapping(allowed + 8, rack.kinds) << 8);

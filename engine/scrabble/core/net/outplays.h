@@ -1,12 +1,12 @@
-// Finds whether a rack can be played whole: as a bingo, or to go out.
+// Finds plays that use a whole rack: bingos, and plays that go out.
 #pragma once
 
 #include "movegen/spots.h"
 
 namespace rackmill {
 
-// A rack with the words that it makes. A second blank is taken for the commonest letter, since
-// trying every pair of letters would cost more than the rest of a net's inputs.
+// A rack, and whether all its tiles make a word. A second blank is treated as the most common
+// letter, since trying every pair of letters would cost more than all the net's other inputs.
 struct WholeRack {
   WholeRack(const LookupTables& tables, std::span<const Tile> tiles);
 
@@ -14,7 +14,7 @@ struct WholeRack {
 
   Key letters = 0;
   LetterSet kinds = 0;
-  uint64_t through = 0;  // a bit for each Through, short of several letters, that makes a word
+  uint64_t through = 0;  // a bit for each Through that makes a word, except kThroughSeveral
   int size = 0;
   int points = 0;
   bool has_blank = false;
@@ -24,10 +24,10 @@ class OutplayFinder {
  public:
   explicit OutplayFinder(const LookupTables& tables) : tables_(tables) {}
 
-  // `spots` must have been updated for the board, and stay so.
+  // Indexes the board's spots. `spots` must be up to date, and not change while this is in use.
   void start(Spots& spots);
 
-  // About what the rack's best play of all its tiles scores, or 0 if it has none.
+  // Returns the approximate score of the best play that uses the whole rack, or 0 if there is none.
   int best_score(const WholeRack& rack) const;
 
  private:

@@ -1,5 +1,5 @@
-// The order of a summary, and its parts that describe the scores and the tiles. Their divisors only
-// bring each number to a size of about 1.
+// The order of the native net's inputs, and those that describe the scores and the tiles. Constant
+// factors only scale each input to a size of about 1.
 #include "net/summary.h"
 
 #include <cmath>
@@ -111,63 +111,70 @@ void Summarizer::put_one_hot(int index, int size) {
 }
 
 void Summarizer::put_standing(const Outcome& after) {
-  // The first number is a rough log-odds of winning, to which the net adds its correction.
-  constexpr float kWorthOfTurn = 18;
+  constexpr float kWorthOfTurn = 18;  // points, which go to the opponent since they move next
   const float lead = (after.spread + after.leave_value - kWorthOfTurn) * after.per_point;
-  put(lead);
-  put(lead / (1 + std::abs(lead)));
-  put(std::clamp(after.spread / 100, -3.0f, 3.0f));
+  put(lead);                         // rough log-odds of a win, which the net corrects
+  put(lead / (1 + std::abs(lead)));  // the same, squashed into -1 .. 1
+  put(std::clamp(after.spread / 100, -3.0f, 3.0f));  // the spread
   for (float step : {-70.f, -40.f, -15.f, 10.f, 35.f, 60.f, 90.f}) {
-    put(std::clamp((after.spread - step) / 20, -1.0f, 1.0f));
+    put(std::clamp((after.spread - step) / 20, -1.0f, 1.0f));  // a soft threshold on the spread
   }
-  put(after.leave_value / 20);
-  put(after.leave_value * after.per_point);
-  put(after.per_point * 20);
-  put(float(after.bag) / 50);
+  put(after.leave_value / 20);               // the leave's value in points
+  put(after.leave_value * after.per_point);  // the leave's value in log-odds
+  put(after.per_point * 20);                 // log-odds per point
+  put(float(after.bag) / 50);                // the bag's size
+  // The bag's size: 0 to 15 exactly, then 16-21, 22-27, 28-33 and more.
   put_one_hot(after.bag < 16 ? after.bag : 16 + std::min((after.bag - 16) / 6, 3), 20);
-  put_one_hot(after.leave.size(), kRackSize);
-  put_one_hot(after.leave.size() + after.draws - 1, kRackSize - 1);
-  put(float(after.draws) / 4);
-  put(after.scoreless);
-  put(after.scoreless ? float(position_.scoreless + 1) / 3 : 0);
+  put_one_hot(after.leave.size(), kRackSize);                        // the leave's size, 0 to 6
+  put_one_hot(after.leave.size() + after.draws - 1, kRackSize - 1);  // the next rack's, if 1 to 6
+  put(float(after.draws) / 4);                                       // tiles to draw
+  put(after.scoreless);  // whether the move is an exchange or a pass
+  put(after.scoreless ? float(position_.scoreless + 1) / 3 : 0);  // scoreless turns in a row
 }
 
-// It hints at what the opponent kept.
+// The opponent's last move, which hints at what they kept.
 void Summarizer::put_last_move() {
   const Move last = last_move_.value_or(Move());
   const bool placed = last.kind == MoveKind::kPlace;
+  // One-hot: 1 to 7 tiles placed, or an exchange or a pass. All zero if there was no move.
   put_one_hot(!last_move_ ? -1 : placed ? last.count - 1 : kRackSize, kRackSize + 1);
-  put(float(std::min<int>(last.score, 60)) / 30);
+  put(float(std::min<int>(last.score, 60)) / 30);  // its score
+  // The number of tiles kept, if it was an exchange.
   put(last.kind == MoveKind::kExchange ? float(kRackSize - last.count) / 4 : 0);
-  // Which tiles were exchanged is a secret, and after a bingo nothing was kept.
+  // The tiles played. Zero for an exchange, which is hidden, and for a bingo, which keeps nothing.
   float value = 0, points = 0, vowel_excess = 0;
-  for (Tile tile : last.used().first(placed && last.count < kRackSize ? last.count : 0)) {
-    value += tile_values_[rack_tile_of(tile)];
-    points += float(tiles().score(tile));
-    vowel_excess += tiles().is_vowel(tile) - odds_.vowel_share;
+  if (placed && last.count < kRackSize) {
+    for (Tile tile : last.used()) {
+      value += tile_values_[rack_tile_of(tile)];
+      points += float(tiles().score(tile));
+      vowel_excess += tiles().is_vowel(tile) - odds_.vowel_share;
+    }
   }
-  put(value / 10);
-  put(points / 10);
-  put(vowel_excess);
+  put(value / 10);    // their values as one-tile leaves
+  put(points / 10);   // their face value
+  put(vowel_excess);  // their vowels, minus the usual number
 }
 
 void Summarizer::put_tiles(const Outcome& after) {
   float vowels = 0;
   for (Tile tile : after.leave) vowels += tile != kBlank && tiles().is_vowel(tile);
   const auto draws = float(after.draws), next_size = float(after.leave.size() + after.draws);
-  put(float(tiles().score(after.leave)) / 10);
-  put(vowels / 2);
+  put(float(tiles().score(after.leave)) / 10);  // the leave's face value
+  put(vowels / 2);                              // the leave's vowels
+  // The next rack's expected vowels, minus the usual number.
   put(vowels + draws * pool_.vowel_share - next_size * odds_.vowel_share);
-  put(pool_.mean_value / 2);
-  put(pool_.mean_value * draws / 10);
-  put(pool_.mean_score - odds_.mean_score);
-  put((pool_.vowel_share - odds_.vowel_share) * 8);
+  put(pool_.mean_value / 2);                         // an unseen tile's mean value as a leave
+  put(pool_.mean_value * draws / 10);                // the same, summed over the draw
+  put(pool_.mean_score - odds_.mean_score);          // its mean face value, minus a full bag's
+  put((pool_.vowel_share - odds_.vowel_share) * 8);  // the unseen vowel share, minus a full bag's
+  // Each tile's count in the leave, and then its expected count among seven unseen tiles.
   for (Tile tile = 0; tile < tiles().kinds(); ++tile) put(float(after.kept[tile]));
   for (Tile tile = 0; tile < tiles().kinds(); ++tile) put(pool_.per_rack(tile));
 }
 
-// Leave values assume a full bag. Looking one tile ahead shows how this bag differs, and for a
-// leave of five or six tiles it gives the exact chance to draw a seven-letter word.
+// The value of the draw. Leave values assume a full bag, so this corrects them for the unseen tiles
+// by looking one tile ahead. For a leave of five or six tiles, that also gives the exact chance of
+// drawing a seven-letter word.
 void Summarizer::put_draws(const Outcome& after, const BoardProspects& board) {
   const int kept = after.leave.size();
   const auto entry_of = [&](const Rack& rack) {
@@ -201,13 +208,13 @@ void Summarizer::put_draws(const Outcome& after, const BoardProspects& board) {
   }
 
   const float adjustment = (gain - usual_gain) * float(after.draws);
-  put(adjustment / 5);
-  put(adjustment * after.per_point * 4);
-  put((after.leave_value + adjustment) / 20);
-  put(gain / 3);
-  put(std::sqrt(std::max(squared_gain - gain * gain, 0.0f)) / 5);
-  put(seven * 3);
-  put(seven * saturated(2 * board.sevens) * 3);
+  put(adjustment / 5);                         // the correction to the leave's value, in points
+  put(adjustment * after.per_point * 4);       // the same in log-odds
+  put((after.leave_value + adjustment) / 20);  // the corrected value
+  put(gain / 3);                               // the mean change in value from drawing one tile
+  put(std::sqrt(std::max(squared_gain - gain * gain, 0.0f)) / 5);  // its standard deviation
+  put(seven * 3);                                // the chance of drawing a seven-letter word
+  put(seven * saturated(2 * board.sevens) * 3);  // the chance that one also fits on the board
 }
 
 }  // namespace rackmill

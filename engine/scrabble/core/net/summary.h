@@ -1,5 +1,5 @@
-// The native net's inputs: the position after a move and before the draw, in a few hundred numbers.
-// They hold nothing that the mover cannot see. docs/native-net.md lists them.
+// The native net's inputs, called a summary: a few hundred numbers that describe the position after
+// a move and before the draw. They use only what the mover can see. See docs/native-net.md.
 //
 // Nets depend on every detail here, so a change needs a new version of their file format.
 #pragma once
@@ -12,14 +12,14 @@ namespace rackmill {
 constexpr int summary_size(int letters) { return 244 + 2 * letters; }
 inline constexpr int kMaxSummarySize = summary_size(kMaxLetters);
 
-// From this many tiles in the bag down, racks are few enough to be sampled.
+// With this many tiles in the bag or fewer, there are few enough possible racks to sample them.
 inline constexpr int kLateBag = 14;
 
 // Turns an expected number of things into something like the chance of at least one.
 constexpr float saturated(float count) { return count / (1 + count); }
 
-// Scratch space for one thread. Results depend on the arguments alone, but come faster when the
-// board resembles the one before.
+// Holds scratch space, so each thread needs its own. Results depend only on the arguments, but are
+// faster if the board resembles the previous one.
 class Summarizer {
  public:
   explicit Summarizer(const LookupTables& tables);
@@ -28,7 +28,7 @@ class Summarizer {
   const TileSet& tiles() const { return tables_.tiles(); }
   int size() const { return summary_size(tiles().letters()); }
 
-  // Notes what all the moves of a position share. The bag must have tiles.
+  // Precomputes what all the moves of a position share. Throws InputError if the bag is empty.
   void start(const Position& position, const std::optional<Move>& last_move);
   // Writes size() numbers for a move of that position.
   void summarize(const Move& move, float* summary);
@@ -47,7 +47,7 @@ class Summarizer {
     int tiles_among(LetterSet letters) const;
   };
 
-  // The mover's side of things, once the move is made.
+  // The mover's state after the move and before the draw.
   struct Outcome {
     Rack leave;
     TileCounts kept{};

@@ -1,11 +1,11 @@
-// The parts of a summary that describe the board. Their divisors only bring each number to a size
-// of about 1.
+// The native net's inputs that describe the board. Constant factors and offsets only bring each
+// input to a size of about 1.
 #include "net/summary.h"
 
 namespace rackmill {
 
-// How often each player can play their whole next rack, and for how much. It is worked out late in
-// the game, and for the mover whenever they draw a single tile.
+// Each player's chance of playing their whole next rack, and its score. These are computed only
+// late in the game, and for the mover also whenever they draw a single tile.
 void Summarizer::put_outplays(const Outcome& after) {
   const bool is_late = position_.bag <= kLateBag;
   if (is_late || after.draws == 1) outplays_.start(spots_);
@@ -33,15 +33,17 @@ void Summarizer::put_outplays(const Outcome& after) {
       count_draw(samples_[index].data(), 1.0f / kSampledDraws);
     }
   }
-  put(is_late);
-  put(float(opponent_bingos_.size()) * 2 / kSampledRacks);
+  put(is_late);                                             // whether racks were sampled
+  put(float(opponent_bingos_.size()) * 2 / kSampledRacks);  // the share of samples that make a word
   for (const Tally& tally : {theirs, mine}) {
-    put(tally.chance * 3);
-    put(tally.score / 30);
-    put(after.bag == 0 ? tally.chance * 3 : 0);
+    put(tally.chance * 3);                       // the chance of playing the whole rack
+    put(tally.score / 30);                       // the expected score from doing so
+    put(after.bag == 0 ? tally.chance * 3 : 0);  // the chance of going out
   }
 }
 
+// For each play size and score band, a random rack's expected number of playable spots, its
+// expected number of lanes with such a play, and its chance in the best lane.
 void Summarizer::put_plays(const BoardProspects& board) {
   for (float plays : board.plays) put(rough_log(1 + 4 * plays) / 3 - 1);
   for (float lanes : board.lanes) put(rough_log(1 + 2 * lanes) / 2 - 1);
@@ -61,21 +63,25 @@ void Summarizer::put_bingo_lines(const Outcome& after, const BoardProspects& boa
     open_vowels += tiles().is_vowel(Tile(bit + 1)) ? fit : 0;
     open_common += fit * odds_.held[bit];
   }
-  for (float value : {my_hooks, kept_hooks, their_hooks, open / 4, open_vowels / 2, open_common}) {
-    put(value);
-  }
-  put(saturated(board.sevens) * 2);
-  // Good tiles are worth more where there is room for a bingo.
+  put(my_hooks);                     // bingo hooks on the mover's next rack, expected
+  put(kept_hooks);                   // bingo hooks in the leave
+  put(their_hooks);                  // bingo hooks on the opponent's rack, expected
+  put(open / 4);                     // letters on the board that are open for an eight-letter word
+  put(open_vowels / 2);              // the vowels among them
+  put(open_common);                  // open letters, weighted by how common they are
+  put(saturated(board.sevens) * 2);  // room for a seven-letter word
+  // Good tiles are worth more if the board has room for a bingo, so these four are scaled by that.
   const float room = saturated(board.lanes[(kPlaySizes - 1) * kScoreBands] / 2);
-  put(room * after.leave_value / 10);
-  put(room * float(after.kept[kBlank]));
-  put(room * pool_.per_rack(kBlank));
-  put(room * pool_.mean_value);
+  put(room * after.leave_value / 10);     // the leave's value
+  put(room * float(after.kept[kBlank]));  // blanks kept
+  put(room * pool_.per_rack(kBlank));     // blanks on the opponent's rack, expected
+  put(room * pool_.mean_value);           // an unseen tile's mean value
 }
 
+// `scores` has each letter's best score on the board, in its best lane or in its second best.
 void Summarizer::put_letter_scores(const Outcome& after, const ByLetter<int16_t>& scores) {
-  put_best_held(after.on_next_rack, scores);
-  put_best_held(pool_.on_opponent_rack, scores);
+  put_best_held(after.on_next_rack, scores);      // for the mover
+  put_best_held(pool_.on_opponent_rack, scores);  // for the opponent
 
   float lowest = 30, highest = 0, sum = 0;
   for (Tile tile : after.leave) {
@@ -85,11 +91,11 @@ void Summarizer::put_letter_scores(const Outcome& after, const ByLetter<int16_t>
     highest = std::max(highest, score);
     sum += score - 20;
   }
-  put(lowest / 15 - 1);
-  put(highest / 25 - 1);
-  put(sum / 30);
+  put(lowest / 15 - 1);   // the lowest score of a letter in the leave, at most 30
+  put(highest / 25 - 1);  // the highest
+  put(sum / 30);          // their total, counted from 20 points each
 
-  // The points that each player may be stuck with.
+  // Each player's expected face value in letters that have no good play, and so may get stuck.
   float mine = 0, theirs = 0;
   for (int bit = 0; bit < tiles().letters(); ++bit) {
     if (scores[bit] > (tiles().score(Tile(bit + 1)) / 2 + 4) * kEighths) continue;
@@ -100,7 +106,7 @@ void Summarizer::put_letter_scores(const Outcome& after, const ByLetter<int16_t>
   put(theirs / 5);
 }
 
-// For each of eight scores, the chance that a player holds a letter that reaches it.
+// Describes the best letter score that a player has. `held` is their chance to hold each letter.
 void Summarizer::put_best_held(const ByLetter<float>& held, const ByLetter<int16_t>& scores) {
   static constexpr ByBand kSteps = {10, 16, 22, 28, 34, 42, 52, 64};
   ByBand missed;
@@ -114,13 +120,13 @@ void Summarizer::put_best_held(const ByLetter<float>& held, const ByLetter<int16
   }
   float steps_reached = 0, sum = 0;
   for (float chance : missed) {
-    put(0.5f - chance);
+    put(0.5f - chance);  // the chance of holding a letter that reaches this step
     steps_reached += 1 - chance;
   }
   for (int bit = 0; bit < tiles().letters(); ++bit)
     sum += held[bit] * float(scores[bit]) / kEighths;
-  put(steps_reached / 2 - 2);
-  put(sum / 60 - 2);
+  put(steps_reached / 2 - 2);  // the expected number of steps reached
+  put(sum / 60 - 2);           // the expected total of the held letters' scores
 }
 
 }  // namespace rackmill

@@ -9,7 +9,8 @@ namespace rackmill {
 template <class Item>
 using ByLetter = std::array<Item, kMaxLetters>;
 
-// Letters are counted apart for the first, second, inner and last squares of short and long words.
+// Letter frequencies are kept for eight "places": the first, second, inner and last squares of
+// short words (up to four letters), and the same of longer words.
 inline constexpr int kPlaces = 8;
 constexpr int place_in_word(int index, int length) {
   return (length > 4 ? 4 : 0) + (index == length - 1 ? 3 : std::min(index, 2));
@@ -36,8 +37,8 @@ struct WordOdds {
 // By letter, the chance that `draws` tiles taken from a pool of `total` include it.
 ByLetter<float> chances_to_draw(const TileCounts& pool, int total, int draws);
 
-// A logarithm to base 2 that is exact at powers of two and straight between them. Unlike libm's, it
-// is the same on every CPU.
+// An approximate log2: exact at powers of two, and linear between them. Unlike libm's, it gives the
+// same result on every CPU.
 constexpr float rough_log(float value) {
   return float(std::bit_cast<int32_t>(value) - std::bit_cast<int32_t>(1.0f)) * 0x1p-23f;
 }

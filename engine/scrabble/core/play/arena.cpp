@@ -29,7 +29,7 @@ void Arena::LiveGame::play(const Move& move) {
 }
 
 Arena::LiveGame Arena::deal(uint64_t number) const {
-  // The bag has a stream of its own, so that the deal is the same whoever plays.
+  // The bag has its own random stream, so that the deal does not depend on the players.
   const Random streams = Random(settings_.seed).fork(settings_.paired ? number / 2 : number);
   Random choices = streams.fork(1);
   const int opening_plies = choices.rounded_exponential(settings_.opening_plies, kMaxOpeningPlies);
@@ -60,7 +60,7 @@ std::vector<FeatureRows> Arena::advance() {
   return rows;
 }
 
-// Returns false if the game ends before it has to wait.
+// Plays until the game has to wait (returns true) or ends (returns false).
 bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::vector<FeatureRows>& rows) {
   clock_.restart();
   while (!live.game.position().is_over()) {
@@ -68,13 +68,17 @@ bool Arena::play_until_asking(uint64_t number, LiveGame& live, std::vector<Featu
     const bool sampled = std::ssize(live.turns) < live.opening_plies;
     const Player& player = sampled ? kOpeningPlayer : stages_.at(stage).player;
     const bool waits = play_or_ask(player, stages_[stage].side, live, rows[stage]);
-    sampled ? clock_.restart() : clock_.charge(stages_[stage].side);
+    if (sampled) {
+      clock_.restart();
+    } else {
+      clock_.charge(stages_[stage].side);
+    }
     if (waits) return true;
   }
   return false;
 }
 
-// Returns true if the turn has to wait, for the caller or for a net's answers to `rows`.
+// Plays one turn, or returns true if it must wait for the caller or for a net to evaluate `rows`.
 bool Arena::play_or_ask(const Player& player, int side, LiveGame& live, FeatureRows& rows) {
   const Position& position = live.game.position();
   if ((live.waits_for_caller = player.leaves_it_to_caller(position))) return true;

@@ -1,5 +1,5 @@
-// Plays a range of games. Those that wait for a net or for the caller are set aside while others go
-// on, so that either is asked about many at once.
+// Plays a range of games. A game that needs a move from a net or the caller is paused while others
+// go on, so that those requests can be batched.
 #pragma once
 
 #include <map>
@@ -27,7 +27,7 @@ struct DealSettings {
   bool paired = false;       // games 2k and 2k + 1 share their bag and random choices
 };
 
-// Game n depends on the settings, n and the nets' answers alone.
+// Game n depends only on the settings, n and the nets' outputs.
 class Arena {
  public:
   // Side 0 starts the even-numbered games. The sides' tables may differ in their leave values.
@@ -43,7 +43,7 @@ class Arena {
   // Plays the stage's waiting games, given its net's outputs for the rows of the last advance().
   void answer(size_t stage, View<float> values, View<float> spreads);
 
-  // The stage's turns that wait for the caller, each with only what the mover can know.
+  // Returns the stage's turns that wait for the caller, with only what the mover can see.
   std::vector<std::pair<Position, History>> waiting_turns(size_t stage) const;
   // Plays a legal move in each of those turns.
   void play_waiting_turns(size_t stage, std::span<const Move> moves);

@@ -11,7 +11,7 @@ namespace rackmill {
 
 class MoveClock {
  public:
-  // Reading the time is a system call, so a clock that is off never reads it.
+  // The clock is off by default, since reading the time is a system call.
   void switch_on() { is_on_ = true; }
 
   // Drops the time since the last reading.

@@ -43,9 +43,10 @@ Move NativeNetPlayer::choose_own_way(const Turn& turn) const {
 }
 
 Move BestPlayer::choose_own_way(const Turn& turn) const {
-  // An endgame gives up its wins for far fewer nodes than rollouts do.
+  // An endgame gets 1 / kEndgameThrift of the nodes, since it needs far fewer than rollouts do.
   constexpr int kEndgameThrift = 8;
-  // A search finds good moves further behind in static equity than the net alone does.
+  // How far behind in static equity a candidate may be. These are wider than choose_move's gaps,
+  // since a search finds good moves further down than the net alone does.
   constexpr Equity kSearchGap = 14 * kPoint, kLateSearchGap = 70 * kPoint;
   Workspace& workspace = turn.workspace;
   if (turn.position.bag == 0) {
@@ -61,8 +62,8 @@ Move BestPlayer::choose_own_way(const Turn& turn) const {
                               net_, nodes_, Random(turn.random.next()));
 }
 
-// Once a game is decided, every value is about the same and says little. Among the moves that are
-// as good as the best, the player then goes for the final spread that the net expects.
+// Picks the highest value. In a decided game all values are about equal, so among the moves close
+// to the best value it picks the highest expected final spread.
 size_t choose_by_net(std::span<const Move> candidates, const float* values, const float* spreads) {
   constexpr float kDecided = 0.97f, kAsGood = 0.01f;
   size_t chosen = std::max_element(values, values + candidates.size()) - values;

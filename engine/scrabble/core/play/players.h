@@ -89,8 +89,8 @@ class NativeNetPlayer : public Player {
   const int top_;
 };
 
-// The native net with every search: rollouts while the bag has tiles, and then the endgame.
-// It spends at most about `nodes` on a move, and looks at no more than its `top` moves.
+// The strongest player: the native net with rollouts while the bag has tiles, then endgame search.
+// It spends at most about `nodes` on a move, and considers at most its `top` moves.
 class BestPlayer : public Player {
  public:
   BestPlayer(const NativeNet& net, int64_t nodes, int top)
@@ -115,7 +115,7 @@ class OutsideNetPlayer : public HastyPlayer {
   const int top_;
 };
 
-// Stands in for a player that is written in Python.
+// A placeholder for a player whose moves the arena's caller chooses, such as one written in Python.
 class OutsidePlayer : public HastyPlayer {
  public:
   using HastyPlayer::HastyPlayer;

@@ -5,9 +5,10 @@
 namespace rackmill {
 namespace {
 
-// Replay spends its time here and in read_move, so both avoid branches that depend on the move.
+// Parses coordinates such as 8D. This and read_move dominate replay time, so both avoid branches
+// that depend on the move.
 void read_place(std::string_view place, Move& move) {
-  if (place.size() - 2 < 2) {
+  if (place.size() == 2 || place.size() == 3) {
     const bool down = place.front() >= 'A', two_digits = place.size() == 3;
     const unsigned column = place[down ? 0 : place.size() - 1] - 'A';
     const unsigned units = place[down + two_digits] - '0', tens = two_digits * (place[down] - '0');

@@ -1,4 +1,4 @@
-// Games as columns, in Arrow's memory layout, so that they cross to Python without conversion.
+// Games as columns, in Arrow's memory layout, so that Python can use them without conversion.
 #pragma once
 
 #include <string>

@@ -7,7 +7,8 @@ Referee::Referee(const Lexicon& lexicon, Leniency leniency)
   position_.bag = lexicon.tiles.total() - 2 * kRackSize;
 }
 
-// When the rack was drawn, the opponent still held all the tiles of their last move.
+// Throws unless the rack could have been drawn. At that draw, the opponent still held all the tiles
+// of their last move.
 void Referee::check_rack(const Rack& rack, const Hand& own, const Hand& opponents) const {
   const bool is_whole = rack.size() == own.size;
   if (is_whole ? !std::ranges::includes(rack, own.kept)

@@ -1,4 +1,4 @@
-// Follows a recorded game turn by turn, and checks it against the plain rules.
+// Validates a recorded game turn by turn, without using the move generator.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 namespace rackmill {
 
-// What a record may lack, or get away with.
+// Which omissions and rule violations a record may have.
 enum class Leniency {
   kNone,
   kUnknownTiles,  // it may show only some of a rack, and not name the tiles exchanged
@@ -29,7 +29,7 @@ class Referee {
 
   // Returns each seat's final rack, if the turns played determine both.
   std::optional<std::array<Rack, 2>> deduce_leftovers() const;
-  // The racks of a game that stops early are empty.
+  // Checks the final racks and returns the final position. An unfinished game's racks are empty.
   Position last_position(const std::array<Rack, 2>& leftovers) const;
 
  private:

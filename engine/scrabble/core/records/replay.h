@@ -11,10 +11,10 @@ using StoredGames = GameColumns<View>;
 // Throws InputError unless the columns' lengths and offsets agree. Everything below relies on it.
 void check_layout(const StoredGames& games);
 
-// Every placement uses a tile, and at most five other turns can come before each.
+// The longest possible game: each placement uses a tile, and follows at most five scoreless turns.
 inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
 
-// `row` indexes the turns of all games together. The count is quicker than reading the move.
+// `row` indexes the turns of all games together. tiles_placed is faster than parsing the move.
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
 int tiles_placed(const StoredGames& games, size_t row);
 
@@ -31,7 +31,7 @@ class Replay {
   const Position& deal();
 
   Move next_move() const;
-  // Returns how many tiles the rules have the player draw.
+  // Plays the move, and returns how many tiles the player must draw.
   int play(const Move& move) {
     ++turn_;
     return position_.play_ignoring_racks(move);

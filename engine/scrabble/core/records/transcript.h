@@ -14,8 +14,8 @@ class Transcript {
   Transcript(const Lexicon& lexicon, Leniency leniency)
       : tiles_(&lexicon.tiles), referee_(lexicon, leniency) {}
 
-  // An empty `place` means an exchange or a pass. An empty `rack` is taken to be the move's tiles.
-  // A `score` that is given must be right.
+  // Checks and appends a turn. An empty `place` means an exchange or a pass. An empty `rack`
+  // defaults to the move's tiles. If `score` is given, it must be correct.
   void add_turn(std::string_view rack, std::string_view place, std::string_view word,
                 std::optional<int> score);
 

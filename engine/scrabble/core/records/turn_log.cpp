@@ -26,7 +26,7 @@ bool equal_but_for_case(std::string_view text, std::string_view lower) {
                             [](char c) { return c >= 'A' && c <= 'Z' ? c + 32 : c; });
 }
 
-// Spreadsheets may add a plus sign, or a fraction of zeros.
+// Parses an integer. It accepts the plus sign or ".0" that a spreadsheet may add.
 std::optional<int> whole_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   int16_t number = 0;
@@ -77,7 +77,7 @@ std::string_view TurnLogReader::field(Column column) const {
   return places_[column] < fields_.size() ? trimmed(fields_[places_[column]]) : "";
 }
 
-// Joined logs repeat the heading, and need not have the same columns.
+// Reads the line as a header, or returns false. Concatenated logs have several, which may differ.
 bool TurnLogReader::read_heading(std::string_view line) {
   const char current = separator_;
   for (char separator : {',', ';', '\t', '|'}) {
@@ -148,7 +148,7 @@ TurnLogReader::OpenGame& TurnLogReader::owner_of_row(std::vector<OpenGame>& game
   });
 }
 
-// True if the row ends the game.
+// Checks and plays the current row. Returns true if it ends the game.
 bool TurnLogReader::play_row(OpenGame& game, int turn) {
   if (turn != game.turns + 1) {
     throw RecordError(kMissingTurn, "expected turn " + std::to_string(game.turns + 1));

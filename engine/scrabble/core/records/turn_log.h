@@ -17,14 +17,14 @@ struct Skipped {
 
 class TurnLogReader {
  public:
-  // A game is abandoned once this many rows pass without one of its own, which bounds memory.
+  // To bound memory, a game is dropped as unfinished after this many rows with no turn of its own.
   static constexpr int64_t kPatienceRows = 500'000;
 
   TurnLogReader(const Lexicon& lexicon, ShardFiller& filler) : lexicon_(lexicon), filler_(filler) {}
 
   // Takes whole lines of UTF-8. A game may go on in the next file.
   void read(int file, std::string_view text);
-  // How many lines so far were turns, sound or not.
+  // The number of turn rows read so far, valid or not.
   int64_t rows() const { return rows_; }
   void finish() { give_up_games(rows_); }
   std::vector<Skipped> take_skipped() { return std::exchange(skipped_, {}); }

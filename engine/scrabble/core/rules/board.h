@@ -32,7 +32,7 @@ inline constexpr auto kPremiums = [] {
 // A lane's tiles. The sixteenth square is always empty and ends any run.
 using Line = std::array<Tile, kBoardSize + 1>;
 
-// Holds each tile twice, in its row and in its column, and is small enough to copy instead of undo.
+// Stores each tile in its row and in its column. It is small, so searches copy it and never undo.
 class Board {
  public:
   const Line& line(int lane) const { return lines_[lane]; }
@@ -53,7 +53,7 @@ class Board {
     return square + std::countr_one(unsigned(occupied(lane) >> square));
   }
 
-  // Calls visit(row, column, tile). Four rows share a loop, since each loop's end is mispredicted.
+  // Calls visit(row, column, tile). It scans four rows per loop, since loop exits are mispredicted.
   void for_each_tile(auto&& visit) const {
     for (int first = 0; first < kBoardSize; first += 4) {
       uint64_t squares = 0;

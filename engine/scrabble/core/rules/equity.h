@@ -1,4 +1,4 @@
-// HastyBot's static equity: a move's score, plus what these terms add to it.
+// HastyBot's static equity: a move's score, plus its leave's value, minus an opening penalty.
 #pragma once
 
 #include "rules/position.h"
@@ -10,8 +10,8 @@ constexpr Equity endgame_leave_value(int tiles_left, int their_score, int oppone
   return (tiles_left == 0 ? 2 * opponent_rack_score : -2 * their_score - 10) * kPoint;
 }
 
-// On the first move, a vowel beside a double-letter square gives the opponent an easy parallel
-// play.
+// Penalizes an opening move for each vowel beside a double-letter square, which gives the opponent
+// an easy parallel play.
 inline Equity opening_penalty(const TileSet& tiles, const Move& move) {
   constexpr SquareSet kColumnsCGIM = 1 << 2 | 1 << 6 | 1 << 8 | 1 << 12;
   constexpr Equity kPerVowel = 700;

@@ -1,4 +1,4 @@
-// A game in progress: a position and the bag that feeds it.
+// A game in progress: a position and its bag.
 #pragma once
 
 #include "random.h"
@@ -49,8 +49,8 @@ class Game {
   }
 
  private:
-  // The seats draw from opposite ends, so that one's tiles do not depend on how many the other
-  // drew.
+  // The seats draw from opposite ends of the bag, so that one player's tiles do not depend on how
+  // many the other drew.
   void draw(int seat, int count) {
     for (; count > 0; --count)
       position_.racks[seat].add(seat == 0 ? bag_[front_++] : bag_[--back_]);

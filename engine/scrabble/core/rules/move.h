@@ -1,4 +1,4 @@
-// A move, the one order that ranks moves, and the list that keeps the best of them.
+// A move, the ordering of moves, and a list that keeps the best N.
 #pragma once
 
 #include <limits>
@@ -9,8 +9,8 @@
 
 namespace rackmill {
 
-// Rows and columns are both lanes, so that no code is written twice for the two directions.
-// Lanes 0-14 are the rows and 15-29 the columns; a square is an index along its lane.
+// A lane is a row or a column, so that the same code serves both directions. Lanes 0-14 are the
+// rows and 15-29 the columns; a square is an index along its lane.
 inline constexpr int kLanes = 2 * kBoardSize;
 using SquareSet = uint16_t;
 
@@ -59,7 +59,7 @@ inline Rack leave_after(Rack rack, const Move& move) {
   return rack;
 }
 
-// A total order, so that the best move never depends on the order in which moves were found.
+// Ranks moves by equity. Ties are broken fully, so the order of generation never matters.
 inline constexpr auto ranks_above = [](const Move& a, const Move& b) {
   if (a.equity != b.equity) return a.equity > b.equity;
   return std::tie(b.score, a.kind, a.lane, a.start, a.end, a.tiles) <

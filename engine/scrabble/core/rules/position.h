@@ -49,8 +49,8 @@ struct Position {
     return counts;
   }
 
-  // Plays a legal move and hands over the turn. Returns how many tiles the player must now draw,
-  // which `bag` already leaves out.
+  // Plays a legal move and passes the turn. Returns how many tiles the player must now draw, which
+  // have already been subtracted from `bag` for a placement.
   int play(const Move& move) {
     racks[mover] = leave_after(rack(), move);
     return play_ignoring_racks(move);

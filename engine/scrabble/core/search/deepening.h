@@ -1,19 +1,19 @@
-// Endgame searches that do the best they can within a number of nodes.
+// Endgame searches with a node budget.
 #pragma once
 
 #include "search/endgame.h"
 
 namespace rackmill {
 
-// Searches ever deeper and wider until `limits.nodes` run out, and returns the last whole search.
+// Iterative deepening and widening until `limits.nodes` run out. Returns the last complete search.
 EndgameResult deepen(Endgame& endgame, const Position& position, EndgameLimits limits);
 
-// Tries to prove the answer with half of `limits.nodes`. If that is cut short, so is the result,
-// which then comes from deepening with the other half.
+// Tries an exact search with half of `limits.nodes`. If they run out, it uses the other half for
+// iterative deepening, and marks the result as cut short.
 EndgameResult solve(Endgame& endgame, const Position& position, EndgameLimits limits);
 
-// Returns a move that wins against any defence, if it finds one. If the game looks lost, it tries
-// for a move that wins against an opponent who takes the highest equity.
+// Returns a move that wins against any defence, if it finds one. If the game looks lost, it looks
+// for a move that wins or draws against an opponent who always plays the highest static equity.
 Move endgame_move(Endgame& endgame, const Position& position, int64_t nodes);
 
 }  // namespace rackmill

@@ -21,7 +21,8 @@ uint64_t position_key(const Position& position, bool opponent_passed) {
 
 }  // namespace
 
-// Plays HastyBot's move, and asks `value_after` for the opponent's value if the game goes on.
+// Plays HastyBot's move and returns the mover's change in spread. If the game goes on,
+// `value_after` gives the opponent's value of the next position.
 int Endgame::play_greedily(Position position, bool opponent_passed, auto&& value_after) {
   ++nodes_;
   const Move move = generator_.best(position);
@@ -33,7 +34,7 @@ int Endgame::play_greedily(Position position, bool opponent_passed, auto&& value
 }
 
 EndgameResult Endgame::search(const Position& position, const EndgameLimits& limits) {
-  // A real game goes on after two passes, so only the sixth may be counted on to end it.
+  // At the root, a pass ends the game only as the sixth scoreless turn, as in a real game.
   const bool pass_ends_game = position.is_ended_by(Move());
   limits_ = limits;
   first_node_ = nodes_;
@@ -70,7 +71,7 @@ int Endgame::negamax(const Position& position, bool opponent_passed, int ply, in
 int Endgame::search_moves(const Position& position, bool opponent_passed, int ply, int alpha,
                           int beta) {
   int best = -kInfinity;
-  // A ceiling assumes that the opponent goes out, which a playout might not choose to do.
+  // Prune by a ceiling only if the reply is searched: a greedy opponent might not go out.
   const bool reply_is_searched = ply + 1 < limits_.plies && !limits_.greedy_replies;
   const auto out_of_nodes = [&] {
     const bool is_out = best > -kInfinity && nodes_ - first_node_ >= limits_.nodes;

@@ -31,7 +31,7 @@ struct EndgameLimits {
   size_t moves = kAllMoves;     // how many moves a position lists, by static equity
   size_t width = kAllMoves;     // how many of those it tries, best estimate first
   int64_t nodes = INT64_MAX;    // calls of the generator; unlike a time limit, this is repeatable
-  bool greedy_replies = false;  // the opponent plays as HastyBot does, and not as well as it could
+  bool greedy_replies = false;  // the opponent plays as HastyBot does, and does not search
 
   // Takes the first win it finds, and otherwise the best spread.
   static constexpr EndgameLimits quick(int depth) {

@@ -81,7 +81,7 @@ EndgameMove EndgameOrder::assess(const Position& position, const Move& move) con
   uint32_t disturbed = 0;
   for (int square : Bits(move.squares)) disturbed |= disturbs_[board_index(move.lane, square)];
   const size_t first_intact = std::countr_one(disturbed);
-  // If the move disturbs every noted reply, the worst of them stands in for the best one left.
+  // Assume the best reply that the move leaves intact, or the last listed one if there is none.
   const Move reply =
       replies_.empty() ? Move() : replies_[std::min(first_intact, replies_.size() - 1)];
   const int traded = move.score - reply.score;

@@ -1,5 +1,5 @@
-// Estimates each endgame move's value without playing it. It uses the moves that both sides have
-// now, since most of those will still be playable afterwards.
+// Move ordering for the endgame search. It estimates each move's value without playing it, from the
+// moves that both sides have now, since most of those will still be playable afterwards.
 #pragma once
 
 #include "movegen/generator.h"

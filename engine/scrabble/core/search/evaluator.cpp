@@ -16,8 +16,8 @@ Outlook TableEvaluator::judge(const Move& move) {
   return {1.0 - wins_.chance(-(position.spread() * kPoint + gain), unseen), double(gain) / kPoint};
 }
 
-// The net expects the opponent to have kept usual tiles. If it were not told of better ones, a
-// rollout would overrate a block that only puts their bingo off.
+// The net assumes that the opponent kept average tiles. If their leave is known, its excess value
+// is added to their score. Otherwise a rollout would overrate a block that only delays a bingo.
 void NetEvaluator::start(const Position& position, const LastTurn& last) {
   handicap_ = 0;
   if (last.move && last.leave_value) {

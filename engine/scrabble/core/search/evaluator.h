@@ -1,4 +1,4 @@
-// The ways to judge a move without looking past it: the win table, and the native net.
+// Evaluates a move without search, by the win table or by the native net.
 #pragma once
 
 #include "movegen/generator.h"
@@ -7,14 +7,14 @@
 
 namespace rackmill {
 
-// A point adds about 0.004 to the chance of winning an even game. A twentieth of that hardly sways
-// a choice, until the game is decided and all the chances are the same.
+// The weight of spread against win probability. In an even game a point is worth about 0.004, so
+// this twentieth of it matters only in a decided game, where all win probabilities are equal.
 inline constexpr double kWinsPerPoint = 0.0002;
 
-// How a move leaves the player who makes it.
+// A move's evaluation, for the player who makes it.
 struct Outlook {
   double win;   // a draw counts as half
-  double gain;  // the points of spread that the move and what follows it should bring
+  double gain;  // the expected change in spread, including the move's own score
 
   double worth() const { return win + kWinsPerPoint * gain; }
 };
@@ -30,13 +30,13 @@ class Evaluator {
   virtual ~Evaluator() = default;
 
   virtual bool can_judge(const Position& position) const = 0;
-  // Notes what all the moves of a position share. The position must outlive the calls of judge().
+  // Precomputes what a position's moves share. The position must outlive the calls of judge().
   virtual void start(const Position& position, const LastTurn& last) = 0;
-  // For a move that does not end the game.
+  // Evaluates a move in that position. The move must not end the game.
   virtual Outlook judge(const Move& move) = 0;
 };
 
-// Looks up the spread, with both players' leaves counted, in a table.
+// Looks up the win probability in a table, by the spread adjusted for both players' leaves.
 class TableEvaluator final : public Evaluator {
  public:
   TableEvaluator(const LookupTables& tables, const WinTable& wins) : tables_(tables), wins_(wins) {}
@@ -63,10 +63,10 @@ class NetEvaluator final : public Evaluator {
  private:
   const NativeNet& net_;
   Summarizer& summarizer_;
-  int handicap_ = 0;  // points that the opponent is given for a leave that the net cannot see
+  int handicap_ = 0;  // points added to the opponent's score for a leave that the net cannot see
 };
 
-// A leave has its value only if the player can still draw.
+// Returns the value of the move's leave, or 0 if the bag is empty.
 inline Equity kept_value(const LookupTables& tables, const Position& position, const Move& move) {
   return position.bag > 0 ? tables.leave_value(leave_after(position.rack(), move)) : 0;
 }
@@ -76,7 +76,7 @@ struct JudgedMove {
   Outlook outlook;
 };
 
-// Returns the moves from the highest worth down. Equal ones keep their order.
+// Evaluates the moves and sorts them by worth(), best first. Ties keep their order.
 std::vector<JudgedMove> rank_moves(Evaluator& evaluator, const Position& position,
                                    const LastTurn& last, std::span<const Move> moves);
 

@@ -31,7 +31,7 @@ std::vector<float> LuckMeter::of_game(const StoredGames& games, size_t game, Ran
     } else if (!draw.is_recorded || !shows_rack) {
       luck.push_back(NAN);
     } else {
-      // The number of racks must not depend on this draw, so it goes by the turn before.
+      // The sample size must not depend on this draw, so it uses the previous turn's chance.
       const int racks = racks_to_compare(position.bag, last_chance);
       last_chance = chance_to_win(position, last);
       const auto usual = [&] {
@@ -55,7 +55,8 @@ std::vector<float> LuckMeter::of_game(const StoredGames& games, size_t game, Ran
   return luck;
 }
 
-// The opponent then held their leave, and the tiles that they have since played or exchanged.
+// Returns the tiles that the mover could have drawn. That excludes what the opponent then held:
+// their leave, and the tiles that they have since played or exchanged.
 std::vector<Tile> LuckMeter::bag_at_draw(Position position,
                                          const std::array<Draw, 2>& draws) const {
   const Draw &own = draws[position.mover], &theirs = draws[1 - position.mover];
@@ -67,13 +68,14 @@ std::vector<Tile> LuckMeter::bag_at_draw(Position position,
   return listed(counts);
 }
 
-// Draws matter most in a close game and late in it, so that is where the work goes.
+// Returns how many racks to sample: more in a close game and late in it, where draws matter most.
 int LuckMeter::racks_to_compare(int bag, double chance) const {
   const double closeness = 4 * chance * (1 - chance), lateness = 30.0 / (bag + 10);
   return int(racks_ * std::sqrt(closeness * lateness) + 0.5);
 }
 
-// The draws go through the shuffled bag in order, which evens out how often each tile comes up.
+// Returns the mean win probability over `racks` random draws. They are dealt without replacement
+// until the bag runs out, which evens out how often each tile comes up.
 double LuckMeter::mean_chance(Position position, const LastTurn& last, const Rack& kept,
                               std::vector<Tile> bag, int racks, Random random) {
   const int drawn = kRackSize - kept.size(), size = int(bag.size());
@@ -94,7 +96,8 @@ double LuckMeter::mean_chance(Position position, const LastTurn& last, const Rac
   return total / racks;
 }
 
-// Judges the best move by static equity. Once the bag is empty, it plays the game out.
+// Returns the win probability after the best move by static equity. With an empty bag, it plays the
+// game out instead.
 double LuckMeter::chance_to_win(const Position& position, const LastTurn& last) {
   if (position.bag == 0) {
     const Game game(tables_.tiles(), position, Random(0));

@@ -1,11 +1,11 @@
 // Measures the luck of each draw in a stored game, so that it can be taken out of the result.
 //
-// A rack's luck is the judge's chance to win with it, less the mean of that chance over other racks
-// that the player could as well have drawn. All are judged at the player's next turn.
+// A rack's luck is its win probability, by the evaluator, minus the mean win probability of other
+// racks that the player could have drawn. All are evaluated at the player's next turn.
 //
-// Whatever the judge, the expected luck is zero, as long as nothing else that the judge sees
-// depends on the draw. The opponent's reply and leave do not. The tiles that they then drew do, so
-// those are hidden.
+// The expected luck is zero for any evaluator, as long as its other inputs are independent of the
+// draw. The opponent's reply and leave are. The tiles that they then drew are not, so those are
+// hidden.
 #pragma once
 
 #include "records/replay.h"
@@ -16,8 +16,8 @@ namespace rackmill {
 // Holds scratch space, so each thread needs its own.
 class LuckMeter {
  public:
-  // Without a net, the win table judges. A draw in the middle of an even game is compared with
-  // `racks` others.
+  // `net` may be null, to evaluate by the win table. A draw in the middle of an even game is
+  // compared with `racks` others.
   LuckMeter(const LookupTables& tables, const WinTable& wins, const NativeNet* net, int racks);
   LuckMeter(const LuckMeter&) = delete;
 
@@ -25,7 +25,7 @@ class LuckMeter {
   std::vector<float> of_game(const StoredGames& games, size_t game, Random random);
 
  private:
-  // What a player's last turn left to chance.
+  // The circumstances of the draw after a player's last move.
   struct Draw {
     Rack kept{};
     Rack thrown{};  // exchanged tiles go back only after the draw

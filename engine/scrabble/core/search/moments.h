@@ -10,7 +10,7 @@ struct Moments {
   double variance = 0;
 };
 
-// Of value_at(0) to value_at(count - 1), where `count` is at least 1.
+// Returns the mean and sample variance of value_at(0) to value_at(count - 1), for count >= 1.
 Moments moments(size_t count, auto&& value_at) {
   double sum = 0, squares = 0;
   const double first = value_at(0);  // subtracted, so that equal values have exactly zero variance

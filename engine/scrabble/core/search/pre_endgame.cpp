@@ -20,7 +20,8 @@ PreEndgame::PreEndgame(const TileSet& tiles, const Position& position, int sampl
   enumerate(seen, hidden, 0);
 }
 
-// The first `drawn` hidden tiles are the top of the bag. Equal tiles give a deal each.
+// Adds a deal for each order of the bag, whose first `drawn` tiles are fixed at the start of
+// `hidden`. Duplicate tiles give duplicate deals, which keeps all deals equally likely.
 void PreEndgame::enumerate(Position position, std::vector<Tile>& hidden, int drawn) {
   if (drawn == position.bag) {
     for (Tile tile : std::span(hidden).subspan(drawn)) position.racks[1 - position.mover].add(tile);

@@ -17,7 +17,7 @@ struct DealResult {
 
 class PreEndgame {
  public:
-  // The opponent keeps any tiles given. Every deal is as likely as any other.
+  // Lists or samples equally likely deals. Tiles already on the opponent's rack stay there.
   PreEndgame(const TileSet& tiles, const Position& position, int samples, Random random);
 
   // Returns the move's result in each deal, with `nodes` for each endgame. If the move leaves tiles

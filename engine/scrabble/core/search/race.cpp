@@ -7,22 +7,22 @@
 namespace rackmill {
 namespace {
 
-// A search goes on while its whole allowance of nodes, spent as the next ones would be, is expected
-// to add this much to the chance of winning.
+// A rival stays in the search while its expected gain per node, times the whole node budget, is
+// more than this much win probability.
 constexpr double kGainWanted = 0.01;
 
 constexpr size_t kLargestField = 80;
 constexpr int kShortestRound = 4;
 constexpr int kRoundsToAfford = 3;
 constexpr double kUsualRolloutNodes = 5;
-// Until a rival has had more deals than this, they are mostly assumed to scatter as usual.
+// The weight, in deals, of the prior variance against the variance observed so far.
 constexpr double kAssumedDeals = 8;
 
 constexpr EndgameLimits kRolloutEndgame{
     .plies = 1, .best = 1, .moves = 40, .width = 3, .greedy_replies = true};
 
-// How far a standard normal variate is expected to pass `z`, for z >= 0. The constants are a
-// fit, good to 5% up to z = 2.
+// Approximates E[max(X - z, 0)] for a standard normal X and z >= 0. The constants are a fit, good
+// to 5% up to z = 2.
 double expected_excess(double z) { return 0.4 * exp_of_minus(z * (1.25 + 0.33 * z)); }
 
 }  // namespace
@@ -50,7 +50,7 @@ Move Race::run(const Position& position, const std::optional<Move>& last_move,
   const RolloutRules rules{.plies = 2, .net = &net, .endgame = kRolloutEndgame};
 
   for (int64_t rollouts = 0;;) {
-    // A deal that was seen before costs no nodes, but must count, or a small bag would never end.
+    // A repeated deal costs no nodes, but is charged anyway, or a small bag would loop forever.
     const auto used = double(std::max(nodes_so_far() - first_node, rollouts / 4));
     const double rollout_nodes = (used + kUsualRolloutNodes) / double(rollouts + 1);
     drop_rivals(kGainWanted * rollout_nodes / double(nodes));
@@ -69,8 +69,8 @@ double Race::estimate(const Entrant& entrant) const {
   return (entrant.prior * trust_.deals + entrant.total) / (trust_.deals + deals_);
 }
 
-// What is lost, on average, by never finding out that the rival is better than the leader, over the
-// number of deals that it would take to find that out.
+// Returns the expected gain per deal from rolling this rival out further: the expected loss from
+// keeping the leader when the rival is better, divided by the deals that it would take to tell.
 double Race::gain_a_deal(const Entrant& rival) const {
   const Entrant& leader = field_[0];
   const auto gap_in = [&](size_t deal) { return leader.worths[deal] - rival.worths[deal]; };
@@ -93,7 +93,7 @@ void Race::drop_rivals(double least_gain_a_deal) {
 
 void Race::play_round(const Position& position, const RolloutRules& rules, int count,
                       Random deals) {
-  std::vector<std::pair<Game, int>> games;  // each with the number of the first deal like it
+  std::vector<std::pair<Game, int>> games;  // each with the index of the first identical deal
   for (int deal = deals_; deal < deals_ + count; ++deal) {
     Position guessed = position;
     guessed.racks[1 - position.mover] = guesser_.guess();

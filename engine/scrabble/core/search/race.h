@@ -1,5 +1,5 @@
-// The search of the player `best`. It starts from the net's view of each move, and rolls moves out
-// on shared deals for as long as what it might learn is worth the nodes. docs/search.md has more.
+// The search of the player `best`. It takes the net's evaluation of each move as a prior, then
+// rolls moves out on shared deals while the expected gain justifies the nodes. See docs/search.md.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ class Race {
   Race(const LookupTables& tables, const WinTable& wins)
       : tiles_(tables.tiles()), runner_(tables, wins), guesser_(tables) {}
 
-  // `candidates` are in the net's order, and the position shows none of the opponent's tiles.
+  // Returns the best move. `candidates` are sorted by the net, and the opponent's rack is empty.
   Move run(const Position& position, const std::optional<Move>& last_move,
            std::span<const JudgedMove> candidates, const NativeNet& net, int64_t nodes,
            Random random);
@@ -23,13 +23,13 @@ class Race {
  private:
   struct Entrant {
     Move move;
-    double prior = 0;              // its worth by the net
+    double prior = 0;              // the net's Outlook::worth()
     std::vector<double> worths{};  // one for each deal
     double total = 0;
   };
 
-  // How far to trust the net: its error on the gap between two moves, and the number of deals that
-  // would measure that gap as well.
+  // The strength of the prior: the net's standard error on the gap between two moves, and the
+  // number of deals that would give the same error.
   struct Trust {
     double error;
     double deals;

@@ -3,7 +3,7 @@
 namespace rackmill {
 namespace {
 
-// A leave is e times less likely for each this many points that the move gave up with it.
+// A leave's likelihood is exp(-regret / kUsualRegret), with regret in points.
 constexpr double kUsualRegret = 2;
 constexpr int kFirstSteps = 30;
 constexpr int kStepsAGuess = 4;
@@ -12,7 +12,7 @@ constexpr int kStepsAGuess = 4;
 
 void RackGuesser::start(const Position& position, const std::optional<Move>& last_move,
                         Random random) {
-  // Which tiles were exchanged is a secret.
+  // Only a placement gives evidence, since exchanged tiles are hidden.
   const bool placed = last_move && last_move->kind == MoveKind::kPlace;
   kept_ = placed ? kRackSize - last_move->count : 0;
   if (kept_ == 0) return;
@@ -56,7 +56,7 @@ Rack RackGuesser::leave() const {
   return rack;
 }
 
-// How far the move was behind the best one, if the opponent kept the current guess.
+// Returns how much equity the move lost against the best one, if the current guess was the leave.
 Equity RackGuesser::regret() {
   Rack& rack = before_.racks[0] = leave();
   const auto [entry, is_new] = regrets_.try_emplace(std::bit_cast<uint64_t>(rack));

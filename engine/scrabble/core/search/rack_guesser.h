@@ -1,7 +1,7 @@
-// Guesses what the opponent kept, from the move that they chose.
+// Infers the opponent's leave from the move that they played.
 //
-// A leave is likely if, with it and the tiles played, no other move had a much higher static
-// equity. The guesses are the steps of a Metropolis walk over leaves.
+// A leave is likely if the move played was close to the best, in static equity, for the rack that
+// the leave implies. Guesses are samples from a Metropolis chain over leaves.
 #pragma once
 
 #include <unordered_map>

@@ -10,8 +10,8 @@ namespace rackmill {
 struct RolloutRules {
   int plies;  // played after the candidate
 
-  // Judges the last move, in place of the win table. It cannot judge an endgame, so a rollout that
-  // reaches one goes on to the end.
+  // If set, it evaluates the rollout's last move in place of the win table. It cannot evaluate an
+  // endgame, so a rollout that reaches one is played to the end.
   const NativeNet* net = nullptr;
   int top = 1;  // each ply is the judge's choice among this many moves; 1 plays as HastyBot does
 
@@ -42,7 +42,7 @@ class RolloutRunner {
   Sample roll(const Game& game, const Move& candidate, const RolloutRules& rules);
 
   int64_t plies_played() const { return plies_played_; }
-  // The plies, the net's judgements and the endgames' nodes, which cost about the same.
+  // The work done so far: plies, net evaluations and endgame nodes, which cost about the same.
   int64_t nodes() const { return plies_played_ + net_judgements_ + endgame_.nodes(); }
 
  private:

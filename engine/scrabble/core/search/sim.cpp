@@ -23,8 +23,8 @@ Moments moments_of(const std::vector<Sample>& samples, float Sample::* field) {
   return moments(samples.size(), [&](size_t deal) { return samples[deal].*field; });
 }
 
-// A dropped candidate saw only the first deals, which may have been lucky or unlucky for all moves.
-// The best one saw them all, so the estimate is the best's mean plus their paired difference.
+// Estimates a candidate's mean and standard error. A dropped one saw only the first deals, which
+// may have been lucky for all moves, so it gets the best move's mean plus their paired difference.
 Estimate estimate(const std::vector<Sample>& own, const std::vector<Sample>& best,
                   float Sample::* field) {
   const Moments alone = moments_of(own, field);
@@ -52,7 +52,7 @@ int64_t Simulator::plies_played() const {
 
 std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettings& settings,
                                        Random deals, std::span<const Move> candidates) {
-  // A position that cannot be dealt throws here, and not on another thread.
+  // Deal once, so that an invalid position throws here and not on another thread.
   [[maybe_unused]] const Game dealt(tables_.tiles(), position, deals);
   entries_.clear();
   if (candidates.empty()) candidates = generator_.top(position, settings.candidates);
@@ -135,7 +135,7 @@ void Simulator::drop_laggards(int effort) {
   const double chance = moments_of(leader, &Sample::win).mean;
   const double per_point = decided_ * kDecidedWinsPerPoint;
   const double tolerance = decided_ ? kDecidedWinsPerPoint : kWinTolerance;
-  // Late in a game a few deals can all agree by luck, so one more is assumed to differ.
+  // Add the variance of one differing deal, since late in a game a few deals can agree by luck.
   const double unseen_variance = decided_ ? 0 : chance * (1 - chance) / deals;
   for (Entry& entry : std::span(entries_.data() + 1, live_ - 1)) {
     const Moments lead = moments(leader.size(), [&](size_t deal) {

@@ -12,7 +12,7 @@ class WinTable {
   static constexpr int kMaxSpread = 300;
   static constexpr int kRows = 2 * kMaxSpread + 1;
 
-  // A row for each spread from +300 down to -300, and a column for each count from 0.
+  // `chances` has a row per spread from +300 down to -300, and a column per unseen count from 0.
   explicit WinTable(std::span<const float> chances)
       : chances_(chances.begin(), chances.end()), columns_(int(chances.size() / kRows)) {
     if (columns_ == 0 || chances.size() % kRows != 0) throw InputError("a win table has 601 rows");

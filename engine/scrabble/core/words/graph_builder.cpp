@@ -7,7 +7,7 @@ namespace {
 
 class GraphBuilder {
  public:
-  // Adds the words and hangs them under node `root`, 0 or 1.
+  // Adds the words under node `root`: 0 for the DAWG, 1 for the GADDAG.
   void add(int root, std::vector<std::string> words) {
     std::erase(words, std::string());
     std::ranges::sort(words);
@@ -19,7 +19,8 @@ class GraphBuilder {
   std::vector<Node> finish() { return std::move(nodes_); }
 
  private:
-  // `words` are sorted, share their first `depth` tiles and are all longer than that.
+  // Stores the subgraph for `words` and returns its first node. The words must be sorted, share
+  // their first `depth` tiles, and be longer than that.
   uint32_t add_siblings(std::span<const std::string> words, size_t depth) {
     if (words.empty()) return 0;
     std::u32string siblings;

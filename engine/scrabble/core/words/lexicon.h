@@ -1,4 +1,4 @@
-// A word list, its leave values and its tile set, known to fit each other.
+// A word list, its leave values and its tile set. The constructor checks that they are compatible.
 #pragma once
 
 #include "words/leaves.h"
