@@ -17,7 +17,7 @@ class Block(nn.Module):
         )
 
     def attention_bias(self, query_bhtw: Tensor, offsets_tt: Tensor) -> Tensor | None:
-        """`offsets_tt` numbers the step from each token's square to each other's."""
+        """Returns a bias for the attention logits, if any. `offsets_tt` has relative positions."""
         return None
 
     def forward(self, tokens_btw: Tensor, offsets_tt: Tensor) -> Tensor:
@@ -25,14 +25,14 @@ class Block(nn.Module):
         query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         bias = self.attention_bias(query, offsets_tt)
         attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
-        # The copy pins down a layout that the ONNX exporter otherwise gets wrong with a bias.
+        # The copy fixes the memory layout, which the ONNX exporter gets wrong if there is a bias.
         merged = attended.transpose(1, 2).clone(memory_format=torch.contiguous_format).flatten(2)
         tokens_btw = tokens_btw + self.attention_out(merged)
         return tokens_btw + self.feed_forward(tokens_btw)  # type: ignore[no-any-return]
 
 
 def square_offsets(side: int) -> Tensor:
-    """Numbers the step between each two squares of a board, from 0 to (2 x side - 1)² - 1."""
+    """Returns the relative position index of each pair of squares, 0 to (2 x side - 1)² - 1."""
     squares, steps = torch.arange(side * side), 2 * side - 1
     places = squares // side * steps + squares % side
     return places[:, None] - places + steps**2 // 2

@@ -1,4 +1,4 @@
-"""How well a net's chances of winning match what happened, as a report shows it."""
+"""The calibration curve of a net's win probabilities, for the report."""
 
 from torch import Tensor
 
@@ -6,7 +6,7 @@ _BINS = 10
 
 
 def calibration(predicted: Tensor, actual: Tensor) -> list[dict[str, float]]:
-    """Groups the rows by their predicted score, where a draw is worth a half."""
+    """Bins the rows by predicted score, and returns each bin's means. A draw scores a half."""
     bins = (predicted * _BINS).long().clamp(max=_BINS - 1)
     return [
         {

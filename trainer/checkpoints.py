@@ -28,7 +28,7 @@ NamedArrays = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class StoredNet:
-    """A net's weights, with what it takes to build it again or to train it further."""
+    """A net's weights, with the metadata needed to rebuild it or fine-tune it."""
 
     name: str
     problem: str
@@ -36,7 +36,7 @@ class StoredNet:
     weights: NamedArrays
     origin: Mapping[str, Any]  # its assets and datasets
     options: Mapping[str, Any]  # of the run that made it, as far as they are known
-    file: bytes | None = None  # the net as it plays, if that is what it was read from
+    file: bytes | None = None  # the exported model file, if the net was read from one
 
     @property
     def checksum(self) -> str:
@@ -45,7 +45,7 @@ class StoredNet:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Stored as safetensors, which holds arrays and text and so can run no code."""
+    """A run's saved state. It is stored as safetensors, so loading it runs no code."""
 
     record: RunRecord
     step: int
@@ -64,7 +64,7 @@ class Checkpoint:
 
     @property
     def origin(self) -> dict[str, Any]:
-        """Says where the net came from, for the files that it is exported to."""
+        """The net's provenance, for the files that it is exported to."""
         return self.record.origin | {"checkpoint": self.checksum, "step": self.step}
 
     def stored_net(self, name: str) -> StoredNet:
@@ -117,7 +117,7 @@ def latest_checkpoint(run: Store) -> Checkpoint | None:
         try:
             return Checkpoint.decode(run.read(names[-1]), f"{run.location}/{names[-1]}")
         except StorageError:
-            if names[-1] in _checkpoint_names(run):  # or else the run has since replaced it
+            if names[-1] in _checkpoint_names(run):  # if not, a newer one has replaced it
                 raise
     return None
 

@@ -1,4 +1,4 @@
-"""Writes a net as an ONNX file or a torch program, once its outputs are shown to be the same."""
+"""Exports a net to ONNX or as a torch program, and checks that the outputs match the net's."""
 
 import io
 import json
@@ -40,7 +40,7 @@ class ExportedNet(nn.Module, ABC):
         return packed
 
     def free_axes(self) -> tuple[Any, ...]:
-        """Names each input's axes that may have any length."""
+        """Returns each input's dynamic axes."""
         return ({0: torch.export.Dim("batch")},) * len(self.interface.inputs)
 
 
@@ -58,7 +58,9 @@ def model_metadata(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def exported_bytes(net: ExportedNet, checkpoint: Checkpoint, suffix: str) -> tuple[bytes, float]:
-    return (_onnx_bytes if suffix == ".onnx" else _program_bytes)(net, checkpoint)
+    if suffix == ".onnx":
+        return _onnx_bytes(net, checkpoint)
+    return _program_bytes(net, checkpoint)
 
 
 def _onnx_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, float]:
@@ -102,7 +104,7 @@ def _program_bytes(net: ExportedNet, checkpoint: Checkpoint) -> tuple[bytes, flo
 
 
 def _drop_source_notes(model: onnx.ModelProto) -> None:
-    """Drops the exporter's notes, which hold local paths and need a later IR version."""
+    """Drops the exporter's metadata, which holds local paths and needs a later IR version."""
     graph = model.graph
     values = (*graph.input, *graph.output, *graph.value_info, *graph.initializer)
     for part in (graph, *graph.node, *values):

@@ -1,4 +1,4 @@
-"""A net with its optimizers and head weights, and the steps that change them."""
+"""A net with its optimizers and head weights, and its training step."""
 
 import contextlib
 import warnings
@@ -48,7 +48,8 @@ class Learner:
                     module, broadcast_buffers=False, gradient_as_bucket_view=True
                 )
             self._without_sync = module.no_sync
-        # A ragged net is too small to repay compiling. If asked to, torch finds which axes vary.
+        # Nets with ragged batches are too small to gain from compiling. If the user asks for it
+        # anyway, torch detects which axes are dynamic.
         is_ragged = self.net.has_ragged_batches
         usually = team.device.type == "cuda" and not is_ragged
         compiles = usually if tuning.compile is None else tuning.compile
@@ -63,7 +64,11 @@ class Learner:
         )
 
     def step(self, batch: Tensors, rate: float, side: Tensors | None = None) -> Tensor:
-        """Returns this rank's part of each head's mean loss, then of the gradient's norm."""
+        """Takes one optimizer step.
+
+        Returns this rank's share of each head's mean loss, followed by its share of the gradient
+        norm. Summing over the ranks gives the totals.
+        """
         size = -(-len(batch) // self._accumulate)
         total = torch.zeros_like(self.head_weights)
         for start in range(0, len(batch), size):
@@ -86,7 +91,7 @@ class Learner:
 
         It leaves the net in evaluation mode.
         """
-        self.net.eval()  # or held-out rows would move a batch norm's statistics
+        self.net.eval()  # so that held-out rows do not update batch norm statistics
         if held_out:
             rows, some = held_out[:_BALANCE_ROWS].to(self._team.device), None
             if side:

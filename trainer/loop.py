@@ -27,10 +27,10 @@ from trainer.team import Team
 
 _EVALUATION_STEPS = 500
 _EARLY_EVALUATIONS = (100, 250)
-_REPORT_STEPS = 20  # reading the losses makes the CPU wait for the GPU, so it is done seldom
+_REPORT_STEPS = 20  # reading the losses waits for the GPU, so it is done only this often
 _HELD_OUT_BATCHES = 16
 _MAX_HELD_OUT_ROWS = 8192
-_MAX_STREAM_THREADS = 8  # more would only wait for the one thread that learns
+_MAX_STREAM_THREADS = 8  # with more, the one training thread would be the bottleneck
 # CUDA, cuBLAS, the compiler and the CPU's allocator each raise an error of their own.
 _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
@@ -51,7 +51,7 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
 
 @contextmanager
 def _stream_threads(task: Task, team: Team) -> Iterator[int]:
-    """Where building batches is most of the work, the stream takes the rank's cores from torch."""
+    """Yields the loader's thread count. If loading is the bottleneck, it takes torch's cores."""
     on_gpu, cores = team.device.type == "cuda", torch.get_num_threads()
     if on_gpu or task.teacher or not task.problem.has_costly_rows:
         yield 4 if on_gpu else 1
@@ -123,14 +123,17 @@ class _Loop:
                 yield rows, None if some is None else some.to(team.device)
 
     def _taught(self, batch: Tensors) -> Tensors:
-        """It runs on this thread, since torch cannot compile on one while another runs a net."""
+        """Adds the teacher's outputs to a batch, if the run has a teacher.
+
+        This runs on the training thread, since torch cannot compile while another runs a net.
+        """
         if not (self._task.teacher and self._teacher and len(batch)):
             return batch
         inputs = [getattr(batch, name).numpy() for name in self._task.teacher.reads]
         return batch.with_fields(taught=torch.from_numpy(self._teacher(inputs)[0]))
 
     def _restore(self) -> dict[str, list[dict[str, Any]]]:
-        """Returns the run's history so far."""
+        """Loads the latest checkpoint, or else any initial weights. Returns the run's history."""
         if checkpoint := self._run.latest():
             self._learner.restore(checkpoint)
             self._step, self._seconds = checkpoint.step, checkpoint.seconds
@@ -142,7 +145,7 @@ class _Loop:
         return {}
 
     def _seeded(self) -> AbstractContextManager[None]:
-        """Each step has a seed of its own, so a run that resumes draws the same dropout."""
+        """Seeds torch by the step and the rank, so that a resumed run draws the same dropout."""
         return seeded(mixed_key(self._plan.seed, self._step, self._team.rank), self._team.device)
 
     def _progress(self) -> float:

@@ -50,7 +50,7 @@ class Monitor:
         # S3 objects cannot be appended to, so curves are uploaded as a new file at each checkpoint.
         self._scratch = tempfile.TemporaryDirectory() if is_remote(run.location) else None
         folder = self._scratch.name if self._scratch else f"{run.location}/tensorboard"
-        # Curves beyond the checkpoint that a run resumes from are dropped.
+        # `purge_step` drops the points logged after the checkpoint that the run resumes from.
         self._writer = SummaryWriter(folder, purge_step=first_step + 1, flush_secs=10)
 
     def trained(self, step: int, progress: float, seconds: float, interval: Interval) -> None:

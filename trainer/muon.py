@@ -1,4 +1,4 @@
-"""Muon, on all the matrices of a shape at once. One at a time, a GPU would wait for its CPU."""
+"""The Muon optimizer. It batches matrices of equal shape, or a GPU would wait on its CPU."""
 
 import math
 from collections import defaultdict
@@ -18,7 +18,7 @@ _ADAMW_RMS = 0.2
 class MuonSettings(NamedTuple):
     dtype: torch.dtype
     weight_decay: float
-    state_name: str  # checkpoints keep the momentum under it
+    state_name: str  # the momentum's key in checkpoints
 
 
 # Transformers train on GPUs, in bfloat16. Nets for CPUs were tuned with more decay.
@@ -27,7 +27,7 @@ IN_FLOAT32 = MuonSettings(torch.float32, 0.1, "momentum")
 
 
 class Muon(torch.optim.Optimizer):
-    """Its steps are as large as AdamW's, so that one learning rate serves both."""
+    """Muon with updates scaled to the RMS of AdamW's, so that one learning rate serves both."""
 
     def __init__(self, matrices: Iterable[nn.Parameter], settings: MuonSettings) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": settings.weight_decay})
@@ -61,7 +61,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:
-    """Brings every singular value of each matrix near to 1."""
+    """Orthogonalizes each matrix by Newton-Schulz iteration: singular values end up near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalized(matrices.mT).mT
     linear, cubic, quintic = _NEWTON_SCHULZ_COEFFICIENTS

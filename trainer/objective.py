@@ -1,4 +1,4 @@
-"""What the training loop needs from a net and its losses, and how it balances their heads."""
+"""The interfaces of a net and its losses, and the balancing of the heads' gradients."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -19,8 +19,8 @@ CPU_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16")
 
 class Net(nn.Module, ABC):
     trunk: nn.Module  # the part that all heads share
-    trains_in_bfloat16 = True  # on a GPU, where a net that is meant for CPUs does not
-    has_ragged_batches = False  # whether their shapes vary from step to step
+    trains_in_bfloat16 = True  # applies on a GPU; nets that are meant for CPUs set it to False
+    has_ragged_batches = False  # whether batch shapes vary from step to step
 
     def with_weights(self, weights: NamedArrays) -> Self:
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
@@ -43,7 +43,7 @@ class Net(nn.Module, ABC):
 
 class Evaluation(NamedTuple):
     losses: dict[str, float]  # each head's mean loss
-    base_rates: dict[str, float]  # the losses of a guess that ignores the position
+    base_rates: dict[str, float]  # the losses of a baseline that ignores the position
     exhibits: dict[str, list[dict[str, Any]]]  # for the report, as JSON
 
 
@@ -51,7 +51,7 @@ class Objective(nn.Module, ABC):
     """Computes a packed batch's losses in one module, so that it all compiles together."""
 
     def __init__(self, net: Net, gradient_shares: Mapping[str, float]) -> None:
-        """The heads' gradient norms on the trunk are kept in the proportion of their shares."""
+        """`gradient_shares` are the target ratios of the heads' gradient norms on the trunk."""
         super().__init__()
         self.net, self.gradient_shares = net, gradient_shares
 
@@ -59,7 +59,7 @@ class Objective(nn.Module, ABC):
         """Stacks the losses of the heads that have a share. `side` is from the side stream."""
         losses = self.losses(batch, side)
         kept = torch.stack([losses.pop(head) for head in self.gradient_shares if head in losses])
-        # DDP waits for a gradient for every parameter, so a removed head's is zero and not absent.
+        # Add the removed heads' losses times zero, since DDP needs a gradient for every parameter.
         return kept + 0 * sum(losses.values()) if losses else kept
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Objective(nn.Module, ABC):
         """Measures the losses on held-out data, which is on the CPU and may be of any size."""
 
     def precision(self, device: torch.device) -> AbstractContextManager[object]:
-        """Gives the context that the net runs in."""
+        """Returns the autocast context that the net runs in."""
         is_halved = self.net.trains_in_bfloat16 and device.type in BFLOAT16_DEVICES
         return torch.autocast(device.type, torch.bfloat16) if is_halved else nullcontext()
 
@@ -97,7 +97,7 @@ class Objective(nn.Module, ABC):
 
 
 def divergence(logits: Tensor, taught_values: Tensor) -> Tensor:
-    """How far each chance to win is from a teacher's, whose values run from -1 to 1."""
+    """Returns the KL divergence of each win probability from a teacher's value, in [-1, 1]."""
     chances = ((taught_values + 1) / 2).clamp(0, 1)
     entropy = torch.special.entr(chances) + torch.special.entr(1 - chances)
     cross_entropy = functional.binary_cross_entropy_with_logits(logits, chances, reduction="none")

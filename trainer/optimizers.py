@@ -15,7 +15,10 @@ _MUON_HOLD_SHARE = 0.4
 
 
 def learning_rate(plan: TrainingPlan, step: int, progress: float) -> float:
-    """`progress` runs from 0 to 1 over the run, so the schedule always ends when the run does."""
+    """Returns the rate: a warmup, then cosine decay for AdamW, or a hold and linear decay for Muon.
+
+    `progress` runs from 0 to 1, so the schedule ends with the run even if that is limited by time.
+    """
     warmup = min(1.0, max((step + 1) / plan.warmup_steps, progress / _MAX_WARMUP_SHARE))
     if plan.optimizer == "adamw":
         decay = (1 + math.cos(math.pi * progress)) / 2

@@ -50,7 +50,7 @@ def open_run(out: Location, request: RunRequest) -> Run:
         check_same_assets(request.datasets[0], request.sims, request.problem.asset_roles)
     elif "ranking_loss" in request.options:
         raise InputError("--ranking-loss needs --sims, the labels to learn from")
-    # A new record can be refused for reasons that do not apply to a run that resumes.
+    # Build a record only for a new run, since its checks could wrongly reject one that resumes.
     run = Run.find(out) or Run.find_or_create(out, new_record(request).to_fields())
     if differences := _differences(run.record, request):
         raise InputError(
@@ -88,7 +88,7 @@ def _differences(record: RunRecord, request: RunRequest) -> list[str]:
 
 
 def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
-    """`games` stands in for the datasets' sizes, to plan for ones that do not exist yet."""
+    """Plans a new run. `games` overrides the datasets' sizes, for those that do not exist yet."""
     problem, datasets, parent = request.problem, request.datasets, request.parent
     entries = {role: datasets[0].manifest.assets[role] for role in problem.asset_roles}
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
@@ -101,7 +101,7 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
         _check_parent(problem, parent, shape, assets, request.any_lexicon)
     check_weights(problem, shape, chosen, bool(request.teacher), bool(request.sims))
 
-    # A parent has trained on its datasets' other games, so their held-out ones must stay the same.
+    # Keep the parent's held-out split, since it has trained on all the other games.
     origin = parent.origin if parent else {}
     holdout = Holdout(problem.format, datasets_held_out_by_id(origin))
     sizes = games or [_training_games(problem, dataset, holdout, chosen) for dataset in datasets]
@@ -128,7 +128,8 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
     )
     identities = [dataset.manifest.identity for dataset in datasets]
     names = {parent.checksum: parent.name} if parent else {}
-    names |= {request.teacher.identity: request.teacher.name} if request.teacher else {}
+    if request.teacher:
+        names[request.teacher.identity] = request.teacher.name
     generated = [each.manifest.identity for each in datasets if not each.manifest.is_imported]
     by_id, sources = sorted({*holdout.by_id, *generated}), list(origin.get("sources", ()))
     checksum = parent.checksum if parent else None
@@ -140,7 +141,7 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
 def check_weights(
     problem: Problem, shape: Shape, options: Mapping[str, Any], has_teacher: bool, has_sims: bool
 ) -> None:
-    """Checks the names in --head-shares and --phase-weights, and that they leave something."""
+    """Raises if --head-shares or --phase-weights has an unknown name, or zeroes what is needed."""
     shares, phases = options.get("head_shares", {}), options.get("phase_weights", {})
     main, *others = problem.heads(shape)
     teaching = [TEACHER_HEAD, main] if has_teacher else [main]
@@ -179,10 +180,11 @@ def check_has_rows(
 
 
 def labelled_positions(sims: LabelSet) -> int:
-    """Counts those in finished files, up to the first gap."""
+    """Counts the positions in finished files, up to the first gap. Raises if there are none."""
     positions = 0
     for span in sims.shards():
-        positions += span.games * (span.first == positions)
+        if span.first == positions:
+            positions += span.games
     if not positions:
         raise InputError(f"{sims.location} has no finished file yet; run rackmill sim")
     return positions
@@ -197,7 +199,7 @@ def _with_defaults(request: RunRequest) -> dict[str, Any]:
     }
     if parent:
         chosen |= {name: parent.options[name] for name in chosen if name in parent.options}
-        # The shares that depend on how the parent was taught are not passed on.
+        # Inherit the auxiliary heads' shares, but not those of the main, teacher or ranking heads.
         shares = parent.options.get("head_shares", {})
         if parent.problem == request.problem.name:
             _, *heads = request.problem.heads(parent.shape)
@@ -242,7 +244,7 @@ def _check_parent(
 def _training_games(
     problem: Problem, dataset: Dataset, holdout: Holdout, options: Mapping[str, Any]
 ) -> int:
-    """With `follow`, counts the games that the dataset will have when `gen` is done."""
+    """Counts a dataset's training games, including with `follow` those that are yet to come."""
     check_has_rows(problem, dataset, holdout, options.get("phase_weights", {}))
     games = int(holdout.training_counts(dataset, list(dataset.shards())).sum())
     if options["follow"]:

@@ -29,11 +29,11 @@ class Preset(NamedTuple):
     shape: Shape
     batch_size: int
     learning_rates: dict[str, float]  # by optimizer
-    gpu_rows_a_second: float | None = None  # what a plan assumes, if it has no GPU to time
+    gpu_rows_a_second: float | None = None  # the throughput that `plan` assumes without a GPU
 
 
 class RowExtras(NamedTuple):
-    """What a run asks of its rows, beyond the usual."""
+    """The settings of a run that affect how its rows are built."""
 
     phase_weights: Mapping[str, float] = MappingProxyType({})
     teacher_reads: Sequence[str] = ()
@@ -54,23 +54,23 @@ class Problem(Protocol):
 
     name: str  # stored in a run's record
     format: GameFormat  # of the games that it learns from
-    needs: str  # what a game must have to be learned from, in the words of a refusal
+    needs: str  # what a game needs to give a row, as worded in error messages
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
     model_suffixes: Sequence[str]  # the kinds of file that `export` can write
-    plays_on_gpus: bool  # a net that the core runs does not
+    plays_on_gpus: bool  # False for a net that runs in the C++ core
     triton_interface: NetInterface | None  # None for a net that Triton does not serve
     distiller: Distiller | None  # None for a net that cannot learn from sim labels
     has_costly_rows: bool  # whether building a batch takes longer than learning from it on a CPU
-    phases: Sequence[str]  # of a game, which a run can weight
+    phases: Sequence[str]  # the phases of a game that a run can weight
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
-        """Fits a preset's or a parent's shape to the run's options and games."""
+        """Returns a preset's or a parent's shape, adjusted for the run's options and dataset."""
 
     def describe(self, shape: Shape) -> str: ...
 
     def heads(self, shape: Shape) -> Mapping[str, float]:
-        """Gives each head's usual share of the gradient. The first is the one that play reads."""
+        """Returns each head's default gradient share. The first head is the one used in play."""
 
     def has_rows(
         self, dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
@@ -97,7 +97,7 @@ def distiller_of(problem: Problem) -> Distiller:
 
 
 def transformer_sizes(start: Shape, options: Mapping[str, Any]) -> dict[str, int]:
-    """Gives a transformer's layers, width and attention heads, with those that a user chose."""
+    """Returns a transformer's layers, width and heads, from the options or else from `start`."""
     keys = dict(zip(("layers", "width", "heads"), SIZE_OPTIONS, strict=True))
     sizes = {key: options.get(option, start[key]) for key, option in keys.items()}
     if sizes["width"] % sizes["heads"]:

@@ -1,11 +1,11 @@
-"""What a training run was told to do, as its folder and its checkpoints keep it."""
+"""A training run's configuration, as stored in its folder and its checkpoints."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
 
 FIRST_PROBLEM = "transformer"  # the problem of a run that names none
-TEACHER_HEAD, RANKING_HEAD = "teacher", "ranking"  # those of a run with a teacher, or sim labels
+TEACHER_HEAD, RANKING_HEAD = "teacher", "ranking"  # the heads that a teacher and sim labels add
 _RANKING_SHARE = 0.25
 _ORIGIN = ("assets", "datasets", "held_out_by_id", "sources")
 
@@ -36,11 +36,11 @@ class TrainingPlan:
     follow: bool
     sims: Distillation | None = None
     teacher: str | None = None  # its identity
-    head_shares: dict[str, float] = field(default_factory=dict)  # those that are not the usual
+    head_shares: dict[str, float] = field(default_factory=dict)  # overrides of the defaults
     phase_weights: dict[str, float] = field(default_factory=dict)
 
     def shares(self, heads: Mapping[str, float]) -> dict[str, float]:
-        """Gives the share of each head that the run trains, from the net's usual ones."""
+        """Returns each trained head's gradient share, given the net's defaults in `heads`."""
         taught = {TEACHER_HEAD: 1.0} if self.teacher else {}
         ranked = {RANKING_HEAD: _RANKING_SHARE} if self.sims else {}
         shares = {**taught, **heads, **ranked, **self.head_shares}
@@ -56,10 +56,10 @@ class RunRecord:
     parent: str | None  # the checksum of the checkpoint that it was fine-tuned from
     problem: str = FIRST_PROBLEM
     names: dict[str, str] = field(default_factory=dict)  # of its parent and teacher, by identity
-    # The datasets whose games the run or its parents held out by id, and the hashes of the files
-    # that those were imported from. A run of version 1 has None, since all its datasets were.
+    # The datasets that the run or its parents held out by game id. A run of version 1 has None,
+    # since it held out all its datasets that way.
     held_out_by_id: list[str] | None = None
-    sources: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # hashes of those datasets' imported files
 
     @property
     def by_id(self) -> list[str]:
@@ -67,7 +67,7 @@ class RunRecord:
 
     @property
     def origin(self) -> dict[str, Any]:
-        """Says what the net learned from."""
+        """The net's provenance: its assets, its datasets and how their games were held out."""
         fields = self.to_fields()
         return {key: fields[key] for key in _ORIGIN if key in fields}
 
@@ -92,5 +92,5 @@ class RunRecord:
 
 
 def datasets_held_out_by_id(origin: Mapping[str, Any]) -> list[str]:
-    """Reads them from a net's origin. An older net names none, since all its datasets were."""
+    """Returns the datasets that a net held out by game id: all of them, for an older net."""
     return list(origin.get("held_out_by_id", origin.get("datasets", ())))

@@ -18,10 +18,10 @@ class Run(JobFolder):
         return latest_checkpoint(self.store)
 
     def check_unchanged(self, model: Any, teacher: Teacher | None) -> None:
-        """Holds the run to the user's own torch module, if it has one, and to its teacher."""
+        """Raises if the run has a checkpoint, and the user's model or the teacher has changed."""
         own = None
         if model is not None:
-            # The weights do not count, since a run that resumes takes them from its checkpoint.
+            # Weights are left out of the hash, since a resumed run loads them from its checkpoint.
             code, weights = UsersCode(model), model.state_dict(keep_vars=True).values()
             own = Fingerprint(f"the model {code.name}", code.digest(ignored=weights))
         if (served := teacher.fingerprint if teacher else None) or own:

@@ -1,4 +1,4 @@
-"""Makes what a net draws at random, such as its first weights and its dropout, follow a seed."""
+"""Seeds torch's randomness, such as a net's initial weights and its dropout."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -27,7 +27,7 @@ class Task:
     sims: str | None = None
     teacher: Teacher | None = None
     deadline: float = math.inf  # by the wall clock; the run saves and stops there
-    evaluates: bool = True  # a pilot does not, since that may take longer than its steps
+    evaluates: bool = True  # False for a short timing run, which evaluation would outlast
 
     def mix(self) -> Mix:
         plan = self.record.plan

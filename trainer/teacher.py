@@ -1,4 +1,4 @@
-"""A net that another learns from. Any net that can play will do."""
+"""The teacher net for distillation. It can be any net that can play."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,6 @@ class Teacher:
     name: str
     identity: str
     reads: tuple[str, ...]  # the fields of a batch that are its inputs
-    # Given its rank's GPU or None, this gives a function from those inputs to the net's outputs.
+    # Takes the rank's GPU or None, and returns a function from those inputs to the net's outputs.
     start: Callable[[int | None], Callable[[Arrays], Arrays]]
     fingerprint: Fingerprint | None = None

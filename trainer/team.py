@@ -24,7 +24,7 @@ class Team:
         return self.rank == 0
 
     def from_rank_zero(self, values: Tensor) -> Tensor:
-        """Overwrites the values with rank 0's. If they are on the CPU, no GPU has to wait."""
+        """Broadcasts rank 0's values, in place. With a CPU tensor, no GPU has to synchronize."""
         if self.size > 1:
             distributed.broadcast(values, src=0)
         return values

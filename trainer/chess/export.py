@@ -16,7 +16,7 @@ from trainer.objective import Net
 
 class ExportedChessNet(ExportedNet):
     def __init__(self, net: Net, heads: Collection[str]) -> None:
-        """Without a head for the result, it calls each of the three as likely."""
+        """`heads` are the trained heads. Without `result`, the three results are equally likely."""
         super().__init__()
         self.net, self._has_result = net, "result" in heads
         names = CHESS_NET.outputs if "time" in heads else CHESS_NET.needed_outputs

@@ -1,4 +1,4 @@
-"""What every chess net does with its inputs and outputs."""
+"""The input and output handling that all chess nets share."""
 
 from typing import NamedTuple
 
@@ -7,12 +7,12 @@ from torch import Tensor, nn
 from engine.chess.features import CONTEXT_WIDTH
 from engine.chess.native import core
 
-ILLEGAL = -1e4  # the logit of a place past the last legal move
-PIECES = 12  # the first of a square's features
+ILLEGAL = -1e4  # the logit of the padding after the last legal move
+PIECES = 12  # a square's first 12 features are its piece, one-hot
 
 
 class MoveNames(NamedTuple):
-    """Each is [rows, moves]."""
+    """The fields that identify each move. Each is [rows, moves]."""
 
     legal: Tensor
     origin: Tensor
@@ -26,14 +26,14 @@ class MoveNames(NamedTuple):
 
 
 def context_layer(width: int) -> nn.Linear:
-    """It starts at zero, so that an input that the games lacked, such as clocks, does nothing."""
+    """A zero-initialized layer, so that inputs never seen in training, like clocks, do nothing."""
     layer = nn.Linear(CONTEXT_WIDTH, width)
     nn.init.zeros_(layer.weight)
     return layer
 
 
 def summary_heads(inputs: int) -> nn.Module:
-    """Gives the three logits of the result, and the log of the seconds that the move takes."""
+    """Makes the head for the result's three logits and for log(1 + seconds spent on the move)."""
     return nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, 4))
 
 

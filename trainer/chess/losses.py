@@ -16,14 +16,14 @@ from trainer.record import TEACHER_HEAD
 ByHead = dict[str, Tensor]
 
 _EVALUATION_ROWS = 512
-# A softmax ignores what all its logits share. Left free, that grows until bfloat16 cannot tell
-# the moves apart.
+# The weight of the z-loss. A softmax ignores an offset common to all its logits, so without this
+# the offset grows until bfloat16 cannot tell the moves apart.
 _DRIFT_COST = 3e-4
 
 
 class ChessObjective(Objective):
     def precision(self, device: torch.device) -> AbstractContextManager[object]:
-        """A CPU that has instructions for bfloat16 trains nearly twice as fast in it."""
+        """Also uses bfloat16 on CPUs that support it, where training is nearly twice as fast."""
         if device.type == "cpu" and CPU_HAS_BFLOAT16:
             return torch.autocast("cpu", torch.bfloat16)
         return super().precision(device)
@@ -54,7 +54,7 @@ class ChessObjective(Objective):
 
 
 def _summed_losses(outputs: ByHead, batch: ChessBatch) -> ByHead:
-    """A row that lacks a head's target adds nothing to its loss."""
+    """Returns each head's weighted sum of losses. A row without that head's target adds 0."""
     log_chances, log_seconds = outputs["move"].log_softmax(dim=1), batch.seconds.log1p()
     time_errors = functional.smooth_l1_loss(
         outputs["time"], log_seconds.nan_to_num(), reduction="none"

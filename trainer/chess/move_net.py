@@ -1,4 +1,4 @@
-"""The net for CPUs. It reads the board once, and scores each legal move from its own facts."""
+"""The chess net for CPUs. It encodes the board once, then scores each move from its features."""
 
 import torch
 from torch import Tensor, nn
@@ -17,9 +17,9 @@ _USUAL_MOVES = 16
 
 
 class _MoveList:
-    """The batch's moves end to end. Half its places are padding, which training leaves out.
+    """The batch's moves as one flat list, without the padding, which is about half of a batch.
 
-    An exported or compiled net keeps them, since its shapes must not depend on its inputs' values.
+    An exported or compiled net keeps the padding, since its shapes must not depend on the data.
     """
 
     def __init__(self, legal: Tensor) -> None:
@@ -58,7 +58,7 @@ class BoardReader(nn.Module):
 
 
 class Comparison(nn.Module):
-    """A layer in which each move also hears of the board, and of all the other moves."""
+    """A layer that combines each move with the board and with the sum over all the moves."""
 
     def __init__(self, width: int, board_width: int) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class MoveNet(Net):
         self.facts = nn.Linear(2 * len(SQUARE_FEATURES) + _FACTS, width, bias=False)
         self.setting = nn.Linear(board_width, width)
         self.embed_context = context_layer(width)
-        # By the kind of piece and its square, for where it leaves and where it lands.
+        # Embeddings of (piece kind, origin), (piece kind, target) and the promotion.
         self.embed_squares = nn.EmbeddingBag(2 * _KINDS * SQUARES + _PROMOTIONS, width, mode="sum")
         nn.init.normal_(self.embed_squares.weight, std=0.05)
         self.comparisons = nn.ModuleList(Comparison(width, board_width) for _ in range(layers))
@@ -109,7 +109,7 @@ class MoveNet(Net):
         hidden = torch.addmm(start, facts, self.facts.weight.T / core.ONE).relu_()
         for comparison in self.comparisons:
             hidden = comparison(hidden, board, listed)
-        # These let it learn openings by heart, which no fact of a move would tell it.
+        # Logits straight from the board let it memorize openings, which move features cannot.
         habits = self.habits(board).float()
         recalled = habits.flatten()[habits.shape[1] * listed.rows.unsqueeze(1) + names].sum(dim=1)
         logits = listed.padded(self.score(hidden)[:, 0] + recalled)
@@ -117,7 +117,7 @@ class MoveNet(Net):
         return outputs_of(logits, legal, self.summary(summary))
 
     def _embedded(self, names: Tensor) -> Tensor:
-        if torch.compiler.is_exporting():  # ONNX has no bags
+        if torch.compiler.is_exporting():  # ONNX has no EmbeddingBag
             return functional.embedding(names, self.embed_squares.weight).sum(dim=1)
         return self.embed_squares(names)  # type: ignore[no-any-return]
 

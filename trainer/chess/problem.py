@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from trainer.chess.rows import PlyRowBuilder
     from trainer.objective import Net, Objective
 
-# A net scores each move from its facts, or is a transformer that sees every feature of the
-# squares, or one that sees only the pieces.
+# The kinds of net: a scorer of move features, a transformer on all the square features, and a
+# transformer on the pieces alone.
 MOVES, SQUARES, PLAIN = "moves", "squares", "plain"
 _RATES = {"muon": 1e-3, "adamw": 3e-4}
-# The rates on a GPU are scaled by size from that of a prototype for Scrabble.
+# The rows per second on a GPU are estimates, scaled by size from a Scrabble transformer's.
 PRESETS = {
     "chess-cpu": Preset(
         {"kind": MOVES, "layers": 1, "width": 128, "heads": 1}, 1024, {"muon": 3e-3, "adamw": 2e-3}
@@ -94,7 +94,7 @@ class ChessProblem:
 
         plan = checkpoint.record.plan
         net = self.network(plan.shape).with_weights(checkpoint.net)
-        # Without clocks in its games, the head for the time has had nothing to learn from.
+        # Export only the heads that had targets. The time head has none if the games lack clocks.
         heads = [
             head for head in plan.shares(self.heads(plan.shape)) if checkpoint.losses.get(head)
         ]

@@ -22,7 +22,8 @@ from trainer.stream.rows import GameBatch
 
 _USUAL_PLIES, _MOST_PLIES = 70, 200
 _STRIDE = 10_007  # a prime above any game's length, so that draws reach every ply in turn
-# One training row in this many is not told its ratings, its clocks, its time control, or its past.
+# Input dropout: one row in this many loses its ratings, and likewise its clocks, its time control
+# and its history.
 _FORGETS_ONE_IN = 16
 
 _ROW = np.dtype(
@@ -40,10 +41,10 @@ class ChessBatch(GameBatch):
     squares: Tensor
     context: Tensor
     moves: Tensor
-    move: Tensor  # the place in `moves` of the one that was played
+    move: Tensor  # the index in `moves` of the move played
     result: Tensor  # 0 for a loss, 1 for a draw, 2 for a win, and -1 for none
-    seconds: Tensor  # that the move took, or NaN
-    weight: Tensor  # by the game's length, so that every ply counts alike; 0 for padding
+    seconds: Tensor  # the time spent on the move, or NaN
+    weight: Tensor  # grows with game length, so that plies count equally; 0 for padding
     game_id: Tensor
     taught: Tensor | None = None
 
@@ -51,7 +52,7 @@ class ChessBatch(GameBatch):
 @dataclass(frozen=True)
 class Plies:
     path: str
-    cure: str  # if it proves damaged
+    cure: str  # the advice to give if the shard is damaged
     games: StoredGames | None  # None for rows that only pad a batch
     rows: NDArray[Any]
 
@@ -64,7 +65,7 @@ class Plies:
 
 class PlyRowBuilder:
     def __init__(self, with_facts: bool, is_ragged: bool, by_id: Sequence[str] = ()) -> None:
-        """Unless it is ragged, every batch has one shape, so that a compiled net can take it."""
+        """Unless `is_ragged`, all batches are padded to one shape, for a compiled net."""
         self._with_facts, self._fewest_moves = with_facts, 2 if is_ragged else MOST_MOVES
         self._holdout = Holdout(GAMES, by_id)
 
@@ -109,7 +110,7 @@ class PlyRowBuilder:
         )
         (wanted,) = np.nonzero(self._holdout.mask(dataset, games.table) == held_out)
         rows, lengths = np.zeros(len(wanted), _ROW), games.plies[wanted]
-        # A game with no move stands as the longest game's first ply, with no weight.
+        # A game with no moves is replaced by the longest game's first ply, with zero weight.
         chosen = np.where(lengths > 0, wanted, games.plies.argmax())
         starts = scramble(ids[chosen].astype(np.uint64) ^ np.uint64(mixed_key(seed))) >> np.uint64(
             2

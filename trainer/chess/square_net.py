@@ -13,7 +13,7 @@ _SIDE, _PROMOTIONS = 8, 5
 
 
 class ShawBlock(Block):
-    """A query also meets a learned key for the step from its square to each other."""
+    """A block with Shaw's relative position attention: a learned key for each square offset."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(width, heads)

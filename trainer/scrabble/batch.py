@@ -1,4 +1,4 @@
-"""A batch of rows, which travels packed and is expanded on the device."""
+"""A batch of rows. It is copied to the device packed, and unpacked there."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Batch(GameBatch):
     opp_bingo: Tensor
     opp_score: Tensor
     squares: Tensor  # packed; see placements()
-    weight: Tensor  # its phase's, or 0 for a row that only pads the batch
+    weight: Tensor  # the weight of the row's phase, or 0 for padding
     game_id: Tensor
     turn: Tensor
     transposed: Tensor

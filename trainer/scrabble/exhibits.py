@@ -1,4 +1,4 @@
-"""The samples of the transformer's answers that a checkpoint keeps for the report."""
+"""Sample boards with the transformer's predictions, which a checkpoint keeps for the report."""
 
 from typing import Any
 
@@ -17,12 +17,13 @@ _BOARDS = 4
 def sample_boards(tiles: TileSet, outputs: Outputs, batch: Batch) -> list[dict[str, Any]]:
     letters, boards = len(tiles.kinds) - 1, []
     shown = [name for name in SQUARE_TARGETS[:2] if name in outputs]
-    for row in range(min(_BOARDS, len(batch)) if shown else 0):
+    if not shown:
+        return []
+    for row in range(min(_BOARDS, len(batch))):
         one = batch[row : row + 1]
         planes = one.board(torch.uint8)[0].reshape(-1, SQUARES).numpy()
-        codes = np.arange(1, letters + 1) @ planes[:letters] + BLANK_FLAG * planes[letters].astype(
-            int
-        )
+        is_blank = planes[letters].astype(int)
+        codes = np.arange(1, letters + 1) @ planes[:letters] + BLANK_FLAG * is_blank
         maps = {name: outputs[name][row].sigmoid().double().round(decimals=3) for name in shown}
         played = dict(zip(SQUARE_TARGETS, one.placements(torch.uint8)[0], strict=True))
         boards.append(

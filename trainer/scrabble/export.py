@@ -20,7 +20,7 @@ _OPTIONAL_OUTPUTS = {"opp_bingo_prob": "opp_bingo", "opp_score": "opp_score"}  #
 
 class ExportedBoardNet(ExportedNet):
     def __init__(self, net: Net, heads: Collection[str], letters: int, byte_board: bool) -> None:
-        """It has the outputs of the trained `heads`. Play needs a spread, so that is else 0."""
+        """Outputs only the trained `heads`. Play needs a spread, so an untrained one is 0."""
         super().__init__()
         self._inputs, self._byte_board = InputShape(letters), byte_board
         self.net, self._has_spread = net, "spread" in heads

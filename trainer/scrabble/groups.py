@@ -35,7 +35,7 @@ def groups_a_step(batch_size: int) -> int:
 
 
 def _ids_held_out_by_content(folder: SimFolder, mix: Mix) -> NDArray[np.int64] | None:
-    """Lists those in the shards that the labels come from, or None if their ids decide."""
+    """Returns the ids of the held-out games in the labelled shards, or None if held out by id."""
     dataset = folder.dataset([source.dataset for source in mix.sources])
     if dataset is None or not mix.holdout.is_by_content(dataset):
         return None

@@ -23,7 +23,7 @@ _EVALUATION_ROWS = 256
 
 
 def row_losses(outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
-    """Gives each row's loss, for those of the standard heads that the outputs have."""
+    """Returns each row's loss for each standard head in `outputs`."""
     with_logits = partial(functional.binary_cross_entropy_with_logits, reduction="none")
     smooth_l1 = partial(functional.smooth_l1_loss, reduction="none")
     losses = {"wdl": functional.cross_entropy(outputs["wdl"], batch.wdl, reduction="none")}
@@ -81,7 +81,7 @@ class BoardObjective(Objective):
                 self._outputs(p.to(device), s.to(device)) for p, s in zip(*inputs, strict=True)
             )
             logits = torch.cat([chunk["wdl"] for chunk in chunks]).cpu()
-            # The base rate is the loss of a guess that values every move alike.
+            # The baseline gives every move the same value.
             for figures, guess in ((losses, logits), (base_rates, 0 * logits)):
                 by_position = ranking_losses(self._ranking_loss, guess, groups)
                 figures[RANKING_HEAD] = float(by_position.mean())
@@ -113,7 +113,7 @@ def _weighted(by_row: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:
 
 
 def _blind_guess(batch: Batch) -> Outputs:
-    """Returns the best outputs that ignore the position."""
+    """Baseline outputs: the batch's mean targets, which ignore the position."""
     guesses = {
         "wdl": (batch.wdl.bincount(minlength=3) / len(batch)).clamp(min=1e-9).log(),
         "spread": batch.spread.mean().atanh(),

@@ -1,4 +1,4 @@
-"""How much each turn counts, by the phase of the game that it is in."""
+"""Weights each turn by its phase of the game."""
 
 from collections.abc import Mapping
 
@@ -33,7 +33,7 @@ def has_weighted_turns(
 def draw_weighted_turns(
     turns: Turns, ids: NDArray[np.int64], weights: Mapping[str, float], seed: int, draw: int
 ) -> Picks:
-    """Draws from each game's turns that have a weight, and reaches all before any comes twice."""
+    """Draws one turn of nonzero weight per game. Successive draws reach all before any repeats."""
     eligible = eligible_turns(turns)
     game, turn = (each[turn_weights(turns, eligible, weights) > 0] for each in eligible)
     games, firsts, counts = np.unique(game, return_index=True, return_counts=True)

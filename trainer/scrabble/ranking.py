@@ -1,4 +1,4 @@
-"""Losses that teach a net to rank a position's candidates as a sim did. Units are win points."""
+"""Losses that teach a net to rank candidates as a sim did. Win rates are in percentage points."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Candidates(Tensors):
 
 
 def ranking_losses(kind: str, wdl_logits: Tensor, groups: Candidates) -> Tensor:
-    """Returns each position's loss. A gap that the sim is unsure of gives a flatter target."""
+    """Returns each position's loss. The larger the sim's standard errors, the softer the target."""
     chances = wdl_logits.softmax(dim=1)
     student = (100 * (chances[:, 2] + chances[:, 1] / 2) / TEMPERATURE).view_as(groups.win)
     gaps = groups.win.unsqueeze(2) - groups.win.unsqueeze(1)

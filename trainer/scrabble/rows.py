@@ -47,7 +47,7 @@ class TurnRowBuilder:
         self._lexicon, self._extras = lexicon, extras
         self._summarizers = Summarizers(lexicon)
         self._holdout = Holdout(GAMES, extras.held_out_by_id)
-        _ = lexicon.tables
+        _ = lexicon.tables  # loads them now, before the loader's threads start
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Rows:
         """Draws shuffled rows and transposes half. A game with no eligible turn gives padding."""

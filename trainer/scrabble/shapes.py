@@ -29,7 +29,7 @@ class NetShape:
 
 
 _USUAL_RATES = {"muon": 1e-3, "adamw": 3e-4}
-# The GPU rates of base and small are a prototype's on one H100, and large's follows from its size.
+# The rows per second of base and small are a prototype's on one H100. Large's is scaled by size.
 PRESETS = {
     "base": Preset({"layers": 8, "width": 192, "heads": 6}, 2048, _USUAL_RATES, 21_900),
     "large": Preset({"layers": 12, "width": 256, "heads": 8}, 2048, _USUAL_RATES, 8_500),

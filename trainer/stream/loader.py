@@ -68,9 +68,9 @@ class Loader(Generic[SomeBatch]):
     def _submit_all(
         self, pool: ThreadPoolExecutor, steps: Iterable[int]
     ) -> Iterator[Future[SomeBatch]]:
-        # `opened` keeps a shard only while a lane refers to it, which bounds memory. A lane refers
-        # to its current shard and to its first, which the previous lane will need last. The pool
-        # starts tasks in order, so a batch never waits on a shard that has no thread.
+        # `opened` holds weak references, so a shard stays in memory only while a lane refers to it.
+        # A lane refers to its current shard, and to its first, in which the previous lane will end.
+        # The pool starts tasks in order, so a batch never waits on a shard that has no thread.
         current: dict[tuple[int, int], Future[Rows]] = {}
         began_in: dict[tuple[int, int], Future[Rows]] = {}
         opened: WeakValueDictionary[object, Future[Rows]] = WeakValueDictionary()

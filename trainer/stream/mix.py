@@ -18,7 +18,7 @@ MAX_LANES = 16
 
 @dataclass(frozen=True, kw_only=True)
 class DatasetUse:
-    """How often a run has drawn from each training game of a dataset."""
+    """How many times a run has used each training game of a dataset: the fewest, mean and most."""
 
     path: str
     games: int

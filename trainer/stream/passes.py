@@ -1,8 +1,9 @@
-"""The order in which one dataset's games are trained on, worked out from the shards' counts alone.
+"""The order in which one dataset's games are trained on, computed from the shards' sizes alone.
 
-A pass shuffles the dataset's shards, lays their training games end to end, and cuts that into a
-fixed number of equal lanes. Every batch takes the same number of rows from each lane. So a batch
-mixes many shards, it does not depend on the number of ranks, and a rank reads only its own lanes.
+A pass (an epoch) shuffles the shards, concatenates their training games, and cuts the result into a
+fixed number of equal parts, called lanes. Every batch takes the same number of rows from each lane.
+So a batch mixes many shards and does not depend on the number of ranks, and each rank reads only
+its own lanes.
 """
 
 import time
@@ -40,7 +41,7 @@ def _log_name(dataset: Dataset, number: int) -> str:
 
 
 def was_begun_by_id(log: Store, dataset: Dataset) -> bool:
-    """Says whether the log has a first pass that held the dataset's games out by their ids."""
+    """Whether the log shows that the first pass held out this dataset's games by id."""
     name = _log_name(dataset, 0)
     return log.exists(name) and read_document(
         log, name, PASS_LOG_VERSION, lambda by_content=False, **_: not by_content
@@ -80,10 +81,10 @@ class _Shuffle:
 
 
 class Passes:
-    """An endless series of passes. A depth counts rows along a lane, from the first pass's start.
+    """An endless series of passes. A depth is a row's position in a lane, counted over all passes.
 
-    Which shards a pass has is settled by the first process to publish it in `log`. Without
-    `follow`, the first pass's shards serve for all.
+    The first process to publish a pass's shards in `log` fixes them for every process. Without
+    `follow`, all passes use the first pass's shards.
     """
 
     def __init__(
@@ -149,7 +150,7 @@ class Passes:
 
     def _shuffle(self, number: int) -> _Shuffle:
         if number not in self._shuffles:
-            # A batch may straddle two passes, so its lanes go back and forth between them.
+            # Keep the previous pass's shuffle too, since a batch may straddle two passes.
             self._shuffles = {n: s for n, s in self._shuffles.items() if n == number - 1}
             self._shuffles[number] = _Shuffle(self._sets[number], mixed_key(self._seed, number))
         return self._shuffles[number]

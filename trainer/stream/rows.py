@@ -46,7 +46,7 @@ class GameBatch(Tensors):
 
 
 class Rows(Protocol):
-    """Rows that wait for their batch, in whatever form is cheap to keep."""
+    """A shard's rows before they are collated into a batch, in any compact form."""
 
     def __len__(self) -> int: ...
 
@@ -83,4 +83,4 @@ class SideStream(Protocol):
         """Yields this rank's data for each step. It must depend only on the seed and the step."""
 
     def held_out(self, rows: int) -> Tensors:
-        """Gives data that costs about as much to evaluate as this many ordinary rows."""
+        """Returns held-out data that costs about as much to evaluate as `rows` ordinary rows."""

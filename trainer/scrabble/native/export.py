@@ -1,4 +1,4 @@
-"""Writes a checkpoint as a native net's file, once the core is shown to give torch's outputs."""
+"""Exports a checkpoint as a native net's file, and checks the core's outputs against torch's."""
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ _PARITY_ROWS, _PARITY_TOLERANCE = 256, 1e-3
 
 
 def to_native(net: SummaryNet) -> NativeNet:
-    """Keeps the two heads that play reads."""
+    """Converts a torch net for the core, keeping only the win and spread heads."""
     linear: list[tuple[Tensor, Tensor]] = [
         (x.weight, x.bias) for x in net.trunk.children() if isinstance(x, nn.Linear)
     ]

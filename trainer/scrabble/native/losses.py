@@ -14,14 +14,14 @@ ByHead = dict[str, Tensor]
 
 LAMBDA = 0.3
 _LOOKAHEAD = 6  # LAMBDA to this power is too small to matter
-_USUAL_TURNS = 20  # a game's losses are divided by this, so that they read as one turn's
+_USUAL_TURNS = 20  # divides a game's summed losses, to give about the loss per turn
 
 
 def lambda_returns(estimates: Tensor, outcomes: Tensor, rows_to_next: Tensor) -> Tensor:
-    """Blends what the net expects at each of the mover's later turns, and how the game ended.
+    """Returns TD(lambda) targets, from the outcome and the estimates at the mover's later turns.
 
-    It has far less luck in it than the outcome alone. The opponent's turns are passed over,
-    since their view lacks the mover's leave.
+    They have far less variance than the outcome alone. The opponent's turns are skipped, since
+    their inputs lack the mover's leave.
     """
     is_last, following = (
         rows_to_next == 0,

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from engine.scrabble.native import core
 from trainer.objective import Net
 
-# Small heads leave a new net close to static equity. They cannot be zero, since the heads are
-# balanced by their gradients on the trunk.
+# The standard deviation of the heads' initial weights. It is small, so that a new net plays close
+# to static equity. It cannot be zero, since the heads are balanced by their gradients on the trunk.
 _HEAD_SPREAD = 0.01
 _USUAL_SCORE, _SCORE_SPREAD = 35, 30
 

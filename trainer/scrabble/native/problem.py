@@ -82,7 +82,7 @@ class NativeProblem:
 
 
 def stored_native_net(name: str, file: NativeNetFile) -> StoredNet:
-    """Gives a file's weights as the trainer names them. It lacks the heads for the next scores."""
+    """Converts a native net's file to trainer weights. The missing next-score heads are zero."""
     *hidden, last = file.net.layers
     weights = {
         "heads.weight": np.pad(last.weights.T, [(0, 2), (0, 0)]),

@@ -57,10 +57,10 @@ class GameSummaries(GameBatch):
 
 @dataclass(frozen=True)
 class StoredGames:
-    """Some games of a shard. Their summaries are fifty times the size, so they wait for a batch."""
+    """Some games of a shard. Their summaries are 50 times larger, so they are built per batch."""
 
     path: str
-    cure: str  # if it proves damaged
+    cure: str  # the advice to give if the shard is damaged
     turns: Turns | None  # None for rows that only pad a batch
     rows: NDArray[np.int64]
     ids: NDArray[np.int64]
@@ -84,7 +84,7 @@ class SummaryRowBuilder:
     def __init__(self, lexicon: Lexicon, extras: RowExtras) -> None:
         self._lexicon, self._extras, self._summarizers = lexicon, extras, Summarizers(lexicon)
         self._holdout = Holdout(GAMES, extras.held_out_by_id)
-        _ = lexicon.tables
+        _ = lexicon.tables  # loads them now, before the loader's threads start
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> StoredGames:
         games = self._read(dataset, shard, held_out=False)

@@ -1,4 +1,4 @@
-"""Holds a user's torch module to the interface in `docs/research.md`."""
+"""Wraps a user's torch module, and checks it against the interface in `docs/research.md`."""
 
 import copy
 import hashlib
@@ -29,7 +29,7 @@ _AXES = (
 
 class OwnNet(Net):
     def __init__(self, given: UsersCode, shape: Shape | None = None) -> None:
-        """It works on a copy of the model. Without a shape it can only be tried out."""
+        """Copies the model. Without a shape it cannot be trained, only probed by `shape_of`."""
         super().__init__()
         if not isinstance(given.value, nn.Module):
             raise InputError(f"model must be a torch module, as in model={given.name}()")
@@ -39,8 +39,9 @@ class OwnNet(Net):
                 f"this {self._name} has other parameters than the {shape['model']} that was trained"
             )
         self._shared = set(shape["shared"] if shape else ())
-        for name in shape["unused"] if shape else ():
-            self.model.get_parameter(name).requires_grad_(False)  # or DDP would wait for it
+        if shape:
+            for name in shape["unused"]:
+                self.model.get_parameter(name).requires_grad_(False)  # or DDP would wait for it
 
     def forward(self, board: Tensor, scalars: Tensor) -> Outputs:
         outputs = self._checked("forward", self.model(board, scalars), _AXES.get, board.shape[0])

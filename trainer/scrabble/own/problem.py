@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class OwnProblem(TransformerProblem):
-    """Without the model it can only describe a run, since a checkpoint holds no code."""
+    """Trains a user's model. Without one it can only describe a run: checkpoints hold no code."""
 
     name = "own"
 
