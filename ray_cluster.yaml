@@ -1,5 +1,5 @@
 # Rackmill on AWS: a small head, with CPU and GPU workers that scale from zero and back.
-# docs/clusters.md goes from nothing to a running job and back to no bill. Run `ray up` from this
+# docs/guide-cluster.md goes from nothing to a running job and back to no bill. Run `ray up` from this
 # folder. Ray's validation accepts this file, but it has never been run on AWS.
 cluster_name: rackmill
 auth_mode: token

@@ -1,5 +1,5 @@
 # Rackmill on machines that you reach by SSH: a borrowed server, or any GPU rental.
-# Fill in the addresses and the key, and run `ray up` from this folder; see docs/clusters.md.
+# Fill in the addresses and the key, and run `ray up` from this folder; see docs/guide-cluster.md.
 # Ray listens on every interface, so the machines need a private network or a firewall.
 cluster_name: rackmill
 auth_mode: token

@@ -64,7 +64,7 @@ SMALL = {
     r"(--sim-plies 2)": r"\1 --iterations 2",
     r"--pre-endgame": "--pre-endgame --nodes 2",
     r"sim:plies=2": "sim:plies=2,iterations=2",
-    r"(rackmill run cpu)": r"\1 --set gen.games=300 --set match.pairs=2",
+    r"(rackmill run (?:cpu|quick))": r"\1 --set gen.games=300 --set match.pairs=2",
     r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
     r"rackmill (run|gen|sim|label|train|match|tournament|grade|verify|doctor) ": r"\g<0>--local ",
@@ -123,6 +123,11 @@ def test_the_commands_run_in_order_in_a_fetched_lexicon(reader):
 
 
 @pytest.mark.slow
+def test_the_guide_to_a_lexicon_runs_in_order(reader):
+    reader(*commands("guide-lexicon"))
+
+
+@pytest.mark.slow
 def test_the_other_pages_commands_run_too(reader):
     reader(
         *commands(
@@ -148,5 +153,5 @@ def test_the_chess_page_runs_in_order(reader, tmp_path):
     (tmp_path / "home/games.pgn.zst").write_bytes(
         pa.compress(club_games(300).encode(), "zstd", True)
     )
-    reader(*commands("chess"))
+    reader(*commands("guide-chess", "chess"))
     assert sum(games for _, games, _ in query("chess.md", tmp_path / "home/people")) == 300
