@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rackmill.printing import columns
 from schemas.parquet import TableFormat
+from workers.match_statistics import SAMPLES_FOR_AN_INTERVAL, Score
 
 _GAMES_FOR_AN_INTERVAL = 10
 
@@ -49,18 +50,18 @@ class Grading(NamedTuple):
     rows_format: TableFormat
     groups: Mapping[str, NDArray[np.bool_]]  # the positions of each phase, or band of ratings
     games: NDArray[np.int64]  # the game that each position is from
-    # Twice the number of games, if the positions cover whole games. Gains are then per game.
-    sides: int | None = None
+    has_whole_games: bool = False  # whether the positions are every turn that matters in each
 
     def gain(self, player: str, other: str, group: str) -> Gain:
-        chosen = self.groups[group]
-        gaps = (self.players[player].points - self.players[other].points)[chosen]
-        scale = len(gaps) / self.sides if self.sides else 1
-        margin = ci95_by_game(gaps, self.games[chosen])
+        gaps, chosen = self.players[player].points - self.players[other].points, self.groups[group]
+        if not self.has_whole_games:
+            margin = ci95_by_game(gaps[chosen], self.games[chosen])
+            return Gain(points=float(gaps[chosen].mean()), ci95=margin, per="move")
+        # A game has the turns of both sides, and a player takes only one of them.
+        by_game = np.bincount(np.unique(self.games, return_inverse=True)[1], gaps * chosen) / 2
+        games, points, margin = Score.of(np.asarray(by_game, np.float64))
         return Gain(
-            points=scale * float(gaps.mean()),
-            ci95=margin and scale * margin,
-            per="game" if self.sides else "move",
+            points=points, ci95=margin if games >= SAMPLES_FOR_AN_INTERVAL else None, per="game"
         )
 
 

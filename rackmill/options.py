@@ -120,13 +120,8 @@ class GradeOptions(NetOptions, Where, Verbosity, kw_only=False):
         return not (isinstance(self.player, str) or callable(self.player))
 
     @property
-    def players(self) -> dict[str, PlayerGiven]:
-        """Gives the players by name: a spec as it was written, or a function's own name."""
-        listed: Any = self.player if self.has_list else [self.player]
-        named = {getattr(each, "__name__", str(each)): each for each in listed}
-        if len(named) < len(listed):
-            raise InputError("two of the players have the same name; name each once")
-        return named
+    def players(self) -> Sequence[PlayerGiven]:
+        return self.player if self.has_list else [self.player]  # type: ignore[list-item, return-value]
 
 
 class VerifyOptions(Where, Verbosity, kw_only=False):

@@ -17,6 +17,8 @@ class JobProgress:
     # For a match: the first player's score so far, and half its 95% interval.
     win_rate: float | None = None
     ci95: float | None = None
+    adjusted_win_rate: float | None = None  # the same, with --deluck
+    adjusted_ci95: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

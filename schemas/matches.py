@@ -47,8 +47,9 @@ class LuckFolder(ShardFolder):
         return repair_advice(self.location.removesuffix(f"/{LUCK_FOLDER}"))
 
     def write(self, shard: Shard, luck: NDArray[np.float64]) -> None:
+        """Replaces any luck that a killed run left without its results, as of other games."""
         rows = LUCK.table({"game_number": shard.numbers(), "luck": luck.astype(np.float32)})
-        self.store.publish(shard.file_name, LUCK.encode(rows, self._notes(shard)))
+        self.store.replace(shard.file_name, LUCK.encode(rows, self._notes(shard)))
 
     def read(self, shard: Shard) -> NDArray[np.float32]:
         path = f"{self.location}/{shard.file_name}"

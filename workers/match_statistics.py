@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_PAIRS_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
+SAMPLES_FOR_AN_INTERVAL = 30  # with fewer, the normal approximation misleads
 SPRT_ERROR_RATE = 0.05
 _SPRT_MIN_PAIRS = 100  # before this, the variance is too poorly known
 _MIN_VARIANCE = 1e-3  # a floor, since identical players split every pair and have no variance
@@ -31,7 +31,7 @@ class Score(NamedTuple):
         return cls(int(pairs), total / pairs, margin)
 
     def __str__(self) -> str:
-        has_interval = self.ci95 is not None and self.pairs >= _PAIRS_FOR_AN_INTERVAL
+        has_interval = self.ci95 is not None and self.pairs >= SAMPLES_FOR_AN_INTERVAL
         interval = f" +/- {100 * (self.ci95 or 0):.2f} (95%)"
         return f"{self.win_rate:.2%}{interval if has_interval else ''}"
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from engine.errors import InputError
 from rackmill.grades import BaseGrade, Grading
 from rackmill.options import GradeOptions
+from rackmill.player_names import by_name
 from rackmill.registry import for_game, game_of, takes_games_options
 from rackmill.tables import TableFile
 from schemas.dataset import Dataset
@@ -26,9 +27,9 @@ def grade(options: GradeOptions, **added: Any) -> dict[str, Any]:
     out = None if options.out is None else TableFile(options.out)
     game = game_of(Dataset.find(options.labels))
     grading = game.analyst.grade(for_game(game, options, added))
-    grades = {name: _with_gains(grading, name) for name in options.players}
+    grades = {name: _with_gains(grading, name) for name in by_name(options.players)}
     if not options.has_list:
-        (name,) = options.players
+        (name,) = grades
         if out:
             out.write(grading.rows_format, grading.players[name].rows)
         return grades[name]

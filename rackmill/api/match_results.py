@@ -52,9 +52,14 @@ def scores_by_pair(results: Sequence[ShardResults], pairs: int, adjusted: bool) 
     return scores
 
 
-def stored_score(folder: MatchFolder) -> Score | None:
-    results = stored_results(folder)
-    return Score.of(pair_scores(_spreads(rows_of(results)))) if results else None
+def stored_score(folder: MatchFolder, adjusted: bool = False) -> Score | None:
+    """Gives the score of the pairs played so far, or of those whose luck has been measured."""
+    if adjusted and not folder.luck():
+        return None
+    results = [each for each in stored_results(folder) if each.luck is not None or not adjusted]
+    if not results:
+        return None
+    return Score.of(np.concatenate([shard_scores(each, adjusted) for each in results]))
 
 
 def result_of(

@@ -26,6 +26,8 @@ from schemas.stores.locations import Location
 from workers.games import MatchShard, PlayedShard, match_player
 from workers.nets.judges import Nets, fingerprints_of
 
+_ROUNDS = 4  # few, since a worker loads its players again whenever it changes match
+
 
 @takes_games_options(MatchOptions)
 def match(options: MatchOptions, **added: Any) -> MatchResult:
@@ -47,6 +49,7 @@ def play_match(game: Game, options: MatchOptions) -> MatchResult:
         pairs, sprt = _length(options, existing)
         options = replace(options, seed=seed, pairs=pairs, sprt=sprt)
         setup = game.players.set_up_match(options, existing)
+        check_can_deluck(setup, existing)
         board = open_match(setup, options, out)
         say(f"match: {setup.description}, seed {seed}", options.progress)
         home = None if options.out is None else board.folder.location
@@ -77,15 +80,20 @@ def open_match(setup: Setup, options: MatchOptions, out: Location) -> Scoreboard
     return board
 
 
+def check_can_deluck(setup: Setup, folder: MatchFolder | None) -> None:
+    """Raises if the match has games whose luck can no longer be measured."""
+    if not (setup.luck and folder and folder.shards()) or folder.luck() or folder.keeps_games:
+        return
+    if not setup.game.players.are_repeatable(folder.manifest):
+        raise InputError(
+            f"{folder.location} did not keep its games, and its players may not play the same "
+            "ones again; start afresh with --deluck, in another --out"
+        )
+
+
 def _open_luck(setup: Setup, folder: MatchFolder) -> LuckFolder | None:
     if not setup.luck:
         return None
-    can_see_games = folder.keeps_games or setup.game.players.are_repeatable(folder.manifest)
-    if folder.shards() and not can_see_games and not folder.luck():
-        raise InputError(
-            f"{folder.location} did not keep its games, and its players may not play the same "
-            "ones again; play a new match with --deluck, in another --out"
-        )
     judge = setup.luck.judge
     judge = replace(judge, settings=judge.settings | {"match": folder.manifest.identity})
     manifest = judge.manifest(folder.manifest.seed)
@@ -115,6 +123,8 @@ def play_together(
         wants_gpus=nets.want_gpus,
     )
     missing = [(n, shard) for n, board in enumerate(waiting) for shard in board.missing()]
+    # The matches advance together, so that a tournament that is stopped early has ratings.
+    missing.sort(key=lambda unit: _ROUNDS * unit[1].first // waiting[unit[0]].shards[-1].last)
     units = (MatchShard(n, shard, waiting[n].kept_games(shard)) for n, shard in missing)
     total = sum(shard.games for board in boards for shard in board.shards)
     note = boards[0].standing if len(boards) == 1 else None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from engine.errors import InputError
 from rackmill.api.match_results import read_shard, result_of, shard_scores
 from rackmill.game_parts import Setup
 from rackmill.results import MatchResult
@@ -15,6 +16,8 @@ from schemas.matches import LuckFolder, MatchFolder, ShardResults
 from workers.games import MatchWork, PlayedShard
 from workers.match_statistics import Score, SequentialTest, Stop, sums_of
 from workers.nets.judges import Nets
+
+_MOST_SHARD_GAMES_WITH_LUCK = 250  # measuring luck takes longer than most players do
 
 
 class Scoreboard:
@@ -31,20 +34,19 @@ class Scoreboard:
         self.setup, self.folder, self._luck, self._games = setup, folder, luck, games
         self._game = game = setup.game
         layout = folder.layout()
-        request = Request(
-            games, game.players.usual_shard_games(folder.manifest, games - layout.extent)
-        )
+        size = game.players.usual_shard_games(folder.manifest, games - layout.extent)
+        request = Request(games, min(size, _MOST_SHARD_GAMES_WITH_LUCK) if luck else size)
         layout.ask_for(request)
         self._dataset = None
         if folder.keeps_games:
             self._dataset = Dataset(folder.dataset_location)
             self._dataset.layout().ask_for(request)
         self.shards: Sequence[Shard] = list(layout.shards(games))
-        self._uncounted, self._stored = deque(self.shards), set(folder.shards())
-        self._kept: set[Shard] = set()
-        if luck:
-            self._kept = self._stored & set(self._dataset.shards() if self._dataset else ())
-            self._stored &= set(luck.shards())
+        self._uncounted, self._with_results = deque(self.shards), set(folder.shards())
+        self._finished = (
+            self._with_results & set(luck.shards()) if luck else set(self._with_results)
+        )
+        self._kept = set(self._dataset.shards() if self._dataset and luck else ())
         self._counted: list[ShardResults] = []
         self._sums = sums_of(np.zeros(0))
         # The SPRT uses adjusted scores only if the match began with --deluck, so that measuring
@@ -54,10 +56,10 @@ class Scoreboard:
         self._stop: Stop | None = None
 
     def missing(self) -> list[Shard]:
-        return [shard for shard in self.shards if shard not in self._stored]
+        return [shard for shard in self.shards if shard not in self._finished]
 
     def kept_games(self, shard: Shard) -> pa.Table | None:
-        """Returns a missing shard's games, if they were kept and only their luck is missing."""
+        """Returns a missing shard's games, if they were kept and their luck is to be measured."""
         if self._dataset and shard in self._kept:
             return self._dataset.read_games(self._game.records.game_format, shard).rows
         return None
@@ -80,12 +82,22 @@ class Scoreboard:
             games = self._dataset.read_games(self._game.records.game_format, shard).rows
             rows = self._game.results.result_rows(self.setup.assets, games)
         if self._luck and played.luck is not None:
+            self._check_same_games(shard, rows)
             self._luck.write(shard, played.luck)  # first, so that every stored result has it
         self.folder.write_results(self._game.results.results_format, shard, rows, played.times)
-        self._stored.add(shard)
+        self._finished.add(shard)
+
+    def _check_same_games(self, shard: Shard, rows: pa.Table) -> None:
+        """Raises if a shard that was played again, for its luck, gave other results."""
+        if shard in self._with_results and read_shard(self.folder, None, shard).rows != rows:
+            file = f"{self.folder.location}/{self.folder.SHARDS}/{shard.file_name}"
+            raise InputError(
+                f"the luck of {shard} cannot be measured, since the players now play other games; "
+                f"delete {file} to replace those games with new ones"
+            )
 
     def is_decided(self) -> bool:
-        while self._uncounted and self._uncounted[0] in self._stored and not self._stop:
+        while self._uncounted and self._uncounted[0] in self._finished and not self._stop:
             shard = self._uncounted.popleft()
             self._counted.append(read_shard(self.folder, self._luck, shard).before(self._games))
             scores = shard_scores(self._counted[-1], self._is_adjusted)

@@ -113,6 +113,10 @@ def stage_progress(location: FilePath) -> dict[str, JobProgress]:
 
 def _match_progress(match: MatchFolder) -> JobProgress:
     progress, score = _shard_progress(match.shards(), match.layout().goal), stored_score(match)
+    if adjusted := stored_score(match, adjusted=True):
+        progress = replace(
+            progress, adjusted_win_rate=adjusted.win_rate, adjusted_ci95=adjusted.ci95
+        )
     return replace(progress, win_rate=score.win_rate, ci95=score.ci95) if score else progress
 
 

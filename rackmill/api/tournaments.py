@@ -1,18 +1,17 @@
 """`rackmill tournament`."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from cluster.placement import Placement
 from engine.errors import InputError
-from engine.users_code import UsersCode
-from rackmill.api.matches import open_match, play_together
+from rackmill.api.matches import check_can_deluck, open_match, play_together
 from rackmill.api.standings import TournamentResult, result_of_tournament
 from rackmill.game_parts import Setup
 from rackmill.options import MatchOptions, PlayerGiven, TournamentOptions
+from rackmill.player_names import by_name
 from rackmill.progress import say
 from rackmill.registry import for_game, game_of_players, takes_games_options
 from schemas.manifest import fresh_seed
@@ -29,7 +28,7 @@ def tournament(options: TournamentOptions, **added: Any) -> TournamentResult:
     placement = Placement.among(options)
     existing = None if options.out is None else TournamentFolder.find(options.out)
     options = _completed(options, existing)
-    players = _by_name(options.players or (existing.players if existing else ()))
+    players = by_name(options.players or (existing.players if existing else ()))
     matches = _set_up_matches(players, options, added, existing)
     assert options.pairs is not None
     with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
@@ -59,18 +58,6 @@ def _completed(options: TournamentOptions, existing: TournamentFolder | None) ->
     return replace(options, seed=existing.seed, pairs=options.pairs or existing.pairs)
 
 
-def _by_name(players: Sequence[PlayerGiven]) -> dict[str, PlayerGiven]:
-    """Keys the players by spec or function name, numbering any functions that share a name."""
-    named: dict[str, PlayerGiven] = {}
-    for player in players:
-        name = player.strip() if isinstance(player, str) else f"python:{UsersCode(player).name}"
-        if name in named and isinstance(player, str):
-            raise InputError(f"the player {name} is named twice; name each once")
-        numbered = (f"{name}-{number}" if number > 1 else name for number in count(1))
-        named[next(each for each in numbered if each not in named)] = player
-    return named
-
-
 def _set_up_matches(
     players: Mapping[str, PlayerGiven],
     options: TournamentOptions,
@@ -79,7 +66,10 @@ def _set_up_matches(
 ) -> dict[Pairing, tuple[Setup, MatchOptions]]:
     """Checks every player and every match, and writes nothing."""
     # A new match takes the options that were left out, such as the lexicon, from an earlier one.
-    earlier = next(iter(existing.matches().values()), None) if existing else None
+    stored = list(existing.matches().values()) if existing else []
+    earlier = stored[0] if stored else None
+    if any(match.luck() for match in stored):  # ratings need every match adjusted, or none
+        added = {**added, "deluck": True}
     game = game_of_players(players.values(), earlier)
     common = for_game(game, MatchOptions.among(options), added)
     common = replace(common, keep_games=common.keep_games or bool(earlier and earlier.keeps_games))
@@ -94,6 +84,7 @@ def _set_up_matches(
         setup = game.players.set_up_match(match, begun or earlier)
         if begun:
             begun.check_same(setup.manifest(options.seed or 0))
+        check_can_deluck(setup, begun)
         # Share equal assets between matches, so that the lexicon is pickled only once.
         assets = {role: copies.setdefault(file, file) for role, file in setup.assets.items()}
         matches[pairing] = replace(setup, assets=assets), match

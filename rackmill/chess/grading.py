@@ -21,6 +21,7 @@ from rackmill.chess.options import ChessGrading
 from rackmill.grades import BaseGrade, Grading, Marks, ci95_by_game
 from rackmill.jobs import run_units
 from rackmill.options import PlayerGiven
+from rackmill.player_names import by_name
 from rackmill.progress import Tally
 from schemas.chess.games import GAMES
 from schemas.chess.results import GRADES
@@ -62,7 +63,7 @@ class ChessGrade(BaseGrade):
 
 def grade_on_games(options: ChessGrading) -> Grading:
     dataset = Dataset(options.labels)
-    players = {name: _opened(spec) for name, spec in options.players.items()}
+    players = {name: _opened(spec) for name, spec in by_name(options.players).items()}
     tests = [_unseen_by(source, dataset) for _, source in players.values()]
 
     def is_unseen(games: pa.Table) -> NDArray[np.bool_]:

@@ -99,6 +99,8 @@ def _progress_text(job: "rackmill.JobProgress") -> str:
         from workers.match_statistics import Score
 
         parts += [f"win rate {Score(job.done // 2, job.win_rate, job.ci95)}"]
+        if job.adjusted_win_rate is not None:
+            parts += [f"adjusted {Score(job.done // 2, job.adjusted_win_rate, job.adjusted_ci95)}"]
     if job.rate and job.seconds_left:
         left = timedelta(seconds=round(job.seconds_left))
         parts += [f"{job.rate:,.1f} a second", f"{left} to go"]

@@ -24,6 +24,7 @@ class _Played(NamedTuple):
     player: str
     opponent: str
     score: Score
+    adjusted: Score | None
 
 
 def comparison_sections(stores: Sequence[Store]) -> list[Element]:
@@ -35,7 +36,8 @@ def comparison_sections(stores: Sequence[Store]) -> list[Element]:
             name = folder.location.removeprefix(shared).lstrip("/")
             if (match := MatchFolder.find(folder.location)) and (score := stored_score(match)):
                 specs = (match.manifest.settings[role] for role in ("player", "opponent"))
-                matches.append(_Played(name, *map(match.manifest.named, specs), score))  # type: ignore[call-arg]
+                player, opponent = map(match.manifest.named, specs)
+                matches.append(_Played(name, player, opponent, score, stored_score(match, True)))
             elif checkpoint := latest_checkpoint(folder):
                 runs[name.removesuffix("/run")] = checkpoint
         if len(runs) + len(matches) == count:
@@ -60,11 +62,13 @@ def _folders(store: Store) -> Iterator[Store]:
 
 
 def _match_section(matches: Sequence[_Played]) -> Element:
-    rows = ([*each[:3], str(each.score), f"{each.score.pairs:,}"] for each in matches)
+    rows, ranges = [], {}
+    for each in matches:
+        adjusted = f", adjusted {each.adjusted}" if each.adjusted else ""
+        rows.append([*each[:3], f"{each.score}{adjusted}", f"{each.score.pairs:,}"])
+        surest = each.adjusted or each.score
+        ranges[each.name] = 100 * surest.win_rate, 100 * (surest.ci95 or 0)
     listed = table(("match", "player", "opponent", "win rate", "pairs"), rows)
-    ranges = {
-        each.name: (100 * each.score.win_rate, 100 * (each.score.ci95 or 0)) for each in matches
-    }
     title = "Win rates, %, with 95% intervals"
     return section("Matches", [card("Results", listed, wide=True), intervals(title, ranges, 50)])
 

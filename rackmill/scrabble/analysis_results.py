@@ -63,4 +63,4 @@ class GameReview:
     method: str
     turns: list[TurnReview]
     win_lost: tuple[float, float]  # each player's, over the game
-    luck: tuple[float | None, float | None]  # each player's, over the draws that are recorded
+    luck: tuple[float | None, float | None]  # each player's, if the record shows all their draws

@@ -17,6 +17,7 @@ from engine.scrabble.words.lexicon import Lexicon
 from rackmill.grades import BaseGrade, Grading, Marks
 from rackmill.jobs import run_units
 from rackmill.options import PlayerGiven
+from rackmill.player_names import by_name
 from rackmill.progress import Tally
 from rackmill.scrabble.options import ScrabbleGrading
 from schemas.scrabble.grades import GRADES
@@ -30,6 +31,7 @@ from workers.scrabble.nets import OpenedNet, open_net
 from workers.scrabble.python_players import as_specs
 
 _BATCH_POSITIONS = 64
+_TURN_FILTERS = ("phase", "min_unseen", "max_unseen", "max_spread")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,7 @@ class Grade(BaseGrade):
 
 def grade_on_sims(options: ScrabbleGrading) -> Grading:
     """Grades the players against sim labels. On a bench, one player is compared to HastyBot."""
-    folder, players = SimFolder.named(options.labels), options.players
+    folder, players = SimFolder.named(options.labels), by_name(options.players)
     is_bench = bool(folder.manifest.settings.get("bench"))
     if is_bench and len(players) == 1:
         players = {HastyPlayer.NAME: HastyPlayer.NAME} | players
@@ -72,7 +74,8 @@ def grade_on_sims(options: ScrabbleGrading) -> Grading:
         return Marks(table, -lost, grades)
 
     marks = dict(zip(players, map(marks_of, tables), strict=True))
-    return Grading(marks, GRADES, groups, games, 2 * len(np.unique(games)) if is_bench else None)
+    is_filtered = any(folder.manifest.settings[name] is not None for name in _TURN_FILTERS)
+    return Grading(marks, GRADES, groups, games, has_whole_games=is_bench and not is_filtered)
 
 
 def _marked_moves(

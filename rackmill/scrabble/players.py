@@ -124,10 +124,15 @@ def _luck_setup(
 ) -> LuckSetup | None:
     """Sets up --deluck. A resumed match that measured luck continues to, with the same judge."""
     begun = existing.luck() if existing else None
-    if not (options.deluck or begun):
+    if not (options.deluck or begun or (existing and existing.began_with_deluck)):
         return None
     name = begun.manifest.settings["judge"] if begun else None
     judge = open_judge(name if options.judge is None else os.fspath(options.judge), words, begun)
+    if begun and judge.identity != name:
+        raise InputError(
+            f"{begun.location} was judged by {begun.manifest.named(name)}; leave out --judge, or "
+            "if the match kept its games, delete that folder to measure them again"
+        )
     files, entries = net_assets({"judge_net": judge})
     setup = Setup(SCRABBLE, {"judge": judge.identity}, "", files, entries, names=judge.names())
     return LuckSetup(setup, partial(ShardLuck, judge.native))

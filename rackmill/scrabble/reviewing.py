@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.errors import InputError
 from engine.hashing import mixed_key
@@ -55,7 +54,7 @@ def review_game(
             cgp=game.cgp(turn),
             played=game.move_text(turn),
             score=game.row["score"][turn],
-            luck=None if np.isnan(luck[turn]) else float(luck[turn]),
+            luck=_if_known(luck[turn]),
         )
         if game.played(turn):
             search = earlier if position.bag else endgame
@@ -69,17 +68,12 @@ def review_game(
         method=f"{method}, and the solver once the bag is empty (~ where it ran out of nodes)",
         turns=turns,
         win_lost=(lost[0], lost[1]),
-        luck=(_total_luck(luck[0::2]), _total_luck(luck[1::2])),
+        luck=(_if_known(luck[0::2].sum()), _if_known(luck[1::2].sum())),
     )
 
 
-def _total_luck(turns: NDArray[np.float32]) -> float | None:
-    """Sums a player's luck, or returns None if the record does not show their draws.
-
-    A draw that empties the bag always has zero luck, so zeros do not count as known draws.
-    """
-    is_unknown = np.isnan(turns).any() and not np.nan_to_num(turns).any()
-    return None if is_unknown else float(np.nansum(turns))
+def _if_known(luck: np.floating) -> float | None:
+    return None if np.isnan(luck) else float(luck)
 
 
 def _with_verdict(
@@ -135,6 +129,6 @@ def verdict_cells(turn: TurnReview) -> tuple[str, str, str, str]:
 
 def player_summary(review: GameReview, seat: int) -> str:
     luck = review.luck[seat]
-    drawn = "luck not recorded" if luck is None else f"{100 * luck:+z.1f} from luck"
+    drawn = "luck not all recorded" if luck is None else f"{100 * luck:+z.1f} from luck"
     lost = f"{100 * review.win_lost[seat]:.1f} win points lost"
     return f"{review.players[seat]}: {review.final_scores[seat]} points, {lost}, {drawn}"

@@ -90,6 +90,10 @@ class SimFolder(LabelSet):
         usual = f"{open_store(location).location}/{labels_folder(DEFAULT_NAME)}"
         if found := cls.find(location) or cls.find(usual):
             return found
+        store = open_store(location)
+        others = [f"{store.location}/{labels_folder(n)}" for n in store.folders(LABELS_FOLDER)]
+        if others := list(filter(cls.find, others)):
+            raise StorageError(f"say which labels: {' or '.join(others)}")
         raise StorageError(
             f"{location} has no sim labels; run rackmill sim, or name DATASET/labels/NAME"
         )

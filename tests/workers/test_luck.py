@@ -1,6 +1,7 @@
 """The luck of the draws: in matches, tournaments, gates and reviews."""
 
 import json
+import secrets
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -100,6 +101,28 @@ def test_games_that_are_gone_and_may_not_repeat_are_refused(match, tmp_path):
     assert match(first_move, WEAK, 4, out=tmp_path) == raw
 
 
+def fickle(positions):
+    return [secrets.choice(position.moves(3)) for position in positions]
+
+
+def test_luck_is_never_joined_to_the_results_of_other_games(match, tmp_path):
+    def luck():
+        return rows_of(tmp_path, "luck")["luck"].to_pylist()
+
+    match(fickle, "hasty", 4, out=tmp_path, deluck=True)
+    first_luck = luck()
+    shutil.rmtree(tmp_path / "results")  # as if it was killed between the two files
+    match(fickle, "hasty", 4, out=tmp_path)
+    assert luck() != first_luck
+
+    (file,) = tmp_path.glob("luck/*.parquet")
+    file.unlink()
+    with pytest.raises(rackmill.RackmillError, match=f"delete .*/results/{file.name} to replace"):
+        match(fickle, "hasty", 4, out=tmp_path)
+    (tmp_path / "results" / file.name).unlink()
+    assert match(fickle, "hasty", 4, out=tmp_path).adjusted
+
+
 def test_a_match_keeps_its_judge(match, toy, tmp_path):
     judge, out = write_native_net(tmp_path / "judge.rmnet", toy), tmp_path / "match"
     match("hasty", WEAK, 10, out=out, deluck=True, judge=judge)
@@ -107,7 +130,7 @@ def test_a_match_keeps_its_judge(match, toy, tmp_path):
     judge.unlink()
     assert rackmill.match(pairs=20, out=out, local=True) == wanted
     with pytest.raises(
-        rackmill.RackmillError, match=r"was made with judge .*judge.rmnet .*, not table"
+        rackmill.RackmillError, match=r"judged by .*judge.rmnet .*; leave out --judge"
     ):
         rackmill.match(out=out, deluck=True, judge="table", local=True)
 
@@ -168,6 +191,25 @@ def test_a_tournament_is_rated_on_the_adjusted_scores(match, toy_options, tmp_pa
     assert "adjusted win rate" in Path(rackmill.report(tmp_path)).read_text()
 
 
+def test_a_tournament_is_adjusted_whole_or_not_at_all(toy_options, tmp_path):
+    options = {"pairs": 4, "seed": 1000, "local": True, "out": tmp_path} | toy_options
+    rackmill.tournament(["hasty", "hasty:endgame=1", WEAK, first_move], **options)
+    before = snapshot(tmp_path)
+    with pytest.raises(rackmill.RackmillError, match="did not keep its games"):
+        rackmill.tournament(["hasty", "hasty:endgame=1", first_move], deluck=True, **options)
+    assert snapshot(tmp_path) == before
+    rackmill.tournament(["hasty", WEAK], deluck=True, **options)
+    assert rackmill.tournament(["hasty", "hasty:endgame=1", WEAK], **options).adjusted
+
+
+def test_info_and_comparisons_show_the_adjusted_rate(match, tmp_path):
+    found = match("hasty", WEAK, 40, out=tmp_path / "a", deluck=True).adjusted
+    match("hasty", WEAK, 2, out=tmp_path / "b")
+    page = rackmill.report([tmp_path / "a", tmp_path / "b"], tmp_path / "both.html")
+    for text in (run("info", tmp_path / "a").stdout, Path(page).read_text()):
+        assert f"adjusted {found.win_rate:.2%}" in text
+
+
 def test_a_gate_goes_by_the_adjusted_rates(match):
     sample = replace(match("hasty", "hasty", 2, deluck=True), pairs=9000, win_rate=0.505, ci95=0.01)
     clear = replace(sample.adjusted, win_rate=0.507, ci95=0.005)
@@ -199,4 +241,4 @@ def test_a_review_gives_the_luck_of_the_racks_that_it_is_shown(tmp_path):
     assert review.luck == (pytest.approx(two_blanks + poor_rack), None)
     text = run("analyze", tmp_path / "game.gcg", "--iterations", 4).stdout
     assert f"win points lost, {100 * review.luck[0]:+.1f} from luck" in text
-    assert "luck not recorded" in text
+    assert "luck not all recorded" in text

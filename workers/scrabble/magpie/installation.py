@@ -29,6 +29,8 @@ class Installation:
     """MAGPIE's own folder, with the program in `bin/` and its data in `data/`."""
 
     def __init__(self, program: str) -> None:
+        if Path(program).is_dir():
+            raise InputError(f"{program} is a folder; give the path of bin/magpie in it")
         self.program = program_path(program).resolve()
         self._files = {name: self.program.parent.parent / name for name in _OWN_FILES}
         for file in self._files.values():
