@@ -17,7 +17,6 @@ from rackmill.api.training_pilot import time_training
 from rackmill.options import PlanRunOptions, TrainOptions
 from rackmill.prices import Cost
 from rackmill.progress import say
-from rackmill.recipes.recipe import FIRST_NET
 from rackmill.recipes.workspace import Workspace
 from rackmill.stages import GameStage, Site, Stage
 from schemas.stores.locations import open_store
@@ -88,7 +87,7 @@ class ExportStage(Stage):
     def check(self, site: Site) -> None:
         """Exports the recipe's `net` now, since later stages may take their lexicon from it."""
         self.space.file_of(self.net)
-        if self.net == FIRST_NET and self.space.recipe.top.net:
+        if self.space.is_given(self.net):
             self.run(site)
 
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
@@ -104,7 +103,7 @@ class ExportStage(Stage):
         space, store = self.space, self.space.store
         played = f"{self.net}/net{space.playing_suffix}"
         formats = [f"{self.net}/net{suffix}" for suffix in space.recipe.problem.model_suffixes]
-        if self.net == FIRST_NET and space.recipe.top.net:
+        if space.is_given(self.net):
             self._take_given_net(formats[0])
         for other in set(formats) - {played}:
             self._set_aside_matches_of(other, site.progress)

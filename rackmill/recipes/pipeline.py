@@ -105,7 +105,7 @@ def _self_play(space: Workspace, play: SelfPlaySection, net: str) -> Iterator[St
         recipe.game,
         replace(play, out=games, seed=space.seed(net)),
         lambda: play.spec_of(space.file_of(space.parent_of(net))),
-        has_given_net=bool(recipe.top.net),
+        has_given_net=space.is_given(FIRST_NET),
     )
     yield _training(space, net, datasets=mix)
     yield from _judging(space, net)
@@ -139,7 +139,7 @@ def _judging(space: Workspace, net: str) -> Iterator[Stage]:
             recipe.game,
             job,
             lambda: job.spec_of(space.file_of(net)),
-            has_given_net=net == FIRST_NET and bool(recipe.top.net),
+            has_given_net=space.is_given(net),
         )
 
     baseline = recipe.game.recipes.baseline

@@ -65,9 +65,12 @@ class Workspace:
     def file_of(self, net: str) -> str:
         return self.path(f"{net}/net{self.playing_suffix}")
 
+    def is_given(self, net: str) -> bool:
+        """Says whether this is the net that the recipe starts from, which no stage trains."""
+        return net == FIRST_NET and bool(self.recipe.top.net)
+
     def run_of(self, net: str) -> str:
-        given = self.recipe.top.net if net == FIRST_NET else None
-        return str(given or self.path(f"{net}/run"))
+        return str(self.recipe.top.net) if self.is_given(net) else self.path(f"{net}/run")
 
     def verdicts_before(self, net: str) -> list[dict[str, Any]]:
         folder = None if net == FIRST_NET else PipelineFolder.find(self.store.location)
