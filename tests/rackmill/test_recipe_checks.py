@@ -71,7 +71,7 @@ def test_no_option_becomes_a_key_by_accident():
     playing = "any_lexicon endgame_plies opening_plies"
     expected = {
         "gen": f"{playing} games head_start opponent player shard_games",
-        "match": f"{playing} keep_games opponents pairs sprt top",
+        "match": f"{playing} deluck judge keep_games opponents pairs sprt top",
         "selfplay": f"{playing} games generations nodes opponent pairs shard_games share sprt top",
         "import": "files shard_games",
         "sim": "any_lexicon candidates generations iterations max_spread max_unseen min_unseen "
