@@ -55,7 +55,7 @@ def test_the_experiments_run(tmp_path):
 
 
 # Each is outside Rackmill, needs a server or a GPU, or takes many minutes even when small.
-NOT_RUN = r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)|triton:|speedrun|leaves fit"
+NOT_RUN = r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)|triton:|magpie:|speedrun|leaves fit"
 SMALL = {
     r"--(games|pairs) \S+": lambda found: f"--{found[1]} {300 if found[1] == 'games' else 2}",
     r"--(positions|steps) \S+": r"--\1 2",
@@ -138,7 +138,7 @@ def test_the_other_pages_commands_run_too(reader):
 
 @pytest.mark.slow
 def test_the_commands_that_compare_players_run_in_order(reader):
-    reader(*commands("comparing"))
+    reader("rackmill lexicon fetch NWL23", *commands("comparing"))
 
 
 @pytest.mark.slow
