@@ -54,8 +54,11 @@ def test_the_experiments_run(tmp_path):
     assert "[5, 3]" in run("-c", program, command=[sys.executable], cwd=tmp_path).stdout
 
 
-# Each is outside Rackmill, needs a server or a GPU, or takes many minutes even when small.
-NOT_RUN = r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)|triton:|magpie:|speedrun|leaves fit"
+# Each is outside Rackmill, needs a server, MAGPIE or a GPU, or takes many minutes even when small.
+NOT_RUN = (
+    r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)"
+    r"|triton:|magpie:|speedrun|leaves fit"
+)
 SMALL = {
     r"--(games|pairs) \S+": lambda found: f"--{found[1]} {300 if found[1] == 'games' else 2}",
     r"--(positions|steps) \S+": r"--\1 2",
