@@ -59,22 +59,30 @@ class Grader:
     def __call__(self, batch: LabelBatch) -> list[pa.Table]:
         simulator = Simulator(self._lexicon, self._wins, net=self._sims_net)
         workspace = core.Workspace(self._lexicon.tables, WinTable.load().native)
+        players = [[self._ready(*stage) for stage in stages] for stages in self._players]
         rows: list[list[Label]] = [[] for _ in self._players]
         for label in batch.labels.to_pylist():
             situation, moves = labelled_moves(self._lexicon.tiles, label)
             grade = cache(partial(self._grade, simulator, label, situation.position, moves))
             seen = situation.as_seen_by_mover()
-            for found, stages in zip(rows, self._players, strict=True):
+            for found, stages in zip(rows, players, strict=True):
                 player, judge = next(s for s in stages if label["unseen"] > (s[0].until or -1))
                 found.append(grade(self._choice(workspace, player, judge, seen, label["position"])))
         return [pa.Table.from_pylist(found, GRADES.schema) for found in rows]
+
+    def _ready(self, player: Player, judge: Any) -> tuple[Player, Any]:
+        """Gives a net's judge its adviser, once a batch, since that holds scratch space."""
+        if judge and isinstance(player, NetPlayer):
+            return player, Adviser(self._lexicon, judge)
+        return player, judge
 
     def _choice(
         self, workspace: core.Workspace, player: Player, judge: Any, situation: Situation, seed: int
     ) -> Move:
         if judge and isinstance(player, NetPlayer):
-            if advice := Adviser(self._lexicon, judge).rank(situation, player.moves):
-                return advice[0].move
+            if advice := judge.rank(situation, player.moves):
+                best: Move = advice[0].move
+                return best
         elif judge:
             moves: Sequence[Move] = judge(self._lexicon, [situation])
             return moves[0]

@@ -25,9 +25,7 @@ class Magpie(MagpieProgram):
         super().__init__(installed.program, player.seconds, installed.folder_for(lexicon))
 
     def choose(self, situation: Situation) -> Move:
-        position = situation.position
-        if position.bag:  # until then, the opponent's rack is hidden
-            position = position._replace(racks=(position.racks[0], b""))
+        position = situation.as_seen_by_mover().position
         cgp = format_cgp(position, self._lexicon.tiles)
         with explained(f"in {cgp}"):
             move = self._search(situation, f"cgp {cgp}")
