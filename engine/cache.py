@@ -4,6 +4,7 @@ import mmap
 import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -59,5 +60,8 @@ def _map_if_sound(path: Path) -> Block | None:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except (FileNotFoundError, NotADirectoryError, ValueError):  # mmap refuses an empty file
         return None
+    # Lookups jump all over the tables, so large pages make them faster. Not every system has them.
+    with suppress(AttributeError, OSError):
+        mapped.madvise(mmap.MADV_HUGEPAGE)
     block = np.frombuffer(mapped, np.uint8)[:-_CHECKSUM_BYTES]
     return block if _checksum(block) == mapped[-_CHECKSUM_BYTES:] else None

@@ -147,7 +147,7 @@ class Importing(Protocol):
 class Nets(Protocol):
     """The nets that learn it. For `train`, `export` and `info`."""
 
-    starter: str  # the name of the one that ships
+    starters: Sequence[str]  # the names of those that ship
     problems: Sequence[Problem]  # the first is the default
 
     def own_problem(self, model: object) -> Problem:

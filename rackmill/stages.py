@@ -4,7 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, TypeVar
 
 from cluster.placement import Where
@@ -39,6 +39,7 @@ class Stage(ABC):
 
     name: str  # its folder, as "generation-2/games"
     machines: Machines
+    scale: float = field(default=1, kw_only=True)  # its work, over that of the first of its kind
 
     def check(self, site: Site) -> None:  # noqa: B027
         """Raises now for mistakes that would fail the stage later, and that parsing missed."""

@@ -50,10 +50,7 @@ class TableFormat:
 
     @cached_property
     def _paths(self) -> list[str]:
-        return [
-            f"{name}.list.element" if pa.types.is_list(kind) else name
-            for name, kind in self.columns.items()
-        ]
+        return [_leaf_path(name, kind) for name, kind in self.columns.items()]
 
     def table(self, columns: Mapping[str, Any]) -> pa.Table:
         return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
@@ -98,6 +95,10 @@ class TableFormat:
         if not metadata.schema.to_arrow_schema().equals(self.schema):
             raise ValueError("it has other columns")
         return notes
+
+
+def _leaf_path(path: str, kind: pa.DataType) -> str:
+    return _leaf_path(f"{path}.list.element", kind.value_type) if pa.types.is_list(kind) else path
 
 
 @contextmanager

@@ -66,6 +66,7 @@ def _stream_threads(task: Task, team: Team) -> Iterator[int]:
 class _Loop:
     def __init__(self, task: Task, team: Team, report: Reporter, stream_threads: int) -> None:
         self._task, self._team, self._report = task, team, report
+        self._stream_threads = stream_threads
         self._plan = plan = task.record.plan
         if plan.batch_size < team.size:
             raise RackmillError(f"a batch of {plan.batch_size} is too few for {team.size} ranks")
@@ -114,9 +115,9 @@ class _Loop:
 
     def _inputs(self) -> Generator[tuple[Tensors, Tensors | None], None, None]:
         steps, team = range(self._step, self._plan.steps or sys.maxsize), self._team
-        side = (
-            self._side.batches(steps, team.rank, team.size) if self._side else (None for _ in steps)
-        )
+        side: Generator[Tensors | None, None, None] = (None for _ in steps)
+        if self._side:
+            side = self._side.batches(steps, team.rank, team.size, self._stream_threads)
         with closing(self._loader.batches(steps)) as batches, closing(side):
             for batch, some in zip(batches, side, strict=True):
                 rows = self._taught(batch).to(team.device)

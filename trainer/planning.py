@@ -13,7 +13,7 @@ from schemas.limits import MAX_STEPS
 from schemas.manifest import fresh_seed
 from schemas.stores.locations import Location
 from trainer.checkpoints import StoredNet
-from trainer.problem import Problem
+from trainer.problem import Problem, distiller_of
 from trainer.record import (
     RANKING_HEAD,
     TEACHER_HEAD,
@@ -87,8 +87,8 @@ def _differences(record: RunRecord, request: RunRequest) -> list[str]:
     return differences
 
 
-def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
-    """Plans a new run. `games` overrides the datasets' sizes, for those that do not exist yet."""
+def new_record(request: RunRequest, games: Sequence[int] = (), labels: int = 0) -> RunRecord:
+    """Plans a new run. `games` and `labels` are the sizes of data that does not exist yet."""
     problem, datasets, parent = request.problem, request.datasets, request.parent
     entries = {role: datasets[0].manifest.assets[role] for role in problem.asset_roles}
     assets = {role: {"name": e.name, "identity": e.identity} for role, e in entries.items()}
@@ -112,8 +112,12 @@ def new_record(request: RunRequest, games: Sequence[int] = ()) -> RunRecord:
         if steps > MAX_STEPS:
             raise InputError(f"that is more than {MAX_STEPS:,} steps; lower --passes")
     if request.sims:
-        loss = chosen.setdefault("ranking_loss", "listwise")
-        sims = Distillation(request.sims.manifest.identity, labelled_positions(request.sims), loss)
+        distiller = distiller_of(problem, chosen.get("ranking_loss"))
+        labels, batch_size = labels or labelled_positions(request.sims), chosen["batch_size"]
+        loss = chosen.setdefault("ranking_loss", distiller.losses[0])
+        length = steps or math.ceil(sum(rows) / batch_size)  # one pass, if minutes are the limit
+        a_step = distiller.labels_a_step(labels, length, batch_size)
+        sims = Distillation(request.sims.manifest.identity, labels, loss, a_step)
     plan = TrainingPlan(
         shape=shape,
         warmup_steps=_FINE_TUNE_WARMUP_STEPS if parent else _WARMUP_STEPS,

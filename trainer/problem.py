@@ -44,7 +44,12 @@ class RowExtras(NamedTuple):
 class Distiller(Protocol):
     """Feeds sim labels to a run, beside its games."""
 
+    losses: Sequence[str]  # the choices of --ranking-loss; the first is the default
+
     def open_sims(self, location: Location) -> LabelSet: ...
+
+    def labels_a_step(self, labels: int, steps: int, batch_size: int) -> int | None:
+        """Returns how many labels each step takes, or None if that follows the batch size."""
 
     def side_stream(self, plan: TrainingPlan, sims: str, mix: "Mix") -> "SideStream": ...
 
@@ -90,9 +95,11 @@ class Problem(Protocol):
         """Returns the file, and the largest difference between its outputs and the net's."""
 
 
-def distiller_of(problem: Problem) -> Distiller:
+def distiller_of(problem: Problem, loss: str | None = None) -> Distiller:
     if problem.distiller is None:
         raise InputError(f"a {problem.name} net learns from games alone; leave out the sim labels")
+    if loss and loss not in problem.distiller.losses:
+        raise InputError(f"a {problem.name} net has no {loss} loss; leave out --ranking-loss")
     return problem.distiller
 
 

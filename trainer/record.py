@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 FIRST_PROBLEM = "transformer"  # the problem of a run that names none
 TEACHER_HEAD, RANKING_HEAD = "teacher", "ranking"  # the heads that a teacher and sim labels add
-_RANKING_SHARE = 0.25
+RANKING_SHARE = 0.25
 _ORIGIN = ("assets", "datasets", "held_out_by_id", "sources")
 
 # The size of a net, as JSON. Only its problem knows what the keys mean.
@@ -18,6 +18,7 @@ class Distillation:
     labels: str  # the label set's identity
     positions: int  # how many positions were labelled when the run began
     loss: str
+    a_step: int | None = None  # the labels in each step, if that does not follow the batch size
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class TrainingPlan:
     def shares(self, heads: Mapping[str, float]) -> dict[str, float]:
         """Returns each trained head's gradient share, given the net's defaults in `heads`."""
         taught = {TEACHER_HEAD: 1.0} if self.teacher else {}
-        ranked = {RANKING_HEAD: _RANKING_SHARE} if self.sims else {}
+        ranked = {RANKING_HEAD: RANKING_SHARE} if self.sims else {}
         shares = {**taught, **heads, **ranked, **self.head_shares}
         return {head: share for head, share in shares.items() if share}
 
@@ -83,6 +84,8 @@ class RunRecord:
         for name in ("teacher", "head_shares", "phase_weights"):
             if not fields["recipe"][name]:
                 del fields["recipe"][name]
+        if self.plan.sims and self.plan.sims.a_step is None:
+            del fields["recipe"]["sims"]["a_step"]
         for name in ("names", "sources"):
             if not fields[name]:
                 del fields[name]

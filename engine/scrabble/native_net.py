@@ -42,22 +42,27 @@ class NativeNet:
         return digest.hexdigest()
 
     @property
+    def version(self) -> int:
+        return self.native.version()
+
+    @property
     def letters(self) -> int:
-        return (self.native.inputs() - core.summary_size(0)) // 2
+        return (self.native.inputs() - core.summary_size(0, self.version)) // 2
 
     def takes(self, letters: int) -> bool:
-        return self.native.inputs() == core.summary_size(letters)
+        return self.native.inputs() == core.summary_size(letters, self.version)
 
     def forecasts(
         self, summaries: NDArray[np.float32], plainly: bool = False
     ) -> NDArray[np.float32]:
-        """Returns [rows, 2]: the log-odds of a win, and the points of spread still to be gained."""
-        return self.native.forecasts(summaries.ravel(), plainly).reshape(-1, 2)
+        """Returns [rows, 2]: the chance to win, and the points of spread still to be gained."""
+        own_inputs = summaries[:, : self.native.inputs()]
+        return self.native.forecasts(own_inputs.ravel(), plainly).reshape(-1, 2)
 
     def judgement(self, summaries: NDArray[np.float32]) -> Judgement:
         """Returns the forecasts on the scales of a transformer's `value` and `spread`."""
-        win_logits, later_spreads = self.forecasts(summaries).T
-        return Judgement(np.tanh(win_logits / 2), np.tanh(later_spreads / core.SPREAD_SCALE))
+        chances, later_spreads = self.forecasts(summaries).T
+        return Judgement(2 * chances - 1, np.tanh(later_spreads / core.SPREAD_SCALE))
 
 
 class Summarizers:
@@ -65,7 +70,7 @@ class Summarizers:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._per_thread = lexicon, threading.local()
-        self.inputs = core.summary_size(len(lexicon.tiles.kinds) - 1)
+        self.inputs = core.summary_size(len(lexicon.tiles.kinds) - 1, core.NET_VERSION)
 
     def mine(self) -> core.Summarizer:
         if not hasattr(self._per_thread, "summarizer"):

@@ -18,6 +18,8 @@ _BEST_TOP = 300
 _MAX_TOP, _MAX_TILES, _MAX_NODES = 1000, 200, 10**9
 # A native net is named by its file, as the built-in one, or in a manifest by its hash.
 NATIVE_SUFFIX, STARTER, NATIVE_HASH_PREFIX = ".rmnet", "starter", "native:"
+# The nets that ship. The starters of earlier releases stay, so that their jobs can resume.
+STARTERS = (STARTER, "starter-1")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -273,7 +275,9 @@ PLAYERS = (
 
 def is_native(model: str) -> bool:
     model = model.lower()
-    return model == STARTER or model.endswith(NATIVE_SUFFIX) or model.startswith(NATIVE_HASH_PREFIX)
+    return (
+        model in STARTERS or model.endswith(NATIVE_SUFFIX) or model.startswith(NATIVE_HASH_PREFIX)
+    )
 
 
 def read_player(text: str) -> Player:

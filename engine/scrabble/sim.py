@@ -28,6 +28,7 @@ class SimSettings:
     drops_moves: bool = True
     opponent_racks: str = "uniform"
     model_use: str | None = None  # "candidates", "judge" or "play"; each includes those before it
+    thin: bool = False  # see `is_thin` in core/search/sim.h
 
     def __post_init__(self) -> None:
         check_range("plies", self.plies, 1, MAX_PLIES)
@@ -36,10 +37,13 @@ class SimSettings:
 
     def __str__(self) -> str:
         net = f", model-use {self.model_use}" if self.model_use else ""
+        net += ", thin" if self.thin else ""
         return f"{self.plies} plies, {self.candidates} candidates, {self.opponent_racks} racks{net}"
 
     def with_net(self, is_native: bool) -> "SimSettings":
         """Fills in the default `model_use`. Raises if a non-native net is asked to do rollouts."""
+        if self.thin and not is_native:
+            raise InputError("--thin needs a native net as its --model; leave that out for starter")
         use = self.model_use or ("judge" if is_native else "candidates")
         if use != "candidates" and not is_native:
             raise InputError(
@@ -63,7 +67,9 @@ class SimSettings:
         if net and self.net_judges:
             top = _ROLLOUT_TOP if self.model_use == "play" else 1
             rules = core.RolloutRules(self.plies, net.native, top)
-        return core.SimSettings(rules, self.candidates, self.iterations, self.drops_moves, effort)
+        return core.SimSettings(
+            rules, self.candidates, self.iterations, self.drops_moves, effort, self.thin
+        )
 
     def as_seen(self, position: Position) -> Position:
         """Returns the position with only as much of the opponent's rack as the sim may know."""
@@ -90,6 +96,7 @@ class SimmedMove(NamedTuple):
     equity_se: float
     iterations: int
     dropped: bool
+    outcomes: list[int]  # each deal's change in spread, if a thin sim played them to the end
 
 
 class Simulator:

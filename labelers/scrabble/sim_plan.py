@@ -19,6 +19,9 @@ from schemas.scrabble.games import GAMES
 from schemas.scrabble.sims import NO_GAME, PLAN, SimFolder
 
 BLOCK_POSITIONS = 4096
+# Thin labels take this share of the turns with up to so many unseen tiles. A net gains most from
+# the late ones.
+_THIN_SHARES = {14: 1.0, 21: 0.4, 1000: 0.18}
 _DECIDED = 0.02  # a bench leaves out turns whose chance to win is this near to 0 or 1
 
 
@@ -51,6 +54,7 @@ def stored_choices(
     """Yields each turn that passes the filters, one from each game before a second from any.
 
     A bench takes all of a game's turns together, so that they add up to a figure for the game.
+    Thin labels take a share of them together, and further shares once every game has given one.
     """
     tiles, shards = TileSet.parse(dataset.read_asset("tiles").data), list(dataset.shards())
     key = mixed_key(seed)
@@ -60,23 +64,42 @@ def stored_choices(
         for shard in shards:
             games = dataset.read_games(GAMES, shard)
             held_out = holdout.mask(dataset, games.rows)
-            game, turn = passing_turns(filters, held_out, Turns(tiles, games.rows))
+            turns = Turns(tiles, games.rows)
+            game, turn = passing_turns(filters, held_out, turns)
             ids = games.rows["game_id"].to_numpy()[game]
             luck = scramble(
                 scramble(ids.astype(np.uint64) + np.uint64(key)) + turn.astype(np.uint64)
             )
-            place_in_game = np.arange(len(game)) - np.searchsorted(game, game)
-            if filters.bench:
-                place_in_game[:] = 0
-            chosen = np.lexsort((luck, game))[place_in_game == round_number]
+            order = np.lexsort((luck, game))
+            rounds = _rounds(filters, turns, Picks(game[order], turn[order]), luck[order])
+            chosen = order[rounds == round_number]
             chosen = chosen[shuffled_order(key, ids[chosen])]
             source = shard.file_name, games.notes["checksum"]
             for game_id, number in zip(ids[chosen].tolist(), turn[chosen].tolist(), strict=True):
                 yield Choice((game_id, number, ""), source)
-            if (place_in_game > round_number).any():
+            if (rounds > round_number).any():
                 with_more.append(shard)
         if not (shards := with_more):
             return
+
+
+def chosen_shares(filters: Filters, turns: Turns, picks: Picks) -> NDArray[np.float64]:
+    """Returns how likely each turn is to be chosen, relative to the others."""
+    if not filters.thin:
+        return np.ones(len(picks.game))
+    unseen = turns.unseen[turns.offsets[picks.game] + picks.turn]
+    return np.select([unseen <= most for most in _THIN_SHARES], [*_THIN_SHARES.values()])
+
+
+def _rounds(
+    filters: Filters, turns: Turns, picks: Picks, luck: NDArray[np.uint64]
+) -> NDArray[np.int64]:
+    """Returns the round in which each turn is chosen. The picks are sorted by game and by luck."""
+    if filters.bench:
+        return np.zeros_like(picks.game)
+    if filters.thin:
+        return np.asarray(luck / 2.0**64 / chosen_shares(filters, turns, picks), np.int64)
+    return np.arange(len(luck)) - np.searchsorted(picks.game, picks.game)
 
 
 def cgp_choices(cgps: Iterable[str]) -> Iterator[Choice]:
@@ -85,21 +108,25 @@ def cgp_choices(cgps: Iterable[str]) -> Iterator[Choice]:
 
 def extend_plan(folder: SimFolder, choices: Callable[[], Iterator[Choice]], wanted: int) -> int:
     """Plans positions until there are `wanted` or the choices run out, and returns the total."""
-    if (planned := folder.planned()) >= wanted:
-        return planned
-    taken: set[tuple[int, int, str]] = set()
-    blocks, fresh = 0, None
-    while True:
-        for block in folder.blocks(first=blocks):
+    while (planned := folder.planned()) < wanted:
+        taken, blocks = set[tuple[int, int, str]](), 0
+        for block in folder.blocks():
             columns = (block.plan[name].to_pylist() for name in ("game_id", "turn", "cgp"))
             taken.update(zip(*columns, strict=True))
             blocks += 1
-        fresh = fresh or (choice for choice in choices() if choice.key not in taken)
-        chosen = list(islice(fresh, min(max(wanted - len(taken), 0), BLOCK_POSITIONS)))
-        if not chosen:
-            return len(taken)
-        ids, turns, cgps = zip(*(choice.key for choice in chosen), strict=True)
-        numbers = np.arange(len(chosen)) + len(taken)
-        plan = PLAN.table({"position": numbers, "game_id": ids, "turn": turns, "cgp": cgps})
-        if not folder.add_block(blocks, plan, dict(filter(None, (c.shard for c in chosen)))):
-            fresh = None  # another run wrote this block first, maybe with other positions
+        planned, fresh = len(taken), (choice for choice in choices() if choice.key not in taken)
+        for number in count(blocks):
+            chosen = list(islice(fresh, min(max(wanted - planned, 0), BLOCK_POSITIONS)))
+            if not chosen:
+                return planned
+            if not _add_block(folder, number, planned, chosen):
+                break  # another run wrote this block first, maybe with other positions
+            planned += len(chosen)
+    return planned
+
+
+def _add_block(folder: SimFolder, number: int, first: int, chosen: list[Choice]) -> bool:
+    ids, turns, cgps = zip(*(choice.key for choice in chosen), strict=True)
+    numbers = first + np.arange(len(chosen))
+    plan = PLAN.table({"position": numbers, "game_id": ids, "turn": turns, "cgp": cgps})
+    return folder.add_block(number, plan, dict(filter(None, (each.shard for each in chosen))))

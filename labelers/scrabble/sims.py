@@ -2,12 +2,14 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.errors import StorageError
 from engine.files import Asset
@@ -15,7 +17,7 @@ from engine.hashing import mixed_key
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.arena import Judge
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
-from engine.scrabble.position import RACK_SIZE, Move, Situation
+from engine.scrabble.position import RACK_SIZE, SQUARES, Move, Situation
 from engine.scrabble.replay import Turns
 from engine.scrabble.sim import SimmedMove, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
@@ -26,30 +28,39 @@ from schemas.layout import Shard
 from schemas.manifest import Assets
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.native_nets import native_nets_in
-from schemas.scrabble.sims import CANDIDATE_COLUMNS, SIMS, Block, SimFolder, merged
+from schemas.scrabble.sims import CANDIDATE_COLUMNS, Block, SimFolder, merged, sims_format
 
 # How often labels are saved. Units take about ten seconds, so a kill loses under a minute's work.
 SAVE_SECONDS = 15.0
 _PLIES_A_UNIT = 60_000
 
 
-class SimInput(NamedTuple):
-    position: int
-    game_id: int
-    turn: int
-    situation: Situation
-
-
 @dataclass(frozen=True)
 class SimUnit:
     span: Shard  # the positions of the block that it belongs to
-    inputs: Sequence[SimInput]
+    plan: pa.Table  # some rows of that block's plan
+    games: pa.Table | None  # the games that they name, sorted by id; None for CGPs
+
+    @classmethod
+    def of(cls, span: Shard, plan: pa.Table, games: pa.Table | None) -> "SimUnit":
+        """Keeps only the games that the plan names."""
+        return cls(span, plan, None if games is None else _games_in(plan, games))
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.plan)
 
     def __str__(self) -> str:
-        return f"the sim of position {self.inputs[0].position:,}"
+        return f"the sim of position {self.plan['position'][0].as_py():,}"
+
+    def situations(self, tiles: TileSet) -> Iterator[Situation]:
+        if self.games is None:
+            return (Situation(parse_cgp(cgp, tiles)) for cgp in self.plan["cgp"].to_pylist())
+        rows = np.searchsorted(self.games["game_id"].to_numpy(), self.plan["game_id"].to_numpy())
+        return map(Turns(tiles, self.games).situation, rows.tolist(), self.plan["turn"].to_pylist())
+
+
+def _games_in(plan: pa.Table, games: pa.Table) -> pa.Table:
+    return games.filter(pc.is_in(games["game_id"], plan["game_id"].combine_chunks()))
 
 
 class SimLabeller:
@@ -62,36 +73,40 @@ class SimLabeller:
         self._lexicon, self._wins = Lexicon(assets), WinTable(Asset(*assets["win_table"]))
         self._settings, self._seed, self._judge = settings, seed, judge
         self._native_net = next(iter(native_nets_in(assets).values()), None)
-        self._scratch = threading.local()
+        self._schema, self._scratch = sims_format(settings.thin).schema, threading.local()
         _ = self._lexicon.tables
 
     def __call__(self, unit: SimUnit) -> pa.Table:
-        return pa.Table.from_pylist(list(map(self._label, unit.inputs)), SIMS.schema)
+        labels = map(self._label, unit.plan.to_pylist(), unit.situations(self._lexicon.tiles))
+        return pa.Table.from_pylist(list(labels), self._schema)
 
     def _simulate(self, situation: Situation, seed: int) -> list[SimmedMove]:
         scratch, net = self._scratch, self._native_net or self._judge
         if not hasattr(scratch, "simulator"):
-            scratch.adviser = Adviser(self._lexicon, net) if net else None
+            scratch.adviser = (
+                Adviser(self._lexicon, net) if net and not self._settings.thin else None
+            )
             scratch.simulator = Simulator(self._lexicon, self._wins, net=self._native_net)
-        advice = scratch.adviser.candidates(situation, self._settings.candidates) if net else []
+        adviser: Adviser | None = scratch.adviser
+        advice = adviser.candidates(situation, self._settings.candidates) if adviser else []
         simulator: Simulator = scratch.simulator
         moves = [each.move for each in advice]
         return simulator.run(situation.position, self._settings, seed, candidates=moves)
 
-    def _label(self, sim_input: SimInput) -> dict[str, Any]:
-        position, last_move, turns_since_bingo, _ = sim_input.situation
+    def _label(self, keys: dict[str, Any], situation: Situation) -> dict[str, Any]:
+        position, last_move, turns_since_bingo, _ = situation
         tiles = self._lexicon.tiles
-        simmed = self._simulate(sim_input.situation, mixed_key(self._seed, sim_input.position))
+        simmed = self._simulate(situation, mixed_key(self._seed, keys["position"]))
         candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
         last = last_move or Move("", 0)
-        return sim_input._asdict() | {
+        return keys | {
             "cgp": format_cgp(self._settings.as_seen(position), tiles),
-            "unseen": tiles.total - sum(map(bool, position.board)) - len(position.racks[0]),
+            "unseen": tiles.total - SQUARES + position.board.count(0) - len(position.racks[0]),
             "last_move": last.text,
             "last_score": last.score,
             "turns_since_bingo": turns_since_bingo,
             "plies": self._settings.plies,
-            "opponent_racks": self._racks_used(sim_input.situation),
+            "opponent_racks": self._racks_used(situation),
             **dict(zip(CANDIDATE_COLUMNS, candidates, strict=True)),
         }
 
@@ -115,12 +130,10 @@ class _OpenBlock:
 class SimWork:
     """The driver's side of a job: hands out what is left of `wanted` positions, and saves them."""
 
-    def __init__(
-        self, folder: SimFolder, dataset: Dataset | None, tiles: TileSet, wanted: int
-    ) -> None:
-        self._folder, self._dataset, self._tiles = folder, dataset, tiles
+    def __init__(self, folder: SimFolder, dataset: Dataset | None, wanted: int) -> None:
+        self._folder, self._dataset = folder, dataset
         self._saved_at = time.monotonic()
-        self._turns_of = lru_cache(maxsize=1)(self._read_turns)
+        self._shard_named = lru_cache(maxsize=1)(self._read_shard)
         self._open: dict[Shard, _OpenBlock] = {}
         self.total = 0
         begun, finished = folder.begun_blocks(), folder.shards()
@@ -141,19 +154,21 @@ class SimWork:
     def units(self, settings: SimSettings) -> tuple[Iterator[SimUnit], int]:
         """Returns lazily made units and their count. Small jobs get small units, to fill cores."""
         by_cost = _PLIES_A_UNIT // (settings.plies * settings.iterations)
-        size = max(min(by_cost, self.left // 10_000, 64), 1)
+        size = max(min(by_cost, self.left // 1000, 512), 1)
         open_blocks = list(self._open.values())
 
         def make() -> Iterator[SimUnit]:
             while open_blocks:
                 open_block = open_blocks.pop(0)
-                done = {n for table in open_block.saved for n in table["position"].to_pylist()}
-                rows = [r for r in open_block.block.plan.to_pylist() if r["position"] not in done]
-                for start in range(0, len(rows), size):
-                    inputs = [
-                        self._input_for(open_block.block, **r) for r in rows[start : start + size]
-                    ]
-                    yield SimUnit(open_block.block.span, inputs)
+                block, plan = open_block.block, open_block.block.plan
+                for table in open_block.saved:
+                    done = table["position"].combine_chunks()
+                    plan = plan.filter(pc.invert(pc.is_in(plan["position"], done)))
+                games = self._games_of(block)
+                for start in range(0, len(plan), size):
+                    # Unlike a slice, this does not pickle the whole table.
+                    rows = plan.take(np.arange(start, min(start + size, len(plan))))
+                    yield SimUnit.of(block.span, rows, games)
 
         return make(), sum(-(-open_block.left // size) for open_block in open_blocks)
 
@@ -177,24 +192,21 @@ class SimWork:
             self._folder.finish(open_block.block, merged(open_block.saved + open_block.unsaved))
             del self._open[span]
 
-    def _input_for(
-        self, block: Block, position: int, game_id: int, turn: int, cgp: str
-    ) -> SimInput:
-        if cgp:
-            return SimInput(position, game_id, turn, Situation(parse_cgp(cgp, self._tiles)))
-        assert self._dataset is not None
-        number = game_id - self._dataset.manifest.first_game_id
-        shards = filter(None, map(Shard.from_file_name, block.games))
-        shard = next(shard for shard in shards if shard.first <= number <= shard.last)
-        turns = self._turns_of(shard, block.games[shard.file_name])
-        return SimInput(position, game_id, turn, turns.situation(number - shard.first, turn))
+    def _games_of(self, block: Block) -> pa.Table | None:
+        if self._dataset is None:
+            return None
+        shards = (self._shard_named(*each) for each in block.games.items())
+        used = (_games_in(block.plan, games) for games in shards)
+        return pa.concat_tables(used).sort_by("game_id")
 
-    def _read_turns(self, shard: Shard, checksum: str) -> Turns:
+    def _read_shard(self, file_name: str, checksum: str) -> pa.Table:
+        shard = Shard.from_file_name(file_name)
         assert self._dataset is not None
+        assert shard is not None
         games = self._dataset.read_games(GAMES, shard)
         if games.notes["checksum"] != checksum:
             raise StorageError(
                 f"games/{shard.file_name} has changed since {self._folder.store.location} chose "
                 "positions from it; choose another --name"
             )
-        return Turns(self._tiles, games.rows)
+        return games.rows

@@ -85,7 +85,7 @@ def net_info(location: FilePath) -> NetInfo:
 
 def names_a_net(location: FilePath) -> bool:
     place = os.fspath(location)
-    is_shipped = any(place.lower() == game.nets.starter for game in games_with("nets"))
+    is_shipped = any(place.lower() in game.nets.starters for game in games_with("nets"))
     is_net = (
         is_shipped
         or place.lower().endswith((".safetensors", *NET_SUFFIXES))

@@ -1,5 +1,6 @@
 """Estimates a training run's cost by timing a short pilot run."""
 
+import math
 import tempfile
 import time
 from dataclasses import replace
@@ -35,6 +36,9 @@ def time_training(
     def train_for(seconds: float, batch_size: int) -> tuple[float, Checkpoint]:
         """Returns rows per second and the last checkpoint. The first step is not timed."""
         brief = replace(plan, steps=None, minutes=seconds / 60, batch_size=batch_size)
+        if plan.sims and plan.sims.a_step:
+            a_step = math.ceil(plan.sims.a_step * batch_size / plan.batch_size)
+            brief = replace(brief, sims=replace(plan.sims, a_step=a_step))
         with tempfile.TemporaryDirectory(prefix="rackmill-") as scratch:
             run = Run.find_or_create(scratch, replace(record, plan=brief).to_fields())
             task = replace(task_of(request, run, tuning), evaluates=False)

@@ -15,7 +15,8 @@ from trainer.teacher import Teacher
 from workers.chess.nets import is_chess_net, open_net
 from workers.nets.opening import short_name
 
-starter, has_net = STARTER, is_chess_net
+starters: Sequence[str] = (STARTER,)
+has_net = is_chess_net
 problems: Sequence[Problem] = (ChessProblem(),)
 
 

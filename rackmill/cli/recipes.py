@@ -49,10 +49,9 @@ set_option = click.option(
 def run(**options: Any) -> Result:
     """Generate, train, export and match as one job that resumes.
 
-    The shipped recipes for a native net, which needs no GPU, are quick, cpu, cpu-search,
-    cpu-selfplay and starter. Those for a transformer are speedrun, macondo-tf, selfplay and
-    sim-distill. Those for chess are chess-demo, chess-starter and chess-lichess, which need
-    --set import.files=GAMES.pgn.
+    The shipped recipes for a native net, which needs no GPU, are quick, cpu and starter. Those
+    for a transformer are speedrun, macondo-tf, selfplay and sim-distill. Those for chess are
+    chess-demo, chess-starter and chess-lichess, which need --set import.files=GAMES.pgn.
     """
     from rackmill.api.match_results import adjusted_figures
     from workers.match_statistics import Score

@@ -45,7 +45,7 @@ class TrainStage(Stage):
         request, record = self._rehearsed(Site(local=True))
         cost, checkpoint = time_training(request, record, Tuning.among(self.options), pilot)
         save_checkpoint(open_store(self.options.out), checkpoint)
-        assumed = "the sim labels take no time" if self.sims else None
+        assumed = "the sim labels take no time" if self.sims and not request.sims else None
         if (self.options.workers or 1) > 1:
             assumed = f"{self.options.workers} workers share one machine, and are as fast as one"
         return self.costs(cost.hours, cost.bytes, assumed or cost.assumed)
@@ -65,18 +65,22 @@ class TrainStage(Stage):
         return site.given_to(self.options, workers=self.options.workers, init=init)
 
     def _rehearsed(self, site: Site) -> tuple[RunRequest, RunRecord]:
-        """Plans the run for datasets that have reached their goals, and without sim labels."""
+        """Plans the run for datasets that have reached their goals.
+
+        It has sim labels only if their stage's estimate left a sample.
+        """
         shares = dict(self.options.head_shares or {})
-        if self.sims:
+        sample, labels = (self.sims.result, self.sims.options.positions) if self.sims else (None, 0)
+        if self.sims and not sample:
             shares.pop(RANKING_HEAD, None)
         request = run_request(
-            replace(self._job(site), head_shares=shares or None, ranking_loss=None)
+            replace(self._job(site), head_shares=shares or None, ranking_loss=None, sims=sample)
         )
         if self.sims:
-            distiller_of(request.problem)
+            distiller_of(request.problem, self.options.ranking_loss)
         check_compatible(request.datasets, request.problem.asset_roles)
         goals = (dataset.layout().goal for dataset in request.datasets)
-        return request, new_record(request, [goal - goal // ONE_IN for goal in goals])
+        return request, new_record(request, [goal - goal // ONE_IN for goal in goals], labels)
 
 
 @dataclass

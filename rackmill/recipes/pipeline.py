@@ -15,7 +15,7 @@ from rackmill.recipes.match_stages import Gate, MatchStage
 from rackmill.recipes.net_stages import ExportStage, TrainStage
 from rackmill.recipes.overlap import Overlap
 from rackmill.recipes.recipe import FIRST_NET, Recipe
-from rackmill.recipes.sections import SelfPlaySection, SimSection
+from rackmill.recipes.sections import GenSection, SelfPlaySection, SimSection
 from rackmill.recipes.workspace import Workspace
 from rackmill.stages import GameStage, Site, Stage
 from schemas.folder import folder_name_of
@@ -29,7 +29,7 @@ def stages(space: Workspace) -> list[Stage]:
     listed = [*_first_net(space), *_judging(space, FIRST_NET)]
     if recipe.sim:
         for number in range(1, recipe.sim.generations + 1):
-            listed += _distilling(space, recipe.sim, "" if number == 1 else f"-{number}")
+            listed += _distilling(space, recipe.sim, number)
     if recipe.selfplay:
         for number in range(1, recipe.selfplay.generations + 1):
             listed += _self_play(space, recipe.selfplay, f"generation-{number}")
@@ -65,8 +65,7 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
             games, space.cpu_machines, recipe.game, replace(recipe.imported, out=space.games)
         )
     if recipe.gen:
-        options = replace(recipe.gen, out=space.games, seed=space.seed(FIRST_NET))
-        gen = GenStage(games, space.cpu_machines, recipe.game, options)
+        options, gen = recipe.gen, _first_games(space, recipe.gen, recipe.gen.games)
         # Overlap gains nothing where training needs the same cores as the games do.
         parts = 1 if recipe.problem.has_costly_rows or recipe.top.net else _HEAD_START_PARTS
         head_start = options.head_start or max(options.games // parts, 1)
@@ -84,13 +83,28 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
         )
 
 
-def _distilling(space: Workspace, sim: SimSection, suffix: str) -> Iterator[Stage]:
-    net = f"distilled{suffix}"
+def _first_games(space: Workspace, section: GenSection, games: int) -> GenStage:
+    options = replace(section, games=games, out=space.games, seed=space.seed(FIRST_NET))
+    return GenStage(f"{FIRST_NET}/games", space.cpu_machines, space.recipe.game, options)
+
+
+def _distilling(space: Workspace, sim: SimSection, number: int) -> Iterator[Stage]:
+    """Each generation has `growth` times the labels of the one before, and of generated games."""
+    recipe, suffix = space.recipe, "" if number == 1 else f"-{number}"
+    net, scale = f"distilled{suffix}", sim.growth ** (number - 1)
+    if recipe.gen and scale > 1:
+        games = _first_games(space, recipe.gen, scale * recipe.gen.games)
+        yield replace(games, name=f"{FIRST_NET}{suffix}/games", scale=scale - scale / sim.growth)
     # Sims take hours and need no GPU, so the GPU node is released meanwhile.
     sims = _game_stage(space, "sim", f"sim{suffix}", Machines.WORKERS, lambda: space.parent_of(net))
+    sims.options, sims.scale = (
+        replace(sims.options, positions=scale * sims.options.positions),
+        scale,
+    )
     yield sims
     training = _training(space, net, datasets=[space.games], ranking_loss=sim.ranking_loss)
-    yield replace(training, sims=sims)
+    has_set_length = recipe.fine_tune.steps or recipe.fine_tune.minutes
+    yield replace(training, sims=sims, scale=1 if has_set_length else scale)
     yield from _judging(space, net)
 
 

@@ -13,7 +13,7 @@ from rackmill.recipes.files import Settings
 from rackmill.stages import NetSpec, Site
 from trainer.options import RANKING_LOSSES, SIZE_OPTIONS
 
-_MOST_GENERATIONS = 1000
+_MOST_GENERATIONS, _MOST_GROWTH = 1000, 100
 
 
 class Section(Options):
@@ -107,6 +107,7 @@ class SimSection(Section):
     NEEDED = ("positions",)
 
     generations: int = count("", 1, most=_MOST_GENERATIONS)
+    growth: int = count("", 1, most=_MOST_GROWTH)
     ranking_loss: str | None = option("", choices=RANKING_LOSSES)
 
 

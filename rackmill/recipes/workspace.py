@@ -70,7 +70,12 @@ class Workspace:
         return net == FIRST_NET and bool(self.recipe.top.net)
 
     def run_of(self, net: str) -> str:
-        return str(self.recipe.top.net) if self.is_given(net) else self.path(f"{net}/run")
+        if not self.is_given(net):
+            return self.path(f"{net}/run")
+        # A starter changes between releases, so a folder goes on with its own copy.
+        given, copy = str(self.recipe.top.net), f"{net}/net{self.playing_suffix}"
+        is_starter = given.lower() == self.recipe.game.nets.starters[0]
+        return self.path(copy) if is_starter and self.store.exists(copy) else given
 
     def verdicts_before(self, net: str) -> list[dict[str, Any]]:
         folder = None if net == FIRST_NET else PipelineFolder.find(self.store.location)

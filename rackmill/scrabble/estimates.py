@@ -9,8 +9,8 @@ from engine.scrabble.replay import Turns
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from labelers.holdout import Holdout
-from labelers.scrabble.sim_plan import BLOCK_POSITIONS, passing_turns
-from labelers.scrabble.sims import SimInput, SimLabeller, SimUnit
+from labelers.scrabble.sim_plan import BLOCK_POSITIONS, chosen_shares, passing_turns
+from labelers.scrabble.sims import SimLabeller, SimUnit
 from rackmill.pilots import Estimate, Ration, estimate
 from rackmill.scrabble.options import PlanSimOptions
 from rackmill.scrabble.simulation import settings_and_net
@@ -18,7 +18,7 @@ from rackmill.signatures import takes
 from schemas.layout import Shard
 from schemas.manifest import fresh_seed
 from schemas.scrabble.games import GAMES, open_games
-from schemas.scrabble.sims import NET_ROLE, SIMS
+from schemas.scrabble.sims import NET_ROLE, PLAN, sims_format
 
 
 @takes(PlanSimOptions)
@@ -27,17 +27,16 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
     opened, random = open_games(options.dataset), np.random.default_rng()
     words = Lexicon(opened.read_assets())
     settings, net = settings_and_net(options.given(), words)
-    inputs = []
     for shard in opened.shards():
         games = opened.read_games(GAMES, shard).rows
         turns = Turns(words.tiles, games)
         passing = passing_turns(options, Holdout(GAMES).mask(opened, games), turns)
-        picks = random.permutation(np.transpose(passing))[:BLOCK_POSITIONS]
-        inputs += [SimInput(n, 0, t, turns.situation(g, t)) for n, (g, t) in enumerate(picks)]
-        if inputs:
+        if len(passing.game):
             break
     else:
         raise InputError(f"{opened.location} has no position that passes the filters")
+    shares = chosen_shares(options, turns, passing)
+    picks = random.choice(np.transpose(passing), BLOCK_POSITIONS, p=shares / shares.sum())
     assets = words.assets | {"win_table": WinTable.load().file}
     assets |= {NET_ROLE: net.file} if net and net.file else {}
     ration = Ration(options)
@@ -45,6 +44,17 @@ def plan_sim(options: PlanSimOptions) -> Estimate:
     label = SimLabeller(assets, settings, fresh_seed(), judge)
 
     def unit_of(first: int, size: int) -> SimUnit:
-        return SimUnit(Shard(0, 0), [inputs[n % len(inputs)] for n in range(first, first + size)])
+        numbers = np.arange(first, first + size)
+        game, turn = picks[numbers % len(picks)].T
+        keys = {"game_id": games["game_id"].take(game), "turn": turn, "cgp": [""] * size}
+        return SimUnit.of(Shard(0, 0), PLAN.table({"position": numbers, **keys}), games)
 
-    return estimate(label, unit_of, SIMS, BLOCK_POSITIONS, options.positions, options, ration)
+    return estimate(
+        label,
+        unit_of,
+        sims_format(settings.thin),
+        BLOCK_POSITIONS,
+        options.positions,
+        options,
+        ration,
+    )

@@ -52,7 +52,8 @@ def grade_on_sims(options: ScrabbleGrading) -> Grading:
     """Grades the players against sim labels. On a bench, one player is compared to HastyBot."""
     folder, players = SimFolder.named(options.labels), by_name(options.players)
     is_bench = bool(folder.manifest.settings.get("bench"))
-    if is_bench and len(players) == 1:
+    has_few_deals = is_bench or "thin" in folder.manifest.settings
+    if has_few_deals and len(players) == 1:
         players = {HastyPlayer.NAME: HastyPlayer.NAME} | players
     tables = _marked_moves(folder, players, options)
     unseen, game_ids = (tables[0][name].to_numpy() for name in ("unseen", "game_id"))
@@ -67,7 +68,7 @@ def grade_on_sims(options: ScrabbleGrading) -> Grading:
             phase: Grade(
                 positions=int(rows.sum()),
                 agreement=float(agrees[rows].mean()),
-                win_points_lost=None if is_bench else float(lost[rows].mean()),
+                win_points_lost=None if has_few_deals else float(lost[rows].mean()),
             )
             for phase, rows in groups.items()
         }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from engine.scrabble.players import STARTER, is_native
+from engine.scrabble.players import STARTERS, is_native
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.scrabble.cards import exhibit_sections as exhibit_sections
 from schemas.dataset import Dataset
@@ -24,7 +24,8 @@ from workers.scrabble.nets import (
     read_net as read_net,
 )
 
-starter, own_problem = STARTER, OwnProblem
+starters: Sequence[str] = STARTERS
+own_problem = OwnProblem
 problems: Sequence[Problem] = TransformerProblem(), NativeProblem(), OwnProblem()
 
 

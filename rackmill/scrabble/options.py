@@ -84,12 +84,12 @@ class RackOptions(Options):
 
 
 class RolloutOptions(RackOptions):
-    plies: int | None = count("Played after the candidate. Default: 5; for a bench, 2.")
+    plies: int | None = count("Played after the candidate. Default: 5; for a bench or thin, 2.")
     candidates: int | None = count(
-        "The best moves, by static equity or the net. Default: 50; for a bench, 6."
+        "The best moves, by static equity or the net. Default: 50; for a bench, 6; thin, 8."
     )
     iterations: int | None = count(
-        "The most that a candidate gets. Default: 2000; for a bench, 32."
+        "The most that a candidate gets. Default: 2000; for a bench, 32; thin, 6."
     )
 
 

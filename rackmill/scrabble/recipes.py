@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from cluster.placement import usable_cores
-from engine.options import Options, count, from_fields
+from engine.options import Options, count
 from engine.scrabble.players import is_native, read_player
-from engine.scrabble.sim import SimSettings
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import BUILTIN, Lexicon
 from rackmill.options import PlanRunOptions, PriceOptions
@@ -16,13 +15,13 @@ from rackmill.prices import Cost
 from rackmill.scrabble.estimates import plan_sim
 from rackmill.scrabble.labelling import label, side_table_of
 from rackmill.scrabble.options import LabelOptions, LexiconOptions, PlanSimOptions, SimOptions
-from rackmill.scrabble.simulation import settings_and_net, sim
+from rackmill.scrabble.simulation import settings_and_net, settings_of, sim
 from rackmill.stages import GameStage, NetSpec, Site
 from schemas.dataset import Dataset
 from schemas.scrabble.games import GAMES
 
 _PARENT = "parent"  # as a sim's model, the best net so far
-_PILOT_GAMES = 1000
+_PILOT_GAMES, _PILOT_LABELS = 1000, 500
 
 
 class MatchPlayer(NetSpec):
@@ -73,9 +72,7 @@ class SimStage(GameStage):
         words = Lexicon(Dataset(self.dataset).read_assets())
         WinTable.load(self.options.win_table, words.tiles)
         if self.options.model == _PARENT:
-            settings = from_fields(SimSettings, self.options.given()).with_net(
-                is_native(self.net())
-            )
+            settings = settings_of(self.options.given()).with_net(is_native(self.net()))
         else:
             settings, _ = settings_and_net(self.options.given(), words)
         if self.options.win_table:
@@ -84,6 +81,10 @@ class SimStage(GameStage):
     def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
         asked = vars(self._job()) | vars(PriceOptions.among(pilot)) | {"dataset": self.dataset}
         found = plan_sim(**vars(PlanSimOptions.among(asked)))
+        if self.options.thin:  # learning from these takes much of the time, so leave a sample
+            self.result = sim(
+                **vars(replace(self._job(), positions=_PILOT_LABELS, local=True))
+            ).path
         return self.costs(found.hours, found.bytes)
 
     def run(self, site: Site) -> None:

@@ -99,9 +99,10 @@ def _json_line(label: dict[str, Any]) -> str:
     def shortened(value: object) -> object:
         return round(value, 5) if isinstance(value, float) else value
 
-    candidates = zip(*(label.pop(name) for name in CANDIDATE_COLUMNS), strict=True)
+    names = [name for name in CANDIDATE_COLUMNS if name in label]
+    candidates = zip(*map(label.pop, names), strict=True)
     label["candidates"] = [
-        dict(zip(CANDIDATE_COLUMNS, map(shortened, each), strict=True)) for each in candidates
+        dict(zip(names, map(shortened, each), strict=True)) for each in candidates
     ]
     if label["game_id"] == NO_GAME:
         label |= {"game_id": None, "turn": None}

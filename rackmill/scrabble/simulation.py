@@ -52,6 +52,7 @@ _BENCH = {
     "opponent_racks": "leave",
     "drops_moves": False,
 }
+_THIN = _BENCH | {"candidates": 8, "iterations": 6}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +101,11 @@ def sim(options: SimOptions) -> SimLabels:
     assets = words.assets | {"win_table": wins.file}
     entries = asset_entries(assets, words.identity | {"win_table": wins.identity})
     stored = given(**asdict(settings)) | asdict(filters) | {"held_out": filters.held_out or False}
-    if not filters.bench:
-        del stored["bench"], stored["drops_moves"]
+    for kind in ("bench", "thin"):
+        if not stored[kind]:
+            del stored[kind]
+    if settings.drops_moves:
+        del stored["drops_moves"]
     stored["dataset"] = dataset.manifest.identity if dataset else None
     if dataset and filters.held_out and holdout.is_by_content(dataset):
         stored[BY_CONTENT] = True
@@ -119,7 +123,7 @@ def sim(options: SimOptions) -> SimLabels:
     wanted = options.positions or MAX_POSITIONS
     if (planned := extend_plan(folder, choices, wanted)) < (options.positions or 0):
         say(f"sim: only {planned:,} positions can be chosen, so all of them are labelled", progress)
-    work = SimWork(folder, dataset, words.tiles, wanted)
+    work = SimWork(folder, dataset, wanted)
     judged_by, service = Nets.split(models)
     job = Job("sim", partial(_labeller, assets, settings, seed, judged_by), service, home=location)
     tally = Tally("positions", work.total, work.total - work.left)
@@ -131,12 +135,20 @@ def sim(options: SimOptions) -> SimLabels:
     return SimLabels(path=folder.location, positions=labelled, seed=seed, settings=stored)
 
 
+def settings_of(asked: Mapping[str, Any]) -> SimSettings:
+    settings: SimSettings = from_fields(SimSettings, _with_defaults(asked))
+    return settings
+
+
+def _with_defaults(asked: Mapping[str, Any]) -> dict[str, Any]:
+    usual = _BENCH if asked.get("bench") else _THIN if asked.get("thin") else {}
+    return {**usual, **asked}
+
+
 def settings_and_net(
     asked: Mapping[str, Any], words: Lexicon, existing: SimFolder | None = None
 ) -> tuple[SimSettings, OpenedNet | None]:
-    if asked.get("bench"):
-        asked = _BENCH | dict(asked)
-    settings: SimSettings = from_fields(SimSettings, asked)
+    asked, settings = _with_defaults(asked), settings_of(asked)
     if "model" not in asked:
         if settings.model_use:
             raise RackmillError("--model-use needs --model")

@@ -29,7 +29,7 @@ try:
     from torch.utils.data import IterableDataset, get_worker_info
 
     from trainer.scrabble.batch import Batch
-    from trainer.scrabble.groups import GroupStream
+    from trainer.scrabble.groups import group_stream
     from trainer.scrabble.ranking import Candidates
     from trainer.stream.loader import Loader, rank_rows
 except ModuleNotFoundError:
@@ -121,7 +121,7 @@ class Stream(IterableDataset[Any]):
                 yield from batches
                 return
             location, positions = self._sims
-            groups = GroupStream(
+            groups = group_stream(
                 SimFolder(location), positions, self._seed, self._batch_size, self._mix
             )
             with closing(groups.batches(steps, *self._place)) as candidates:

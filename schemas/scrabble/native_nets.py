@@ -10,15 +10,13 @@ import safetensors
 import safetensors.numpy
 
 from engine.errors import InputError
+from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
 from engine.scrabble.players import NATIVE_HASH_PREFIX
 from schemas.documents import check_version
 from schemas.manifest import Assets
 from schemas.model import METADATA_KEY
 from schemas.scrabble.assets import NET_ROLE_SUFFIX
-
-# Raise this when the file's layout or the meaning of the net's inputs changes.
-NATIVE_NET_VERSION = 1
 
 
 class NativeNetFile(NamedTuple):
@@ -38,7 +36,7 @@ class NativeNetFile(NamedTuple):
             for part, array in layer._asdict().items()
         }
         notes = {
-            "format_version": NATIVE_NET_VERSION,
+            "format_version": self.net.version,
             "origin": self.origin,
             "checksum": self._checksum(),
         }
@@ -50,7 +48,7 @@ class NativeNetFile(NamedTuple):
             arrays = safetensors.numpy.load(data)
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
             notes = json.loads(header["__metadata__"][METADATA_KEY])
-            check_version(notes["format_version"], NATIVE_NET_VERSION, name)
+            check_version(notes["format_version"], core.NET_VERSION, name)
             layers = [
                 Layer(*(np.array(arrays[f"{number}.{part}"]) for part in Layer._fields))
                 for number in range(len(arrays) // 2)

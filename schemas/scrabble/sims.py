@@ -11,7 +11,7 @@ import re
 import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -48,9 +48,10 @@ CANDIDATE_COLUMNS = {
     **dict.fromkeys(_FIGURES, pa.float32()),
     "iterations": pa.int32(),
     "dropped": pa.bool_(),
+    "outcomes": list_of(pa.int16()),
 }
-SIMS = TableFormat(
-    version=1,
+THIN_SIMS = TableFormat(
+    version=2,
     columns={
         **_KEYS,
         "unseen": pa.int16(),
@@ -62,8 +63,19 @@ SIMS = TableFormat(
         **{name: list_of(kind) for name, kind in CANDIDATE_COLUMNS.items()},
     },
     encodings=_ENCODINGS | {f"{name}.list.element": "BYTE_STREAM_SPLIT" for name in _FIGURES},
+)
+# Other labels have no outcomes. They are made far more slowly, so they can be compressed harder.
+SIMS = replace(
+    THIN_SIMS,
+    version=1,
+    columns={name: kind for name, kind in THIN_SIMS.columns.items() if name != "outcomes"},
     levels={"cgp": 9},
 )
+
+
+def sims_format(is_thin: bool) -> TableFormat:
+    return THIN_SIMS if is_thin else SIMS
+
 
 _PLAN_NAME = re.compile(r"positions/\d{6}\.plan")
 _PART_NAME = re.compile(r"(\d{10})-(\d+)-\w+\.part")
@@ -98,6 +110,10 @@ class SimFolder(LabelSet):
             f"{location} has no sim labels; run rackmill sim, or name DATASET/labels/NAME"
         )
 
+    @property
+    def format(self) -> TableFormat:
+        return sims_format("thin" in self.manifest.settings)
+
     def dataset(self, others: Sequence[Dataset]) -> Dataset | None:
         """Finds the dataset that these labels describe, among `others` or as their parent."""
         around, _, _ = self.location.rpartition(f"/{LABELS_FOLDER}/")
@@ -131,7 +147,7 @@ class SimFolder(LabelSet):
         return files + [(count, entry) for first, count, entry in parts if first not in whole]
 
     def read_finished(self, span: Shard) -> pa.Table:
-        return self._read(SIMS, span.file_name).rows
+        return self._read(self.format, span.file_name).rows
 
     def parts(self) -> dict[str, tuple[int, int, Entry]]:
         """Maps each part's name to its block's first position, its number of labels and entry."""
@@ -147,7 +163,7 @@ class SimFolder(LabelSet):
         tables = []
         for name in self._part_names(first):
             try:
-                tables.append(self._read(SIMS, name).rows)
+                tables.append(self._read(self.format, name).rows)
             except StorageError:
                 if self.store.exists(name):  # or else another run has finished the block
                     raise
@@ -155,10 +171,12 @@ class SimFolder(LabelSet):
 
     def add_part(self, span: Shard, rows: pa.Table) -> None:
         name = f"parts/{span.first:010d}-{len(rows)}-{secrets.token_hex(6)}.part"
-        self.store.publish(name, SIMS.encode(rows, self._notes()))
+        self.store.publish(name, self.format.encode(rows, self._notes()))
 
     def finish(self, block: Block, rows: pa.Table) -> None:
-        self.store.publish(block.span.file_name, SIMS.encode(rows, self._notes(games=block.games)))
+        self.store.publish(
+            block.span.file_name, self.format.encode(rows, self._notes(games=block.games))
+        )
         self.drop_parts(block.span.first)
 
     def drop_parts(self, first: int) -> None:
@@ -179,7 +197,7 @@ class SimFolder(LabelSet):
             planned = self.planned()
             if any(span.first >= planned for span in finished):
                 files[_plan_name(len(files))] = PLAN
-        files |= dict.fromkeys([*(span.file_name for span in finished), *parts], SIMS)
+        files |= dict.fromkeys([*(span.file_name for span in finished), *parts], self.format)
         for name, table_format in files.items():
             try:
                 games = self._read(table_format, name).notes.get("games", {})
@@ -220,7 +238,7 @@ class SimFolder(LabelSet):
         return moved_aside(store, cls.files_with_manifest_last(store))
 
     def _rebuild_plan(self, name: str, span: Shard) -> None:
-        labels = self._read(SIMS, span.file_name)
+        labels = self._read(self.format, span.file_name)
         plan = {key: labels.rows[key] for key in _KEYS}
         if self.manifest.settings["dataset"]:
             plan["cgp"] = [""] * span.games

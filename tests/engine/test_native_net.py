@@ -11,6 +11,7 @@ from engine.scrabble.native_net import summarize_moves
 from engine.scrabble.notation.cgp import parse_cgp
 from engine.scrabble.position import RACK_SIZE, Move, Situation
 from engine.scrabble.replay import Turns
+from engine.scrabble.rules import after_move
 from engine.scrabble.search import Searcher
 from engine.scrabble.wins import WinTable
 from tests.support import naive
@@ -19,6 +20,7 @@ from tests.support.helpers import choice, play, positions, random_native_net, un
 LEXICA = ["builtin", "toy", "wide"]
 # Where these lie in an English summary; docs/native-net.md has the order.
 SEVEN_LETTER_WORD, OWN_OUTPLAY = 129, 136
+HAS_NEXT_PLAYS, LEAVES_SCORE = 296, 306
 
 
 def with_tiles_in_the_bag(lexicon, games):
@@ -39,10 +41,11 @@ def test_a_summary_does_not_depend_on_what_was_summarized_before(request, name):
         assert np.array_equal(summarize_moves(other, situation, moves[::-1])[::-1], in_order[index])
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", LEXICA)
-def test_the_vector_forward_pass_gives_the_plain_ones_bits(request, name):
+def test_the_vector_forward_pass_gives_the_plain_ones_bits(request, name, version):
     lexicon = request.getfixturevalue(name)
-    summarizer, net = core.Summarizer(lexicon.tables), random_native_net(lexicon)
+    summarizer, net = core.Summarizer(lexicon.tables), random_native_net(lexicon, version=version)
     cases = with_tiles_in_the_bag(lexicon, 3)
     summaries = np.concatenate([summarize_moves(summarizer, *case) for case in cases])
     forecasts = net.forecasts(summaries)
@@ -99,8 +102,26 @@ def test_the_chances_of_a_bingo_after_fishing_are_exact(builtin):
     assert summary[OWN_OUTPLAY] / 3 == pytest.approx(chance_to_bingo(position))
 
 
-def test_a_net_of_zeros_plays_by_static_equity(builtin):
-    net = random_native_net(builtin)
+def test_a_late_summary_has_the_leaves_best_play(builtin):
+    searcher, summarizer, scores = Searcher(builtin), core.Summarizer(builtin.tables), set()
+    for situation, moves in with_tiles_in_the_bag(builtin, 6):
+        position = situation.position
+        for move, summary in zip(moves, summarize_moves(summarizer, situation, moves), strict=True):
+            assert summary[HAS_NEXT_PLAYS] == (position.bag <= 10)
+            after, _ = after_move(builtin.tiles, situation, move, 0)
+            _, leave = core.squares_and_leave(builtin.tiles.native, position.racks[0], move.native)
+            if position.bag > 10:
+                assert not summary[HAS_NEXT_PLAYS:].any()
+            elif leave and 0 < after.position.bag < RACK_SIZE:
+                again = after.position._replace(racks=(builtin.tiles.read(leave), b""))
+                scores.add(score := searcher.moves(again, 1)[0].score)
+                assert 20 * (summary[LEAVES_SCORE] + 1.5) == pytest.approx(score, abs=1e-3)
+    assert len(scores) > 10
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_net_of_zeros_plays_by_static_equity(builtin, version):
+    net = random_native_net(builtin, version=version)
     for array in net.layers[-1]:
         array[:] = 0
     workspace = core.Workspace(builtin.tables, WinTable.load().native)

@@ -29,7 +29,7 @@ from tests.support.helpers import (
     wait_until,
 )
 from trainer.checkpoints import load_checkpoint
-from trainer.scrabble.groups import GroupStream
+from trainer.scrabble.groups import group_stream
 from trainer.scrabble.ranking import Candidates, ranking_losses
 
 QUICK = {"plies": 1, "candidates": 4, "iterations": 4, "seed": 1, "local": True}
@@ -79,11 +79,11 @@ def test_an_interrupted_run_keeps_its_labels_and_ends_in_few_files(dataset, monk
     monkeypatch.setattr(sims, "SAVE_SECONDS", 0)
     done, label, stop_at = [], sims.SimLabeller._label, 150
 
-    def counted(self, question):
+    def counted(self, planned, situation):
         if len(done) == stop_at:
             raise rackmill.RackmillError("stopped")
-        done.append(question.position)
-        return label(self, question)
+        done.append(planned["position"])
+        return label(self, planned, situation)
 
     monkeypatch.setattr(sims.SimLabeller, "_label", counted)
     with pytest.raises(rackmill.RackmillError, match="stopped"):
@@ -267,7 +267,7 @@ def test_a_ranking_loss_prefers_the_sims_order_and_less_when_it_is_unsure(kind):
 def test_ranks_together_see_the_groups_of_one_and_no_held_out_game(dataset):
     rackmill.sim(dataset, 290, **QUICK)
     mix = rackmill.Stream(dataset, batch_size=256)._mix
-    stream = GroupStream(SimFolder.named(dataset), 290, seed=1, batch_size=256, mix=mix)
+    stream = group_stream(SimFolder.named(dataset), 290, seed=1, batch_size=256, mix=mix)
     training = int((~is_held_out(labels(dataset)["game_id"])).sum())
 
     def seen(rank, ranks, steps=range(100)):

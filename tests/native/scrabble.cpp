@@ -9,6 +9,7 @@
 #include "movegen/plain_generator.h"
 #include "play/arena.h"
 #include "random.h"
+#include "records/cgp.h"
 #include "records/replay.h"
 #include "records/turn_log.h"
 #include "search/luck.h"
@@ -83,6 +84,38 @@ File random_klv2(const TileSet& tiles, Random& random) {
   return file;
 }
 
+// The finder remembers lanes from one move's board to the next, which must not change its answers.
+void compare_next_plays(const LookupTables& tables, const Position& position) {
+  Generator candidates(tables), generator(tables);
+  Spots spots(tables);
+  const WordOdds odds(tables.lexicon());
+  BoardSurveyor surveyor(tables.tiles(), odds);
+  NextPlayFinder finder(tables, spots);
+  finder.start(position.unseen(tables.tiles()));
+  for (const Move& move : candidates.top(position, 12)) {
+    Position after = position;
+    after.play(move);
+    after.bag = std::min(after.bag, 1);  // the finder has no exchanges
+    spots.update(after.board, 0);
+    const auto replies =
+        finder.best_replies(surveyor.survey(after.board, spots).lane_keys, after.bag);
+    for (int index = 0; index < NextPlayFinder::kRacks; ++index) {
+      const Move best =
+          generator.best({.board = after.board, .racks = {finder.rack(index)}, .bag = after.bag});
+      require(best.count == 0 ? replies[index].count == 0 : best == replies[index],
+              "a next play is not the best");
+    }
+  }
+}
+
+void read_cgps(const TileSet& tiles, const Position& position, Random& random) {
+  const std::string text = cgp_text(tiles, position);
+  require(cgp_text(tiles, read_cgp(tiles, text)) == text, "a CGP changed");
+  std::vector<char> damaged(text.begin(), text.end());
+  flip_a_bit(damaged, random);
+  unless_refused([&] { read_cgp(tiles, {damaged.data(), damaged.size()}); });
+}
+
 void compare_generators(const LookupTables& tables, Random& random) {
   require(count_disagreements(tables, 12, random.next()) == 0, "the generators differ");
   Generator generator(tables);
@@ -94,7 +127,9 @@ void compare_generators(const LookupTables& tables, Random& random) {
     } else if (position.bag > 0 && position.bag <= 3) {
       const PreEndgame deals(tables.tiles(), position.without_opponent_rack(), 2, random);
       deals.search(endgame, generator, generator.best(position), 2);
+      compare_next_plays(tables, position);
     }
+    read_cgps(tables.tiles(), position, random);
     game.play(generator.best(position));
   }
 }
@@ -120,9 +155,9 @@ void summarize_every_game(Summarizer& summarizer, const StoredGames& games) {
 }
 
 void play_a_random_native_net(const LookupTables& tables, Random& random) {
-  std::vector<float> weights(summary_size(tables.tiles().letters()) * 2);
+  std::vector<float> weights(summary_size(tables.tiles().letters()) * 3 * kComponents);
   for (float& weight : weights) weight = float(random.fraction() - 0.5);
-  const NativeNet net({DenseLayer(weights, std::vector<float>(2))});
+  const NativeNet net({DenseLayer(weights, std::vector<float>(3 * kComponents))});
   const NativeNetPlayer player(net, 6, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
   const BestPlayer best(net, 100, 6);

@@ -68,6 +68,7 @@ SMALL = {
     r"--pre-endgame": "--pre-endgame --nodes 2",
     r"sim:plies=2": "sim:plies=2,iterations=2",
     r"(rackmill run (?:cpu|quick))": r"\1 --set gen.games=300 --set match.pairs=2",
+    r"rackmill run cpu": r"\g<0> --set sim.positions=50",
     r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
     r"rackmill (run|gen|sim|label|train|match|tournament|grade|verify|doctor) ": r"\g<0>--local ",

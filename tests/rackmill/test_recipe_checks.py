@@ -42,7 +42,7 @@ def test_later_layers_win_and_inherited_keys_give_way():
         2000,
         None,
     )
-    assert read_recipe("cpu-selfplay", {"selfplay.nodes": 9}, {}).selfplay.endgame_plies is None
+    assert read_recipe("selfplay", {"selfplay.nodes": 9}, {}).selfplay.top is None
     assert checked_stages("quick", {"net": "starter"}) == [
         "base/net",
         "base/against-hasty",
@@ -74,8 +74,9 @@ def test_no_option_becomes_a_key_by_accident():
         "match": f"{playing} deluck judge keep_games opponents pairs sprt top",
         "selfplay": f"{playing} games generations nodes opponent pairs shard_games share sprt top",
         "import": "files shard_games",
-        "sim": "any_lexicon candidates generations iterations max_spread max_unseen min_unseen "
-        "model model_use opponent_racks phase plies positions ranking_loss win_table",
+        "sim": "any_lexicon candidates generations growth iterations max_spread max_unseen "
+        "min_unseen model model_use opponent_racks phase plies positions ranking_loss thin "
+        "win_table",
     }
     for name, keys in expected.items():
         assert sorted(sections[name].keys()) == sorted(keys.split())
@@ -179,7 +180,7 @@ def test_two_lexicons_are_refused():
 
 
 def test_the_command_names_a_wrong_recipe_or_change(tmp_path):
-    listed = "chess-demo, chess-lichess, chess-starter, cpu, cpu-search, cpu-selfplay, macondo-tf"
+    listed = "chess-demo, chess-lichess, chess-starter, cpu, macondo-tf"
     assert f"one of the recipes {listed}" in refusal("run", "dem", "--out", tmp_path)
     assert "did you mean 'steps'" in refusal(
         "run", "quick", "--set", "train.step=5", "--out", tmp_path

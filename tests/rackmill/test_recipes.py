@@ -83,7 +83,7 @@ def test_the_gate_can_judge_by_the_parent_alone(toy_options, tmp_path, monkeypat
     assert rackmill.info(out / "generation-1/games").recipe["player"].startswith("net:native:")
     reason = "refused, since against hasty it won 50.00%, and its parent 70.00%"
     assert (reason in Page(out / "report.html").text) == (gate == "both")
-    for part in ("native 96 x 32", "Loss: win", "Calibration", "over 50 pairs"):
+    for part in ("native 192 x 32", "Loss: win", "Calibration", "over 50 pairs"):
         assert part in Page(out / "report.html").text
 
 
@@ -109,6 +109,31 @@ def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_pat
     net = base.against["hasty"].players[0].removeprefix("net:").partition(",")[0]
     assert rackmill.info(out / "generation-1/games").recipe["player"] == f"best:{net},nodes=50"
     assert (child.parent, child.against_parent.pairs) == ("base", 50)
+
+
+SMALL_CPU = {"gen.games": 40, "sim.positions": 50, "sim.growth": 3, "match.pairs": 2}
+
+
+def test_each_generation_of_cpu_has_more_games_and_labels(toy_options, tmp_path):
+    nets = rackmill.run("cpu", tmp_path, changes=SMALL_CPU, local=True, **toy_options).nets
+    assert [net.name for net in nets] == ["base", "distilled", "distilled-2"]
+    found = rackmill.info(tmp_path / "base/games")
+    assert (found.games, found.labels) == (120, {"sim": 50, "sim-2": 150})
+    labels = SimFolder(tmp_path / "base/games/labels/sim-2").manifest
+    judge = rackmill.info(tmp_path / nets[2].parent / "net.rmnet")
+    assert labels.settings["model"] == judge.identity
+    assert load_checkpoint(tmp_path / "distilled-2/run").record.plan.sims.labels == labels.identity
+    before = snapshot(tmp_path / "base")
+    assert rackmill.run("cpu", tmp_path, changes=SMALL_CPU, local=True).nets == nets
+    assert snapshot(tmp_path / "base") == before
+
+
+def test_a_recipe_that_began_with_an_earlier_starter_goes_on_with_it(tmp_path):
+    (tmp_path / "own.toml").write_text('net = "starter-1"\nmatch = { pairs = 1, top = 2 }')
+    rackmill.run(tmp_path / "own.toml", tmp_path / "out", local=True)
+    changes = {"net": "starter", "match.pairs": 2}
+    result = rackmill.run(tmp_path / "own.toml", tmp_path / "out", changes=changes, local=True)
+    assert rackmill.info("starter-1").identity in result.nets[0].against["hasty"].players[0]
 
 
 def test_a_recipe_resumes_in_its_own_lexicon_and_exports_a_damaged_net_again(toy_options, tmp_path):

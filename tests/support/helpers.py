@@ -69,9 +69,10 @@ def play(lexicon, games, seed=1, **matchup):
     return game_rows(lexicon, manifest, Shard(0, games - 1))
 
 
-def random_native_net(lexicon, seed=0, widths=(40, 7)):
+def random_native_net(lexicon, seed=0, widths=(40, 7), version=1):
     """Its weights are exact in binary, so that it is the same net everywhere."""
-    rng, sizes = random.Random(seed), [core.summary_size(len(lexicon.tiles.kinds) - 1), *widths, 2]
+    rng, inputs = random.Random(seed), core.summary_size(len(lexicon.tiles.kinds) - 1, version)
+    sizes = [inputs, *widths, 2 if version == 1 else 3 * core.NET_COMPONENTS]
 
     def weights(*shape):
         values = [rng.getrandbits(8) - 128 for _ in range(math.prod(shape))]
@@ -80,9 +81,11 @@ def random_native_net(lexicon, seed=0, widths=(40, 7)):
     return NativeNet([Layer(weights(*size), weights(size[1])) for size in pairwise(sizes)])
 
 
-def write_native_net(path, lexicon, seed=0):
+def write_native_net(path, lexicon, seed=0, version=2):
     tiles = {"name": lexicon.assets["tiles"].name, "identity": lexicon.identity["tiles"]}
-    file = NativeNetFile(random_native_net(lexicon, seed), {"assets": {"tiles": tiles}})
+    file = NativeNetFile(
+        random_native_net(lexicon, seed, version=version), {"assets": {"tiles": tiles}}
+    )
     path.write_bytes(file.encode())
     return path
 

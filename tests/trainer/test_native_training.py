@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import rackmill
+from engine.scrabble.native import core
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.scrabble.native_nets import NativeNetFile
@@ -19,6 +20,7 @@ from trainer.problem import RowExtras
 from trainer.scrabble.native.losses import LAMBDA, lambda_returns
 from trainer.scrabble.native.network import SummaryNet
 from trainer.scrabble.native.problem import NativeProblem
+from workers.scrabble.nets import read_native
 
 OPTIONS = {"preset": "native", "batch_size": 16, "steps": 24, "seed": 1, "local": True}
 
@@ -42,7 +44,7 @@ def test_a_batch_holds_each_games_turns_and_targets(batch, pristine_dataset):
     assert batch.weight[4:8].tolist() == [1, 0, 0, 1]
     for row in batch.weight.nonzero().ravel().tolist():
         one = batch[row : row + 1]
-        game, count = by_id[int(one.game_id)], int(one.turn_counts)
+        game, count = by_id[int(one.game_id)], int(one.counts)
         turns = max(game["opening_plies"] - 1, 0) + np.arange(count)
         signs, scores = (-1) ** np.arange(len(game["score"])), np.array([*game["score"], 0])
         lead = game["first_score"] - game["second_score"]
@@ -54,10 +56,31 @@ def test_a_batch_holds_each_games_turns_and_targets(batch, pristine_dataset):
 
 def test_lambda_returns_follow_one_players_turns():
     estimates, outcomes = torch.tensor([0.1, 0.2, 0.3, 0.4, 0.5]), torch.tensor([1.0, 0, 1, 0, 1])
-    returns = lambda_returns(estimates, outcomes, torch.tensor([2, 2, 2, 0, 0]))
+    returns = lambda_returns(lambda rows: estimates[rows], outcomes, torch.tensor([2, 2, 2, 0, 0]))
     third = (1 - LAMBDA) * 0.5 + LAMBDA * 1
     expected = [(1 - LAMBDA) * 0.3 + LAMBDA * third, (1 - LAMBDA) * 0.4, third, 0, 1]
     assert returns.tolist() == pytest.approx(expected)
+
+
+def test_a_handicap_is_worth_what_the_same_points_of_lead_are(trained, batch):
+    net = rackmill.load_net(trained.path).requires_grad_(False)
+    net.trunk[0].weight[:, core.LEAD_INPUT] = 0
+    ahead = batch.summaries.clone()
+    ahead[:, core.LEAD_INPUT] += 30 * ahead[:, core.PER_POINT_INPUT] / 20
+    forecast = net.forecast(batch.summaries)
+    handicapped = forecast.chances(torch.full((1, len(ahead)), 30.0))[0]
+    assert handicapped == pytest.approx(net.forecast(ahead).chance(), abs=1e-5)
+    lowest, *_, highest = forecast.chances(forecast.close_handicaps())
+    assert lowest.max() < 0.1 < 0.9 < highest.min()
+
+
+def test_a_net_of_version_1_is_fine_tuned_as_one(pristine_dataset, tmp_path):
+    options = {"steps": 2, "batch_size": 16, "learning_rate": 1e-9, "local": True}
+    rackmill.train(pristine_dataset, tmp_path, init="starter-1", **options)
+    tuned, old = read_native(rackmill.export(tmp_path, tmp_path / "net.rmnet").path), "starter-1"
+    assert tuned.net.version == 1
+    for ours, theirs in zip(tuned.net.layers, read_native(old).net.layers, strict=True):
+        assert ours.weights == pytest.approx(theirs.weights, abs=1e-5)
 
 
 def test_float_muon_steps_as_torchs_muon_does():
@@ -87,7 +110,7 @@ def test_the_core_and_torch_agree_on_an_exported_net(trained, batch, tmp_path):
     in_torch = SummaryNet(**checkpoint.record.plan.shape).requires_grad_(False)
     in_torch.load_state_dict(to_tensors(checkpoint.net))
     expected, forecasts = in_torch(batch.summaries), net.forecasts(batch.summaries.numpy())
-    assert forecasts[:, 0] == pytest.approx(expected["win"].numpy(), abs=1e-5)
+    assert forecasts[:, 0] == pytest.approx(expected["win"].sigmoid().numpy(), abs=1e-5)
     assert forecasts[:, 1] == pytest.approx(expected["spread"].numpy(), abs=1e-3)
     assert forecasts[:, 1].std() > 0.1
 
@@ -114,7 +137,6 @@ def test_options_for_transformers_are_refused(trained, pristine_dataset, tmp_pat
         rackmill.export(trained.path, tmp_path / "net.rmnet", triton=tmp_path / "models")
     for option, cause in [
         ({"relative_bias": True}, "is for transformers"),
-        ({"sims": pristine_dataset}, "learns from games alone"),
         ({"init": trained.path, "preset": "tiny"}, "a native one"),
         ({"init": REPOSITORY / "tests/samples/run-v1"}, "a transformer one"),
     ]:

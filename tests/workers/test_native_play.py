@@ -11,7 +11,6 @@ import pytest
 import rackmill
 from engine.scrabble.native_net import Layer, NativeNet
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER
-from schemas.scrabble import native_nets
 from schemas.scrabble.native_nets import NativeNetFile
 from tests.support import naive
 from tests.support.helpers import (
@@ -41,6 +40,26 @@ def test_the_starter_beats_hastybot_in_words_that_it_never_saw(reference):
     options = {"lexicon": reference / "NWL18.kwg", "seed": 1, "local": True}
     result = rackmill.match("net:starter,top=16", "hasty", 1000, **options)
     assert result.win_rate - result.ci95 > 0.52
+
+
+@pytest.mark.parametrize("player", ["net:{},top=4", "best:{},nodes=20"])
+def test_jobs_that_began_with_an_earlier_starter_go_on_with_it(tmp_path, player):
+    old, same = player.format("starter-1"), player.format("starter")
+    options = {"seed": 1, "local": True}
+    rackmill.generate(tmp_path / "whole", 6, player=old, **options)
+    rackmill.generate(tmp_path / "games", 3, player=old, **options)
+    rackmill.generate(tmp_path / "games", 6, player=same, **options)
+    assert rows_of(tmp_path / "games") == rows_of(tmp_path / "whole")
+    begun = rackmill.match(old, "hasty", 1, out=tmp_path / "match", **options)
+    resumed = rackmill.match(same, "hasty", 2, out=tmp_path / "match", **options)
+    assert (resumed.pairs, resumed.players) == (2, begun.players)
+    assert rackmill.match(same, "hasty", 1, **options).players != begun.players
+
+
+def test_a_match_of_the_starter_and_an_earlier_one_resumes(tmp_path):
+    players, options = ("net:starter,top=2", "net:starter-1,top=2"), {"local": True}
+    begun = rackmill.match(*players, 1, out=tmp_path, **options)
+    assert rackmill.match(*players, 2, out=tmp_path, **options).players == begun.players
 
 
 def test_the_starter_plays_without_torch_or_onnx_runtime():
@@ -169,7 +188,7 @@ def test_unusable_weights_are_refused_despite_their_checksum(toy, toy_net, chang
 
 def test_a_later_format_asks_for_an_upgrade(toy, toy_options, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(native_nets, "NATIVE_NET_VERSION", 99)
+        patch.setattr(NativeNet, "version", 99)
         later = write_native_net(tmp_path / "later.rmnet", toy)
     with pytest.raises(rackmill.RackmillError, match="upgrade Rackmill"):
         rackmill.match(f"net:{later}", "hasty", 1, local=True, **toy_options)

@@ -15,6 +15,7 @@ from schemas.scrabble.model import TRANSFORMER
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
+from trainer.options import RANKING_LOSSES
 from trainer.problem import Distiller, Preset, RowExtras, transformer_sizes
 from trainer.record import Shape, TrainingPlan
 from trainer.scrabble.phases import TRAINED_PHASES, TRAINED_TURN, has_weighted_turns
@@ -29,14 +30,19 @@ if TYPE_CHECKING:
 
 
 class RankingDistiller:
+    losses: Sequence[str] = RANKING_LOSSES
+
     def open_sims(self, location: Location) -> SimFolder:
         return SimFolder.named(location)
 
+    def labels_a_step(self, labels: int, steps: int, batch_size: int) -> int | None:
+        return None
+
     def side_stream(self, plan: TrainingPlan, sims: str, mix: "Mix") -> "SideStream":
-        from trainer.scrabble.groups import GroupStream
+        from trainer.scrabble.groups import group_stream
 
         assert plan.sims is not None
-        return GroupStream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size, mix)
+        return group_stream(SimFolder(sims), plan.sims.positions, plan.seed, plan.batch_size, mix)
 
 
 class TransformerProblem:

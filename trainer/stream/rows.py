@@ -78,7 +78,7 @@ class SideStream(Protocol):
     """Further data for each step, such as sim labels, which does not come from the passes."""
 
     def batches(
-        self, steps: Iterable[int], rank: int, ranks: int
+        self, steps: Iterable[int], rank: int, ranks: int, threads: int
     ) -> Generator[Tensors, None, None]:
         """Yields this rank's data for each step. It must depend only on the seed and the step."""
 

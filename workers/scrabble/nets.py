@@ -9,7 +9,7 @@ from engine.files import Asset
 from engine.input_limits import NET
 from engine.scrabble.features import InputShape
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.players import NATIVE_HASH_PREFIX, NATIVE_SUFFIX, STARTER, is_native
+from engine.scrabble.players import NATIVE_HASH_PREFIX, NATIVE_SUFFIX, STARTER, STARTERS, is_native
 from engine.scrabble.position import BOARD_SIZE
 from engine.scrabble.words.lexicon import BUILTIN_FOLDER, Lexicon
 from schemas.folder import ShardFolder
@@ -22,7 +22,6 @@ from schemas.stores.locations import is_remote, open_parent
 from workers.nets.model import Judge, Model
 from workers.nets.opening import open_model, short_name
 
-_STARTER_FILE = BUILTIN_FOLDER / f"{STARTER}{NATIVE_SUFFIX}"
 _HASH_PREFIXES = ("sha256:", "triton:", NATIVE_HASH_PREFIX)
 
 
@@ -61,6 +60,8 @@ def open_net(
         raise InputError(f"{place} is a player; the net is {place.partition(':')[2]}")
     if place.lower() == "chess-starter":
         raise InputError(f"{place} is a net for chess; the one for Scrabble is {STARTER}")
+    if place.lower() == STARTER and folder:
+        place = _starter_of(folder)
     if is_native(place):
         return _open_native(place, lexicon, any_lexicon)
     model = _open_transformer(place, lexicon, any_lexicon)
@@ -81,7 +82,7 @@ def read_net(place: str) -> NetFile:
 
 def trained_assets(place: str) -> Mapping[str, Mapping[str, str]]:
     """Returns the name and identity of each file that a net's file says it was trained with."""
-    if place.lower() == STARTER or not (is_remote(place) or Path(place).expanduser().is_file()):
+    if place.lower() in STARTERS or not (is_remote(place) or Path(place).expanduser().is_file()):
         return {}
     return dict(read_net(place).origin.get("assets", {}))
 
@@ -93,6 +94,12 @@ def net_assets(nets: Mapping[str, OpenedNet]) -> tuple[dict[str, Asset], dict[st
     return files, asset_entries(files, identities)
 
 
+def _starter_of(folder: ShardFolder) -> str:
+    """Returns the starter that a job was begun with, or else the newest."""
+    used = {entry.identity for entry in folder.manifest.assets.values()}
+    return next((name for name in STARTERS if read_native(name).net.identity in used), STARTER)
+
+
 def _kept_file(folder: ShardFolder, identity: str) -> Asset | None:
     for role, entry in folder.manifest.assets.items():
         if NATIVE_HASH_PREFIX + entry.identity == identity and folder.store.exists(entry.file):
@@ -101,7 +108,9 @@ def _kept_file(folder: ShardFolder, identity: str) -> Asset | None:
 
 
 def read_native_file(place: str) -> Asset:
-    path = _STARTER_FILE if place.lower() == STARTER else Path(place)
+    path = Path(place)
+    if place.lower() in STARTERS:
+        path = BUILTIN_FOLDER / f"{place.lower()}{NATIVE_SUFFIX}"
     if is_remote(place):
         return Asset(path.name, open_parent(place)[0].read(path.name))
     return Asset.read(path.expanduser(), NET)

@@ -4,9 +4,9 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from itertools import groupby
 
 from engine.errors import InputError, explained
+from engine.scrabble.native import core
 from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SCORELESS_LIMIT, SQUARES, Position
 from engine.scrabble.words.tiles import BLANK, BLANK_FLAG, TileSet
 
@@ -62,16 +62,8 @@ def parse_cgp(text: str, tiles: TileSet) -> Position:
 
 
 def format_cgp(position: Position, tiles: TileSet, lexicon: str | None = None) -> str:
-    rows = (
-        "".join(
-            tiles.spell(run) if filled else str(len(list(run)))
-            for filled, run in groupby(position.board[start : start + BOARD_SIZE], key=bool)
-        )
-        for start in range(0, SQUARES, BOARD_SIZE)
-    )
-    fields = ["/".join(rows), "/".join(map(tiles.spell, position.racks))]
-    fields += ["/".join(map(str, position.scores)), str(position.scoreless)]
-    return " ".join([*fields, f"lex {lexicon};"] if lexicon else fields)
+    text = core.cgp_text(tiles.native, position)
+    return f"{text} lex {lexicon};" if lexicon else text
 
 
 def _parse_board(text: str, tiles: TileSet) -> bytes:

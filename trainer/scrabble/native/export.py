@@ -9,17 +9,17 @@ from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
 from schemas.scrabble.native_nets import NativeNetFile
 from trainer.checkpoints import Checkpoint
-from trainer.scrabble.native.network import SummaryNet
+from trainer.scrabble.native.network import TRAINING_OUTPUTS, SummaryNet
 
 _PARITY_ROWS, _PARITY_TOLERANCE = 256, 1e-3
 
 
 def to_native(net: SummaryNet) -> NativeNet:
-    """Converts a torch net for the core, keeping only the win and spread heads."""
+    """Converts a torch net for the core, without the outputs that only training uses."""
     linear: list[tuple[Tensor, Tensor]] = [
         (x.weight, x.bias) for x in net.trunk.children() if isinstance(x, nn.Linear)
     ]
-    linear.append((net.heads.weight[:2], net.heads.bias[:2]))
+    linear.append((net.heads.weight[:-TRAINING_OUTPUTS], net.heads.bias[:-TRAINING_OUTPUTS]))
     return NativeNet([Layer(w.T.numpy(force=True).copy(), b.numpy(force=True)) for w, b in linear])
 
 
@@ -27,14 +27,15 @@ def native_net_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
     """Returns the file, and the largest difference between its outputs and torch's."""
     net = SummaryNet(**checkpoint.record.plan.shape).with_weights(checkpoint.net)
     net.requires_grad_(False)
-    if checkpoint.record.plan.head_shares.get("spread") == 0:
+    if net.version == 1 and checkpoint.record.plan.head_shares.get("spread") == 0:
         net.heads.weight[1], net.heads.bias[1] = 0, 0
     native = to_native(net)
     with explained("the net cannot be exported", "train it with a lower --learning-rate"):
         inputs = native.native.inputs()
     summaries = torch.rand(_PARITY_ROWS, inputs, generator=torch.Generator().manual_seed(0))
-    outputs = net(summaries)
-    errors = native.forecasts(summaries.numpy()) - np.stack([outputs["win"], outputs["spread"]], 1)
+    forecast = net.forecast(summaries)
+    expected = np.stack([forecast.chance(), forecast.later_spread], axis=1)
+    errors = native.forecasts(summaries.numpy()) - expected
     difference = float(np.abs(errors / [1, core.LATER_SPREAD_UNIT]).max())
     if not difference <= _PARITY_TOLERANCE:
         raise RackmillError(f"the core's outputs differ from torch's by {difference:.2g}")

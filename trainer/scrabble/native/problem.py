@@ -1,5 +1,6 @@
 """The native net, as a problem for the trainer."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,15 @@ from engine.errors import InputError, check_range
 from engine.extras import require_extra
 from engine.options import flag_of
 from engine.scrabble.native import core
+from engine.scrabble.native_net import Summarizers
 from engine.scrabble.players import NATIVE_SUFFIX
 from engine.scrabble.words.lexicon import LEXICON_ROLES, Lexicon
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
 from schemas.scrabble.games import GAMES
 from schemas.scrabble.native_nets import NativeNetFile
+from schemas.scrabble.sims import SimFolder
+from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint, StoredNet
 from trainer.problem import Distiller, Preset, RowExtras
 from trainer.record import Shape, TrainingPlan
@@ -24,21 +28,53 @@ from trainer.scrabble.transformer import letters_of
 if TYPE_CHECKING:
     from trainer.objective import Net, Objective
     from trainer.scrabble.native.rows import SummaryRowBuilder
+    from trainer.stream.mix import Mix
+    from trainer.stream.rows import SideStream
 
 _LAST_WIDTH = 32
+_SHAPE = {"widths": [192, _LAST_WIDTH], "version": core.NET_VERSION}
+# A label costs many times what its summaries do, so a run reads each several times.
+_LABEL_PASSES = 3
+_MOST_LABELS_A_GAME = 32  # so that a short run's batches still fit in memory
+
+
+class SiblingDistiller:
+    losses: Sequence[str] = ("siblings",)
+
+    def open_sims(self, location: Location) -> SimFolder:
+        return SimFolder.named(location)
+
+    def labels_a_step(self, labels: int, steps: int, batch_size: int) -> int | None:
+        return min(math.ceil(_LABEL_PASSES * labels / steps), _MOST_LABELS_A_GAME * batch_size)
+
+    def side_stream(self, plan: TrainingPlan, sims: str, mix: "Mix") -> "SideStream":
+        from trainer.scrabble.label_stream import LabelStream
+        from trainer.scrabble.native.siblings import siblings_of
+
+        assert plan.sims is not None
+        assert plan.sims.a_step is not None
+        folder = SimFolder(sims)
+        summarizers = Summarizers(Lexicon(folder.read_assets()))
+        return LabelStream(
+            folder,
+            plan.sims.positions,
+            plan.seed,
+            mix,
+            plan.sims.a_step,
+            lambda rows, _: siblings_of(summarizers, rows),
+            held_out_per_row=2,
+        )
 
 
 class NativeProblem:
     name, format, needs = "native", GAMES, TRAINED_TURN
     has_rows = staticmethod(has_weighted_turns)
-    presets: Mapping[str, Preset] = {
-        "native": Preset({"widths": [96, _LAST_WIDTH]}, 256, {"muon": 3e-3, "adamw": 2e-3})
-    }
+    presets: Mapping[str, Preset] = {"native": Preset(_SHAPE, 128, {"muon": 3e-3, "adamw": 2e-3})}
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (NATIVE_SUFFIX,)
     plays_on_gpus = False
     triton_interface: NetInterface | None = None
-    distiller: Distiller | None = None
+    distiller: Distiller | None = SiblingDistiller()
     has_costly_rows = True
     phases: Sequence[str] = TRAINED_PHASES
 
@@ -51,13 +87,14 @@ class NativeProblem:
             widths = [width] if layers == 1 else [width] * (layers - 1) + [_LAST_WIDTH]
             check_range("a native net's --width", width, 1, core.MAX_NET_WIDTH)
             check_range("a native net's --layers", layers, 1, core.MAX_NET_LAYERS - 1)
-        return {"widths": widths, "letters": letters_of(dataset)}
+        return start | {"widths": widths, "letters": letters_of(dataset)}
 
     def heads(self, shape: Shape) -> Mapping[str, float]:
         return {"win": 1.0, "spread": 0.4, "next_scores": 0.15}
 
     def describe(self, shape: Shape) -> str:
-        return f"native {' x '.join(map(str, shape['widths']))}, {shape['letters']} letters"
+        kind = "native" if "version" in shape else "native, of version 1,"
+        return f"{kind} {' x '.join(map(str, shape['widths']))}, {shape['letters']} letters"
 
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "SummaryRowBuilder":
         from trainer.scrabble.native.rows import SummaryRowBuilder
@@ -91,5 +128,7 @@ def stored_native_net(name: str, file: NativeNetFile) -> StoredNet:
     for number, layer in enumerate(hidden):
         weights[f"trunk.{2 * number}.weight"] = layer.weights.T.copy()
         weights[f"trunk.{2 * number}.bias"] = layer.biases
-    shape = {"widths": [len(layer.biases) for layer in hidden], "letters": file.net.letters}
+    shape: Shape = {"widths": [len(layer.biases) for layer in hidden], "letters": file.net.letters}
+    if file.net.version > 1:
+        shape["version"] = file.net.version
     return StoredNet(name, NativeProblem.name, shape, weights, file.origin, {})

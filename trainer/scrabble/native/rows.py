@@ -22,19 +22,38 @@ from schemas.layout import Shard
 from schemas.scrabble.games import GAMES
 from trainer.problem import RowExtras
 from trainer.scrabble.phases import turn_weights
-from trainer.stream.rows import GameBatch
+from trainer.stream.rows import GameBatch, Tensors
 
-_BY_GAME = ("game_id", "weight", "turn_counts")
+_BY_GROUP = ("game_id", "weight", "counts")
 _SIDES: tuple[Any, ...] = ("left", "right")
 
 
+class Grouped(Tensors):
+    """A batch whose rows are groups of moves. Most tensors list all the groups' moves in turn."""
+
+    counts: Tensor  # each group's number of moves
+
+    def groups(self) -> Tensor:
+        """Returns each move's group."""
+        return torch.repeat_interleave(self.counts)
+
+    def __getitem__(self, rows: slice | Tensor) -> Self:
+        if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
+            return self
+        counts, ends = self.counts[rows], self.counts.cumsum(0)[rows]
+        shifts = (ends - counts.cumsum(0)).repeat_interleave(counts)
+        moves = shifts + torch.arange(len(shifts), device=shifts.device)
+        tensors = self._present().items()
+        return type(self)(**{name: x[rows if name in _BY_GROUP else moves] for name, x in tensors})
+
+
 @dataclass(frozen=True, kw_only=True)
-class GameSummaries(GameBatch):
+class GameSummaries(Grouped, GameBatch):
     """The first three tensors have a row for each game, and the others one for each turn."""
 
     game_id: Tensor
     weight: Tensor  # 0 for a game with no turn to learn from
-    turn_counts: Tensor
+    counts: Tensor
     summaries: Tensor
     rows_to_next: Tensor  # to the mover's next turn, or 0 if that has no row
     spread: Tensor  # the mover's, after the move
@@ -44,15 +63,6 @@ class GameSummaries(GameBatch):
     planes: Tensor | None = None  # these two are for a teacher that reads the board
     scalars: Tensor | None = None
     taught: Tensor | None = None
-
-    def __getitem__(self, rows: slice | Tensor) -> Self:
-        if isinstance(rows, slice) and rows.indices(len(self)) == (0, len(self), 1):
-            return self
-        counts, ends = self.turn_counts[rows], self.turn_counts.cumsum(0)[rows]
-        shifts = (ends - counts.cumsum(0)).repeat_interleave(counts)
-        turns = shifts + torch.arange(len(shifts), device=shifts.device)
-        tensors = self._present().items()
-        return type(self)(**{name: x[rows if name in _BY_GAME else turns] for name, x in tensors})
 
 
 @dataclass(frozen=True)
@@ -105,7 +115,7 @@ class SummaryRowBuilder:
         arrays: dict[str, NDArray[Any]] = dict(rows.take())
         arrays |= self._extra_arrays(parts) | {
             "game_id": np.concatenate([part.ids for part in parts]),
-            "weight": (arrays["turn_counts"] > 0).astype(np.float32),
+            "weight": (arrays["counts"] > 0).astype(np.float32),
             "summaries": arrays["summaries"].reshape(-1, self._summarizers.inputs),
             "next_scores": arrays["next_scores"].reshape(-1, 2),
         }

@@ -1,5 +1,6 @@
 // Checking and playing one move in one position.
 #include "bindings/positions.h"
+#include "records/cgp.h"
 #include "rules/equity.h"
 #include "rules/game.h"
 
@@ -52,6 +53,9 @@ std::pair<std::vector<int>, std::string> squares_and_leave(const TileSet& tiles,
 
 void bind_rules(nb::module_& module) {
   module.def("checked_move", checked_move);
+  module.def("cgp_text", [](const TileSet& tiles, const PositionFields& fields) {
+    return cgp_text(tiles, from_fields(tiles, fields));
+  });
   module.def("after_move", after_move);
   module.def("squares_and_leave", squares_and_leave);
 }

@@ -9,8 +9,9 @@
 namespace rackmill {
 namespace {
 
-// The move, win and its error, equity and its error, iterations, and whether it was dropped.
-using SimmedFields = std::tuple<MoveFields, double, double, double, double, int, bool>;
+// The move, win and its error, equity and its error, iterations, whether it was dropped, outcomes.
+using SimmedFields =
+    std::tuple<MoveFields, double, double, double, double, int, bool, std::vector<int>>;
 
 std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
                                    const PositionFields& fields, const SimSettings& settings,
@@ -19,10 +20,10 @@ std::vector<SimmedFields> simulate(Simulator& simulator, const TileSet& tiles,
   std::vector<Move> candidates;
   for (const MoveFields& move : listed_moves) candidates.push_back(from_fields(tiles, move));
   std::vector<SimmedFields> described;
-  for (const auto& [move, win, equity, iterations, dropped] :
+  for (const auto& [move, win, equity, iterations, dropped, outcomes] :
        without_gil([&] { return simulator.run(position, settings, Random(seed), candidates); })) {
     described.emplace_back(to_fields(tiles, move), win.mean, win.error, equity.mean, equity.error,
-                           iterations, dropped);
+                           iterations, dropped, outcomes);
   }
   return described;
 }
@@ -55,7 +56,7 @@ void bind_sim(nb::module_& module) {
       .def(nb::init<int>())
       .def(nb::init<int, const NativeNet*, int>(), nb::keep_alive<1, 3>());
   nb::class_<SimSettings>(module, "SimSettings")
-      .def(nb::init<RolloutRules, int, int, bool, int>(), nb::keep_alive<1, 2>());
+      .def(nb::init<RolloutRules, int, int, bool, int, bool>(), nb::keep_alive<1, 2>());
 
   nb::class_<Simulator>(module, "Simulator")
       .def(

@@ -6,8 +6,6 @@
 namespace rackmill {
 namespace {
 
-constexpr uint32_t kAllLanes = (1u << kLanes) - 1;
-
 // Computes tanh((value - centre) / scale) through exp, which is quicker than std::tanh.
 float squash(double value, double centre, double scale) {
   return static_cast<float>(1 - 2 / (std::exp(2 * (value - centre) / scale) + 1));

@@ -20,8 +20,7 @@ void SummaryRows::add_game(Summarizer& summarizer, const StoredGames& games, siz
     position.racks[position.mover] = replay.rack_at(replay.turn());
     const Move move = replay.next_move();
     summarizer.start(position, last_move);
-    summaries.resize(summaries.size() + summarizer.size());
-    summarizer.summarize(move, &*(summaries.end() - summarizer.size()));
+    summarizer.append(move, summaries);
 
     const auto next = std::find(turn, turns.end(), *turn + 2);
     rows_to_next.push_back(next == turns.end() ? 0 : next - turn);

@@ -61,6 +61,7 @@ class Spots {
   // Updates the cross-checks for `board`, and builds its spots of up to `max_tiles` tiles.
   void update(const Board& board, int max_tiles);
   void copy(const Spots& other);
+  const Board& board() const { return board_; }
   const Lane& lane(int index) const { return lanes_[index]; }
   // Returns a lane with all its spots, building them if needed. A caller that needs only a few
   // lanes can call update() with `max_tiles` 0, and then this.

@@ -23,7 +23,8 @@ Key lane_key(const Board& board, const Lane& lane, int index) {
 BoardProspects BoardSurveyor::survey(const Board& board, Spots& spots) {
   BoardProspects all;
   for (int index = 0; index < kLanes; ++index) {
-    const LaneProspects& lane = prospects_of(board, spots, index);
+    const Key key = all.lane_keys[index] = lane_key(board, spots.lane(index), index);
+    const LaneProspects& lane = prospects_of(board, spots, index, key);
     for (size_t at = 0; at < lane.plays.size(); ++at) {
       const float chance = lane.plays[at] / (1 + lane.plays[at]);
       all.plays[at] += lane.plays[at];
@@ -42,8 +43,8 @@ BoardProspects BoardSurveyor::survey(const Board& board, Spots& spots) {
   return all;
 }
 
-const LaneProspects& BoardSurveyor::prospects_of(const Board& board, Spots& spots, int lane) {
-  const Key key = lane_key(board, spots.lane(lane), lane);
+const LaneProspects& BoardSurveyor::prospects_of(const Board& board, Spots& spots, int lane,
+                                                 Key key) {
   Remembered& slot = remembered_[lane * kRememberedPerLane + scale_down(key, kRememberedPerLane)];
   if (slot.key != key) slot = {lane_surveyor_.survey(board, spots.complete_lane(lane), lane), key};
   return slot.prospects;

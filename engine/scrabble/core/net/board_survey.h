@@ -15,6 +15,7 @@ struct BoardProspects {
   ByLetter<float> bingo_hooks{};
   ByLetter<float> eights_through{};
   float sevens = 0;
+  std::array<Key, kLanes> lane_keys{};  // equal for lanes that offer the same plays
 };
 
 // Caches recent lanes' results, since a move changes few lanes. Each thread needs its own. Results
@@ -34,7 +35,7 @@ class BoardSurveyor {
     Key key = 0;
   };
 
-  const LaneProspects& prospects_of(const Board& board, Spots& spots, int lane);
+  const LaneProspects& prospects_of(const Board& board, Spots& spots, int lane, Key key);
 
   LaneSurveyor lane_surveyor_;
   std::vector<Remembered> remembered_ = std::vector<Remembered>(kLanes * kRememberedPerLane);

@@ -6,19 +6,15 @@
 
 namespace rackmill {
 
-// The net gives the spread that is still to come in units of this many points.
+// A net's outputs count the spread that is still to come in units of this many points.
 inline constexpr float kLaterSpreadUnit = 50;
+// A net describes that spread as a mixture of this many logistic distributions.
+inline constexpr int kComponents = 4;
 
 // A net's prediction for the player who has just moved.
 struct Forecast {
-  float win_logit;
+  double win_chance;   // a draw counts as half a win
   float later_spread;  // in points, from after the move to the end
-
-  // A draw counts as half a win.
-  double win_chance() const {
-    const double odds = exp_of_minus(win_logit < 0 ? -win_logit : win_logit);
-    return (win_logit < 0 ? odds : 1) / (1 + odds);
-  }
 };
 
 // It holds only weights, so threads may share one.
@@ -29,13 +25,15 @@ class NativeNet {
   explicit NativeNet(std::vector<DenseLayer> layers);
 
   int inputs() const { return layers_.front().inputs(); }
+  // Version 1 has two outputs, the log-odds of a win and the mean spread, and no mixture.
+  int version() const { return layers_.back().outputs() == 2 ? 1 : kNetVersion; }
 
   Forecast forecast(const float* summary) const { return run(summary, &DenseLayer::apply); }
   Forecast forecast_plainly(const float* summary) const {
     return run(summary, &DenseLayer::apply_plainly);
   }
 
-  // Evaluates a move in the position last passed to summarizer.start().
+  // Evaluates a move in the position last passed to summarizer.start(), with this net's version.
   Forecast forecast(Summarizer& summarizer, const Move& move) const;
 
  private:

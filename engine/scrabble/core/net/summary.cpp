@@ -16,7 +16,8 @@ Summarizer::Summarizer(const LookupTables& tables)
       odds_(tables.lexicon()),
       spots_(tables),
       surveyor_(tables.tiles(), odds_),
-      outplays_(tables) {
+      outplays_(tables),
+      next_plays_(tables, spots_) {
   for (Tile tile = 0; tile < tiles().kinds(); ++tile) {
     Rack alone;
     alone.add(tile);
@@ -30,7 +31,9 @@ int Summarizer::Pool::tiles_among(LetterSet letters) const {
   return count;
 }
 
-void Summarizer::start(const Position& position, const std::optional<Move>& last_move) {
+void Summarizer::start(const Position& position, const std::optional<Move>& last_move,
+                       int version) {
+  version_ = version;
   position_ = position;
   last_move_ = last_move;
   pool_ = {.counts = position.unseen(tiles())};
@@ -50,6 +53,7 @@ void Summarizer::start(const Position& position, const std::optional<Move>& last
   pool_.on_opponent_rack = chances_to_draw(pool_.counts, pool_.size, kRackSize);
   opponent_bingos_.clear();
   if (position.bag <= kLateBag) sample_racks();
+  if (position.bag <= kNextPlaysBag) next_plays_.start(pool_.counts);
 }
 
 // The seed is fixed, so the samples depend on the unseen tiles alone.
@@ -102,6 +106,7 @@ void Summarizer::summarize(const Move& move, float* summary) {
   put_bingo_lines(after, prospects);
   put_letter_scores(after, prospects.letter_score);
   put_letter_scores(after, prospects.second_letter_score);
+  if (version_ >= 2) put_next_plays(after, prospects);
   if (next_ != summary + size()) throw std::logic_error("summary_size is out of date");
 }
 
@@ -111,7 +116,6 @@ void Summarizer::put_one_hot(int index, int size) {
 }
 
 void Summarizer::put_standing(const Outcome& after) {
-  constexpr float kWorthOfTurn = 18;  // points, which go to the opponent since they move next
   const float lead = (after.spread + after.leave_value - kWorthOfTurn) * after.per_point;
   put(lead);                         // rough log-odds of a win, which the net corrects
   put(lead / (1 + std::abs(lead)));  // the same, squashed into -1 .. 1

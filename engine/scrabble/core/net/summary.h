@@ -5,15 +5,28 @@
 #pragma once
 
 #include "net/board_survey.h"
+#include "net/next_plays.h"
 #include "net/outplays.h"
 
 namespace rackmill {
 
-constexpr int summary_size(int letters) { return 244 + 2 * letters; }
+// Version 2 adds the next plays to the end of version 1's inputs.
+inline constexpr int kNetVersion = 2;
+inline constexpr int kPlayFigures = 9;
+constexpr int summary_size(int letters, int version = kNetVersion) {
+  return 244 + 2 * letters + (version >= 2 ? 1 + 2 * kPlayFigures : 0);
+}
 inline constexpr int kMaxSummarySize = summary_size(kMaxLetters);
 
 // With this many tiles in the bag or fewer, there are few enough possible racks to sample them.
 inline constexpr int kLateBag = 14;
+// With this many or fewer, the summary has the best plays of some sampled racks.
+inline constexpr int kNextPlaysBag = 10;
+
+// The inputs that a net's outputs are added to or scaled by.
+inline constexpr int kLeadInput = 0, kLeaveInput = 10, kPerPointInput = 12;
+// In points. The lead credits them to the opponent, who moves next.
+inline constexpr float kWorthOfTurn = 18;
 
 // Turns an expected number of things into something like the chance of at least one.
 constexpr float saturated(float count) { return count / (1 + count); }
@@ -26,12 +39,17 @@ class Summarizer {
   Summarizer(const Summarizer&) = delete;
 
   const TileSet& tiles() const { return tables_.tiles(); }
-  int size() const { return summary_size(tiles().letters()); }
+  int size() const { return summary_size(tiles().letters(), version_); }
 
   // Precomputes what all the moves of a position share. Throws InputError if the bag is empty.
-  void start(const Position& position, const std::optional<Move>& last_move);
+  void start(const Position& position, const std::optional<Move>& last_move,
+             int version = kNetVersion);
   // Writes size() numbers for a move of that position.
   void summarize(const Move& move, float* summary);
+  void append(const Move& move, std::vector<float>& summaries) {
+    summaries.resize(summaries.size() + size());
+    summarize(move, &*(summaries.end() - size()));
+  }
 
  private:
   static constexpr int kSampledRacks = 48, kSampledDraws = 24;
@@ -72,14 +90,17 @@ class Summarizer {
   void put_bingo_lines(const Outcome& after, const BoardProspects& board);
   void put_letter_scores(const Outcome& after, const ByLetter<int16_t>& scores);
   void put_best_held(const ByLetter<float>& held, const ByLetter<int16_t>& scores);
+  void put_next_plays(const Outcome& after, const BoardProspects& board);
 
   const LookupTables& tables_;
   const WordOdds odds_;
   Spots spots_;
   BoardSurveyor surveyor_;
   OutplayFinder outplays_;
+  NextPlayFinder next_plays_;
   std::array<float, kMaxLetters + 1> tile_values_{};  // each tile's value as a leave by itself
 
+  int version_ = kNetVersion;
   Position position_;
   std::optional<Move> last_move_;
   Pool pool_;

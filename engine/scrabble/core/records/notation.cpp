@@ -50,6 +50,13 @@ std::string tiles_text(const TileSet& tiles, const Move& move) {
   return text;
 }
 
+Move read_move(const TileSet& tiles, std::string_view text) {
+  const size_t space = text.find(' ');
+  if (space == text.npos) return {};
+  const std::string_view place = text.substr(0, space);
+  return read_move(tiles, place == "exch" ? "" : place, text.substr(space + 1));
+}
+
 Move read_move(const TileSet& tiles, std::string_view place, std::string_view word) {
   if (place.empty()) return word.empty() ? Move() : read_exchange(tiles, word);
   Move move{.kind = MoveKind::kPlace};

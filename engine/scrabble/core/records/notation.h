@@ -26,6 +26,8 @@ inline int count_tiles(std::string_view word) {
 // The inverse of place_text and tiles_text. The move lies on the board and uses at most seven
 // tiles, but may not be legal.
 Move read_move(const TileSet& tiles, std::string_view place, std::string_view word);
+// Reads a move written whole, as "8D WO.d", "exch ?AB" or "pass".
+Move read_move(const TileSet& tiles, std::string_view text);
 
 // Reads a placement from another program's record. That may spell out the letters played through,
 // perhaps in parentheses, and may give a one-tile move in either direction.

@@ -11,9 +11,6 @@ using StoredGames = GameColumns<View>;
 // Throws InputError unless the columns' lengths and offsets agree. Everything below relies on it.
 void check_layout(const StoredGames& games);
 
-// The longest possible game: each placement uses a tile, and follows at most five scoreless turns.
-inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
-
 // `row` indexes the turns of all games together. tiles_placed is faster than parsing the move.
 Move stored_move(const TileSet& tiles, const StoredGames& games, size_t row);
 int tiles_placed(const StoredGames& games, size_t row);

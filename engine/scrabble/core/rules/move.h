@@ -12,6 +12,7 @@ namespace rackmill {
 // A lane is a row or a column, so that the same code serves both directions. Lanes 0-14 are the
 // rows and 15-29 the columns; a square is an index along its lane.
 inline constexpr int kLanes = 2 * kBoardSize;
+inline constexpr uint32_t kAllLanes = (1u << kLanes) - 1;  // as a mask
 using SquareSet = uint16_t;
 
 constexpr bool is_down(int lane) { return lane >= kBoardSize; }

@@ -9,6 +9,9 @@
 
 namespace rackmill {
 
+// The longest possible game: each placement uses a tile, and follows at most five scoreless turns.
+inline constexpr int kMaxTurns = kScorelessLimit * kMaxTiles;
+
 using TileCounts = std::array<int, kMaxLetters + 1>;
 
 // Returns each tile as often as it is counted, in ascending order.

@@ -27,12 +27,12 @@ void NetEvaluator::start(const Position& position, const LastTurn& last) {
   }
   Position shown = position;
   shown.scores[1 - position.mover] += handicap_;
-  summarizer_.start(shown, last.move);
+  summarizer_.start(shown, last.move, net_.version());
 }
 
 Outlook NetEvaluator::judge(const Move& move) {
   const Forecast forecast = net_.forecast(summarizer_, move);
-  return {forecast.win_chance(), float(move.score - handicap_) + forecast.later_spread};
+  return {forecast.win_chance, float(move.score - handicap_) + forecast.later_spread};
 }
 
 std::vector<JudgedMove> rank_moves(Evaluator& evaluator, const Position& position,

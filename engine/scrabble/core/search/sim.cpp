@@ -55,6 +55,13 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
   // Deal once, so that an invalid position throws here and not on another thread.
   [[maybe_unused]] const Game dealt(tables_.tiles(), position, deals);
   entries_.clear();
+  const bool plays_out = settings.is_thin && position.bag <= kLateBag;
+  RolloutRules rules = settings.rollout;
+  if (plays_out) rules.plies = kMaxTurns;
+  std::vector<Move> sampled;
+  if (candidates.empty() && settings.is_thin) {
+    candidates = sampled = sample_candidates(position, settings.candidates);
+  }
   if (candidates.empty()) candidates = generator_.top(position, settings.candidates);
   for (const Move& move : candidates) entries_.push_back({move});
   if (entries_.empty()) {
@@ -68,7 +75,7 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
   for (int done = 0; done < limit;) {
     poll_();
     done = std::min(done + std::clamp(done / 4, kFirstRound, kLongestRound), limit);
-    play_round(position, settings.rollout, deals, done * settings.effort);
+    play_round(position, rules, deals, done * settings.effort);
     if (!settings.drops_moves) continue;
     rank();
     if (done < limit) drop_laggards(settings.effort);
@@ -77,11 +84,27 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
   rank();
 
   std::vector<SimmedMove> moves;
-  for (const Entry& entry : entries_) moves.push_back(describe(entry));
+  for (const Entry& entry : entries_) moves.push_back(describe(entry, plays_out));
   std::ranges::stable_sort(
       moves.begin() + live_, moves.end(), std::greater(),
       [](const auto& move) { return std::pair(move.win.mean, move.equity.mean); });
   return moves;
+}
+
+// Picks moves by their rank in static equity: the best, the last that is in reach, and others at
+// growing steps between them. A net must learn the odd moves too, or it will overrate some.
+std::vector<Move> Simulator::sample_candidates(const Position& position, int count) {
+  constexpr Equity kUsualGap = 10 * kPoint, kLateGap = 35 * kPoint;
+  const bool is_late = position.bag <= kLateBag;
+  const auto moves =
+      generator_.top(position, (is_late ? 6 : 2) * count, is_late ? kLateGap : kUsualGap);
+  const int64_t wanted = std::min<int64_t>(count, moves.size()), spare = moves.size() - wanted;
+  const int64_t last = std::max<int64_t>(wanted - 1, 1);
+  std::vector<Move> picked;
+  for (int64_t nth = 0; nth < wanted; ++nth) {
+    picked.push_back(moves[nth + spare * nth * nth * nth / (last * last * last)]);
+  }
+  return picked;
 }
 
 // Each thread takes a range of the deals and writes only their samples, so no lock is needed.
@@ -150,12 +173,20 @@ void Simulator::drop_laggards(int effort) {
       std::stable_partition(entries_.begin(), entries_.begin() + live_, is_live) - entries_.begin();
 }
 
-SimmedMove Simulator::describe(const Entry& entry) const {
+SimmedMove Simulator::describe(const Entry& entry, bool with_outcomes) const {
   const std::vector<Sample>& best = entries_[0].samples;
   Estimate win = estimate(entry.samples, best, &Sample::win);
   win.mean = std::clamp(win.mean, 0.0, 1.0);
-  return {entry.move, win, estimate(entry.samples, best, &Sample::equity),
-          int(entry.samples.size()), entry.dropped};
+  std::vector<int> outcomes;
+  if (with_outcomes) {
+    for (const Sample& sample : entry.samples) outcomes.push_back(int(sample.equity));
+  }
+  return {entry.move,
+          win,
+          estimate(entry.samples, best, &Sample::equity),
+          int(entry.samples.size()),
+          entry.dropped,
+          outcomes};
 }
 
 }  // namespace rackmill

@@ -15,6 +15,10 @@ struct SimSettings {
   int iterations;    // the most rollouts that a candidate gets
   bool drops_moves;  // if false, every candidate gets all the iterations
   int effort = 1;    // multiplies every candidate's deals, to make a reference run
+
+  // For thin labels. The candidates are a sample of the moves that a net would judge, and a late
+  // position's rollouts go on to the end of the game.
+  bool is_thin = false;
 };
 
 struct Estimate {
@@ -28,6 +32,7 @@ struct SimmedMove {
   Estimate equity;
   int iterations;
   bool dropped;
+  std::vector<int> outcomes;  // each deal's change in spread, if a thin sim played them to the end
 };
 
 class Simulator {
@@ -52,11 +57,12 @@ class Simulator {
     bool dropped = false;
   };
 
+  std::vector<Move> sample_candidates(const Position& position, int count);
   void play_round(const Position& position, const RolloutRules& rules, Random deals,
                   int iterations);
   void rank();
   void drop_laggards(int effort);
-  SimmedMove describe(const Entry& entry) const;
+  SimmedMove describe(const Entry& entry, bool with_outcomes) const;
 
   const LookupTables& tables_;
   Generator generator_;
