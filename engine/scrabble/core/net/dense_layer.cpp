@@ -32,19 +32,28 @@ void DenseLayer::apply(const float* input, float* output) const {
     active[count] = row;
     count += input[row] != 0;
   }
-  constexpr int kVectors = kBlock / simd::kFloatWidth;
-  for (int first = 0; first < stride_; first += kBlock) {
-    const auto weights_at = [&](int row, int vector) {
-      return simd::load(&weights_[row * stride_ + first + vector * simd::kFloatWidth]);
-    };
-    simd::Floats sums[kVectors];
-    for (int at = 0; at < kVectors; ++at) sums[at] = weights_at(inputs_, at);
-    for (int row : std::span(active.data(), count)) {
-      for (int at = 0; at < kVectors; ++at) sums[at] += weights_at(row, at) * input[row];
-    }
-    for (int at = 0; at < kVectors; ++at)
-      simd::store(output + first + at * simd::kFloatWidth, sums[at]);
+  // Wide blocks keep more additions in flight, so they are faster where they fit.
+  const std::span rows(active.data(), count);
+  int first = 0;
+  for (; first + kWideBlock <= stride_; first += kWideBlock)
+    sum_block<kWideBlock>(first, rows, input, output);
+  for (; first < stride_; first += kBlock) sum_block<kBlock>(first, rows, input, output);
+}
+
+template <int kOutputs>
+void DenseLayer::sum_block(int first, std::span<const int> rows, const float* input,
+                           float* output) const {
+  constexpr int kVectors = kOutputs / simd::kFloatWidth;
+  const auto weights_at = [&](int row, int vector) {
+    return simd::load(&weights_[row * stride_ + first + vector * simd::kFloatWidth]);
+  };
+  simd::Floats sums[kVectors];
+  for (int at = 0; at < kVectors; ++at) sums[at] = weights_at(inputs_, at);
+  for (int row : rows) {
+    for (int at = 0; at < kVectors; ++at) sums[at] += weights_at(row, at) * input[row];
   }
+  for (int at = 0; at < kVectors; ++at)
+    simd::store(output + first + at * simd::kFloatWidth, sums[at]);
 }
 
 void DenseLayer::apply_plainly(const float* input, float* output) const {

@@ -25,7 +25,10 @@ class DenseLayer {
 
  private:
   // How many outputs are accumulated in registers during one pass over the inputs.
-  static constexpr int kBlock = 32;
+  static constexpr int kBlock = 32, kWideBlock = 8 * simd::kFloatWidth;
+
+  template <int kOutputs>
+  void sum_block(int first, std::span<const int> rows, const float* input, float* output) const;
 
   int inputs_, outputs_;
   int stride_;                  // the outputs, padded to whole blocks

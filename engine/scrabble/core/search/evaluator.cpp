@@ -16,6 +16,13 @@ Outlook TableEvaluator::judge(const Move& move) {
   return {1.0 - wins_.chance(-(position.spread() * kPoint + gain), unseen), double(gain) / kPoint};
 }
 
+// Moves far down the list gain little until a move can empty the bag. A net of version 1 judges
+// them anyway, since its stored games depend on that.
+int NetEvaluator::worth_judging(const Position& position, int top) const {
+  constexpr int kEarlyTop = 16;
+  return net_.version() > 1 && position.bag > kRackSize ? std::min(top, kEarlyTop) : top;
+}
+
 // The net assumes that the opponent kept average tiles. If their leave is known, its excess value
 // is added to their score. Otherwise a rollout would overrate a block that only delays a bingo.
 void NetEvaluator::start(const Position& position, const LastTurn& last) {
@@ -52,7 +59,8 @@ Move choose_move(Evaluator& evaluator, Generator& generator, const Position& pos
   // where static equity means less.
   constexpr Equity kUsualGap = 8 * kPoint, kLateGap = 30 * kPoint;
   if (top == 1 || !evaluator.can_judge(position)) return generator.best(position);
-  const auto moves = generator.top(position, top, position.bag > kLateBag ? kUsualGap : kLateGap);
+  const auto moves = generator.top(position, evaluator.worth_judging(position, top),
+                                   position.bag > kLateBag ? kUsualGap : kLateGap);
   if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
   return rank_moves(evaluator, position, last, moves)[0].move;
 }

@@ -30,6 +30,8 @@ class Evaluator {
   virtual ~Evaluator() = default;
 
   virtual bool can_judge(const Position& position) const = 0;
+  // Returns how many of a position's `top` moves are worth the time that judging them takes.
+  virtual int worth_judging(const Position&, int top) const { return top; }
   // Precomputes what a position's moves share. The position must outlive the calls of judge().
   virtual void start(const Position& position, const LastTurn& last) = 0;
   // Evaluates a move in that position. The move must not end the game.
@@ -57,6 +59,7 @@ class NetEvaluator final : public Evaluator {
   NetEvaluator(const NativeNet& net, Summarizer& summarizer) : net_(net), summarizer_(summarizer) {}
 
   bool can_judge(const Position& position) const override { return position.bag > 0; }
+  int worth_judging(const Position& position, int top) const override;
   void start(const Position& position, const LastTurn& last) override;
   Outlook judge(const Move& move) override;
 
