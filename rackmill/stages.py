@@ -51,6 +51,11 @@ class Stage(ABC):
     def run(self, site: Site) -> None:
         """Runs or resumes the stage. It does nothing if the stage has finished."""
 
+    def repeating(self, first: Cost) -> Cost:
+        """Returns this stage's cost, given that of the first of its kind."""
+        hours, size = first.hours * self.scale, round(first.bytes * self.scale)
+        return first._replace(name=self.name, hours=hours, bytes=size)
+
     def machines_in_use(self) -> Machines:
         return self.machines
 

@@ -42,9 +42,11 @@ class SimSettings:
 
     def with_net(self, is_native: bool) -> "SimSettings":
         """Fills in the default `model_use`. Raises if a non-native net is asked to do rollouts."""
-        if self.thin and not is_native:
-            raise InputError("--thin needs a native net as its --model; leave that out for starter")
         use = self.model_use or ("judge" if is_native else "candidates")
+        if self.thin and use == "candidates":
+            raise InputError(
+                "--thin needs a native net as its judge; leave out --model and --model-use"
+            )
         if use != "candidates" and not is_native:
             raise InputError(
                 "only a native net is quick enough for rollouts; use --model-use candidates"

@@ -98,6 +98,7 @@ def _rounds(
     if filters.bench:
         return np.zeros_like(picks.game)
     if filters.thin:
+        # Luck is uniform, so each round takes that share of the turns, until none is left.
         return np.asarray(luck / 2.0**64 / chosen_shares(filters, turns, picks), np.int64)
     return np.arange(len(luck)) - np.searchsorted(picks.game, picks.game)
 

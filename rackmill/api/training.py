@@ -14,7 +14,7 @@ from engine.extras import require_extra
 from engine.files import FilePath
 from engine.options import given
 from rackmill.api.exporting import export
-from rackmill.api.nets import stored_net
+from rackmill.api.nets import net_info, stored_net
 from rackmill.game import Game
 from rackmill.options import TrainOptions
 from rackmill.problems import problem_named, problem_with_preset
@@ -27,6 +27,7 @@ from trainer.checkpoints import StoredNet, has_checkpoint, load_checkpoint
 from trainer.options import RunOptions, Tuning
 from trainer.planning import RunRequest, open_run
 from trainer.problem import Problem, distiller_of
+from trainer.record import RunRecord
 from trainer.run import Run
 from trainer.stream.mix import DatasetUse
 from trainer.task import Task
@@ -101,6 +102,8 @@ def run_request(options: TrainOptions) -> RunRequest:
     datasets = [
         _wait_for_gen(path, options.progress) if options.follow else Dataset(path) for path in paths
     ]
+    if run := Run.find(options.out):
+        options = _with_runs_starters(options, run.record, game_of(datasets[0]))
     parent = None if options.init is None else stored_net(options.init)
     problem = _choose_problem(game_of(datasets[0]), options, parent)
     sims = None if options.sims is None else distiller_of(problem).open_sims(options.sims)
@@ -109,6 +112,20 @@ def run_request(options: TrainOptions) -> RunRequest:
     )
     asked = RunOptions.among(options).given() | given(weights=weights)
     return RunRequest(problem, datasets, asked, parent, sims, teacher, options.any_lexicon)
+
+
+def _with_runs_starters(options: TrainOptions, record: RunRecord, game: Game) -> TrainOptions:
+    """Replaces the name of the starter with that of an earlier one, if the run began with it."""
+    newest, *earlier = game.nets.starters
+    for name in earlier:
+        if str(options.init).lower() == newest and stored_net(name).checksum == record.parent:
+            options = replace(options, init=name)
+        if (
+            str(options.teacher).lower() == newest
+            and net_info(name).identity == record.plan.teacher
+        ):
+            options = replace(options, teacher=name)
+    return options
 
 
 def task_of(request: RunRequest, run: Run, tuning: Tuning) -> Task:

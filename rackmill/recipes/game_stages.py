@@ -57,6 +57,21 @@ class GenStage(Stage):
 
 
 @dataclass
+class MoreGamesStage(GenStage):
+    """Adds games to the dataset of an earlier stage, which has checked the options."""
+
+    new_games: int = 0
+
+    def check(self, site: Site) -> None:
+        pass
+
+    def estimate(self, pilot: PlanRunOptions) -> list[Cost]:
+        setup = self.game.players.set_up_games(self.options, None)
+        found = games_estimate(setup, self.new_games, pilot, keeps_games=True)
+        return [playing_cost(self, found, setup, self.new_games, pilot, self.options.shard_games)]
+
+
+@dataclass
 class ImportStage(Stage):
     game: Game
     options: ImportOptions

@@ -50,6 +50,9 @@ class TrainStage(Stage):
             assumed = f"{self.options.workers} workers share one machine, and are as fast as one"
         return self.costs(cost.hours, cost.bytes, assumed or cost.assumed)
 
+    def repeating(self, first: Cost) -> Cost:
+        return super().repeating(first)._replace(bytes=first.bytes)
+
     def run(self, site: Site, follow: bool | None = None) -> None:
         sims = self.sims.result if self.sims else None
         job = replace(self._job(site), sims=sims, follow=follow)

@@ -10,7 +10,7 @@ from typing import Any
 from engine.errors import InputError
 from engine.options import given
 from rackmill.prices import Machines
-from rackmill.recipes.game_stages import GenStage, ImportStage
+from rackmill.recipes.game_stages import GenStage, ImportStage, MoreGamesStage
 from rackmill.recipes.match_stages import Gate, MatchStage
 from rackmill.recipes.net_stages import ExportStage, TrainStage
 from rackmill.recipes.overlap import Overlap
@@ -65,7 +65,8 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
             games, space.cpu_machines, recipe.game, replace(recipe.imported, out=space.games)
         )
     if recipe.gen:
-        options, gen = recipe.gen, _first_games(space, recipe.gen, recipe.gen.games)
+        options = _games_job(space, recipe.gen)
+        gen = GenStage(games, space.cpu_machines, recipe.game, options)
         # Overlap gains nothing where training needs the same cores as the games do.
         parts = 1 if recipe.problem.has_costly_rows or recipe.top.net else _HEAD_START_PARTS
         head_start = options.head_start or max(options.games // parts, 1)
@@ -83,9 +84,10 @@ def _first_net(space: Workspace) -> Iterator[Stage]:
         )
 
 
-def _first_games(space: Workspace, section: GenSection, games: int) -> GenStage:
-    options = replace(section, games=games, out=space.games, seed=space.seed(FIRST_NET))
-    return GenStage(f"{FIRST_NET}/games", space.cpu_machines, space.recipe.game, options)
+def _games_job(space: Workspace, section: GenSection, scale: int = 1) -> GenSection:
+    return replace(
+        section, games=scale * section.games, out=space.games, seed=space.seed(FIRST_NET)
+    )
 
 
 def _distilling(space: Workspace, sim: SimSection, number: int) -> Iterator[Stage]:
@@ -93,14 +95,19 @@ def _distilling(space: Workspace, sim: SimSection, number: int) -> Iterator[Stag
     recipe, suffix = space.recipe, "" if number == 1 else f"-{number}"
     net, scale = f"distilled{suffix}", sim.growth ** (number - 1)
     if recipe.gen and scale > 1:
-        games = _first_games(space, recipe.gen, scale * recipe.gen.games)
-        yield replace(games, name=f"{FIRST_NET}{suffix}/games", scale=scale - scale / sim.growth)
+        job = _games_job(space, recipe.gen, scale)
+        yield MoreGamesStage(
+            f"games{suffix}",
+            space.cpu_machines,
+            recipe.game,
+            job,
+            new_games=job.games - job.games // sim.growth,
+            scale=scale / sim.growth,
+        )
     # Sims take hours and need no GPU, so the GPU node is released meanwhile.
     sims = _game_stage(space, "sim", f"sim{suffix}", Machines.WORKERS, lambda: space.parent_of(net))
-    sims.options, sims.scale = (
-        replace(sims.options, positions=scale * sims.options.positions),
-        scale,
-    )
+    sims.options = replace(sims.options, positions=scale * sims.options.positions)
+    sims.scale = scale
     yield sims
     training = _training(space, net, datasets=[space.games], ranking_loss=sim.ranking_loss)
     has_set_length = recipe.fine_tune.steps or recipe.fine_tune.minutes

@@ -12,7 +12,7 @@ from rackmill.recipes.pipeline import kind_of, rehearsal
 from rackmill.recipes.recipe import read_recipe
 from rackmill.recipes.running import require_training_libraries
 from rackmill.registry import takes_games_options
-from rackmill.stages import Site, Stage
+from rackmill.stages import Site
 
 _RAY_START_SECONDS, _RAY_JOB_SECONDS = 8, 4
 
@@ -35,7 +35,7 @@ def plan_run(options: PlanRunOptions, **flags: Any) -> Plan:
     with rehearsal(recipe, Site(local=True), gpus) as stages:
         for stage in stages:
             if kind_of(stage) in measured:
-                costs += [_repeated(cost, stage) for cost in measured[kind_of(stage)]]
+                costs += [stage.repeating(cost) for cost in measured[kind_of(stage)]]
                 continue
             for cost in measured.setdefault(kind_of(stage), stage.estimate(options)):
                 say(f"plan: {cost.name} would take {cost.hours:,.3f} hours", options.progress)
@@ -45,8 +45,3 @@ def plan_run(options: PlanRunOptions, **flags: Any) -> Plan:
         assumed = f"{_RAY_START_SECONDS} s for Ray, and {_RAY_JOB_SECONDS} s a stage; no node boots"
         costs.insert(0, Cost("start-up", Machines.WORKERS | Machines.TRAINER, hours, 0, assumed))
     return priced(costs, prices)
-
-
-def _repeated(first: Cost, stage: Stage) -> Cost:
-    hours, size = first.hours * stage.scale, round(first.bytes * stage.scale)
-    return first._replace(name=stage.name, hours=hours, bytes=size)

@@ -86,7 +86,8 @@ class RackOptions(Options):
 class RolloutOptions(RackOptions):
     plies: int | None = count("Played after the candidate. Default: 5; for a bench or thin, 2.")
     candidates: int | None = count(
-        "The best moves, by static equity or the net. Default: 50; for a bench, 6; thin, 8."
+        "The best moves, by static equity or the net. Default: 50; for a bench, 6. Thin labels "
+        "sample 8."
     )
     iterations: int | None = count(
         "The most that a candidate gets. Default: 2000; for a bench, 32; thin, 6."
@@ -131,7 +132,7 @@ class SimOptions(
     )
     _: KW_ONLY
     name: str | None = option(
-        "A dataset's labels go in labels/NAME. Default: sim, or bench.", in_recipes=False
+        "A dataset's labels go in labels/NAME. Default: sim, bench or thin.", in_recipes=False
     )
     out: FilePath | None = option("Where the labels of a file of CGPs go.", metavar="FOLDER")
     seed: int | None = seed_option("Default: a fresh one, which the labels record.")

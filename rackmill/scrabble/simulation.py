@@ -168,14 +168,16 @@ def _labels_location(dataset: Dataset | None, options: SimOptions, names_files: 
     if dataset is None:
         has_filters = any(value is not False for value in Filters.among(options).given().values())
         if out is None or name is not None or has_filters:
-            raise RackmillError("a file of CGPs needs --out, and takes neither --name nor filters")
+            raise RackmillError(
+                "a file of CGPs needs --out, and takes no --name, --bench, --thin or filters"
+            )
         return str(out)
     if options.positions is None:
         raise RackmillError("say how many of the dataset's positions to label, with --positions")
     if out is not None or names_files:
         raise RackmillError("a dataset brings its lexicon, and keeps its labels under --name")
     if name is None:
-        name = "bench" if options.bench else DEFAULT_NAME
+        name = "bench" if options.bench else "thin" if options.thin else DEFAULT_NAME
     if not re.fullmatch(r"(?!targets-)\w[\w.-]{0,63}", name):
         raise RackmillError(f"'{name}' cannot name sim labels; use letters, digits and -")
     return f"{dataset.location}/{labels_folder(name)}"

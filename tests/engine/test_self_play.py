@@ -7,7 +7,7 @@ import pytest
 
 from engine.scrabble import ENGINE_VERSION
 from engine.scrabble.arena import PlaySettings, play_games
-from engine.scrabble.players import STARTER, BestPlayer, NetPlayer
+from engine.scrabble.players import BestPlayer, NetPlayer
 from engine.scrabble.replay import find_faults, game_positions
 from engine.scrabble.search import Searcher
 from schemas.parquet import checksum
@@ -21,6 +21,9 @@ FINGERPRINTS = {
 }
 NATIVE_NET_FINGERPRINTS = {
     1: {"builtin": "eeeae5b4b50a182a", "toy": "404b55b2f558203b", "wide": "e43121bd0c68e85f"}
+}
+VERSION_2_NET_FINGERPRINTS = {
+    1: {"builtin": "ecb2b581ff8bc2f0", "toy": "ba95e91c2bc2c657", "wide": "11c908712962e2fa"}
 }
 BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
 
@@ -36,23 +39,32 @@ def test_fingerprint_of_native_nets(request, name):
     """A change here also means that stored nets see other inputs, so raise their format too."""
     lexicon = request.getfixturevalue(name)
     is_english = name == "builtin"
-    net = open_net(STARTER, lexicon).native if is_english else random_native_net(lexicon)
+    net = open_net("starter-1", lexicon).native if is_english else random_native_net(lexicon)
     player = NetPlayer(net=net)
     games = play_games(lexicon, PlaySettings(2026, (player, player), opening_plies=2), 0, 100)
     assert checksum(games)[:16] == NATIVE_NET_FINGERPRINTS[ENGINE_VERSION][name]
 
 
+@pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
+def test_fingerprint_of_version_2_nets(request, name):
+    lexicon = request.getfixturevalue(name)
+    player = NetPlayer(net=random_native_net(lexicon, version=2), top=20)
+    games = play_games(lexicon, PlaySettings(2026, (player, player), opening_plies=2), 0, 40)
+    assert checksum(games)[:16] == VERSION_2_NET_FINGERPRINTS[ENGINE_VERSION][name]
+
+
 def test_fingerprint_of_best(builtin):
-    player = BestPlayer(nodes=400, net=open_net(STARTER, builtin).native)
+    player = BestPlayer(nodes=400, net=open_net("starter-1", builtin).native)
     games = play_games(builtin, PlaySettings(2026, (player, player), opening_plies=0), 0, 12)
     assert find_faults(builtin, games) == {}
     assert checksum(games)[:16] == BEST_FINGERPRINTS[ENGINE_VERSION]
 
 
-def test_the_portable_build_gives_the_starters_fingerprints():
-    tests = (f"{__file__}::test_fingerprint_of_{name}" for name in ("native_nets[builtin]", "best"))
+def test_the_portable_build_gives_the_nets_fingerprints():
+    names = "native_nets[builtin]", "version_2_nets[builtin]", "best"
+    tests = (f"{__file__}::test_fingerprint_of_{name}" for name in names)
     job = "-m", "pytest", "-p", "no:cacheprovider", *tests
-    assert "2 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
+    assert "3 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

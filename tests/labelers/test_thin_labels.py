@@ -22,7 +22,7 @@ from tests.trainer.test_training import assert_same_net, fail_at, interrupt
 from trainer.checkpoints import load_checkpoint
 from trainer.scrabble.native.siblings import sibling_losses, siblings_of
 
-THIN = {"thin": True, "iterations": 2, "seed": 1, "local": True}
+THIN = {"thin": True, "iterations": 2, "name": "sim", "seed": 1, "local": True}
 TRAINING = {"preset": "native", "width": 32, "batch_size": 4, "seed": 1, "local": True}
 LATE_UNSEEN = 21
 
@@ -98,6 +98,7 @@ def test_thin_labels_are_the_same_however_they_are_extended(games, labels, tmp_p
 def test_thin_labels_refuse_what_does_not_fit_them(games):
     job = "sim", games, "--positions", 5, "--name", "other", "--thin", "--local"
     assert "exclude each other" in refusal(*job, "--bench")
+    assert "as its judge" in refusal(*job, "--model-use", "candidates")
     with pytest.raises(rackmill.RackmillError, match="leave out --ranking-loss"):
         rackmill.train(games, games / "run", sims=games, ranking_loss="pairwise", **TRAINING)
 

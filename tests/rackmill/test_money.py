@@ -131,7 +131,7 @@ def test_a_job_that_starts_late_has_only_the_time_that_is_left(monkeypatch):
 def test_the_command_stops_within_a_stage_when_the_money_runs_out(tmp_path):
     job = "run", "cpu", "--out", tmp_path, "--local", "--price", 3600, "--budget", 0.001
     assert "stopped at --budget" in run(*job, status=3).stderr.splitlines()[-1]
-    assert rackmill.info(tmp_path / "base/games").games < 1_500_000
+    assert rackmill.info(tmp_path / "base/games").games < 32_000
     assert "--budget needs --price" in run(*job[:5], *job[7:], status=2).stderr
 
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import rackmill
+from rackmill.prices import Cost
 from rackmill.recipes.files import SHIPPED
 from rackmill.recipes.pipeline import rehearsal
 from rackmill.recipes.recipe import read_recipe
@@ -64,6 +65,17 @@ def test_a_recipe_is_one_list_of_stages():
         *("sim-2", *(f"distilled-2/{part}" for part in judged)),
         *(f"generation-1/{part}" for part in ("games", *judged)),
     ]
+
+
+def test_a_growing_generation_is_priced_from_the_first_of_its_kind():
+    with rehearsal(read_recipe("cpu", {"sim.generations": 3}, {}), Site(local=True)) as stages:
+        by_name = {stage.name: stage for stage in stages}
+    first = Cost("first", by_name["sim"].machines, 1, 100)
+    scaled = {name: by_name[name].repeating(first) for name in by_name if "-3" in name}
+    assert (by_name["games-2"].new_games, by_name["games-3"].new_games) == (96_000, 384_000)
+    assert (scaled["games-3"].hours, scaled["sim-3"].hours) == (4, 16)
+    assert (scaled["distilled-3/run"].hours, scaled["distilled-3/run"].bytes) == (16, 100)
+    assert scaled["distilled-3/against-hasty"].hours == 1
 
 
 def test_no_option_becomes_a_key_by_accident():

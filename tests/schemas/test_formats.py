@@ -167,3 +167,21 @@ def test_version_1_labels_of_a_sim_with_a_net_go_on_with_the_net_that_they_keep(
     (labels / "0000000000-0000000002.parquet").unlink()
     assert rackmill.sim(sample, 5, local=True).settings["model_use"] == "judge"
     assert rows_of(sample, "labels/sim")[:3] == before
+
+
+def test_version_2_thin_labels_go_on_with_the_version_2_net_that_they_keep(sample):
+    labels = shutil.copytree(REPOSITORY / "tests/samples/thin-sim-v2", sample / "labels/thin")
+    before = rows_of(sample, "labels/thin")
+    assert rackmill.verify(sample, local=True).ok
+    (labels / "0000000000-0000000011.parquet").unlink()
+    assert rackmill.sim(sample, 14, name="thin", local=True).settings["thin"]
+    assert rows_of(sample, "labels/thin")[:12] == before
+
+
+def test_a_version_2_native_run_on_labels_ends_with_its_releases_weights(sample, tmp_path):
+    folder = shutil.copytree(REPOSITORY / "tests/samples/native-run-v2", tmp_path / "run")
+    labels = REPOSITORY / "tests/samples/thin-sim-v2"
+    assert rackmill.train(sample, folder, sims=labels, local=True).steps == 4
+    # The last two steps moved each of these by more than 0.01.
+    biases = load_checkpoint(folder).net["heads.bias"][:4]
+    assert biases == pytest.approx([-0.424603, -0.157971, 0.108694, 0.375421], abs=1e-4)

@@ -83,6 +83,18 @@ def test_a_net_of_version_1_is_fine_tuned_as_one(pristine_dataset, tmp_path):
         assert ours.weights == pytest.approx(theirs.weights, abs=1e-5)
 
 
+@pytest.mark.parametrize("role", ["init", "teacher"])
+def test_a_run_that_began_with_an_earlier_starter_goes_on_with_it(
+    pristine_dataset, tmp_path, monkeypatch, role
+):
+    options = {"steps": 3, "batch_size": 16, "local": True}
+    options |= {"preset": "native"} if role == "teacher" else {}
+    fail_at(monkeypatch, 1, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        rackmill.train(pristine_dataset, tmp_path, **options, **{role: "starter-1"})
+    assert rackmill.train(pristine_dataset, tmp_path, **options, **{role: "starter"}).steps == 3
+
+
 def test_float_muon_steps_as_torchs_muon_does():
     torch.manual_seed(1)
     start = torch.randn(24, 60)

@@ -50,7 +50,7 @@ class NativeObjective(Objective):
         return _summed_losses(outputs, targets, batch) | self._ranking(side)
 
     def balanced_weights(self, batch: GameSummaries, side: Siblings | None = None) -> Tensor:
-        """Leaves the labels unbalanced, so that they weigh more as there are more of them."""
+        """Gives the ranking loss a fixed weight, so that more labels count for more."""
         weights = super().balanced_weights(batch)
         if share := self.gradient_shares.get(RANKING_HEAD):
             return torch.cat([weights, weights.new_tensor([share / RANKING_SHARE])])

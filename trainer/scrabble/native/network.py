@@ -46,7 +46,8 @@ class SummaryNet(Net):
     def forecast(self, summaries: Tensor) -> Forecast:
         outputs = self.heads(self.trunk(summaries[:, : self._inputs])).T.contiguous()
         played, scores = outputs[:-TRAINING_OUTPUTS], outputs[-TRAINING_OUTPUTS:]
-        lead, per_point = summaries[:, core.LEAD_INPUT], summaries[:, core.PER_POINT_INPUT] / 20
+        lead = summaries[:, core.LEAD_INPUT]
+        per_point = summaries[:, core.PER_POINT_INPUT] / core.INPUT_SCALE
         scores = _USUAL_SCORE + _SCORE_SPREAD * scores
         if self.version == 1:
             log_odds, later = lead + played[:1], played[1] * core.LATER_SPREAD_UNIT
@@ -55,7 +56,7 @@ class SummaryNet(Net):
         means = played[: core.NET_COMPONENTS] * core.LATER_SPREAD_UNIT
         sharpness, weights = played[core.NET_COMPONENTS :].clamp(-8, 8).exp().chunk(2)
         weights = weights / weights.sum(dim=0)
-        usual = summaries[:, core.LEAVE_INPUT] * 20 - core.WORTH_OF_TURN
+        usual = summaries[:, core.LEAVE_INPUT] * core.INPUT_SCALE - core.WORTH_OF_TURN
         return Forecast(
             log_odds=(lead + means * per_point) * sharpness,
             slopes=per_point * sharpness,

@@ -93,7 +93,7 @@ class NativeProblem:
         return {"win": 1.0, "spread": 0.4, "next_scores": 0.15}
 
     def describe(self, shape: Shape) -> str:
-        kind = "native" if "version" in shape else "native, of version 1,"
+        kind = "native" if "version" in shape else "native v1"
         return f"{kind} {' x '.join(map(str, shape['widths']))}, {shape['letters']} letters"
 
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "SummaryRowBuilder":

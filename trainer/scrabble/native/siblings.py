@@ -1,7 +1,7 @@
 """Teaches the native net from sim labels. A position's candidates are called siblings here.
 
-Play depends only on the differences between siblings. They were rolled out on the same deals, so
-most of their errors' mean is the luck of those deals. Subtracting it leaves what play needs.
+Play depends only on the differences between siblings. They share their deals, and so their
+luck. Subtracting their mean error cancels it.
 """
 
 from dataclasses import dataclass

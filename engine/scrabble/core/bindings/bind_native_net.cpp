@@ -96,6 +96,7 @@ void bind_native_net(nb::module_& module) {
   module.attr("LEAD_INPUT") = kLeadInput;
   module.attr("LEAVE_INPUT") = kLeaveInput;
   module.attr("PER_POINT_INPUT") = kPerPointInput;
+  module.attr("INPUT_SCALE") = kInputScale;
   module.attr("WORTH_OF_TURN") = kWorthOfTurn;
   module.def("summary_size", summary_size);
   nb::class_<NativeNet>(module, "NativeNet")

@@ -19,7 +19,7 @@ double bounded_exp(double power) {
 // The outputs are each component's mean, then its log sharpness, then its log weight. Means and
 // sharpnesses correct the lead's, so that a net whose outputs are zero plays by static equity.
 Forecast mixture_forecast(const float* summary, const float* outputs) {
-  const double per_point = summary[kPerPointInput] / 20.0;
+  const double per_point = double{summary[kPerPointInput]} / kInputScale;
   double weights = 0, win = 0, points = 0;
   for (int at = 0; at < kComponents; ++at) {
     const double mean = double{outputs[at]} * kLaterSpreadUnit;
@@ -29,7 +29,8 @@ Forecast mixture_forecast(const float* summary, const float* outputs) {
     win += weight * logistic((summary[kLeadInput] + mean * per_point) * sharpness);
     points += weight * mean;
   }
-  return {win / weights, float(summary[kLeaveInput] * 20 - kWorthOfTurn + points / weights)};
+  return {win / weights,
+          float(summary[kLeaveInput] * kInputScale - kWorthOfTurn + points / weights)};
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class NativeNet {
 
   int inputs() const { return layers_.front().inputs(); }
   // Version 1 has two outputs, the log-odds of a win and the mean spread, and no mixture.
-  int version() const { return layers_.back().outputs() == 2 ? 1 : kNetVersion; }
+  int version() const { return layers_.back().outputs() == 2 ? 1 : 2; }
 
   Forecast forecast(const float* summary) const { return run(summary, &DenseLayer::apply); }
   Forecast forecast_plainly(const float* summary) const {

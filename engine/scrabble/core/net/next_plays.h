@@ -5,14 +5,14 @@
 
 namespace rackmill {
 
-// Those moves' boards differ in few lanes, so it remembers what it found in each lane and searches
-// only the rest. Results depend only on the arguments. Each thread needs its own.
+// Caches each lane's results, since the boards after a position's moves differ in few lanes.
+// Results depend only on the arguments. Each thread needs its own.
 class NextPlayFinder {
  public:
   static constexpr int kRacks = 6;
   using LaneKeys = std::array<Key, kLanes>;
 
-  // `spots` must be up to date with each board that is asked about, though it may lack their spots.
+  // Call spots.update() with each board before asking about it. Lanes are completed on demand.
   NextPlayFinder(const LookupTables& tables, Spots& spots);
   NextPlayFinder(const NextPlayFinder&) = delete;
 
@@ -27,8 +27,7 @@ class NextPlayFinder {
  private:
   static constexpr int kRememberedPerLane = 16;
 
-  // For each rack, a move that none in the lane ranks above. It is the lane's best if it lies
-  // there.
+  // For each rack, an upper bound on the lane's best move. It is exact if it lies in this lane.
   struct Remembered {
     Key key = 0;
     std::array<Move, kRacks> ceilings{};

@@ -123,9 +123,9 @@ void Summarizer::put_standing(const Outcome& after) {
   for (float step : {-70.f, -40.f, -15.f, 10.f, 35.f, 60.f, 90.f}) {
     put(std::clamp((after.spread - step) / 20, -1.0f, 1.0f));  // a soft threshold on the spread
   }
-  put(after.leave_value / 20);               // the leave's value in points
+  put(after.leave_value / kInputScale);      // the leave's value in points
   put(after.leave_value * after.per_point);  // the leave's value in log-odds
-  put(after.per_point * 20);                 // log-odds per point
+  put(after.per_point * kInputScale);        // log-odds per point
   put(float(after.bag) / 50);                // the bag's size
   // The bag's size: 0 to 15 exactly, then 16-21, 22-27, 28-33 and more.
   put_one_hot(after.bag < 16 ? after.bag : 16 + std::min((after.bag - 16) / 6, 3), 20);

@@ -25,6 +25,8 @@ inline constexpr int kNextPlaysBag = 10;
 
 // The inputs that a net's outputs are added to or scaled by.
 inline constexpr int kLeadInput = 0, kLeaveInput = 10, kPerPointInput = 12;
+// The leave's input is its value divided by this, and the other's is multiplied by it.
+inline constexpr float kInputScale = 20;
 // In points. The lead credits them to the opponent, who moves next.
 inline constexpr float kWorthOfTurn = 18;
 

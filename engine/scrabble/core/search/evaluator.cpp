@@ -26,20 +26,20 @@ int NetEvaluator::worth_judging(const Position& position, int top) const {
 // The net assumes that the opponent kept average tiles. If their leave is known, its excess value
 // is added to their score. Otherwise a rollout would overrate a block that only delays a bingo.
 void NetEvaluator::start(const Position& position, const LastTurn& last) {
-  handicap_ = 0;
+  leave_credit_ = 0;
   if (last.move && last.leave_value) {
     const int kept = kRackSize - last.move->count;
     const Equity usual = 430 * kept * kept;  // a fit to HastyBot's leaves
-    handicap_ = (*last.leave_value - usual) / kPoint;
+    leave_credit_ = (*last.leave_value - usual) / kPoint;
   }
   Position shown = position;
-  shown.scores[1 - position.mover] += handicap_;
+  shown.scores[1 - position.mover] += leave_credit_;
   summarizer_.start(shown, last.move, net_.version());
 }
 
 Outlook NetEvaluator::judge(const Move& move) {
   const Forecast forecast = net_.forecast(summarizer_, move);
-  return {forecast.win_chance, float(move.score - handicap_) + forecast.later_spread};
+  return {forecast.win_chance, float(move.score - leave_credit_) + forecast.later_spread};
 }
 
 std::vector<JudgedMove> rank_moves(Evaluator& evaluator, const Position& position,

@@ -66,7 +66,8 @@ class NetEvaluator final : public Evaluator {
  private:
   const NativeNet& net_;
   Summarizer& summarizer_;
-  int handicap_ = 0;  // points added to the opponent's score for a leave that the net cannot see
+  int leave_credit_ =
+      0;  // points added to the opponent's score for a leave that the net cannot see
 };
 
 // Returns the value of the move's leave, or 0 if the bag is empty.

@@ -94,6 +94,7 @@ std::vector<SimmedMove> Simulator::run(const Position& position, const SimSettin
 // Picks moves by their rank in static equity: the best, the last that is in reach, and others at
 // growing steps between them. A net must learn the odd moves too, or it will overrate some.
 std::vector<Move> Simulator::sample_candidates(const Position& position, int count) {
+  // These are a little wider than choose_move's gaps, so that its last moves are covered too.
   constexpr Equity kUsualGap = 10 * kPoint, kLateGap = 35 * kPoint;
   const bool is_late = position.bag <= kLateBag;
   const auto moves =
