@@ -28,6 +28,9 @@ class Board:
     def san(self, move: str) -> str:
         return self.native.san(move)
 
+    def after(self, move: str) -> "Board":
+        return Board(self.start, [*self.moves, move])
+
     def before(self, ply: int) -> "Board":
         return Board(self.start, self.moves[:ply])
 
@@ -47,6 +50,10 @@ class Board:
     @property
     def white_to_move(self) -> bool:
         return self.native.white_to_move()
+
+    @property
+    def in_check(self) -> bool:
+        return self.native.in_check()
 
     @property
     def ending(self) -> str:

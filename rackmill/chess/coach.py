@@ -3,19 +3,18 @@
 A chance is the mover's expected score, where a draw is worth a half.
 """
 
-import math
 from dataclasses import dataclass
 from itertools import islice
 
 from engine.chess.board import Board
 from engine.chess.features import Conditions
-from engine.chess.players import HIGHEST_ELO, UciPlayer
+from engine.chess.players import HIGHEST_ELO
+from rackmill.chess.judgements import Analyst, Judgement
+from rackmill.chess.verdicts import BLUNDER, label_and_fault
 from workers.chess.nets import Forecast, forecasts
-from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT, UciEngine
 from workers.nets.model import Judge
 
 _STRONGER_BY, _LISTED = 500, 3
-_MISTAKE, _BLUNDER = 0.08, 0.16  # the loss in expected score that earns each label
 _CLEARLY_BETTER = 0.6
 _LIKELY_REPLY, _WORTHWHILE_TRAP = 0.08, 0.25  # the share of people who play it, and who fall for it
 
@@ -36,12 +35,11 @@ class Trap:
 @dataclass(frozen=True)
 class Verdict:
     label: str  # "best", "good", "mistake" or "blunder"
+    fault: str | None  # such as "misses mate in 1" or "loses the queen"
     before: float
     after: float
     best: Option
-    missed_trick: (
-        bool  # the best move gets a clear advantage, and what people play instead does not
-    )
+    missed_trick: bool  # the best move gets a clear advantage, and people's next choice does not
     trap: Trap | None
 
 
@@ -56,8 +54,13 @@ class Comment:
     verdict: Verdict | None  # None without an engine
 
 
-def comment_on(board: Board, elo: int, judge: Judge, analyst: UciPlayer | None) -> Comment:
-    """Comments on the last of the board's moves."""
+def comment_on(
+    board: Board, elo: int, judge: Judge, analyst: Analyst | None, goes_on: bool = False
+) -> Comment:
+    """Comments on the last of the board's moves.
+
+    `goes_on` says that the players did not claim a draw by repetition or the fifty-move rule here.
+    """
     earlier, move, stronger_elo = (
         board.before(-1),
         board.moves[-1],
@@ -65,17 +68,17 @@ def comment_on(board: Board, elo: int, judge: Judge, analyst: UciPlayer | None) 
     )
     told = [Conditions(rating, rating) for rating in (elo, stronger_elo, elo)]
     usual, stronger, replies = forecasts(judge, [earlier, earlier, board], told)
+    has_ended = bool(board.ending) and not (goes_on and board.legal_moves)
     verdict = None
     if analyst:
-        with UciEngine(analyst) as engine:
-            verdict = _verdict(engine, earlier, board, usual, replies)
+        verdict = _verdict(analyst, board, analyst.judge(board, has_ended), usual, replies)
     return Comment(
         played=Option(move, earlier.san(move), usual.moves[move]),
         usual=_options(earlier, usual),
         stronger_elo=stronger_elo,
         stronger=_options(earlier, stronger),
         before=usual.win + usual.draw / 2,
-        after=_final_score(board) if board.ending else replies.loss + replies.draw / 2,
+        after=_final_score(board) if has_ended else replies.loss + replies.draw / 2,
         verdict=verdict,
     )
 
@@ -89,35 +92,28 @@ def _final_score(board: Board) -> float:
     return 1.0 if board.ending == "checkmate" else 0.5
 
 
-def _chance(centipawns: int | None) -> float:
-    return (1 + math.tanh((centipawns or 0) / CENTIPAWNS_A_LOGIT / 2)) / 2
-
-
 def _verdict(
-    engine: UciEngine, earlier: Board, board: Board, usual: Forecast, replies: Forecast
+    analyst: Analyst, board: Board, after: Judgement, usual: Forecast, replies: Forecast
 ) -> Verdict:
-    def chance_after(position: Board, move: str) -> float:
-        later = Board(position.start, [*position.moves, move])
-        return _final_score(later) if later.ending else 1 - _chance(engine.search(later).centipawns)
+    def is_blunder(position: Board, move: str) -> bool:
+        before, after = analyst.glance(position), analyst.glance(position.after(move))
+        return move != before.best and before.chance - (1 - after.chance) >= BLUNDER
 
-    move, best = board.moves[-1], engine.search(earlier).move
-    after = chance_after(earlier, move)
-    before = after if move == best else max(chance_after(earlier, best), after)
-    loss = before - after
-    label = "blunder" if loss >= _BLUNDER else "mistake" if loss >= _MISTAKE else "good"
+    earlier, move = board.before(-1), board.moves[-1]
+    before = analyst.judge(earlier, has_ended=False)
+    assert before.best is not None
+    label, fault = label_and_fault(analyst, earlier, move, before, after)
 
     missed_trick, trap = False, None
-    if loss >= _BLUNDER and before >= _CLEARLY_BETTER:
-        others = [each for each in usual.moves if each not in (move, best)][:1]
-        missed_trick = all(before - chance_after(earlier, each) >= _BLUNDER for each in others)
-    elif label == "good" and not board.ending:
+    if label == "blunder" and before.chance >= _CLEARLY_BETTER:
+        others = [each for each in usual.moves if each not in (move, before.best)][:1]
+        missed_trick = all(is_blunder(earlier, each) for each in others)
+    elif label in ("best", "good") and after.best:
+        likely = [reply for reply in _options(board, replies) if reply.share >= _LIKELY_REPLY]
         falls = [
-            reply
-            for reply in _options(board, replies)
-            if reply.share >= _LIKELY_REPLY
-            and 1 - after - chance_after(board, reply.move) >= _BLUNDER
+            reply for reply in likely if reply.move != after.best and is_blunder(board, reply.move)
         ]
         share = sum(reply.share for reply in falls)
         trap = Trap(falls, share) if share >= _WORTHWHILE_TRAP else None
-    advised = Option(best, earlier.san(best), usual.moves[best])
-    return Verdict("best" if move == best else label, before, after, advised, missed_trick, trap)
+    advised = Option(before.best, earlier.san(before.best), usual.moves[before.best])
+    return Verdict(label, fault, before.chance, 1 - after.chance, advised, missed_trick, trap)

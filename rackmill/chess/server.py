@@ -1,6 +1,7 @@
 """The server of `rackmill play`. It is stateless: each request carries the whole game."""
 
 import random
+import re
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -17,8 +18,9 @@ from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, SPARRING_TEMPERATURE, 
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError, RackmillError, check_range, explained
 from engine.options import checked
-from engine.text import NOT_UTF8, STRAY, decoded
+from engine.text import NOT_UTF8, STRAY, decoded, is_binary
 from rackmill.chess.coach import comment_on
+from rackmill.chess.judgements import Analyst
 from workers.chess.choosers import sampled
 from workers.chess.nets import forecasts
 from workers.nets.model import Judge
@@ -31,11 +33,24 @@ _POLICY = (
     "frame-ancestors 'none'"
 )
 _TOO_LARGE = f"that is larger than the limit of {core.MAX_GAME_BYTES >> 20} MB; give one game"
+_PACKED = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"  # how gzip, zstd and zip files begin
+_FEN = re.compile(r"(\w+/){3}")  # this also matches a malformed one, so that the error is about FEN
+# The columns of an opened game that its PGN gets back when it is downloaded.
+_KEPT_TAGS = (
+    "event",
+    "site",
+    "date",
+    "round",
+    "white_elo",
+    "black_elo",
+    "time_control",
+    "termination",
+)
 
 Answer = dict[str, Any]
 
 
-def make_app(judge: Judge, net_name: str, analyst: UciPlayer | None) -> Flask:
+def make_app(judge: Judge, net_name: str, engine: UciPlayer | None) -> Flask:
     app = Flask(__name__, static_folder=_PAGE, static_url_path="")
     app.config.update(
         TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=core.MAX_GAME_BYTES
@@ -47,6 +62,7 @@ def make_app(judge: Judge, net_name: str, analyst: UciPlayer | None) -> Flask:
     app.post("/api/position")(_position)
     app.post("/api/open")(_open)
     app.post("/api/pgn")(_pgn)
+    analyst = Analyst(engine) if engine else None
 
     @app.get("/")
     def page() -> Response:
@@ -71,7 +87,9 @@ def make_app(judge: Judge, net_name: str, analyst: UciPlayer | None) -> Flask:
     def comment() -> Answer:
         if not (board := _board()).moves:
             raise InputError("there is no move to comment on")
-        return asdict(comment_on(board, _elo(), judge, analyst))
+        return asdict(
+            comment_on(board, _elo(), judge, analyst, bool(_field("goes_on", bool | None)))
+        )
 
     return app
 
@@ -120,14 +138,16 @@ def _unfinished(board: Board) -> Board:
 
 
 def _described(board: Board) -> Answer:
-    replayed, fens, sans = Board(board.start), [board.start], []
+    replayed = Board(board.start)
+    fens, checks, sans = [board.start], [replayed.in_check], []
     for move in board.moves:
         sans.append(replayed.san(move))
         replayed.play(move)
         fens.append(replayed.fen)
+        checks.append(replayed.in_check)
     legal = [] if board.ending else board.legal_moves
     game = {"start": board.start, "moves": board.moves, "sans": sans, "fens": fens}
-    return game | {"legal": legal, "ending": board.ending, "result": board.result}
+    return game | {"checks": checks, "legal": legal, "ending": board.ending, "result": board.result}
 
 
 def _position() -> Answer:
@@ -153,7 +173,9 @@ def _open() -> Answer:
     text = _field("text", str)
     data = text.encode("latin-1" if _field("is_file", bool | None) else "utf-8", "replace")
     text = "".join(decoded([data])).strip("\ufeff \t\r\n")
-    if text.count("/") >= 7 and "[" not in text and "." not in text:
+    if data.startswith(_PACKED) or is_binary(text):
+        raise InputError("that file is not text; unpack it, and give one game")
+    if _FEN.match(text):
         with explained("that FEN cannot be used"):
             return _described(Board(" ".join(text.split())))
     games, skipped, mended = read_pgn(text.encode())
@@ -168,6 +190,7 @@ def _open() -> Answer:
     (game,) = games.to_pylist()
     check_range("a game's plies", len(game["moves"]), 0, _MOST_PLIES)
     recorded = {"names": [game["white"], game["black"]], "recorded": game["result"].strip("*")}
+    recorded["record"] = {name: game[name] for name in (*_KEPT_TAGS, "clocks")}
     return _described(Board(game["fen"], game["moves"])) | recorded
 
 
@@ -179,4 +202,14 @@ def _pgn() -> Answer:
         "fen": game["start"],
         "result": result if result in WHITES_RESULTS else "*",
     }
+    if record := _field("record", dict | None):
+        tags |= {name: checked(name, record.get(name), str | int | None) for name in _KEPT_TAGS}
+        tags["clocks"] = _clocks(record, len(game["sans"]))
     return {"text": format_pgn(tags, game["sans"])}
+
+
+def _clocks(record: Answer, plies: int) -> list[float | None]:
+    clocks: list[float | None] = checked("clocks", record.get("clocks"), list[float | None])
+    if len(clocks) not in (0, plies) or not all(0 <= (each or 0) < 10**9 for each in clocks):
+        raise InputError("the clocks do not fit the moves")
+    return clocks

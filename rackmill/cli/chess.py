@@ -20,7 +20,6 @@ from engine.extras import require_extra
 from rackmill.cli.flags import single_option
 
 _PORT = 8765
-_DEPTH, _NODES = 12, 150_000  # of each of the engine's searches
 _MOST_BYTES = 16 << 20  # the app has a lower limit, with a clearer error
 
 
@@ -61,6 +60,7 @@ def play(net: str, port: int, engine: str | None) -> None:
     require_extra("play", "flask", "waitress", "onnxruntime")
     import waitress
 
+    from rackmill.chess.judgements import DEPTH, NODES
     from rackmill.chess.server import make_app
     from workers.chess.choosers import open_player
     from workers.chess.nets import open_net
@@ -68,7 +68,7 @@ def play(net: str, port: int, engine: str | None) -> None:
     from workers.programs import find_program
 
     program = engine or find_program("stockfish")
-    analyst = UciPlayer(model=program, depth=_DEPTH, nodes=_NODES) if program else None
+    analyst = UciPlayer(model=program, depth=DEPTH, nodes=NODES) if program else None
     if analyst:
         open_player(analyst)
     app = make_app(open_net(net).evaluator(on_gpu=False), short_name(net), analyst)

@@ -1,5 +1,6 @@
 """`rackmill play`, in Chromium."""
 
+import gzip
 import random
 import shutil
 
@@ -127,10 +128,15 @@ def test_special_moves_by_drag_and_by_click(page):
     page.start("7k/8/8/8/8/8/PP6/R3K3 w Q - 0 1")
     page.drag("e1", "c1")
     page.expect_move(0, "O-O-O")
+    page.start("k7/8/8/8/8/8/6PP/4K2R w K - 0 1")
+    page.drag("e1", "h1")
+    page.expect_move(0, "1. O-O")
     page.start("1. e4 e6 2. e5 f5")
     page.click("e5", "f6")
     page.expect_move(4, "exf6")
     page.start("7k/P7/8/8/8/8/7P/K7 w - - 0 1")
+    page.drag("a7", "a8")
+    page["promotion"].get_by_role("button", name="Cancel").click()
     page.drag("a7", "a8")
     page.tab.get_by_role("button", name="Knight").click()
     page.expect_move(0, "a8=N")
@@ -159,7 +165,78 @@ def test_a_blunder_gets_an_arrow_and_a_missed_trick_a_note(page):
     expect(page["comment"]).to_contain_text("You missed a trick: Qxf7#")
     expect(page["comment"].locator(".label")).to_have_text("blunder")
     expect(page["comment"]).to_contain_text("Players rated 2000")
+    expect(page["comment"]).to_contain_text("It misses mate in 1.")
+    expect(page["board"].locator(".arrow-line")).to_have_count(0)
+    page.tab.get_by_role("button", name="Qxf7# was better").click()
+    page.wait_for("Looking back: before 4. a3")
+    assert page.board.is_legal(chess.Move.from_uci("h5f7"))
     expect(page["board"].locator(".arrow-line")).to_have_count(1)
+
+
+def test_the_last_move_is_judged_whoever_made_it(page):
+    page.start("1. e4 e5 2. Nf3 Qh4 1-0")
+    expect(page["turning-points"]).to_contain_text("2… Qh4 Their move")
+    expect(page["turning-points"]).to_contain_text("It loses the queen.")
+    page.start("1. f3 e5 2. g4 Qh4# 0-1")
+    page.wait_for("You lost by checkmate")
+    expect(page["chances"]).to_have_text("0%")
+    expect(page["board"].locator("[data-square=e1] > .marker-check")).to_have_count(1)
+
+
+def test_a_resignation_in_a_repeated_position_is_no_checkmate(page):
+    page.start("1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 1-0")
+    page.wait_for("The game ended 1-0")
+
+
+def test_a_comment_that_failed_is_asked_for_again(page):
+    page.tab.route("**/api/comment", lambda route: route.abort(), times=1)
+    page.play("e4")
+    expect(page["comment"]).to_contain_text("Of players rated 1500")
+    expect(page["comment-message"]).to_be_empty()
+
+
+def test_an_opened_game_keeps_its_record_until_you_change_it(page):
+    tags = {"Event": "Club night", "Date": "2001.02.03", "White": "Ann", "WhiteElo": "1810"}
+    page.start(
+        pgn("1. e4 {[%clk 0:04:58]} e5 {[%clk 0:04:51]} 2. Nf3 {[%clk 0:04:40]} 1-0", **tags)
+    )
+    game = page.download()
+    assert tags.items() <= dict(game.headers).items()
+    assert [move.clock() for move in game.mainline()] == [298, 291, 280]
+    page["take-back"].click()
+    page.wait_for("Your move")
+    game = page.download()
+    assert (game.headers["White"], game.headers["Event"], game.end().ply()) == (
+        "You",
+        "Rackmill",
+        2,
+    )
+
+
+def test_your_own_game_as_black_reopens_with_you_as_black(page):
+    page.start("1. e4", colour="Black")
+    page.start(str(page.download()))
+    expect(page["bottom-name"]).to_have_text("You")
+    assert page.board.turn == chess.BLACK
+
+
+def test_a_move_typed_while_looking_back_is_not_played(page):
+    page.play("e4")
+    page["first"].click()
+    page.type("Nc3")
+    expect(page["message"]).to_contain_text("You are looking back")
+    assert page.download().end().ply() == 2
+
+
+def test_on_a_phone_the_board_fits_and_a_tapped_move_shows_it(open_page, address):
+    page = open_page(address, viewport={"width": 375, "height": 667})
+    page.start("1. e4 e5 2. Nf3 Qh4 1-0")
+    expect(page["turning-points"]).to_contain_text("Qh4")
+    page["moves"].locator("button").first.click()
+    expect(page["board"]).to_be_in_viewport(ratio=0.99)
+    page.tab.set_viewport_size({"width": 667, "height": 375})
+    page.tab.evaluate("scrollTo(0, 0)")
+    expect(page["board"]).to_be_in_viewport(ratio=0.99)
 
 
 def test_bad_input_gets_a_message_and_leaves_the_game(page, tmp_path):
@@ -167,15 +244,27 @@ def test_bad_input_gets_a_message_and_leaves_the_game(page, tmp_path):
     before = page.board
     page.type("Ke4")
     expect(page["message"]).to_contain_text("'Ke4' is not legal")
-    for source, cause in [("8/8/8/8/8/8/8/8 w - - 0 1", "one king"), ("1. e4 e4", "not legal")]:
+    for source, cause in [
+        ("8/8/8/8/8/8/8/8 w - - 0 1", "one king"),
+        ("4k3/8/8/8/8/8/4K3 w - - 0 1", "That FEN"),
+        ("1. e4 e4", "not legal"),
+    ]:
         page.set_up(source)
         expect(page["setup-message"]).to_contain_text(cause)
         page["cancel"].click()
     (tmp_path / "large.pgn").write_text(pgn() * 50_000)
-    page["new"].click()
-    page["file"].set_input_files(tmp_path / "large.pgn")
-    page["start"].click()
-    expect(page["setup-message"]).to_contain_text("limit of 1 MB")
+    (tmp_path / "game.pgn.gz").write_bytes(gzip.compress(pgn().encode()))
+    for file, text, cause in [
+        ("large.pgn", "", "limit of 1 MB"),
+        ("game.pgn.gz", "", "unpack it"),
+        ("game.pgn.gz", "1. e4", "both a file and pasted text"),
+    ]:
+        page["new"].click()
+        page["file"].set_input_files(tmp_path / file)
+        page["source"].fill(text)
+        page["start"].click()
+        expect(page["setup-message"]).to_contain_text(cause)
+        page["cancel"].click()
     page.tab.reload()
     expect(page["board"]).to_have_attribute("data-fen", before.fen())
 

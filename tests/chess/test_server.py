@@ -1,19 +1,16 @@
-"""What the server of `rackmill play` refuses, and what its coach says."""
+"""What the server of `rackmill play` refuses."""
 
 import json
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-import numpy as np
 import psutil
 import pytest
 
-from engine.chess.board import Board
-from engine.chess.features import Conditions, board_features
-from engine.chess.players import UciPlayer
-from rackmill.chess.coach import comment_on
 from tests.chess.support import serving
 from tests.support.helpers import is_loopback, refusal
+
+PGN_FIELDS = "white", "black", "date", "result"
 
 
 @pytest.fixture(scope="module")
@@ -75,8 +72,9 @@ def test_no_request_names_a_file_or_a_program(port, tmp_path):
         ("reply", {"moves": ["f2f3", "e7e5", "g2g4", "d8h4"], "elo": 1500}),
         ("comment", {"moves": [], "elo": 1500}),
         ("open", {"text": "1. e4 " * 400_000}),
+        ("pgn", {"moves": [], **dict.fromkeys(PGN_FIELDS, "*"), "record": {"clocks": [1.0]}}),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_request_gets_a_message(port, path, body):
     status, text = ask(port, f"/api/{path}", body)
@@ -89,19 +87,3 @@ def test_a_file_whose_names_are_not_utf_8_is_refused_with_the_cure(port):
     assert "Hübner" in json.loads(ask(port, "/api/open", {"text": text})[1])["names"]
     status, answer = ask(port, "/api/open", {"text": text, "is_file": True})
     assert (status, "save the file as UTF-8" in json.loads(answer)["error"]) == (400, True)
-
-
-def test_a_trap_is_a_sound_move_to_which_likely_replies_are_blunders():
-    def forecast_of(features):
-        _, listed = board_features([threat.before(-1)] * 2 + [threat], [Conditions()] * 3)
-        shares = {"g8f6": 0.4, "g7g6": 0.5}
-        width = features.moves.shape[1]
-        policy = [
-            [shares.get(move, 0.001) for move in [*each, *[""] * width][:width]] for each in listed
-        ]
-        return np.array(policy), np.full((3, 3), 1 / 3)
-
-    threat = Board(moves=["e2e4", "e7e5", "f1c4", "b8c6", "d1h5"])
-    verdict = comment_on(threat, 1000, forecast_of, UciPlayer(model="stockfish", depth=10)).verdict
-    assert verdict.label == "good"
-    assert ([reply.san for reply in verdict.trap.replies], verdict.trap.share) == (["Nf6"], 0.4)

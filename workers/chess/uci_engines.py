@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,20 @@ _WRITTEN_FILE = re.compile("log|debug|learn|experience|hash", re.IGNORECASE)  # 
 
 class Search(NamedTuple):
     move: str
-    centipawns: int | None  # for the mover, if the engine said
+    centipawns: int | None = None  # for the mover, if the engine said
+    mate: int | None = None  # in this many moves; negative if the mover is mated
+    line: Sequence[str] = ()  # the moves that the engine expects, unchecked
+
+
+def _with_report(found: Search, report: str) -> Search:
+    """Takes the score and the line from an `info` report, unless its score is only a bound."""
+    score = re.search(r"\bscore (cp|mate) (-?\d{1,6})", report)
+    if not score or (re.search(r"\b(lower|upper)bound", report) and found.centipawns is not None):
+        return found
+    number, line = int(score[2]), report.partition(" pv ")[2].split()
+    if score[1] == "cp":
+        return Search(found.move, number, None, line)
+    return Search(found.move, (_MATE if number > 0 else -_MATE) - number, number, line)
 
 
 def _check_setting(name: str, value: str, declaration: str) -> None:
@@ -54,21 +68,19 @@ class UciEngine(Program):
         self.send("ucinewgame", "isready")
         list(self.lines_until("readyok"))
 
-    def search(self, board: Board) -> Search:
+    def search(self, board: Board, among: Sequence[str] = ()) -> Search:
+        """Finds the best of the moves in `among`, or else of all."""
         limits = {"depth": self._player.depth, "nodes": self._player.nodes}
         go = " ".join(["go", *(f"{name} {limit}" for name, limit in limits.items() if limit)])
+        go += f" searchmoves {' '.join(among)}" if among else ""
         moves = f" moves {' '.join(board.moves)}" if board.moves else ""
         self.send(f"position fen {board.start}{moves}", go)
-        centipawns = None
+        found = Search("")
         for line in self.lines_until("bestmove"):
-            if found := re.search(r"\bscore (cp|mate) (-?\d{1,6})", line):
-                number = int(found[2])
-                centipawns = (
-                    number if found[1] == "cp" else (_MATE if number > 0 else -_MATE) - number
-                )
+            found = _with_report(found, line)
         named = [*line.split(), "nothing"][1]
         try:
-            return Search(board.read(named), centipawns)
+            return found._replace(move=board.read(named))
         except InputError:
             raise InputError(
                 f"{self._name} played {named[:20]}, which is illegal in {board.fen}"

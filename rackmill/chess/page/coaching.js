@@ -13,7 +13,8 @@ function percent(share) {
     return share > 0 && share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`
 }
 
-export function commentOn(game, ply) {
+// `showBetter` is called to draw the better move on the position before this one.
+export function commentOn(game, ply, showBetter) {
     if (ply === undefined) {
         return [element("p", {className: "soft"}, "After each of your moves, you will see here how people play it.")]
     }
@@ -23,9 +24,8 @@ export function commentOn(game, ply) {
     if (verdict) title.append(element("span", {className: `label ${verdict.label}`}, verdict.label))
     return [
         title,
-        element("p", {}, `Of players rated ${game.elo}, ${percent(played.share)} play this. `,
-            `Your chances are now ${percent(comment.after)}.`),
-        ...(verdict ? advice(verdict) : []),
+        element("p", {}, `Of players rated ${game.elo}, ${percent(played.share)} play this.`),
+        ...(verdict ? advice(verdict, showBetter) : []),
         element("div", {className: "options"},
             options(`Players rated ${game.elo}`, comment.usual, played),
             options(`Players rated ${comment.stronger_elo}`, comment.stronger, played)),
@@ -36,11 +36,14 @@ export function isPoor(verdict) {
     return ["mistake", "blunder"].includes(verdict?.label)
 }
 
-function advice(verdict) {
+function advice(verdict, showBetter) {
     const {best, trap} = verdict, note = text => element("p", {className: "trick"}, text)
     return [
         isPoor(verdict) && element("p", {},
-            `${best.san} was better: with best play, ${percent(verdict.before)} against ${percent(verdict.after)}.`),
+            verdict.fault && `It ${verdict.fault}. `,
+            percent(verdict.before) !== percent(verdict.after) &&
+                `It took your chances from ${percent(verdict.before)} to ${percent(verdict.after)}. `,
+            element("button", {onclick: showBetter}, `${best.san} was better`)),
         verdict.missed_trick && note(`You missed a trick: ${best.san}, which ${percent(best.share)} find.`),
         trap && note(`You set a trap: ${percent(trap.share)} fall for it, with ${trap.replies.map(each => each.san).join(" or ")}.`),
     ].filter(Boolean)
@@ -54,12 +57,24 @@ function options(title, listed, played) {
     )))
 }
 
+// The figures that "your chances" always means: the engine's if there is one, or else the net's.
+const yardstick = comment => comment.verdict ?? comment
+
 // Your chances in each position that a comment covers, as [ply, chance].
 function chances(game, figuresOf) {
-    return Object.entries(game.comments).flatMap(([ply, comment]) => {
-        const figures = figuresOf(comment)
-        return figures ? [[Number(ply), figures.before], [Number(ply) + 1, figures.after]] : []
-    })
+    const byPly = new Map()
+    for (const [key, comment] of Object.entries(game.comments)) {
+        const ply = Number(key), figures = figuresOf(comment)
+        const yours = chance => game.isYours(ply) ? chance : 1 - chance
+        byPly.set(ply, yours(figures.before)).set(ply + 1, yours(figures.after))
+    }
+    return [...byPly]
+}
+
+// Your chances in the latest judged position up to `shown`, as text.
+export function chancesAt(game, shown) {
+    const found = chances(game, yardstick).findLast(([ply]) => ply <= shown)
+    return found ? percent(found[1]) : ""
 }
 
 export function graph(game, shown) {
@@ -73,14 +88,14 @@ export function graph(game, shown) {
     return [
         shape("line", {x2: GRAPH_WIDTH, y1: GRAPH_HEIGHT / 2, y2: GRAPH_HEIGHT / 2}),
         shape("line", {x1: x(shown), x2: x(shown), y2: GRAPH_HEIGHT, class: "shown"}),
-        shape("polyline", {points: points(chances(game, comment => comment.verdict)), class: "engine"}),
-        shape("polyline", {points: points(chances(game, comment => comment))}),
+        shape("polyline", {points: points(chances(game, comment => comment)), class: "people"}),
+        shape("polyline", {points: points(chances(game, yardstick))}),
     ]
 }
 
 export function turningPoints(game, show) {
-    if (game.yourPlies.some(ply => !game.comments[ply])) return ["Going through the game…"]
-    const series = chances(game, comment => comment.verdict ?? comment)
+    if (game.pliesToComment.length) return ["Going through the game…"]
+    const series = chances(game, yardstick)
     const swings = series.slice(1).map(([, to], index) => ({ply: series[index][0], from: series[index][1], to}))
     const size = ({from, to}) => Math.abs(to - from)
     const largest = swings.filter(each => size(each) >= TURNING_POINT).sort((a, b) => size(b) - size(a))
@@ -89,6 +104,7 @@ export function turningPoints(game, show) {
         return element("button", {onclick: () => show(ply + 1)},
             element("b", {}, game.nameOf(ply)),
             ` ${game.isYours(ply) ? "Your" : "Their"} move took your chances from ${percent(from)} to ${percent(to)}.`,
+            verdict?.fault && ` It ${verdict.fault}.`,
             isPoor(verdict) && ` ${verdict.best.san} was better.`)
     })
     return listed.length ? listed : ["No one move turned this game."]

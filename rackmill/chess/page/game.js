@@ -1,7 +1,8 @@
 // The game, which the browser keeps, and the requests that change it. The server knows the rules.
 
 const STORED = "rackmill-chess"
-const VERSION = 1
+const VERSION = 2
+export const YOU = "You"
 
 export async function ask(path, fields = {}) {
     const options = {method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(fields)}
@@ -13,16 +14,24 @@ export async function ask(path, fields = {}) {
     return answer
 }
 
+export const about = await ask("about")
+
+export function usualNames({colour, elo}) {
+    const names = [YOU, `${about.net}, rated ${elo}`]
+    return colour === "w" ? names : names.reverse()
+}
+
 export class Game {
-    // `position` is the server's description of the moves. `comments` has one by ply for your moves.
-    // `recorded` is the result of a finished game that was opened from PGN.
-    constructor(position, {colour, elo, names, recorded = "", resigned = false, flipped = false, comments = {}}) {
-        Object.assign(this, {position, colour, elo, names, recorded, resigned, flipped, comments})
+    // `position` is the server's description of the moves. `comments` are by ply.
+    // A game that was opened from PGN has its tags and clocks as `record`, and any result as `recorded`.
+    constructor(position, {colour, elo, names, record = null, recorded = "", resigned = false, flipped = false, comments = {}}) {
+        Object.assign(this, {position, colour, elo, names, record, recorded, resigned, flipped, comments})
     }
 
     static async restore() {
         const stored = JSON.parse(localStorage.getItem(STORED))
         if (stored?.format_version > VERSION) throw new Error("the stored game is from a later Rackmill")
+        if (stored?.format_version === 1) stored.comments = {}  // they judged a position twice, so ask again
         return stored && new Game(await ask("position", {start: stored.start, moves: stored.moves}), stored)
     }
 
@@ -33,7 +42,7 @@ export class Game {
 
     get plies() { return this.position.moves.length }
     get isOver() { return this.wasStopped || Boolean(this.position.ending) }
-    get wasStopped() { return this.resigned || (Boolean(this.recorded) && !this.position.ending) }
+    get wasStopped() { return this.resigned || (Boolean(this.recorded) && this.recorded !== this.position.result) }
     get isYourTurn() { return !this.isOver && this.isYours(this.plies) }
     get result() { return this.resigned ? (this.colour === "w" ? "0-1" : "1-0") : this.recorded || this.position.result }
     get yourPlies() { return [...this.position.moves.keys()].filter(ply => this.isYours(ply)) }
@@ -50,27 +59,39 @@ export class Game {
         return {start: this.position.start, moves: this.position.moves.slice(0, plies), elo: this.elo}
     }
 
+    // Once its moves change, an opened game is yours, and no longer that of the people in its PGN.
+    #change(position) {
+        Object.assign(this, {position, names: usualNames(this), record: null, recorded: "", resigned: false})
+    }
+
     async play(move) {
-        this.position = await ask("position", {...this.request(), move})
+        this.#change(await ask("position", {...this.request(), move}))
     }
 
     async reply() {
-        this.position = await ask("reply", this.request())
+        this.#change(await ask("reply", this.request()))
     }
 
+    get canTakeBack() { return this.resigned || this.yourPlies.length > 0 }
+
     async takeBack() {
-        const plies = this.wasStopped ? this.plies : this.yourPlies.at(-1)
-        this.position = await ask("position", this.request(plies))
-        Object.assign(this, {resigned: false, recorded: ""})
+        const plies = this.resigned ? this.plies : this.yourPlies.at(-1)
+        this.#change(await ask("position", this.request(plies)))
         this.comments = Object.fromEntries(Object.entries(this.comments).filter(([ply]) => ply < plies))
+    }
+
+    // Their latest move gets no comment while you have yet to answer it, since that would be a hint.
+    get pliesToComment() {
+        const plies = this.isOver ? this.plies : (this.yourPlies.at(-1) ?? -1) + 1
+        return [...Array(plies).keys()].filter(ply => !this.comments[ply] || (about.has_engine && !this.comments[ply].verdict))
     }
 
     // Fetches one missing comment, latest move first. Returns false if none is missing.
     async commentOnOne() {
-        const ply = this.yourPlies.findLast(each => !this.comments[each])
+        const ply = this.pliesToComment.at(-1)
         if (ply === undefined) return false
         const request = this.request(ply + 1)
-        const comment = await ask("comment", request)
+        const comment = await ask("comment", {...request, goes_on: ply + 1 < this.plies || this.wasStopped})
         if (`${this.request(ply + 1).moves}` === `${request.moves}`) this.comments[ply] = comment
         return true
     }
@@ -78,6 +99,6 @@ export class Game {
     async pgn() {
         const [white, black] = this.names
         const date = new Date().toLocaleDateString("sv").replaceAll("-", ".")
-        return (await ask("pgn", {...this.request(), white, black, date, result: this.result})).text
+        return (await ask("pgn", {...this.request(), white, black, date, record: this.record, result: this.result})).text
     }
 }

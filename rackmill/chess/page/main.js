@@ -1,16 +1,16 @@
 // Ties the page's controls to the game.
 
 import {Board} from "./board.js"
-import {commentOn, element, graph, isPoor, turningPoints} from "./coaching.js"
-import {ask, Game} from "./game.js"
+import {chancesAt, commentOn, element, graph, turningPoints} from "./coaching.js"
+import {about, ask, Game, usualNames, YOU} from "./game.js"
 
 const USUAL_ELO = 1500, RETRY_MILLISECONDS = 1500
 const MARKS = {mistake: "?", blunder: "??"}
 
 const $ = id => document.getElementById(id)
 const board = new Board($("board"), move => act(() => game.play(move)))
-const about = await ask("about")
 let game, shown  // `shown` counts the plies that the board shows
+let isAdvising = false  // whether the board shows the position before your move, with a better one
 let isBusy = false, isCommenting = false, actions = Promise.resolve()
 
 function complain(error, where = "message") {
@@ -49,10 +49,12 @@ async function comment() {
     try {
         while (await game.commentOnOne()) {
             game.save()
-            show(shown)
+            complain(null, "comment-message")
+            show(shown, isAdvising)
         }
     } catch (error) {
-        complain(error)
+        complain(error, "comment-message")
+        setTimeout(comment, RETRY_MILLISECONDS)
     }
     isCommenting = false
 }
@@ -65,37 +67,51 @@ function status() {
     return game.isYours(game.plies) ? "You lost by checkmate" : "You won by checkmate"
 }
 
-function show(plies) {
+function lookingAt() {
+    if (isAdvising) return `before ${game.nameOf(shown)}`
+    return shown ? game.nameOf(shown - 1) : "the start"
+}
+
+// Also scrolls to the board, which on a phone may be off the screen.
+function visit(plies, advises) {
+    show(plies, advises)
+    $("table").scrollIntoView({block: "nearest"})
+}
+
+function show(plies, advises = false) {
+    isAdvising = advises
     shown = Math.min(Math.max(plies, 0), game.plies)
-    const {fens, moves, legal} = game.position, isLatest = shown === game.plies
-    const yours = game.yourPlies.findLast(ply => ply < shown), verdict = game.comments[yours]?.verdict
+    const {fens, checks, moves, legal} = game.position, isLatest = shown === game.plies
+    const yours = isAdvising ? shown : game.yourPlies.findLast(ply => ply < shown)
     const isWhiteBelow = (game.colour === "w") !== game.flipped
     board.show({
         fen: fens[shown],
         bottom: isWhiteBelow ? "w" : "b",
         legal: isLatest && game.isYourTurn && !isBusy ? legal : [],
         lastMove: moves[shown - 1],
-        arrow: isPoor(verdict) && verdict.best.move,
+        isCheck: checks[shown],
+        arrow: isAdvising && game.comments[yours]?.verdict.best.move,
     })
     $("board").dataset.fen = fens[shown]
     $("bottom-name").textContent = game.names[isWhiteBelow ? 0 : 1]
     $("top-name").textContent = game.names[isWhiteBelow ? 1 : 0]
-    $("status").textContent = isLatest ? status() : `Looking back: ${shown ? game.nameOf(shown - 1) : "the start"}`
+    $("status").textContent = isLatest ? status() : `Looking back: ${lookingAt()}`
     $("first").disabled = $("previous").disabled = shown === 0
     $("next").disabled = $("last").disabled = isLatest
     $("resign").disabled = game.isOver
-    $("take-back").disabled = !game.wasStopped && !game.yourPlies.length
-    $("comment").replaceChildren(...commentOn(game, yours))
+    $("take-back").disabled = !game.canTakeBack
+    $("comment").replaceChildren(...commentOn(game, yours, () => visit(yours, true)))
+    $("chances").textContent = chancesAt(game, shown)
     $("graph").replaceChildren(...graph(game, shown))
     $("review").hidden = !game.isOver
-    $("turning-points").replaceChildren(...game.isOver ? turningPoints(game, show) : [])
+    $("turning-points").replaceChildren(...game.isOver ? turningPoints(game, visit) : [])
     showMoves()
 }
 
 function showMoves() {
     const buttons = game.position.sans.map((san, ply) => {
         const label = game.comments[ply]?.verdict?.label ?? "", name = game.nameOf(ply)
-        const properties = {className: label, ariaCurrent: ply === shown - 1, onclick: () => show(ply + 1)}
+        const properties = {className: label, ariaCurrent: ply === shown - 1, onclick: () => visit(ply + 1)}
         return element("button", properties, ply && name.includes("…") ? san : name, MARKS[label])
     })
     $("moves").replaceChildren(...buttons)
@@ -108,9 +124,9 @@ async function newGame(source, colour, elo) {
     const is_file = source instanceof Blob
     const text = is_file ? Array.from(new Uint8Array(await source.arrayBuffer()), byte => String.fromCharCode(byte)).join("") : source
     const position = await (is_file || text.trim() ? ask("open", {text, is_file}) : ask("position", {moves: []}))
-    const usual = ["You", `${about.net}, rated ${elo}`]
-    const names = (colour === "w" ? usual : usual.reverse()).map((name, side) => position.names?.[side] ?? name)
-    return new Game(position, {colour, elo, names, recorded: position.recorded})
+    if (position.names?.includes(YOU)) colour = "wb"[position.names.indexOf(YOU)]  // a game saved from here
+    const names = usualNames({colour, elo}).map((name, side) => position.names?.[side] ?? name)
+    return new Game(position, {colour, elo, names, record: position.record, recorded: position.recorded})
 }
 
 function tooLarge() {
@@ -120,18 +136,19 @@ function tooLarge() {
 $("typing").onsubmit = event => {
     event.preventDefault()
     const typed = $("typed").value
+    if (shown < game.plies && !game.isOver) return complain(new Error("you are looking back; press » before you move"))
     if (typed.trim()) act(async () => {
         if (!game.isYourTurn) throw new Error(game.isOver ? "the game is over" : "it is not your move")
         await game.play(typed)
         if ($("typed").value === typed) $("typed").value = ""
     })
 }
-$("take-back").onclick = () => act(() => game.wasStopped || game.yourPlies.length ? game.takeBack() : null)
+$("take-back").onclick = () => act(() => game.canTakeBack && game.takeBack())
 $("resign").onclick = () => act(() => game.resigned ||= !game.isOver)
 $("flip").onclick = () => {
     game.flipped = !game.flipped
     game.save()
-    show(shown)
+    show(shown, isAdvising)
 }
 $("download").onclick = () => game.pgn().then(text => {
     const href = URL.createObjectURL(new Blob([text], {type: "application/x-chess-pgn"}))
@@ -159,11 +176,15 @@ $("new").onclick = () => {
     complain(null, "setup-message")
     $("setup").showModal()
 }
+$("promotion").onclick = ({target}) => {
+    if (target === $("promotion")) target.close()
+}
 $("cancel").onclick = () => $("setup").close()
 $("setup-form").onsubmit = async event => {
     event.preventDefault()
     const chosen = event.target.elements.colour.value, [file] = $("file").files
     try {
+        if (file && $("source").value.trim()) throw new Error("there is both a file and pasted text; clear the text, or cancel and paste it alone")
         const colour = chosen === "random" ? "wb"[Math.floor(2 * Math.random())] : chosen
         const started = await newGame(file ?? $("source").value, colour, Number($("elo").value))
         await act(() => game = started)
@@ -174,7 +195,7 @@ $("setup-form").onsubmit = async event => {
 }
 
 $("no-engine").hidden = about.has_engine
-$("legend").textContent = `Between people of your rating${about.has_engine ? "; dashed, with best play" : ""}.`
+$("legend").textContent = about.has_engine ? "With best play; dashed, between people of your rating." : "Between people of your rating."
 try {
     game = await Game.restore()
     game ??= await newGame("", "w", USUAL_ELO)
