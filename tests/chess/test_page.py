@@ -318,3 +318,12 @@ def test_a_stored_game_of_version_1_opens(page):
     page.tab.reload()
     page.expect_move(4, "3. Qh5")
     expect(page["comment"]).to_contain_text("Of players rated 1200")
+
+
+def test_a_stored_game_of_version_2_opens_with_its_record(page):
+    stored = (REPOSITORY / "tests/samples/page-v2.json").read_text()
+    page.tab.evaluate("text => localStorage.setItem('rackmill-chess', text)", stored)
+    page.tab.reload()
+    expect(page["turning-points"]).to_contain_text("2. Ba6")
+    game = page.download()
+    assert (game.headers["Event"], game.end().clock()) == ("Sample", 280)
