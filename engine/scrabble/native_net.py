@@ -43,7 +43,7 @@ class NativeNet:
 
     @property
     def version(self) -> int:
-        return self.native.version()
+        return 1 if len(self.layers[-1].biases) == 2 else 2  # as in core/net/native_net.h
 
     @property
     def letters(self) -> int:

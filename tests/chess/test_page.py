@@ -118,8 +118,9 @@ def test_a_whole_game_is_played_reviewed_and_downloaded(page):
     assert game.end().board().fen() == page.board.fen()
     assert game.headers["Result"] == game.end().board().result(claim_draw=True) != "*"
     assert game.headers["Black"] == "You"
-    expect(page["turning-points"].locator("button").first).to_contain_text("took your chances")
-    page["turning-points"].locator("button").first.click()
+    first = page["turning-points"].locator("button").first
+    expect(first).to_contain_text("took your chances", timeout=300_000)  # each ply is searched
+    first.click()
     expect(page["status"]).to_contain_text("Looking back")
     assert page["graph"].locator("polyline").last.get_attribute("points")
 

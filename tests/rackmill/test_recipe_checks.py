@@ -130,7 +130,7 @@ NATIVE = "[train]\npreset = 'native'\n"
         (f"gate = 'hasty'\n{SELFPLAY}", "gate must be both or parent"),
         (f"gate = 'pool'\n{SELFPLAY}", "needs the pool"),
         (f"play_with = 'pt2'\n{NATIVE}", "play_with must be rmnet"),
-        (f"{NATIVE}[sim]\npositions = 1", "learns from games alone"),
+        (f"{NATIVE}[sim]\npositions = 1\nranking_loss = 'top-k'", "has no top-k loss"),
         ("[sim]\npositions = 1\nplies = 999", "sim: .*plies must be"),
         ("[sim]\npositions = 1\nmodel = 'none.rmnet'", "cannot read"),
         ("[sim]\npositions = 1\nmodel = 'parent'\nmodel_use = 'play'", "native"),

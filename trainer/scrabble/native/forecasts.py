@@ -34,23 +34,26 @@ class Forecast:
         """Returns each move's chance to win."""
         return (self.weights * self.log_odds.sigmoid()).sum(dim=0)
 
+    def with_fixed_slopes(self) -> Self:
+        """Returns the same forecast, with no gradient to its slopes."""
+        slopes = self.slopes.detach()
+        return replace(self, log_odds=self.log_odds / self.slopes * slopes, slopes=slopes)
+
     def chances(self, handicaps: Tensor) -> Tensor:
         """Returns the chance to win at each of [handicaps, moves]."""
         log_odds = self.log_odds[:, None] + self.slopes[:, None] * handicaps
         return (self.weights[:, None] * log_odds.sigmoid()).sum(dim=0)
 
-    @torch.no_grad()
     def deviation(self) -> Tensor:
         """Returns the final spread's standard deviation, in points."""
         gaps = self.log_odds / self.slopes - self._final_spread()
         variances = _LOGISTIC_VARIANCE / self.slopes.square() + gaps.square()
-        return (self.weights * variances).sum(dim=0).sqrt()
+        return (self.weights * variances).sum(dim=0).sqrt().detach()
 
-    @torch.no_grad()
     def close_handicaps(self) -> Tensor:
         """Returns evenly spaced handicaps, over the range in which the result is in doubt."""
         steps = torch.linspace(-1, 1, _HANDICAPS, device=self.slopes.device)[:, None]
-        return steps * _HANDICAP_REACH * self.deviation() - self._final_spread()
+        return steps * _HANDICAP_REACH * self.deviation() - self._final_spread().detach()
 
     def _final_spread(self) -> Tensor:
         return (self.weights * self.log_odds / self.slopes).sum(dim=0)

@@ -84,7 +84,8 @@ class NativeObjective(Objective):
 
 def _outputs(forecast: Forecast, handicaps: Tensor) -> ByHead:
     return {
-        "chance": forecast.chance(),
+        # A teacher gives one chance, which cannot tell a smaller lead from a wider distribution.
+        "chance": forecast.with_fixed_slopes().chance(),
         "win": forecast.chances(handicaps),
         "spread": forecast.later_spread,
         "next_scores": forecast.next_scores,

@@ -102,7 +102,6 @@ void bind_native_net(nb::module_& module) {
   nb::class_<NativeNet>(module, "NativeNet")
       .def("__init__", make_native_net)
       .def("inputs", &NativeNet::inputs)
-      .def("version", &NativeNet::version)
       .def("forecasts", forecasts);
   nb::class_<Summarizer>(module, "Summarizer")
       .def(nb::init<const LookupTables&>(), nb::keep_alive<1, 2>())
