@@ -49,6 +49,15 @@ def private_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright  # slow to import, and few tests need it
+
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+
+
 @pytest.fixture(scope="session")
 def reference():
     if not REFERENCE.is_dir():

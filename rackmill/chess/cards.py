@@ -27,12 +27,10 @@ def game_cards(games: pa.Table) -> list[Element]:
     ratings = pa.chunked_array(games["white_elo"].chunks + games["black_elo"].chunks).drop_null()
     lengths = pc.list_value_length(games["moves"]).to_numpy()
     cards = [histogram("Ratings", "rating", ratings.to_numpy(), 100)] if len(ratings) else []
-    return [
-        *cards,
-        histogram("Game lengths", "plies", lengths, 10),
-        facts("Results", shares("result")),
-        facts("Speeds", shares("speed")),
-    ]
+    cards += [histogram("Game lengths", "plies", lengths, 10), facts("Results", shares("result"))]
+    if games["speed"].null_count < len(games):
+        cards.append(facts("Speeds", shares("speed")))
+    return cards
 
 
 def match_cards(result: MatchResult, rows: pa.Table) -> Iterator[Element]:
@@ -50,16 +48,20 @@ def match_cards(result: MatchResult, rows: pa.Table) -> Iterator[Element]:
 def _sample_game(title: str, moves: Sequence[str], tags: Mapping[str, str], name: str) -> Element:
     """Draws a game to step through. Each move is a radio button, so it needs no script."""
     board, steps, sans = Board(), [], []
+    first_shown = max(len(moves) - _MOST_SHOWN_PLIES, 0) // 2 * 2  # a move of White's
     for ply, move in enumerate(moves):
         sans.append(san := board.san(move))
         board.play(move)
-        if ply >= len(moves) - _MOST_SHOWN_PLIES:
+        if ply >= first_shown:
             chosen = {"checked": ""} if ply == len(moves) - 1 else {}
             button = element("input", type="radio", name=name, id=f"{name}-{ply}", **chosen)
             text = f"{ply // 2 + 1}. {san}" if ply % 2 == 0 else san
             label = element("label", text, **{"for": f"{name}-{ply}"})
             steps.append(element("span", button, label, _drawing("".join(board.diagram), move)))
     pgn = element("pre", format_pgn({**tags, "result": board.result}, sans))
+    if first_shown:
+        note = f"This starts at move {first_shown // 2 + 1}. The PGN below has the whole game."
+        steps.insert(0, element("p", note))
     stepper = element("div", *steps, kind="stepper")
     return card(title, stepper, element("details", element("summary", "PGN"), pgn))
 

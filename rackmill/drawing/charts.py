@@ -1,4 +1,7 @@
-"""Line charts, histograms, intervals and scatter plots, as inline SVG."""
+"""Line charts, histograms, intervals and scatter plots, as inline SVG.
+
+All are as wide as a phone, so that their text is never scaled down much.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,9 +16,10 @@ from rackmill.drawing.markup import card, element
 
 Points = Sequence[tuple[float, float]]
 
-_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _MARGIN = 360, 220, 48, 36, 12
-_ROW = 34
-_WIDE, _TALL, _LINE, _LONGEST_LABEL = 900, 360, 13, 40
+_WIDTH, _HEIGHT, _TALL = 360, 230, 320
+_LEFT, _RIGHT, _BOTTOM, _MARGIN = 66, _WIDTH - 22, 42, 12
+_ROW, _LINE, _NUMBERS = 34, 15, 36  # an interval's height, a label's, and the numbers' width
+_LONGEST_NAME, _LONGEST_Y_TITLE, _MOST_DECADES = 44, 28, 4
 COLOURS = (
     "#2f6fde",
     "#e07b20",
@@ -50,28 +54,58 @@ def _short(number: float) -> str:
     return f"{number:.4g}"
 
 
-def _frame(points: Points, x_title: str) -> tuple[Element, _Axis, _Axis]:
-    across = _Axis([x for x, _ in points], _LEFT, _WIDTH - _MARGIN)
-    up = _Axis([y for _, y in points], _HEIGHT - _BOTTOM, _MARGIN)
-    svg = element("svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img")
+def _shortened(name: str, length: int) -> str:
+    """Replaces the middle of a long name with an ellipsis."""
+    half = length // 2
+    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _key(name: str, colour: str) -> Element:
+    return element("span", f"● {name}", kind="key", style=f"color: {colour}")
+
+
+def _axis_title(text: str, **place: object) -> Element:
+    return element("text", text, kind="axis", text_anchor="middle", **place)
+
+
+def _canvas(
+    ys: Sequence[float], x_title: str, y_title: str, right: int, height: int
+) -> tuple[Element, _Axis]:
+    """Starts a chart, with both axes' titles and the ticks of the y axis."""
+    up = _Axis(ys, height - _BOTTOM, _MARGIN)
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {height}", role="img")
     for tick in up.ticks:
         y = up.place(tick)
-        svg.append(element("line", x1=_LEFT, x2=_WIDTH - _MARGIN, y1=y, y2=y, kind="grid"))
+        svg.append(element("line", x1=_LEFT, x2=right, y1=y, y2=y, kind="grid"))
         svg.append(element("text", _short(tick), x=_LEFT - 6, y=y + 4, text_anchor="end"))
-    labels = [(_short(tick), across.place(tick), _HEIGHT - _BOTTOM + 15) for tick in across.ticks]
-    for text, x, y in [*labels, (x_title, (_LEFT + _WIDTH) / 2, _HEIGHT - 4)]:
-        svg.append(element("text", text, x=x, y=y, text_anchor="middle"))
+    turned = f"translate(12 {(height - _BOTTOM + _MARGIN) / 2}) rotate(-90)"
+    svg.append(_axis_title(x_title, x=(_LEFT + right) / 2, y=height - 5))
+    svg.append(_axis_title(_shortened(y_title, _LONGEST_Y_TITLE), transform=turned))
+    return svg, up
+
+
+def _frame(points: Points, x_title: str, y_title: str) -> tuple[Element, _Axis, _Axis]:
+    across = _Axis([x for x, _ in points], _LEFT, _RIGHT)
+    svg, up = _canvas([y for _, y in points], x_title, y_title, _RIGHT, _HEIGHT)
+    for tick in across.ticks:
+        place = {"x": across.place(tick), "y": _HEIGHT - _BOTTOM + 18}
+        svg.append(element("text", _short(tick), text_anchor="middle", **place))
     return svg, across, up
 
 
 def lines(
-    title: str, x_title: str, series: Mapping[str, Points], from_zero: bool = False
+    title: str,
+    x_title: str,
+    series: Mapping[str, Points],
+    from_zero: bool = False,
+    y_title: str | None = None,
 ) -> Element:
+    """Draws a line for each series that has points. The y axis is named `title` by default."""
     finite = {name: [p for p in points if math.isfinite(p[1])] for name, points in series.items()}
     if not (everything := [point for points in finite.values() for point in points]):
         return card(title, element("p", "Nothing is recorded yet."))
     svg, across, up = _frame(
-        [*everything, (everything[0][0], 0)] if from_zero else everything, x_title
+        [*everything, (everything[0][0], 0)] if from_zero else everything, x_title, y_title or title
     )
     keys = []
     for colour, (name, points) in zip(cycle(COLOURS), finite.items()):
@@ -85,14 +119,15 @@ def lines(
                 if len(placed) < 15
             ]
         )
-        keys.append(element("span", f"● {name}", kind="key", style=f"color: {colour}"))
-    return card(title, svg, *keys) if len(keys) > 1 else card(title, svg)
+        if points and len(series) > 1:
+            keys.append(_key(name, colour))
+    return card(title, svg, *keys)
 
 
 def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Element:
     bins, counts = np.unique(np.asarray(values) // width * width, return_counts=True)
     bars = list(zip(bins.tolist(), (100 * counts / counts.sum()).tolist(), strict=True))
-    svg, across, up = _frame([*bars, (bars[-1][0] + width, 0)], x_title)
+    svg, across, up = _frame([*bars, (bars[-1][0] + width, 0)], x_title, "share, %")
     for start, percent in bars:
         x, y = across.place(start), up.place(percent)
         size = {
@@ -100,27 +135,33 @@ def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Elemen
             "height": f"{up.place(0) - y:.1f}",
         }
         svg.append(element("rect", x=x, y=y, fill=COLOURS[0], **size))
-    return card(f"{title}, %", svg)
+    return card(title, svg)
 
 
-def intervals(title: str, ranges: Mapping[str, tuple[float, float]], level: float) -> Element:
+def intervals(
+    title: str, x_title: str, ranges: Mapping[str, tuple[float, float]], level: float
+) -> Element:
     """Draws a row for each name's (value, margin), and a vertical line at `level`."""
     ends = [middle + side * margin for middle, margin in ranges.values() for side in (-1, 1)]
-    across, bottom = _Axis([*ends, level], _MARGIN, _WIDTH - _MARGIN), _ROW * len(ranges) + 4
-    svg = element("svg", viewBox=f"0 0 {_WIDTH} {bottom + 18}", role="img")
+    across, bottom = _Axis([*ends, level], _WIDTH - _RIGHT, _RIGHT), _ROW * len(ranges) + 4
+    svg = element("svg", viewBox=f"0 0 {_WIDTH} {bottom + _BOTTOM}", role="img")
+    svg.append(_axis_title(x_title, x=_WIDTH / 2, y=bottom + _BOTTOM - 5))
     for tick in across.ticks:
-        x, kind = across.place(tick), "level" if tick == level else "grid"
-        svg.append(element("line", x1=x, x2=x, y1=0, y2=bottom, kind=kind))
-        svg.append(element("text", _short(tick), x=x, y=bottom + 14, text_anchor="middle"))
+        x = across.place(tick)
+        svg.append(element("line", x1=x, x2=x, y1=0, y2=bottom, kind="grid"))
+        svg.append(element("text", _short(tick), x=x, y=bottom + 18, text_anchor="middle"))
+    x = across.place(level)
+    svg.append(element("line", x1=x, x2=x, y1=0, y2=bottom, kind="level"))
     for row, (name, (middle, margin)) in enumerate(ranges.items(), start=1):
         y, (x1, x2) = _ROW * row - 8, (across.place(middle + side * margin) for side in (-1, 1))
-        svg.append(element("text", name, x=_MARGIN + 2, y=y - 9))
+        svg.append(element("text", _shortened(name, _LONGEST_NAME), x=_WIDTH - _RIGHT + 2, y=y - 9))
         svg.append(element("line", x1=x1, x2=x2, y1=y, y2=y, stroke=COLOURS[0], stroke_width=2))
         svg.append(element("circle", cx=across.place(middle), cy=y, r=3.5, fill=COLOURS[0]))
     return card(title, svg)
 
 
 class Mark(NamedTuple):
+    number: int
     name: str
     x: float
     y: float
@@ -129,46 +170,38 @@ class Mark(NamedTuple):
 
 
 def scatter(title: str, x_title: str, y_title: str, marks: Sequence[Mark]) -> Element:
-    """Draws named points with their intervals. The x axis is logarithmic."""
-    left, right, bottom = _LEFT + 16, _WIDE - 6 * _LONGEST_LABEL, _TALL - _BOTTOM
+    """Draws numbered points with their intervals, and a key. The x axis is logarithmic."""
+    height = max(_TALL, _LINE * len(marks) + _BOTTOM + _MARGIN)
+    right, bottom = _WIDTH - _NUMBERS, height - _BOTTOM
     logs = [math.log10(mark.x) for mark in marks]
     decades = range(math.floor(min(logs)), math.floor(max(logs)) + 2)
-    up = _Axis([y for mark in marks for y in mark[2:] if y is not None], bottom, _MARGIN)
+    ends = [y for mark in marks for y in (mark.y, mark.low, mark.high) if y is not None]
+    svg, up = _canvas(ends, x_title, y_title, right, height)
 
     def across(log: float) -> float:
-        return round(left + (right - left) * (log - decades[0]) / (len(decades) - 1), 1)
+        return round(_LEFT + (right - _LEFT) * (log - decades[0]) / (len(decades) - 1), 1)
 
-    svg = element("svg", viewBox=f"0 0 {_WIDE} {_TALL}", role="img")
-    for tick in up.ticks:
-        y = up.place(tick)
-        svg.append(element("line", x1=left, x2=right, y1=y, y2=y, kind="grid"))
-        svg.append(element("text", _short(tick), x=left - 6, y=y + 4, text_anchor="end"))
-    for decade in decades:
+    for decade in decades[:: math.ceil(len(decades) / _MOST_DECADES)]:
         x, text = across(decade), np.format_float_positional(10.0**decade, 12, trim="-")
         svg.append(element("line", x1=x, x2=x, y1=_MARGIN, y2=bottom, kind="grid"))
-        svg.append(element("text", text, x=x, y=bottom + 15, text_anchor="middle"))
-    svg.append(element("text", x_title, x=(left + right) / 2, y=_TALL - 4, text_anchor="middle"))
-    turned = f"translate({_MARGIN} {bottom / 2}) rotate(-90)"
-    svg.append(element("text", y_title, transform=turned, text_anchor="middle"))
+        svg.append(element("text", text, x=x, y=bottom + 18, text_anchor="middle"))
 
-    # The names stand in a column on the right, where they cover no point and no other name.
+    # The numbers stand in a column on the right, where they cover no point and no other number.
     ranked = sorted(zip(marks, cycle(COLOURS)), key=lambda each: -each[0].y)
-    label_y = -math.inf
+    label_y, keys = -math.inf, []
     for rank, (mark, colour) in enumerate(ranked):
         x, y = across(math.log10(mark.x)), up.place(mark.y)
         low = bottom if mark.low is None else up.place(mark.low)
         high = 0 if mark.high is None else up.place(mark.high)
         label_y = max(min(y, bottom - _LINE * (len(marks) - 1 - rank)), label_y + _LINE)
-        leader = f"{x},{y} {right},{y} {right + 12},{label_y}"
-        name = mark.name
-        if len(name) > _LONGEST_LABEL:
-            name = f"{name[:12]}…{name[13 - _LONGEST_LABEL :]}"
+        leader, number = f"{x},{y} {right},{y} {right + 12},{label_y}", str(mark.number)
         svg.extend(
             [
                 element("polyline", points=leader, fill="none", stroke=colour, kind="leader"),
                 element("line", x1=x, x2=x, y1=low, y2=high, stroke=colour, stroke_width=2),
                 element("circle", cx=x, cy=y, r=4, fill=colour),
-                element("text", name, x=right + 16, y=label_y + 4, style=f"fill: {colour}"),
+                element("text", number, x=right + 16, y=label_y + 4, style=f"fill: {colour}"),
             ]
         )
-    return card(title, svg, wide=True)
+        keys.append(_key(f"{number} {mark.name}", colour))
+    return card(title, svg, *keys)

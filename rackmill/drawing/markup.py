@@ -24,12 +24,23 @@ def facts(title: str, values: Mapping[str, object]) -> Element:
         for name, value in values.items()
         if value not in (None, "")
     )
-    return card(title, element("table", *rows))
+    return card(title, element("table", *rows, kind="facts"))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
-    body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
-    return element("table", element("tr", *(element("th", each) for each in headings)), *body)
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], stacked: bool = False) -> Element:
+    """Makes a table without its empty columns. One that is too wide scrolls inside its card.
+
+    On a phone, a `stacked` table instead shows each row as a list of headings and cells.
+    """
+    listed = list(rows)
+    kept = [at for at in range(len(headings)) if any(row[at] for row in listed)]
+    head = element("tr", *(element("th", headings[at]) for at in kept))
+    body = (
+        element("tr", *(element("td", row[at], data_heading=headings[at]) for at in kept))
+        for row in listed
+    )
+    whole = element("table", head, *body, kind="stacked" if stacked else "")
+    return element("div", whole, kind="scrolls")
 
 
 def section(title: str, cards: Iterable[Element], note: str = "") -> Element:

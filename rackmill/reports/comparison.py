@@ -68,9 +68,9 @@ def _match_section(matches: Sequence[_Played]) -> Element:
         rows.append([*each[:3], f"{each.score}{adjusted}", f"{each.score.pairs:,}"])
         surest = each.adjusted or each.score
         ranges[each.name] = 100 * surest.win_rate, 100 * (surest.ci95 or 0)
-    listed = table(("match", "player", "opponent", "win rate", "pairs"), rows)
-    title = "Win rates, %, with 95% intervals"
-    return section("Matches", [card("Results", listed, wide=True), intervals(title, ranges, 50)])
+    listed = table(("match", "player", "opponent", "win rate", "pairs"), rows, stacked=True)
+    chart = intervals("Win rates, with 95% intervals", "the player's win rate, %", ranges, 50)
+    return section("Matches", [card("Results", listed, wide=True), chart])
 
 
 def _run_section(runs: Mapping[str, Checkpoint]) -> Element:
@@ -85,12 +85,12 @@ def _run_section(runs: Mapping[str, Checkpoint]) -> Element:
         [key.replace("_", " "), *("" if c.get(key) is None else str(c[key]) for c in columns)]
         for key in keys
     )
-    cards = [card("Runs", table(("", *runs), rows), wide=True)]
+    cards = [card("Runs", table(("", *runs), rows, stacked=True), wide=True)]
     for head in dict.fromkeys(head for run in runs.values() for head in run.losses):
         series = {
             name: curve(run.history.get("held_out", []), "losses", head)
             for name, run in runs.items()
         }
-        cards.append(lines(f"Held-out loss: {head}", "step", series))
+        cards.append(lines(f"Held-out loss: {head}", "step", series, y_title="loss"))
     note = "Losses compare only on the same games and weights, and only matches measure strength."
     return section("Training", cards, note)

@@ -45,9 +45,8 @@ def dataset_section(title: str, dataset: Dataset) -> Element:
     thinned = growth[:: len(growth) // _CURVE_POINTS + 1] + growth[-1:]
     seconds = times[-1] - times[0]
     rate = f": {sum(counts[1:]) / seconds:,.0f} games/s" if seconds >= 1 else ""
-    cards.append(
-        lines(f"Games written{rate}", "minutes, by the files' times", {"games": thinned}, True)
-    )
+    x_title = "minutes, by the files' times"
+    cards.append(lines(f"Games written{rate}", x_title, {"games": thinned}, True, "games"))
 
     sample = list(shards)[:: len(shards) // _SAMPLED_SHARDS + 1]
     game = game_of(dataset)
@@ -101,12 +100,13 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
     cards = [
         facts("Run", summary),
         facts("Lineage", run_lineage(checkpoint)),
-        lines("Rows a second", "step", {"rows": speed}, from_zero=True),
-        lines("Head weights", "step", weights, from_zero=True),
+        lines("Rows a second", "step", {"rows": speed}, from_zero=True, y_title="rows a second"),
+        lines("Head weights", "step", weights, from_zero=True, y_title="weight"),
         lines(
-            "Calibration: actual score",
+            "Calibration",
             "predicted score",
             {"held out": bins, "ideal": [(0, 0), (1, 1)]},
+            y_title="actual score",
         ),
     ]
     for head in checkpoint.losses:
@@ -116,7 +116,7 @@ def run_sections(title: str, checkpoint: Checkpoint) -> Iterator[Element]:
         }
         if (base_rate := checkpoint.base_rates.get(head)) is not None:
             series["base rate"] = [(0, base_rate), (checkpoint.step, base_rate)]
-        cards.append(lines(f"Loss: {head}", "step", series))
+        cards.append(lines(f"Loss: {head}", "step", series, y_title="loss"))
     yield section(title, cards)
     yield from game_of_problem(record.problem).nets.exhibit_sections(title, history)
 
@@ -170,8 +170,8 @@ def nets_section(nets: Sequence[Mapping[str, Any]]) -> Element:
         ]
         for net in nets
     )
-    results = table(("net", "parent", *(f"against {name}" for name in opponents), "verdict"), rows)
-    cards = [card("Win rates, with 95% intervals", results, wide=True)]
+    headings = "net", "parent", *(f"against {name}" for name in opponents), "verdict"
+    cards = [card("Win rates, with 95% intervals", table(headings, rows, stacked=True), wide=True)]
     for net in (net for net in nets if net.get("grades")):
         bands = (
             [band, f"{each['positions']:,}", f"{each['agreement']:.2%}", f"{each['log_loss']:.3f}"]

@@ -2,24 +2,16 @@
 
 import gzip
 import random
-import shutil
 
 import chess
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.chess.support import oracle_games, pgn, serving
 from tests.support.helpers import REPOSITORY, free_port
 
 PHONE = {"width": 390, "height": 844}
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
 
 
 @pytest.fixture(scope="module")
