@@ -32,6 +32,7 @@ from rackmill.scrabble.estimates import plan_sim
 from rackmill.scrabble.grading import Grade
 from rackmill.scrabble.labelling import Labels, label
 from rackmill.scrabble.lexicons import build_lexicon, fetch_lexicon, fit_leaves, list_words
+from rackmill.scrabble.native_nets import export_vectors, net_weights, save_net
 from rackmill.scrabble.records import ScrabbleDatasetInfo, export_sims
 from rackmill.scrabble.results import ScrabbleMatchResult
 from rackmill.scrabble.simulation import SimLabels, sim

@@ -10,6 +10,7 @@ from engine.errors import InputError
 
 MODEL_VERSION = 1
 METADATA_KEY = "rackmill"
+NATIVE_KIND = "native"  # the `kind` in the metadata of a native net that was written as ONNX
 
 # An array for each of a net's inputs or outputs. The first axis of each is the rows.
 Arrays: TypeAlias = Sequence[NDArray[Any]]

@@ -4,9 +4,9 @@ A problem itself needs no torch, so a machine without it can plan a run and repo
 methods that train or export import torch when they are called.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from trainer.objective import Net, Objective
     from trainer.stream.mix import Mix
     from trainer.stream.rows import RowBuilder, SideStream
+
+
+# Maps a net's file to another, and to the largest difference between their outputs.
+Conversion: TypeAlias = Callable[[bytes], tuple[bytes, float]]
 
 
 class Preset(NamedTuple):
@@ -62,7 +66,9 @@ class Problem(Protocol):
     needs: str  # what a game needs to give a row, as worded in error messages
     presets: Mapping[str, Preset]  # the first is the default
     asset_roles: Sequence[str]  # the assets that a run's datasets must share
-    model_suffixes: Sequence[str]  # the kinds of file that `export` can write
+    model_suffixes: Sequence[str]  # the kinds of file that `export` writes for play
+    # The kinds that it writes only for other programs, each converted from the first of those.
+    conversions: Mapping[str, Conversion]
     plays_on_gpus: bool  # False for a net that runs in the C++ core
     triton_interface: NetInterface | None  # None for a net that Triton does not serve
     distiller: Distiller | None  # None for a net that cannot learn from sim labels

@@ -246,6 +246,9 @@ class ScrabbleExport(ExportGamesOptions):
     gcg: bool = option("Write the games as GCG files, into the folder --out.", False)
 
 
+class VectorOptions(LexiconOptions, ForeignNetOptions): ...
+
+
 class ScrabbleShow(ShowOptions):
     gcg: bool = option("Print the game as GCG.", False)
     cgp: bool = option("Print a CGP for each turn, or for --turn alone.", False)

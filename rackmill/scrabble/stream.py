@@ -20,6 +20,7 @@ from schemas.stores.locations import open_store
 from trainer.options import MAX_BATCH_SIZE
 from trainer.planning import check_has_rows, labelled_positions
 from trainer.problem import RowExtras
+from trainer.scrabble.native.problem import NativeProblem
 from trainer.scrabble.transformer import TransformerProblem
 from trainer.stream.mix import DatasetUse, Mix, check_compatible, check_same_assets
 from trainer.stream.passes import was_begun_by_id
@@ -32,6 +33,7 @@ try:
     from trainer.scrabble.groups import group_stream
     from trainer.scrabble.ranking import Candidates
     from trainer.stream.loader import Loader, rank_rows
+    from trainer.stream.rows import RowBuilder
 except ModuleNotFoundError:
     require_extra("train", "torch")
     raise
@@ -44,8 +46,9 @@ class Stream(IterableDataset[Any]):
 
     `batch_size` counts the rows of all ranks together, and each rank gets its share. Step n's batch
     depends only on the seed, the batch size and the shards of each pass, so `first_step` resumes
-    exactly. With `sims` it yields pairs of a `Batch` and `Candidates`.
-    `docs/python.md` has the options.
+    exactly. With `sims` it yields pairs of a `Batch` and `Candidates`. With `native`, a row
+    is a whole game, and a batch has a native net's inputs for its turns. `docs/python.md` has the
+    options.
     """
 
     @checks_types
@@ -63,6 +66,7 @@ class Stream(IterableDataset[Any]):
         log: FilePath | None = None,
         threads: int = 2,
         sims: FilePath | None = None,
+        native: bool = False,
     ) -> None:
         joined = distributed.is_available() and distributed.is_initialized()
         if ranks is None:
@@ -79,6 +83,9 @@ class Stream(IterableDataset[Any]):
             raise RackmillError(
                 "follow needs a log folder, where ranks agree on each pass's shards"
             )
+        if native and sims is not None:
+            raise RackmillError("a native stream has no sim labels; leave out sims")
+        self._problem = NativeProblem() if native else TransformerProblem()
         paths, weights = split_sources(datasets)
         opened = [open_games(path) for path in paths]
         check_compatible(opened, TransformerProblem.asset_roles)
@@ -92,7 +99,7 @@ class Stream(IterableDataset[Any]):
         holdout = Holdout(GAMES, self._by_id)
         if rank == 0:  # the check reads a shard, so one rank does it for all
             for dataset in opened:
-                check_has_rows(TransformerProblem(), dataset, holdout, {})
+                check_has_rows(self._problem, dataset, holdout, {})
         self._mix = Mix(
             opened,
             weights,
@@ -127,7 +134,7 @@ class Stream(IterableDataset[Any]):
             with closing(groups.batches(steps, *self._place)) as candidates:
                 yield from zip(batches, candidates, strict=True)
 
-    def held_out(self, rows: int) -> Batch:
+    def held_out(self, rows: int) -> Any:
         """Return up to `rows` rows from games that no stream trains on, the same on every rank."""
         check_positive(rows=rows)
         return self._loader().held_out(rows, self._first_step)
@@ -138,7 +145,9 @@ class Stream(IterableDataset[Any]):
         return self._mix.uses(steps)
 
     # Made when needed, so that a stream can be pickled for a DataLoader's workers.
-    def _loader(self) -> Loader[Batch]:
+    def _loader(self) -> Loader[Any]:
         extras = RowExtras(held_out_by_id=self._by_id)
-        builder = TransformerProblem().row_builder(self._mix.sources[0].dataset, extras)
+        builder: RowBuilder[Any, Any] = self._problem.row_builder(
+            self._mix.sources[0].dataset, extras
+        )
         return Loader(builder, self._mix, self._seed, self._rows, self._threads)

@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from numpy.typing import NDArray
 
-from engine.errors import InputError
+from engine.errors import InputError, explained
 from engine.scrabble.native import core
 from engine.scrabble.native_net import Layer, NativeNet
 from engine.scrabble.players import NATIVE_HASH_PREFIX
@@ -30,17 +32,12 @@ class NativeNetFile(NamedTuple):
         return entry["name"], entry["identity"]
 
     def encode(self) -> bytes:
-        arrays = {
-            f"{number}.{part}": np.ascontiguousarray(array)
-            for number, layer in enumerate(self.net.layers)
-            for part, array in layer._asdict().items()
-        }
         notes = {
             "format_version": self.net.version,
             "origin": self.origin,
             "checksum": self._checksum(),
         }
-        return safetensors.numpy.save(arrays, {METADATA_KEY: json.dumps(notes)})
+        return safetensors.numpy.save(named_arrays(self.net), {METADATA_KEY: json.dumps(notes)})
 
     @classmethod
     def decode(cls, name: str, data: bytes) -> "NativeNetFile":
@@ -66,6 +63,42 @@ class NativeNetFile(NamedTuple):
 
     def _checksum(self) -> str:
         return hashlib.sha256(json.dumps([self.net.identity, self.origin]).encode()).hexdigest()
+
+
+def named_arrays(net: NativeNet) -> dict[str, NDArray[np.float32]]:
+    return {
+        f"{number}.{part}": np.ascontiguousarray(array)
+        for number, layer in enumerate(net.layers)
+        for part, array in layer._asdict().items()
+    }
+
+
+def net_of_arrays(arrays: Mapping[str, Any]) -> NativeNet:
+    """The inverse of `named_arrays`. Raises InputError unless the core can run the net."""
+    names = [(f"{n}.weights", f"{n}.biases") for n in range(len(arrays) // 2)]
+    if set(arrays) != set(chain(*names)) or not 2 <= len(names) <= core.MAX_NET_LAYERS:
+        raise InputError(
+            f"expected 0.weights, 0.biases and so on, for 2 to {core.MAX_NET_LAYERS} layers"
+        )
+    layers: list[Layer] = []
+    for number, pair in enumerate(names):
+        try:
+            weights, biases = (np.array(arrays[name], np.float32) for name in pair)
+        except (TypeError, ValueError):
+            raise InputError(f"{' and '.join(pair)} must be arrays of numbers") from None
+        rows = layers[-1].biases.shape if layers else weights.shape[:1]
+        if biases.ndim != 1 or weights.shape != (*rows, len(biases)):
+            raise InputError(
+                f"layer {number} has weights {weights.shape} and biases {biases.shape}; expected "
+                "(inputs, outputs) and (outputs,), with as many inputs as the layer before gives"
+            )
+        layers.append(Layer(weights, biases))
+    if len(layers[-1].biases) not in (2, outputs := 3 * core.NET_COMPONENTS):
+        raise InputError(f"the last layer must have {outputs} outputs, or 2 for version 1")
+    limits = f"keep layers within {core.MAX_NET_WIDTH} units, and weights within -1000 to 1000"
+    with explained("the core refuses them", limits):
+        _ = (net := NativeNet(layers)).native
+    return net
 
 
 def native_nets_in(assets: Assets) -> dict[str, NativeNet]:

@@ -81,6 +81,12 @@ def test_a_native_net_is_distilled_from_a_transformer(tmp_path):
     assert last["losses"]["teacher"] < first["losses"]["teacher"]
 
 
+@pytest.mark.slow
+def test_the_starter_is_tuned_on_another_loss(tmp_path):
+    assert "pairs=2," in output_of("own_loss.py", 100, 3, 2, cwd=tmp_path)
+    assert rackmill.info(tmp_path / "brier.rmnet").identity != rackmill.info("starter").identity
+
+
 def test_duckdb_ranks_single_tile_leaves(tmp_path):
     rows = re.findall(
         r"│ (\S) +│ +(\d+) │ +([\d.]+) │", output_of("single_tile_leaves.py", 600, cwd=tmp_path)

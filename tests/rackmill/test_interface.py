@@ -88,6 +88,7 @@ def test_a_wrong_keyword_names_the_function():
 
 WRONG_VALUES = [1.5j, object(), [3], {1: 2}]
 NEEDED = {"games": 1, "pairs": 1, "positions": 1, "batch_size": 16, "game": 0, "turn": 0}
+NEEDED |= {"weights": {}}
 
 
 def public_callables():

@@ -143,8 +143,8 @@ def test_ranks_and_accumulation_change_nothing(trained, pristine_dataset, tmp_pa
 
 
 def test_options_for_transformers_are_refused(trained, pristine_dataset, tmp_path):
-    with pytest.raises(rackmill.RackmillError, match=r"must end in \.rmnet"):
-        rackmill.export(trained.path, tmp_path / "net.onnx")
+    with pytest.raises(rackmill.RackmillError, match=r"must end in \.rmnet or \.onnx"):
+        rackmill.export(trained.path, tmp_path / "net.pt2")
     with pytest.raises(rackmill.RackmillError, match="--uint8 and --triton are not for"):
         rackmill.export(trained.path, tmp_path / "net.rmnet", triton=tmp_path / "models")
     for option, cause in [

@@ -11,7 +11,7 @@ from schemas.chess.games import GAMES
 from schemas.dataset import Dataset
 from schemas.model import NetInterface
 from trainer.checkpoints import Checkpoint
-from trainer.problem import Distiller, Preset, RowExtras, transformer_sizes
+from trainer.problem import Conversion, Distiller, Preset, RowExtras, transformer_sizes
 from trainer.record import Shape, TrainingPlan
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class ChessProblem:
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = ()
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
+    conversions: Mapping[str, Conversion] = {}
     plays_on_gpus = True
     triton_interface: NetInterface | None = None
     distiller: Distiller | None = None

@@ -16,7 +16,7 @@ from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint
 from trainer.options import RANKING_LOSSES
-from trainer.problem import Distiller, Preset, RowExtras, transformer_sizes
+from trainer.problem import Conversion, Distiller, Preset, RowExtras, transformer_sizes
 from trainer.record import Shape, TrainingPlan
 from trainer.scrabble.phases import TRAINED_PHASES, TRAINED_TURN, has_weighted_turns
 from trainer.scrabble.shapes import GRADIENT_SHARES, PRESETS, NetShape
@@ -51,6 +51,7 @@ class TransformerProblem:
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
+    conversions: Mapping[str, Conversion] = {}
     plays_on_gpus = True
     triton_interface: NetInterface | None = TRANSFORMER
     distiller: Distiller | None = RankingDistiller()

@@ -9,7 +9,7 @@ from typing import Any
 from engine.errors import InputError
 from engine.extras import require_extra
 from engine.move_clock import charge_elsewhere
-from schemas.model import METADATA_KEY, Arrays, NetInterface
+from schemas.model import METADATA_KEY, NATIVE_KIND, Arrays, NetInterface
 from workers.nets.model import Judge, Model
 
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -26,6 +26,12 @@ class OnnxModel(Model):
     @classmethod
     def from_bytes(cls, name: str, data: bytes, interface: NetInterface) -> "OnnxModel":
         session = _session(name, data, gpu=None)
+        metadata = json.loads(session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}"))
+        if metadata.get("kind") == NATIVE_KIND:
+            raise InputError(
+                f"{name} is a native net, written for other programs; name the net that it was "
+                "exported from, or export its run to NAME.rmnet"
+            )
         inputs = {entry.name: entry for entry in session.get_inputs()}
         outputs = {entry.name: len(entry.shape) for entry in session.get_outputs()}
         types = {key: _NUMPY_TYPES.get(entry.type, entry.type) for key, entry in inputs.items()}
@@ -35,9 +41,7 @@ class OnnxModel(Model):
         return cls(
             name=name,
             identity=f"sha256:{hashlib.sha256(data).hexdigest()}",
-            metadata=json.loads(
-                session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}")
-            ),
+            metadata=metadata,
             row_shapes={key: entry.shape[1:] for key, entry in inputs.items()},
             data=data,
             interface=interface,

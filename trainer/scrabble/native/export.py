@@ -2,25 +2,14 @@
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from engine.errors import RackmillError, explained
 from engine.scrabble.native import core
-from engine.scrabble.native_net import Layer, NativeNet
 from schemas.scrabble.native_nets import NativeNetFile
 from trainer.checkpoints import Checkpoint
-from trainer.scrabble.native.network import TRAINING_OUTPUTS, SummaryNet
+from trainer.scrabble.native.network import SummaryNet
 
 _PARITY_ROWS, _PARITY_TOLERANCE = 256, 1e-3
-
-
-def to_native(net: SummaryNet) -> NativeNet:
-    """Converts a torch net for the core, without the outputs that only training uses."""
-    linear: list[tuple[Tensor, Tensor]] = [
-        (x.weight, x.bias) for x in net.trunk.children() if isinstance(x, nn.Linear)
-    ]
-    linear.append((net.heads.weight[:-TRAINING_OUTPUTS], net.heads.bias[:-TRAINING_OUTPUTS]))
-    return NativeNet([Layer(w.T.numpy(force=True).copy(), b.numpy(force=True)) for w, b in linear])
 
 
 def native_net_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
@@ -29,7 +18,7 @@ def native_net_bytes(checkpoint: Checkpoint) -> tuple[bytes, float]:
     net.requires_grad_(False)
     if net.version == 1 and checkpoint.record.plan.head_shares.get("spread") == 0:
         net.heads.weight[1], net.heads.bias[1] = 0, 0
-    native = to_native(net)
+    native = net.to_native()
     with explained("the net cannot be exported", "train it with a lower --learning-rate"):
         inputs = native.native.inputs()
     summaries = torch.rand(_PARITY_ROWS, inputs, generator=torch.Generator().manual_seed(0))

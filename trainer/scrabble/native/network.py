@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.scrabble.native import core
+from engine.scrabble.native_net import Layer, NativeNet
 from trainer.objective import Net
 from trainer.scrabble.native.forecasts import FirstVersionForecast, Forecast
 
@@ -64,6 +65,15 @@ class SummaryNet(Net):
             later_spread=usual + (weights * means).sum(dim=0),
             next_scores=scores,
         )
+
+    def to_native(self) -> NativeNet:
+        """Converts the net for the core, without the outputs that only training uses."""
+        linear: list[tuple[Tensor, Tensor]] = [
+            (x.weight, x.bias) for x in self.trunk.children() if isinstance(x, nn.Linear)
+        ]
+        linear.append((self.heads.weight[:-TRAINING_OUTPUTS], self.heads.bias[:-TRAINING_OUTPUTS]))
+        arrays = ((w.T.numpy(force=True).copy(), b.numpy(force=True)) for w, b in linear)
+        return NativeNet([Layer(*pair) for pair in arrays])
 
     def block_matrices(self) -> list[nn.Parameter]:
         return [parameter for parameter in self.trunk.parameters() if parameter.ndim == 2]

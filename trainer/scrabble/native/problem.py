@@ -20,7 +20,7 @@ from schemas.scrabble.native_nets import NativeNetFile
 from schemas.scrabble.sims import SimFolder
 from schemas.stores.locations import Location
 from trainer.checkpoints import Checkpoint, StoredNet
-from trainer.problem import Distiller, Preset, RowExtras
+from trainer.problem import Conversion, Distiller, Preset, RowExtras
 from trainer.record import Shape, TrainingPlan
 from trainer.scrabble.phases import TRAINED_PHASES, TRAINED_TURN, has_weighted_turns
 from trainer.scrabble.transformer import letters_of
@@ -66,12 +66,20 @@ class SiblingDistiller:
         )
 
 
+def _as_onnx(data: bytes) -> tuple[bytes, float]:
+    require_extra("train", "onnx", "onnxruntime")
+    from trainer.scrabble.native.onnx_file import onnx_bytes
+
+    return onnx_bytes(NativeNetFile.decode("the net", data))
+
+
 class NativeProblem:
     name, format, needs = "native", GAMES, TRAINED_TURN
     has_rows = staticmethod(has_weighted_turns)
     presets: Mapping[str, Preset] = {"native": Preset(_SHAPE, 128, {"muon": 3e-3, "adamw": 2e-3})}
     asset_roles: Sequence[str] = LEXICON_ROLES
     model_suffixes: Sequence[str] = (NATIVE_SUFFIX,)
+    conversions: Mapping[str, Conversion] = {".onnx": _as_onnx}
     plays_on_gpus = False
     triton_interface: NetInterface | None = None
     distiller: Distiller | None = SiblingDistiller()
