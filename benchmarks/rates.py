@@ -14,7 +14,7 @@ import rackmill
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.features import Features, Judgement
 from engine.scrabble.players import GEN_TOP, STARTER, HastyPlayer, NetPlayer
-from engine.scrabble.position import Position
+from engine.scrabble.position import Position, Situation
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
@@ -47,8 +47,8 @@ def gen_games(lexicon: str, games: int, *options: str) -> float:
 def rollout_plies(lexicon: Lexicon, positions: Sequence[Position], settings: SimSettings) -> float:
     simulator, started = Simulator(lexicon, WinTable.load()), time.perf_counter()
     for seed, position in enumerate(positions):
-        simulator.run(position, settings, seed)
-    return simulator.plies_played / (time.perf_counter() - started)
+        simulator.run(Situation(position), settings, seed)
+    return simulator.workspace.nodes() / (time.perf_counter() - started)
 
 
 def candidate_positions(lexicon: Lexicon, games: int) -> float:

@@ -40,12 +40,12 @@ def main(lexicon: str, model: str, positions: int, **limits: int) -> None:
     plain = SimSettings(limits["plies"], limits["candidates"], limits["iterations"])
 
     def is_undecided(situation: Situation) -> bool:
-        return 0.2 <= simulator.run(situation.position, _GLANCE, 0)[0].win <= 0.8
+        return 0.2 <= simulator.run(situation, _GLANCE, 0)[0].win <= 0.8
 
     def best_move(situation: Situation, use: str | None, seed: int) -> Move:
         moves = [each.move for each in adviser.candidates(situation, plain.candidates) if use]
         settings = replace(plain, model_use=use)
-        return simulator.run(situation.position, settings, seed, candidates=moves)[0].move
+        return simulator.run(situation, settings, seed, candidates=moves)[0].move
 
     seconds, gains = defaultdict[str | None, float](float), defaultdict(list)
     situations = islice(filter(is_undecided, drawn_situations(words, seed=3)), positions)
@@ -57,7 +57,7 @@ def main(lexicon: str, model: str, positions: int, **limits: int) -> None:
             seconds[use] += time.process_time() - started
         wins = dict.fromkeys(chosen.values(), 0.0)
         if len(wins) > 1:
-            ends = simulator.run(situation.position, _TO_THE_END, 2**32 + seed, candidates=[*wins])
+            ends = simulator.run(situation, _TO_THE_END, 2**32 + seed, candidates=[*wins])
             wins = {each.move: each.win for each in ends}
         for use, move in chosen.items():
             gains[use].append(100 * (wins[move] - wins[chosen[None]]))

@@ -49,7 +49,7 @@ def seconds_a_label(lexicon: Lexicon, positions: int) -> float:
     chosen = list(islice(drawn_situations(lexicon, seed=1), positions))
     started = time.process_time()
     for seed, situation in enumerate(chosen):
-        simulator.run(situation.position, SimSettings(), seed)
+        simulator.run(situation, SimSettings(), seed)
     return (time.process_time() - started) / positions
 
 
@@ -69,11 +69,15 @@ def long_runs(lexicon: Lexicon, simulator: Simulator, file: Path) -> list[dict[s
     while wanted.total():
         position = next(situations).position
         phase = phase_of(position.bag + RACK_SIZE)
-        if not (wanted[phase] and 0.25 <= simulator.run(position, glance, 0)[0].win <= 0.75):
+        if not (
+            wanted[phase] and 0.25 <= simulator.run(Situation(position), glance, 0)[0].win <= 0.75
+        ):
             continue
         cgp = format_cgp(glance.as_seen(position), lexicon.tiles, lexicon.name)
         if cgp not in kept:
-            moves = simulator.run(position, SimSettings(), seed=2**32 + len(kept), effort=_EFFORT)
+            moves = simulator.run(
+                Situation(position), SimSettings(), seed=2**32 + len(kept), effort=_EFFORT
+            )
             listed = {m.move.text: [round(m.win, 5), m.iterations] for m in moves}
             kept[cgp] = {"cgp": cgp, "win_and_iterations": listed}
             file.write_text("".join(f"{json.dumps(run)}\n" for run in kept.values()))
@@ -89,7 +93,7 @@ def points_given_up(lexicon: Lexicon, file: Path, seed: int) -> dict[str, list[f
     for index, run in enumerate(long_runs(lexicon, simulator, file)):
         position = parse_cgp(run["cgp"], lexicon.tiles)
         wins = {move: win for move, (win, _) in run["win_and_iterations"].items()}
-        chosen = simulator.run(position, SimSettings(), 1000 * seed + index)[0].move.text
+        chosen = simulator.run(Situation(position), SimSettings(), 1000 * seed + index)[0].move.text
         lost = 100 * (max(wins.values()) - wins[chosen])
         by_phase.setdefault(phase_of(position.bag + RACK_SIZE), []).append(lost)
     return by_phase

@@ -27,7 +27,13 @@ from rackmill.recipes.running import RunResult, run
 from rackmill.reports.reporting import report
 from rackmill.results import AdjustedResult, DatasetInfo, JobProgress, MatchResult
 from rackmill.scrabble.analysis import Analyzer
-from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove, GameReview, TurnReview
+from rackmill.scrabble.analysis_results import (
+    Analysis,
+    AnalyzedMove,
+    Explanation,
+    GameReview,
+    TurnReview,
+)
 from rackmill.scrabble.estimates import plan_sim
 from rackmill.scrabble.grading import Grade
 from rackmill.scrabble.labelling import Labels, label

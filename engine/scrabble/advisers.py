@@ -10,6 +10,7 @@ from engine.scrabble.native_net import NativeNet, summarize_moves
 from engine.scrabble.players import MATCH_TOP
 from engine.scrabble.position import Move, Situation
 from engine.scrabble.search import Searcher
+from engine.scrabble.sim import new_workspace
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 
@@ -31,7 +32,7 @@ class Adviser:
         self._lexicon, self._net, self._searcher = lexicon, net, Searcher(lexicon)
         if isinstance(net, NativeNet):
             self._summarizer = core.Summarizer(lexicon.tables)
-            self._workspace = core.Workspace(lexicon.tables, WinTable.load().native)
+            self._workspace = new_workspace(lexicon, WinTable.load())
 
     def rank(self, situation: Situation, top: int | None) -> list[Advice]:
         """Evaluates the `top` moves by static equity with the net.
@@ -66,8 +67,7 @@ class Adviser:
         if not isinstance(self._net, NativeNet):
             return net_choice(moves, judgement)
         player = core.NativeNetPlayer(self._net.native, len(moves), 0)
-        where = self._lexicon.tiles.native, situation.position, situation.native_history
-        chosen = Move.from_native(player.choose(self._workspace, *where, 0))
+        chosen = Move.from_native(player.choose(self._workspace, situation.native, 0))
         return [move.text for move in moves].index(chosen.text)
 
 

@@ -8,14 +8,15 @@ from typing import Self
 
 from engine.errors import InputError, check_range
 from engine.players import ANY_MODEL, PlayerSpec, parse_player
+from engine.scrabble.best import MAX_NODES, best_player, best_player_version_1
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.position import RACK_SIZE
 from engine.scrabble.sim import SimSettings
 
 GEN_TOP, MATCH_TOP = 16, 50  # how many moves a net judges by default
-_BEST_TOP = 300
-_MAX_TOP, _MAX_TILES, _MAX_NODES = 1000, 200, 10**9
+SEARCH_VERSION = 2
+_MAX_TOP, _MAX_TILES = 1000, 200
 # A native net is named by its file, as the built-in one, or in a manifest by its hash.
 NATIVE_SUFFIX, STARTER, NATIVE_HASH_PREFIX = ".rmnet", "starter", "native:"
 # The nets that ship. The starters of earlier releases stay, so that their jobs can resume.
@@ -106,7 +107,21 @@ class SoftmaxPlayer(Player):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimPlayer(Player):
+class SearchingPlayer(Player, ABC):
+    # Of its search. A new job fills it in. A stored job that names none has version 1.
+    version: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("version", 1 if self.version is None else self.version, 1, SEARCH_VERSION)
+
+    @property
+    def is_version_1(self) -> bool:
+        return self.version in (None, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimPlayer(SearchingPlayer):
     NAME = "sim"
 
     plies: int = 2
@@ -118,7 +133,8 @@ class SimPlayer(Player):
         self.native()  # checks the sim's settings
 
     def native(self) -> core.Player:
-        settings = SimSettings(self.plies, self.candidates, self.iterations)
+        racks = "uniform" if self.is_version_1 else "inferred"
+        settings = SimSettings(self.plies, self.candidates, self.iterations, opponent_racks=racks)
         return core.SimPlayer(settings.native(), self.endgame or 0)
 
     def usual_shard_games(self, new_games: int) -> int:
@@ -170,16 +186,20 @@ class NetPlayer(ModelPlayer):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BestPlayer(ModelPlayer):
+class BestPlayer(ModelPlayer, SearchingPlayer):
     NAME = "best"
 
     model: str = STARTER
     nodes: int = 5000
+    exploit: int | None = None  # 1 assumes an opponent who plays as HastyBot does
     endgame: None = field(default=None, repr=False)  # `nodes` limits its endgame search
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_range("nodes", self.nodes, 1, _MAX_NODES)
+        check_range("nodes", self.nodes, 1, MAX_NODES)
+        check_range("exploit", self.exploit or 0, 0, 1)
+        if self.version == 1 and self.exploit is not None:
+            raise InputError("version 1 always exploits; leave out exploit or version")
         if not is_native(self.model):
             raise InputError(
                 f"best needs a native net, starter or FILE{NATIVE_SUFFIX}, not {self.model}; "
@@ -188,7 +208,9 @@ class BestPlayer(ModelPlayer):
 
     def native(self) -> core.Player:
         assert self.net is not None
-        return core.BestPlayer(self.net.native, self.nodes, _BEST_TOP)
+        if self.is_version_1:
+            return best_player_version_1(self.net, self.nodes)
+        return best_player(self.net, self.nodes, bool(self.exploit))
 
     def with_default_endgame(self, plies: int) -> Self:
         return self
@@ -243,7 +265,7 @@ class MagpiePlayer(OutsidePlayer):
         if self.plies:
             # With under 4 rollouts each, MAGPIE too often finds no variance and stops at once.
             least = 8 * self.candidates
-            check_range("iterations, at 8 or more a candidate,", self.iterations, least, _MAX_NODES)
+            check_range("iterations, at 8 or more a candidate,", self.iterations, least, MAX_NODES)
         elif self.infer or self.iterations != MagpiePlayer.iterations:
             raise InputError("iterations and infer are for its sims; add plies=2")
 

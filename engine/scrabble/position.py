@@ -10,6 +10,8 @@ SQUARES = BOARD_SIZE * BOARD_SIZE
 RACK_SIZE = 7
 SCORELESS_LIMIT = 6
 
+_History = tuple[tuple[str, str, int, float] | None, int, int]
+
 
 class Position(NamedTuple):
     board: bytes  # tile codes row by row, 0 for an empty square
@@ -55,9 +57,13 @@ class Situation(NamedTuple):
         return self._replace(position=self.position._replace(racks=(self.position.racks[0], b"")))
 
     @property
-    def native_history(self) -> tuple[tuple[str, str, int, float] | None, int, int]:
+    def native_history(self) -> _History:
         last = self.last_move.native if self.last_move else None
         return last, self.turns_since_bingo, self.own_turns_since_bingo
+
+    @property
+    def native(self) -> tuple[Position, _History]:
+        return self.position, self.native_history
 
 
 def premiums() -> list[tuple[int, int]]:
@@ -68,3 +74,9 @@ def premiums() -> list[tuple[int, int]]:
 def move_text(place: str, tiles: str) -> str:
     """Formats a move as `8D WO.d`, `exch ?AB` or `pass`."""
     return f"{place or 'exch'} {tiles}" if tiles else "pass"
+
+
+def square_name(index: int) -> str:
+    """Names a square by its column and row, as in `H8`."""
+    row, column = divmod(index, BOARD_SIZE)
+    return f"{chr(ord('A') + column)}{row + 1}"

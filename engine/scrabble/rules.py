@@ -20,12 +20,17 @@ def checked_move(
 
     The text may spell out the letters played through.
     """
-    if not (text.isprintable() and (found := _WRITTEN.fullmatch(text.strip()))):
-        raise InputError("expected a move such as '8D WORd', 'exch QV' or 'pass'")
-    place, word = (found["place"] or "").upper(), found["word"] or (found["thrown"] or "").upper()
+    place, word = split_move(text)
     return Move.from_native(
         core.checked_move(lexicon.native, position, place, word, allows_phonies)
     )
+
+
+def split_move(text: str) -> tuple[str, str]:
+    """Returns a move's place and its tiles. An exchange has no place, and a pass has neither."""
+    if not (text.isprintable() and (found := _WRITTEN.fullmatch(text.strip()))):
+        raise InputError("expected a move such as '8D WORd', 'exch QV' or 'pass'")
+    return (found["place"] or "").upper(), found["word"] or (found["thrown"] or "").upper()
 
 
 def after_move(tiles: TileSet, before: Situation, move: Move, seed: int) -> tuple[Situation, bool]:
@@ -37,7 +42,7 @@ def after_move(tiles: TileSet, before: Situation, move: Move, seed: int) -> tupl
     return Situation(Position(*fields), move, since, before.turns_since_bingo), is_over
 
 
-def effect_of(tiles: TileSet, position: Position, move: Move) -> tuple[object, ...]:
+def effect_of(tiles: TileSet, position: Position, move: Move) -> tuple[tuple[int, ...], str, str]:
     """Returns a key for comparing moves. A one-tile play has the same key across and down."""
     squares, leave = core.squares_and_leave(tiles.native, position.racks[0], move.native)
     return tuple(squares), leave, move.native[1].replace(".", "") if squares else ""

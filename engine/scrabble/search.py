@@ -1,4 +1,4 @@
-"""Move lists, endgames and pre-endgames of single positions."""
+"""Move lists and endgames of single positions."""
 
 import sys
 from functools import cached_property
@@ -13,12 +13,6 @@ class Endgame(NamedTuple):
     move: Move
     value: int  # the mover's change in spread from here to the end
     cut_short: bool  # it ran out of nodes
-
-
-class DealResult(NamedTuple):
-    bag: bytes  # the mover draws from its start
-    result: float  # 1, 0.5 or 0
-    proved: bool
 
 
 class Searcher:
@@ -46,17 +40,6 @@ class Searcher:
     def solve(self, position: Position, nodes: int | None = None) -> Endgame:
         """Solves an endgame. The result is exact unless `cut_short` is set."""
         return _endgame(*self._native.solve_endgame(position, nodes or sys.maxsize))
-
-    def pre_endgame(
-        self, position: Position, move: Move, nodes: int | None, samples: int, seed: int
-    ) -> list[DealResult]:
-        """Returns the move's result in each of some equally likely deals.
-
-        These are all the deals if the bag is small, and otherwise `samples` of them.
-        """
-        limits = nodes or sys.maxsize, samples, seed
-        found = self._native.search_pre_endgame(position, move.native, *limits)
-        return [DealResult(*fields) for fields in found]
 
     def quick_endgame(self, position: Position, plies: int) -> Endgame:
         """Runs the search used in games. A winning value is only a lower bound."""

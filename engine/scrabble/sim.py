@@ -3,20 +3,25 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from engine.errors import InputError, PositionError, check_range
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.notation.cgp import parse_cgp
+from engine.scrabble.notation.cgp import parse_cgp, unseen_tiles
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 
+ANY_SPREAD = 100_000
 MAX_PLIES = 200
 MAX_CANDIDATES = 1000
 MAX_ITERATIONS = 100_000
+MAX_ENUMERATED_BAG = 2  # with more tiles in the bag, a pre-endgame's deals are sampled
+# How the opponent's leave is inferred: see `Inference` in core/search/dealer.h.
+INFERENCE = core.Inference(2, 2)
 _ROLLOUT_TOP = 4  # how many moves a net chooses among when it plays in a rollout
 
 
@@ -26,9 +31,9 @@ class SimSettings:
     candidates: int = 50
     iterations: int = 2000  # the most rollouts that a candidate gets
     drops_moves: bool = True
-    opponent_racks: str = "uniform"
+    opponent_racks: str = "inferred"
     model_use: str | None = None  # "candidates", "judge" or "play"; each includes those before it
-    thin: bool = False  # see `is_thin` in core/search/sim.h
+    thin: bool = False  # samples the candidates, and plays late positions to the end
 
     def __post_init__(self) -> None:
         check_range("plies", self.plies, 1, MAX_PLIES)
@@ -64,20 +69,29 @@ class SimSettings:
                 "the net judges the rollouts; leave out --win-table, or add --model-use candidates"
             )
 
-    def native(self, effort: int = 1, net: NativeNet | None = None) -> core.SimSettings:
-        rules = core.RolloutRules(self.plies)
+    def native(
+        self, effort: int = 1, net: NativeNet | None = None, plays_out: bool = False
+    ) -> core.SimSettings:
+        plies = core.MAX_TURNS if plays_out else self.plies
+        rules = core.RolloutRules(plies)
         if net and self.net_judges:
             top = _ROLLOUT_TOP if self.model_use == "play" else 1
-            rules = core.RolloutRules(self.plies, net.native, top)
-        return core.SimSettings(
+            rules = core.RolloutRules(plies, net.native, top)
+        return self.native_with(rules, effort)
+
+    def native_with(self, rules: core.RolloutRules, effort: int = 1) -> core.SimSettings:
+        settings = core.SimSettings(
             rules, self.candidates, self.iterations, self.drops_moves, effort, self.thin
         )
+        if self.opponent_racks == "inferred":
+            settings.inference = INFERENCE
+        return settings
 
     def as_seen(self, position: Position) -> Position:
         """Returns the position with only as much of the opponent's rack as the sim may know."""
         if position.bag and len(position.racks[0]) < RACK_SIZE:
             raise PositionError("a search needs all seven of the mover's tiles")
-        hidden = self.opponent_racks == "uniform"
+        hidden = self.opponent_racks != "leave"
         return position._replace(racks=(position.racks[0], b"")) if hidden else position
 
 
@@ -98,21 +112,31 @@ class SimmedMove(NamedTuple):
     equity_se: float
     iterations: int
     dropped: bool
-    outcomes: list[int]  # each deal's change in spread, if a thin sim played them to the end
+    outcomes: list[int]  # each deal's change in spread, if the rollouts were played to the end
+    proved: bool  # whether the result of every deal is exact
+
+    @classmethod
+    def all_of(cls, found: Sequence[tuple[Any, ...]]) -> list["SimmedMove"]:
+        return [cls(Move.from_native(move), *figures) for move, *figures in found]
+
+
+def new_workspace(lexicon: Lexicon, wins: WinTable, threads: int = 1) -> core.Workspace:
+    """Makes the scratch space that players and searches work in."""
+    return core.Workspace(lexicon.tables, wins.native, threads)
 
 
 class Simulator:
-    """Holds a sim's scratch space, so only one caller may use it at a time."""
+    """Holds a search's scratch space, so only one caller may use it at a time."""
 
     def __init__(
         self, lexicon: Lexicon, wins: WinTable, threads: int = 1, net: NativeNet | None = None
     ) -> None:
-        self._tiles, self._net = lexicon.tiles.native, net
-        self._native = core.Simulator(lexicon.tables, wins.native, threads)
+        self._tiles, self._net = lexicon.tiles, net
+        self.workspace = new_workspace(lexicon, wins, threads)
 
     def run(
         self,
-        position: Position,
+        situation: Situation,
         settings: SimSettings,
         seed: int,
         effort: int = 1,
@@ -122,13 +146,45 @@ class Simulator:
 
         If no candidates are given, they are the best moves by static equity.
         """
-        native, listed = settings.native(effort, self._net), [move.native for move in candidates]
-        found = self._native.run(self._tiles, settings.as_seen(position), native, seed, listed)
-        return [SimmedMove(Move.from_native(move), *figures) for move, *figures in found]  # type: ignore[arg-type]
+        seen = situation._replace(position=settings.as_seen(situation.position))
+        plays_out = settings.thin and seen.position.bag <= core.LATE_BAG
+        return self._search(seen, settings.native(effort, self._net, plays_out), seed, candidates)
 
-    @property
-    def plies_played(self) -> int:
-        return self._native.plies_played()
+    def pre_endgame(
+        self,
+        situation: Situation,
+        settings: SimSettings,
+        seed: int,
+        nodes: int,
+        candidates: Sequence[Move],
+    ) -> tuple[list[bytes], list[SimmedMove]]:
+        """Plays each move in some equally likely deals, and solves each endgame within `nodes`.
+
+        A small bag is dealt in every order, and those orders are returned too.
+        """
+        position, bags = settings.as_seen(situation.position), list[bytes]()
+        if position.bag <= MAX_ENUMERATED_BAG:
+            hidden = unseen_tiles(position.board, b"".join(position.racks), self._tiles)
+            bags = list(map(bytes, permutations(hidden, position.bag)))
+            settings = replace(settings, iterations=max(len(bags), 2))
+        solver, rules = core.EndgameLimits(), core.RolloutRules(core.MAX_TURNS)
+        solver.worst, solver.best, solver.nodes = -1, 1, nodes
+        rules.endgame, rules.close = solver, ANY_SPREAD
+        native = replace(settings, drops_moves=False).native_with(rules)
+        seen = situation._replace(position=position)
+        return bags, self._search(seen, native, seed, candidates, bags)
+
+    def _search(
+        self,
+        seen: Situation,
+        settings: core.SimSettings,
+        seed: int,
+        candidates: Sequence[Move],
+        bags: Sequence[bytes] = (),
+    ) -> list[SimmedMove]:
+        listed = [move.native for move in candidates], list(map(list, bags))
+        player = core.SimPlayer(settings, 0)
+        return SimmedMove.all_of(player.search(self.workspace, seen.native, seed, *listed))
 
 
 def labelled_moves(tiles: TileSet, label: Mapping[str, Any]) -> tuple[Situation, list[Move]]:

@@ -91,13 +91,13 @@ class SimLabeller:
         advice = adviser.candidates(situation, self._settings.candidates) if adviser else []
         simulator: Simulator = scratch.simulator
         moves = [each.move for each in advice]
-        return simulator.run(situation.position, self._settings, seed, candidates=moves)
+        return simulator.run(situation, self._settings, seed, candidates=moves)
 
     def _label(self, keys: dict[str, Any], situation: Situation) -> dict[str, Any]:
         position, last_move, turns_since_bingo, _ = situation
         tiles = self._lexicon.tiles
         simmed = self._simulate(situation, mixed_key(self._seed, keys["position"]))
-        candidates = zip(*((*move, *figures) for move, *figures in simmed), strict=True)
+        candidates = zip(*((*move, *figures) for move, *figures, _ in simmed), strict=True)
         last = last_move or Move("", 0)
         return keys | {
             "cgp": format_cgp(self._settings.as_seen(position), tiles),

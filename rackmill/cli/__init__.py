@@ -20,7 +20,7 @@ from rackmill.cli.lexicons import leaves, lexicon
 from rackmill.cli.matches import grade, match, serve, tournament
 from rackmill.cli.nets import train
 from rackmill.cli.plan import plan
-from rackmill.cli.positions import analyze, show
+from rackmill.cli.positions import analyze, bot, show
 from rackmill.cli.recipes import report, run
 from rackmill.cli.sims import sim, win_table
 
@@ -33,7 +33,8 @@ _RESUMABLE = {"run", "gen", "label", "sim", "train", "match", "tournament", "imp
 @click.group(
     commands=[
         *(run, plan, doctor, gen, label, sim, train, export, match, tournament, grade, serve),
-        *(uci, play, info, show, verify, report, analyze, import_games, lexicon, leaves, win_table),
+        *(bot, uci, play, info, show, verify, report, analyze, import_games),
+        *(lexicon, leaves, win_table),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -124,6 +124,32 @@ def lines(
     return card(title, svg, *keys)
 
 
+class Link(NamedTuple):
+    x: int
+    percent: float
+    target: str
+    note: str
+    is_marked: bool
+
+
+def linked_line(title: str, x_title: str, y_title: str, links: Sequence[Link]) -> Element:
+    """Draws percentages as a line. The whole strip above and below each point is a link."""
+    corners = [(0, 0), (max((link.x for link in links), default=1), 100)]
+    svg, across, up = _frame(corners, x_title, y_title)
+    placed = [(across.place(link.x), up.place(link.percent)) for link in links]
+    path = " ".join(f"{x},{y}" for x, y in placed)
+    svg.append(element("polyline", points=path, fill="none", stroke=COLOURS[0], stroke_width=1.6))
+    step = across.place(1) - across.place(0)
+    for link, (x, y) in zip(links, placed, strict=True):
+        size = {"width": f"{step:.1f}", "height": _HEIGHT - _BOTTOM}
+        strip = element("rect", x=f"{x - step / 2:.1f}", y=0, fill="transparent", **size)
+        dot = element("circle", cx=x, cy=y, r=2.5, fill=COLOURS[0])
+        if link.is_marked:
+            dot = element("circle", cx=x, cy=y, r=5, fill=COLOURS[3], kind="marked")
+        svg.append(element("a", element("title", link.note), strip, dot, href=link.target))
+    return card(title, svg)
+
+
 def histogram(title: str, x_title: str, values: ArrayLike, width: int) -> Element:
     bins, counts = np.unique(np.asarray(values) // width * width, return_counts=True)
     bars = list(zip(bins.tolist(), (100 * counts / counts.sum()).tolist(), strict=True))

@@ -27,13 +27,15 @@ def facts(title: str, values: Mapping[str, object]) -> Element:
     return card(title, element("table", *rows, kind="facts"))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[str]], stacked: bool = False) -> Element:
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[Element | str]], stacked: bool = False
+) -> Element:
     """Makes a table without its empty columns. One that is too wide scrolls inside its card.
 
     On a phone, a `stacked` table instead shows each row as a list of headings and cells.
     """
     listed = list(rows)
-    kept = [at for at in range(len(headings)) if any(row[at] for row in listed)]
+    kept = [at for at in range(len(headings)) if any(row[at] != "" for row in listed)]
     head = element("tr", *(element("th", headings[at]) for at in kept))
     body = (
         element("tr", *(element("td", row[at], data_heading=headings[at]) for at in kept))

@@ -4,6 +4,17 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """The two turns after a move, as means over deals in which both sides play statically."""
+
+    reply_score: float
+    reply_bingo: float  # the chance of one
+    next_score: float  # these two are of the mover's own next turn
+    next_bingo: float
+    reply_squares: dict[str, float]  # the reply's points, shared among its tiles; most first
+
+
+@dataclass(frozen=True, kw_only=True)
 class AnalyzedMove:
     move: str
     score: int
@@ -12,7 +23,7 @@ class AnalyzedMove:
     net_value: float | None = None
     net_spread: float | None = None
     static_rank: int | None = None
-    # With a sim: its figures for the mover, each with one standard error.
+    # With `best` or a sim: its figures for the mover, each with one standard error.
     win: float | None = None
     win_se: float | None = None
     sim_equity: float | None = None
@@ -28,6 +39,7 @@ class AnalyzedMove:
     opp_score: float | None = None
     opp_bingo: float | None = None
     value: int | None = None  # with the solver, for the best move and named ones
+    explanation: Explanation | None = None  # with `explain`, for the best three and named moves
     played: bool | None = None  # True for the move that was played in a stored game
 
 
@@ -35,6 +47,7 @@ class AnalyzedMove:
 class Analysis:
     cgp: str
     moves: list[AnalyzedMove]  # best first
+    method: str  # "best", "static", "net", "sim_plies", "pre_endgame" or "solve"
     value: int | None = None  # the mover's change in spread, if the endgame was solved
     proved: bool | None = None  # whether the solver finished within its nodes
     played: AnalyzedMove | None = None  # of a stored turn, whether or not it is among `moves`
@@ -52,8 +65,10 @@ class TurnReview:
     best: str | None = None
     win: float | None = None  # the mover's chance after the move that was played
     win_lost: float | None = None  # how much higher it was after the best; a sim's may be negative
-    spread_lost: int | None = None  # these two are for a turn with an empty bag
-    proved: bool | None = None  # whether the solver proved the values of both moves
+    spread_lost: int | None = None  # for a turn with an empty bag
+    proved: bool | None = None  # if a solver judged the turn: whether both moves' values are exact
+    played_explanation: Explanation | None = None  # while the bag has tiles
+    best_explanation: Explanation | None = None  # if the best move is another
 
 
 @dataclass(frozen=True, kw_only=True)

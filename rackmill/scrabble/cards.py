@@ -12,7 +12,7 @@ from rackmill.drawing.charts import COLOURS, histogram
 from rackmill.drawing.markup import card, element, section
 from rackmill.results import MatchResult
 
-_SQUARE = 22
+_SQUARE, _MARGIN = 22, 20
 _TARGET_TITLES = {"opp_next": "the reply", "self_next": "the mover's next turn"}
 
 
@@ -42,7 +42,12 @@ def exhibit_sections(title: str, history: Mapping[str, Sequence[Any]]) -> Iterat
 
 def board_drawing(tiles: Sequence[str], moved: Container[int], outlined: Iterable[int]) -> Element:
     side = BOARD_SIZE * _SQUARE
-    svg = element("svg", viewBox=f"-1 -1 {side + 2} {side + 2}", role="img")
+    size = side + _MARGIN + 1
+    svg = element("svg", viewBox=f"-{_MARGIN} -{_MARGIN} {size} {size}", role="img")
+    for at in range(BOARD_SIZE):
+        centre = _SQUARE * at + _SQUARE // 2
+        svg.append(element("text", chr(ord("A") + at), x=centre, y=-5, text_anchor="middle"))
+        svg.append(element("text", str(at + 1), x=-3, y=centre + 4, text_anchor="end"))
     for index, (tile, (letter, word)) in enumerate(zip(tiles, premiums(), strict=True)):
         box = _box(index)
         svg.append(element("rect", kind=f"square letter-{letter} word-{word}", **box))
@@ -52,6 +57,12 @@ def board_drawing(tiles: Sequence[str], moved: Container[int], outlined: Iterabl
             svg.append(element("text", tile, kind="letter", **middle))
     svg.extend([element("rect", kind="played", **_box(index)) for index in outlined])
     return svg
+
+
+def shade(board: Element, index: int, strength: float, colour: str, note: str) -> None:
+    """Shades one square of a drawing, as part of a heat map. `strength` is from 0 to 1."""
+    paint = {"fill": colour, "fill_opacity": f"{0.85 * strength:.2f}"}
+    board.append(element("rect", element("title", note), kind="heat", **paint, **_box(index)))
 
 
 def _box(index: int) -> dict[str, int]:
@@ -65,8 +76,7 @@ def _placement_map(title: str, sample: Mapping[str, Any], target: str) -> Elemen
     strongest = max(*chances, 1e-6)
     for index, chance in enumerate(chances):
         if not sample["tiles"][index]:
-            shade = {"fill": COLOURS[0], "fill_opacity": f"{0.85 * chance / strongest:.2f}"}
-            svg.append(element("rect", element("title", f"{chance:.1%}"), **shade, **_box(index)))
+            shade(svg, index, chance / strongest, COLOURS[0], f"{chance:.1%}")
     return card(f"{title} (darkest: {strongest:.0%})", svg)
 
 

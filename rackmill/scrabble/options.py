@@ -25,11 +25,14 @@ from rackmill.options import (
 )
 
 MAX_POSITIONS = 100_000_000
+_MAX_SECONDS = 3600
 TURN_CHOICES = ("one", "all")
-# The searches of `analyze`, and the options that only they take.
+# The options of `analyze`'s default search. Then its other searches, and the options of each.
+BEST_OPTIONS = ("nodes", "seconds", "seed", "workers")
 _SEARCHES = {
+    "static": (),
     "sim_plies": ("iterations", "seed", "opponent_racks", "win_table", "workers", "model_use"),
-    "pre_endgame": ("iterations", "seed", "opponent_racks", "nodes"),
+    "pre_endgame": ("iterations", "seed", "opponent_racks", "nodes", "workers"),
     "solve": ("nodes",),
 }
 
@@ -78,8 +81,9 @@ class LabelOptions(Where, Verbosity, kw_only=False):
 
 class RackOptions(Options):
     opponent_racks: str | None = option(
-        "Draw all their tiles (default), or keep those that they kept.",
-        choices=("uniform", "leave"),
+        "Infer what they kept from their last move (default), draw all their tiles, or keep those "
+        "that they really kept.",
+        choices=("inferred", "uniform", "leave"),
     )
 
 
@@ -159,17 +163,22 @@ class SearchOptions(RackOptions, WinTableOptions, ModelUseOptions):
         metavar="MOVE",
         is_repeated=True,
     )
+    explain: bool = option("Compare the best three moves by the two turns that follow them.", False)
+    static: bool = option("Do not search: rank by static equity, or by the --model.", False)
     solve: bool = option("Solve endgames exactly, and list a best move first.", False)
     pre_endgame: bool = option("With 1 to 7 in the bag, rank by the endgames that follow.", False)
     nodes: int | None = count(
-        "The most effort for one endgame. Default: no limit, or 2000 in a pre-endgame.", most=10**15
+        "The effort for a position. Default: 50k; with --solve no limit, and with --pre-endgame "
+        "2000 for each endgame.",
+        most=10**15,
     )
+    seconds: float | None = option("The time for a position, in place of --nodes.")
     sim_plies: int | None = count("Simulate the listed moves to this depth, and rank by that.")
     iterations: int | None = count(
         "Deals for every move. Default: in a sim up to 2000, in a pre-endgame 100."
     )
     seed: int | None = seed_option("For the deals. Default: 0.")
-    workers: int | None = count("Threads for the sim. Default: all.")
+    workers: int | None = count("Threads for the search. Default: all.")
 
 
 class AnalysisOptions(SearchOptions):
@@ -182,8 +191,26 @@ class AnalysisOptions(SearchOptions):
             raise InputError(f"{' and '.join(map(flag_of, searches))} exclude each other; give one")
         for name in asked:
             takers = [search for search, taken in _SEARCHES.items() if name in taken]
-            if takers and not set(takers) & set(searches):
+            if name in (_SEARCHES[searches[0]] if searches else BEST_OPTIONS):
+                continue
+            if name in BEST_OPTIONS and searches:
+                raise InputError(f"{flag_of(searches[0])} takes no {flag_of(name)}; leave one out")
+            if takers:
                 raise InputError(f"{flag_of(name)} needs {' or '.join(map(flag_of, takers))}")
+        _check_budget(self.nodes, self.seconds)
+
+    @property
+    def search(self) -> str | None:
+        """The name of the option that chooses a search, if one is given."""
+        return next((name for name in _SEARCHES if getattr(self, name)), None)
+
+
+def _check_budget(nodes: int | None, seconds: float | None) -> None:
+    if seconds is not None:
+        if not 0 < seconds <= _MAX_SECONDS:
+            raise InputError(f"--seconds must be above 0 and at most {_MAX_SECONDS}, not {seconds}")
+        if nodes:
+            raise InputError("--nodes and --seconds exclude each other; give one")
 
 
 class PositionAnalysis(AnalysisOptions, kw_only=False):
@@ -204,8 +231,19 @@ class GameAnalysis(Options, kw_only=False):
     sim_plies: int | None = count("")
     iterations: int | None = count("")
     nodes: int | None = count("", most=10**15)
+    seconds: float | None = option("")
     seed: int | None = seed_option("")
     workers: int | None = count("")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_budget(self.nodes, self.seconds)
+
+
+class BotOptions(LexiconOptions, ForeignNetOptions, kw_only=False):
+    player: str = argument()
+    _: KW_ONLY
+    workers: int | None = count("Threads for a search. Default: all.", most=1024)
 
 
 class ScrabbleGen(GenOptions, LexiconOptions, ForeignNetOptions):
@@ -261,7 +299,7 @@ class ScrabbleShow(ShowOptions):
 
 class ScrabbleAnalyze(AnalyzeOptions, SearchOptions, LexiconOptions, ForeignNetOptions):
     game: int | None = option("FILE is a dataset or a GCG file, and this is one of its games.")
-    turn: int | None = option("One turn of a dataset's game, counted from 0.")
+    turn: int | None = option("One turn of that game, counted from 0.")
     out: str | None = option("Also write a whole game's analysis as a page.", metavar="NAME.html")
 
 

@@ -1,5 +1,7 @@
 """Shows games of Scrabble in the terminal. `cards.py` draws them for a report."""
 
+from collections.abc import Sequence
+
 import click
 from rich.columns import Columns
 from rich.console import Console
@@ -7,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from engine.scrabble.position import BOARD_SIZE, move_text, premiums
-from engine.scrabble.words.tiles import TileSet
 from rackmill.scrabble.cards import game_cards as game_cards, match_cards as match_cards
 from rackmill.scrabble.options import ScrabbleShow
 from rackmill.scrabble.stored_game import GameFinder, StoredGame
 from schemas.dataset import Dataset
+from workers.scrabble.positions import Position
 
 # Maps (letter, word) multipliers to the usual mark on plain-text boards, and a colour.
 _EMPTY_SQUARES = {
@@ -45,17 +47,27 @@ def _print_game(game: StoredGame, before_turn: int | None) -> None:
         ending = f"To move: {tiles.spell(position.racks[0])}, with {position.bag} in the bag"
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"Game {game.number} in {game.lexicon.name}: {' against '.join(game.players)}")
-    board = _board(tiles, game.positions[turns].board, game.positions[max(turns - 1, 0)].board)
+    now, before = (tiles.spell_each(game.positions[at].board) for at in (turns, max(turns - 1, 0)))
+    board = _board(now, before)
     console.print(Columns([board, _moves(game, turns)], padding=(0, 2)))
     console.print(ending)
 
 
-def _board(tiles: TileSet, board: bytes, earlier_board: bytes) -> Table:
+def echo_position(position: Position) -> None:
+    squares, (ours, theirs) = [tile for row in position.board for tile in row], position.scores
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(_board(squares, squares))
+    console.print(
+        f"To move: {position.rack}, at {ours} to {theirs}, with {position.bag} in the bag"
+    )
+
+
+def _board(board: Sequence[str], earlier_board: Sequence[str]) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column(justify="right")
     grid.add_row("", *(chr(ord("A") + column) for column in range(BOARD_SIZE)), style="dim")
     cells = [
-        Text(tiles.spell([tile]).strip("[]"), "bold" if earlier else "bold reverse")
+        Text(tile.strip("[]"), "bold" if earlier else "bold reverse")
         if tile
         else Text(*_EMPTY_SQUARES[premium])
         for tile, earlier, premium in zip(board, earlier_board, premiums(), strict=True)

@@ -124,10 +124,10 @@ def test_a_net_of_zeros_plays_by_static_equity(builtin, version):
     net = random_native_net(builtin, version=version)
     for array in net.layers[-1]:
         array[:] = 0
-    workspace = core.Workspace(builtin.tables, WinTable.load().native)
+    workspace = core.Workspace(builtin.tables, WinTable.load().native, 1)
     player = core.NativeNetPlayer(net.native, 16, 0)
     gaps = [
-        moves[0].equity - choice(builtin, workspace, player, situation).equity
+        moves[0].equity - choice(workspace, player, situation).equity
         for situation, moves in with_tiles_in_the_bag(builtin, 5)
     ]
     assert np.median(gaps) == 0

@@ -88,10 +88,10 @@ def test_no_player_sees_what_it_could_not_know(request, name, kind):
         "net": NetPlayer(net=net, endgame=2),
         "best": BestPlayer(net=net, nodes=600),
     }[kind].native()
-    workspace, departures = core.Workspace(lexicon.tables, WinTable.load().native), 0
+    workspace, departures = core.Workspace(lexicon.tables, WinTable.load().native, 1), 0
     for situation in (each for each in situations(lexicon, 4) if each.position.bag):
         position, last = situation.position, situation.last_move
-        chosen = choice(lexicon, workspace, player, situation)
+        chosen = choice(workspace, player, situation)
         departures += chosen.text != searcher.moves(position, 1)[0].text
         for size in (0, RACK_SIZE):
             unseen = unseen_tiles(lexicon, position)
@@ -101,7 +101,7 @@ def test_no_player_sees_what_it_could_not_know(request, name, kind):
                 last = Move(f"exch {lexicon.tiles.spell(sorted(rng.sample(unseen, count)))}", 0)
             dealt = position._replace(racks=(position.racks[0], rack))
             changed = situation._replace(position=dealt, last_move=last)
-            assert choice(lexicon, workspace, player, changed) == chosen
+            assert choice(workspace, player, changed) == chosen
     assert departures > 3
 
 
@@ -109,12 +109,12 @@ def test_best_wins_more_close_late_games_than_its_net(builtin):
     """Each player's move is played out by HastyBot, against the tiles that the opponent kept."""
     net, wins = open_net(STARTER, builtin).native, WinTable.load()
     players = BestPlayer(net=net, nodes=1000).native(), NetPlayer(net=net, top=50).native()
-    workspace, simulator = core.Workspace(builtin.tables, wins.native), Simulator(builtin, wins)
+    workspace, simulator = core.Workspace(builtin.tables, wins.native, 1), Simulator(builtin, wins)
     to_the_end, gains = SimSettings(50, 2, 50, drops_moves=False, opponent_racks="leave"), []
     for situation in situations(builtin, 300):
         position = situation.position
         if 0 < position.bag <= 4 and abs(position.scores[0] - position.scores[1]) < 60:
-            moves = [choice(builtin, workspace, player, situation) for player in players]
+            moves = [choice(workspace, player, situation) for player in players]
             won = {m.move: m.win for m in simulator.run(position, to_the_end, 0, candidates=moves)}
             gains.append(won[moves[0]] - won[moves[1]])
     assert statistics.mean(gains) > 2 * statistics.stdev(gains) / len(gains) ** 0.5

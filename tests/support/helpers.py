@@ -111,9 +111,8 @@ def unseen_tiles(lexicon, position):
     return list(counts.elements())
 
 
-def choice(lexicon, workspace, player, situation):
-    where = lexicon.tiles.native, situation.position, situation.native_history
-    return Move.from_native(player.choose(workspace, *where, 0))
+def choice(workspace, player, situation):
+    return Move.from_native(player.choose(workspace, situation.native, 0))
 
 
 def rows_of(dataset, folder="games"):

@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from engine.scrabble.arena import PlaySettings
 from engine.scrabble.native_net import NativeNet
-from engine.scrabble.players import MagpiePlayer, ModelPlayer, Player, PythonPlayer, read_player
+from engine.scrabble.players import (
+    SEARCH_VERSION,
+    MagpiePlayer,
+    ModelPlayer,
+    Player,
+    PythonPlayer,
+    SearchingPlayer,
+    read_player,
+)
 from engine.scrabble.words.lexicon import Lexicon
 from schemas.folder import ShardFolder
 from schemas.manifest import Assets
@@ -71,8 +79,9 @@ class Matchup:
                 open_net, lexicon=lexicon, any_lexicon=any_lexicon, folder=existing, flag=_NAMING
             )
         )
+        stored = Matchup(**existing.manifest.settings) if existing else None
         for role, player in zip(_ROLES, self.players, strict=True):
-            opened = open_player(player, opener, net_top, functions, is_new=not existing)
+            opened = open_player(player, opener, net_top, functions, stored)
             specs[role] = str(opened.player)
             models += opened.sources
             kept = {net.identity: net for net in opened.nets if net.native}
@@ -80,8 +89,8 @@ class Matchup:
                 native_nets[f"{role}{number if number > 1 else ''}{NET_ROLE_SUFFIX}"] = net
             for net in opened.nets:
                 names |= net.names()
-        stored = replace(self, player=specs["player"], opponent=specs["opponent"])
-        return OpenedMatchup(stored, models, native_nets, names)
+        named = replace(self, player=specs["player"], opponent=specs["opponent"])
+        return OpenedMatchup(named, models, native_nets, names)
 
 
 class OpenedMatchup(NamedTuple):
@@ -102,10 +111,13 @@ def open_player(
     opener: Callable[[str], OpenedNet],
     usual_top: int,
     functions: Mapping[str, PythonChooser],
-    is_new: bool = True,
+    stored: Matchup | None = None,
 ) -> OpenedPlayer:
-    if is_new:  # a job that has begun must be able to resume
+    """Opens a player's nets and programs. `stored` is the matchup of the job that it resumes."""
+    if not stored:  # a job that has begun must be able to resume
         player.check_options_count()
+    if not (stored and any(map(_lacks_version, stored.stages))):
+        player = player.with_each_stage(_with_version)
     nets, sources = list[OpenedNet](), list[JudgeSource | None]()
 
     def opened(stage: Player) -> Player:
@@ -123,6 +135,16 @@ def open_player(
         return stage.with_model(net.identity, net.native, usual_top)
 
     return OpenedPlayer(player.with_each_stage(opened), nets, sources)
+
+
+def _lacks_version(stage: Player) -> bool:
+    return isinstance(stage, SearchingPlayer) and stage.version is None
+
+
+def _with_version(stage: Player) -> Player:
+    if isinstance(stage, SearchingPlayer) and stage.version is None:
+        return replace(stage, version=SEARCH_VERSION)
+    return stage
 
 
 def opponent_lexicon(assets: Assets) -> Lexicon | None:

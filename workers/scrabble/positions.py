@@ -70,7 +70,7 @@ class Position:
     @cached_property
     def board(self) -> tuple[tuple[str, ...], ...]:
         """Each square's tile by row and column, in lower case for a blank, or "" for none."""
-        names = [self._tiles.spell([code]) if code else "" for code in self._fields.board]
+        names = self._tiles.spell_each(self._fields.board)
         return tuple(tuple(names[at : at + BOARD_SIZE]) for at in range(0, len(names), BOARD_SIZE))
 
     @property

@@ -7,7 +7,14 @@ from collections import Counter
 
 from engine.errors import InputError, explained
 from engine.scrabble.native import core
-from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, SCORELESS_LIMIT, SQUARES, Position
+from engine.scrabble.position import (
+    BOARD_SIZE,
+    RACK_SIZE,
+    SCORELESS_LIMIT,
+    SQUARES,
+    Position,
+    square_name,
+)
 from engine.scrabble.words.tiles import BLANK, BLANK_FLAG, TileSet
 
 _CENTRE = SQUARES // 2
@@ -19,8 +26,10 @@ _SUPPORTED = {"var": ("classic",), "bdn": ("CrosswordGame", "standard15"), "bb":
 
 def cgp_operations(text: str) -> dict[str, str]:
     """Parses a CGP's operations, in Macondo's form (`lex NWL23;`) or MAGPIE's (`-lex NWL23`)."""
-    listed = re.split(r";|(?<!\S)-(?=[A-Za-z])", "".join(text.split(maxsplit=4)[4:]))
-    return {words[0]: " ".join(words[1:]) for words in map(str.split, listed) if words}
+    listed = re.split(r";|(?<!\S)(?<!lm )-(?=[A-Za-z])", "".join(text.split(maxsplit=4)[4:]))
+    pairs = [(words[0], " ".join(words[1:])) for words in map(str.split, listed) if words]
+    last_moves = [pair for pair in pairs if pair[0] == "lm"]  # these are listed newest first
+    return dict(pairs + last_moves[:1])
 
 
 def check_lexicon_name(text: str, in_use: str, was_named: bool) -> None:
@@ -98,9 +107,8 @@ def _check_joined(board: bytes) -> None:
             frontier += [(row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)]
     if unreached:
         row, column = min(unreached)
-        raise InputError(
-            f"the tile on {chr(ord('A') + column)}{row + 1} is not joined to the centre"
-        )
+        name = square_name(row * BOARD_SIZE + column)
+        raise InputError(f"the tile on {name} is not joined to the centre")
 
 
 def _parse_racks(text: str, tiles: TileSet) -> tuple[bytes, bytes]:

@@ -65,6 +65,10 @@ class TileSet:
     def read(self, text: str) -> bytes:
         return self.native.read(text)
 
+    def spell_each(self, board: bytes) -> list[str]:
+        """Spells each square's tile, with "" for an empty square."""
+        return [self.spell([code]) if code else "" for code in board]
+
     def spell(self, codes: Iterable[int]) -> str:
         return "".join(
             self.kinds[code ^ BLANK_FLAG].blank_name if code & BLANK_FLAG else self.kinds[code].name

@@ -1,15 +1,13 @@
-// Move lists, endgames and pre-endgames of single positions.
+// Move lists and endgames of single positions.
 #include "bindings/positions.h"
 #include "movegen/plain_generator.h"
-#include "search/pre_endgame.h"
+#include "search/deepening.h"
 
 namespace rackmill {
 namespace {
 
 // The move, its value, and whether the search ran out of nodes.
 using EndgameFields = std::tuple<MoveFields, int, bool>;
-// The bag, the result, and whether that is proved.
-using DealFields = std::tuple<nb::bytes, double, bool>;
 
 // Searches single positions. It holds scratch space, so each thread needs its own.
 class Searcher {
@@ -39,20 +37,6 @@ class Searcher {
     });
   }
 
-  std::vector<DealFields> search_pre_endgame(const PositionFields& fields,
-                                             const MoveFields& move_fields, int64_t nodes,
-                                             int samples, uint64_t seed) {
-    const TileSet& tiles = tables_.tiles();
-    const PreEndgame deals(tiles, from_fields(tiles, fields), samples, Random(seed));
-    const Move move = from_fields(tiles, move_fields);
-    std::vector<DealFields> described;
-    for (const auto& [bag, result, proved] :
-         without_gil([&] { return deals.search(endgame_, generator_, move, nodes); })) {
-      described.emplace_back(nb::bytes(bag.data(), bag.size()), result, proved);
-    }
-    return described;
-  }
-
  private:
   EndgameFields in_endgame(const PositionFields& fields, auto&& search) {
     const Position position = from_fields(tables_.tiles(), fields);
@@ -67,8 +51,7 @@ class Searcher {
     std::vector<MoveFields> described;
     for (const Move& move : moves) described.push_back(to_fields(tables_.tiles(), move));
     if (moves.empty()) {
-      const Move pass{.equity = static_equity(tables_.lexicon(), position, Move())};
-      described.push_back(to_fields(tables_.tiles(), pass));
+      described.push_back(to_fields(tables_.tiles(), forced_pass(tables_.lexicon(), position)));
     }
     return described;
   }
@@ -82,12 +65,17 @@ class Searcher {
 
 void bind_search(nb::module_& module) {
   module.attr("MAX_QUICK_PLIES") = kMaxQuickPlies;
-  module.attr("MAX_PRE_ENDGAME_BAG") = kMaxPreEndgameBag;
-  module.attr("MAX_ENUMERATED_BAG") = kMaxEnumeratedBag;
   module.def("count_disagreements", count_disagreements, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<EndgameLimits>(module, "EndgameLimits")
       .def(nb::init<>())
+      .def_rw("plies", &EndgameLimits::plies)
+      .def_rw("worst", &EndgameLimits::worst)
+      .def_rw("best", &EndgameLimits::best)
+      .def_rw("moves", &EndgameLimits::moves)
+      .def_rw("width", &EndgameLimits::width)
+      .def_rw("nodes", &EndgameLimits::nodes)
+      .def_rw("greedy_replies", &EndgameLimits::greedy_replies)
       .def_static("quick", &EndgameLimits::quick)
       .def_static("outcome", &EndgameLimits::outcome);
 
@@ -96,8 +84,7 @@ void bind_search(nb::module_& module) {
       .def("top_moves", &Searcher::top_moves)
       .def("all_moves_plainly", &Searcher::all_moves_plainly)
       .def("search_endgame", &Searcher::search_endgame)
-      .def("solve_endgame", &Searcher::solve_endgame)
-      .def("search_pre_endgame", &Searcher::search_pre_endgame);
+      .def("solve_endgame", &Searcher::solve_endgame);
 }
 
 }  // namespace rackmill

@@ -8,7 +8,7 @@ namespace rackmill {
 void bind_lexicon(nb::module_& module);
 void bind_rules(nb::module_& module);
 void bind_search(nb::module_& module);
-void bind_sim(nb::module_& module);
+void bind_luck(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_examples(nb::module_& module);
 void bind_native_net(nb::module_& module);

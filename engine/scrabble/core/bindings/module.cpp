@@ -6,7 +6,7 @@ RACKMILL_MODULE(RACKMILL_MODULE_NAME, module) {
   bind_lexicon(module);
   bind_rules(module);
   bind_search(module);
-  bind_sim(module);
+  bind_luck(module);
   bind_features(module);
   bind_examples(module);
   bind_native_net(module);

@@ -65,6 +65,11 @@ void SpotSearch::search(const Spot& spot) {
     members &= kGroups.using_any[spot.count][fitting];
   }
   if (members == 0) return;
+  for (int member : Bits(members)) {
+    const Slots slots = kGroups.slots_of[spot.count][member];
+    tables_.prefetch_words(spot.through_key + subsets_->letters_in(slots),
+                           subsets_->blanks_in(slots));
+  }
 
   attempt_.spot = &spot;
   attempt_.end = spots_.board().run_end(spot.lane, std::bit_width(spot.squares));
@@ -91,7 +96,9 @@ void SpotSearch::search(const Spot& spot) {
 
 void SpotSearch::choose_blanks(Key letters, int chosen, LetterSet candidates) {
   const bool last = chosen + 1 == attempt_.blanks;
-  for (int bit : Bits(last ? candidates & tables_.completions(letters) : candidates)) {
+  const LetterSet tried = last ? candidates & tables_.completions(letters) : candidates;
+  for (int bit : Bits(tried)) tables_.prefetch_words(letters + kLetterKeys[bit + 1], !last);
+  for (int bit : Bits(tried)) {
     const Tile letter = Tile(bit + 1);
     attempt_.blank_letters[chosen] = letter;
     if (last) {

@@ -10,6 +10,7 @@ NextPlayFinder::NextPlayFinder(const LookupTables& tables, Spots& spots)
 
 // Each shuffle gives a rack from either end, which evens out how often each tile comes up.
 void NextPlayFinder::start(const TileCounts& unseen) {
+  if (std::exchange(unseen_, unseen) == unseen) return;  // keeps what is cached for these racks
   std::vector<Tile> tiles = listed(unseen);
   Random random(0);
   for (int index = 0; index < kRacks; ++index) {
@@ -53,6 +54,7 @@ Move NextPlayFinder::best_reply(int rack, int bag, const std::array<Remembered*,
   for (int lane = 0; lane < kLanes; ++lane) {
     in_doubt |= uint32_t{ranks_above(lanes[lane]->ceilings[rack], known)} << lane;
   }
+  if (in_doubt == 0) return known;
   for (int lane : Bits(in_doubt)) spots_.complete_lane(lane);
   search_.offer_placements(subsets_of(rack, bag), in_doubt);
   const Move best = best_listed();

@@ -49,6 +49,7 @@ class NextPlayFinder {
   Shortlist shortlist_;
   SpotSearch search_;
   Subsets single_;
+  TileCounts unseen_{};
   std::array<Rack, kRacks> racks_;
   std::vector<Prepared> prepared_;
   std::vector<Remembered> remembered_ = std::vector<Remembered>(kLanes * kRememberedPerLane);

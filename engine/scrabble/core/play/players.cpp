@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "search/deepening.h"
-
 namespace rackmill {
 
 Move Player::choose(const Turn& turn) const {
@@ -31,35 +29,32 @@ Move SoftmaxPlayer::choose_own_way(const Turn& turn) const {
   return moves[std::ranges::lower_bound(cumulative, drawn) - cumulative.begin()];
 }
 
+std::vector<SearchedMove> SimPlayer::search(const Turn& turn, uint64_t seed,
+                                            std::vector<Move> moves,
+                                            std::vector<std::vector<Tile>> bags) const {
+  Workspace& workspace = turn.workspace;
+  const Random random(seed);
+  if (moves.empty()) {
+    moves =
+        sim_candidates(workspace.tables.lexicon(), workspace.generator, turn.position, settings_);
+  }
+  Dealer dealer = workspace.dealer(turn.position, random);
+  if (settings_.inference) {
+    dealer.infer(turn.history.last_move, *settings_.inference, random.fork(UINT64_MAX));
+  }
+  dealer.use_bags(std::move(bags));
+  return simulate(workspace.search(), dealer, moves, settings_);
+}
+
 Move SimPlayer::choose_own_way(const Turn& turn) const {
   const Position seen = turn.position.without_opponent_rack();
-  return turn.workspace.simulator().run(seen, settings_, Random(turn.random.next()))[0].move;
+  return search({seen, turn.history, turn.workspace, turn.random}, turn.random.next())[0].move;
 }
 
 Move NativeNetPlayer::choose_own_way(const Turn& turn) const {
   NetEvaluator evaluator(net_, turn.workspace.summarizer());
   return choose_move(evaluator, turn.workspace.generator, turn.position, {turn.history.last_move},
                      top_);
-}
-
-Move BestPlayer::choose_own_way(const Turn& turn) const {
-  // An endgame gets 1 / kEndgameThrift of the nodes, since it needs far fewer than rollouts do.
-  constexpr int kEndgameThrift = 8;
-  // How far behind in static equity a candidate may be. These are wider than choose_move's gaps,
-  // since a search finds good moves further down than the net alone does.
-  constexpr Equity kSearchGap = 14 * kPoint, kLateSearchGap = 70 * kPoint;
-  Workspace& workspace = turn.workspace;
-  if (turn.position.bag == 0) {
-    return endgame_move(workspace.endgame, turn.position, nodes_ / kEndgameThrift);
-  }
-  const Position seen = turn.position.without_opponent_rack();
-  const auto moves =
-      workspace.generator.top(seen, top_, seen.bag > kLateBag ? kSearchGap : kLateSearchGap);
-  if (moves.size() < 2) return moves.empty() ? Move() : moves[0];
-  NetEvaluator evaluator(net_, workspace.summarizer());
-  const std::optional<Move>& last_move = turn.history.last_move;
-  return workspace.race().run(seen, last_move, rank_moves(evaluator, seen, {last_move}, moves),
-                              net_, nodes_, Random(turn.random.next()));
 }
 
 // Picks the highest value. In a decided game all values are about equal, so among the moves close

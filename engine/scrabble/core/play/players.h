@@ -2,6 +2,7 @@
 #pragma once
 
 #include "play/workspace.h"
+#include "search/sim.h"
 
 namespace rackmill {
 
@@ -69,6 +70,11 @@ class SimPlayer : public Player {
   SimPlayer(const SimSettings& settings, int endgame_plies)
       : Player(endgame_plies), settings_(settings) {}
 
+  // Returns the moves, best first. If none are given, the sim picks them. The opponent keeps any
+  // tiles that the turn's position gives them. If `bags` are given, they are the deals.
+  std::vector<SearchedMove> search(const Turn& turn, uint64_t seed, std::vector<Move> moves = {},
+                                   std::vector<std::vector<Tile>> bags = {}) const;
+
  private:
   Move choose_own_way(const Turn& turn) const override;
 
@@ -86,21 +92,6 @@ class NativeNetPlayer : public Player {
   Move choose_own_way(const Turn& turn) const override;
 
   const NativeNet& net_;
-  const int top_;
-};
-
-// The strongest player: the native net with rollouts while the bag has tiles, then endgame search.
-// It spends at most about `nodes` on a move, and considers at most its `top` moves.
-class BestPlayer : public Player {
- public:
-  BestPlayer(const NativeNet& net, int64_t nodes, int top)
-      : Player(/*endgame_plies=*/0), net_(net), nodes_(nodes), top_(top) {}
-
- private:
-  Move choose_own_way(const Turn& turn) const override;
-
-  const NativeNet& net_;
-  const int64_t nodes_;
   const int top_;
 };
 

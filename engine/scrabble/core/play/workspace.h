@@ -1,31 +1,42 @@
 #pragma once
 
-#include "search/race.h"
-#include "search/sim.h"
+#include "search/search.h"
 
 namespace rackmill {
 
-// The searches that players use, with their scratch space. Each thread needs its own.
+// The searches that players use, with their scratch space. Only one caller may use it at a time.
 class Workspace {
  public:
-  Workspace(const LookupTables& tables, const WinTable& wins)
-      : generator(tables), endgame(tables.tiles(), generator), tables_(tables), wins_(wins) {}
+  // Rollouts are shared among `threads`. `poll` is called now and then, and may throw.
+  Workspace(
+      const LookupTables& lookup_tables, const WinTable& wins, int threads = 1,
+      std::function<void()> poll = [] {})
+      : tables(lookup_tables),
+        generator(tables),
+        endgame(tables.tiles(), generator, poll),
+        wins_(wins),
+        threads_(threads),
+        poll_(poll) {}
   Workspace(const Workspace&) = delete;
 
-  // These are large and most players need none, so they are made on first use.
-  Simulator& simulator() { return simulator_ ? *simulator_ : simulator_.emplace(tables_, wins_); }
-  Summarizer& summarizer() { return summarizer_ ? *summarizer_ : summarizer_.emplace(tables_); }
-  Race& race() { return race_ ? *race_ : race_.emplace(tables_, wins_); }
+  // These are large and most players need neither, so they are made on first use.
+  Search& search() { return search_ ? *search_ : search_.emplace(tables, wins_, threads_, poll_); }
+  Summarizer& summarizer() { return summarizer_ ? *summarizer_ : summarizer_.emplace(tables); }
 
+  Dealer dealer(const Position& position, Random random) {
+    return {tables, generator, position, random};
+  }
+
+  const LookupTables& tables;
   Generator generator;
   Endgame endgame;
 
  private:
-  const LookupTables& tables_;
   const WinTable& wins_;
-  std::optional<Simulator> simulator_;
+  const int threads_;
+  std::function<void()> poll_;
+  std::optional<Search> search_;
   std::optional<Summarizer> summarizer_;
-  std::optional<Race> race_;
 };
 
 }  // namespace rackmill

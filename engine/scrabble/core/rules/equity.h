@@ -31,4 +31,8 @@ inline Equity static_equity(const Lexicon& lexicon, const Position& position, co
   return move.score * kPoint + kept - (position.board.empty() ? opening_penalty(tiles, move) : 0);
 }
 
+inline Move forced_pass(const Lexicon& lexicon, const Position& position) {
+  return {.equity = static_equity(lexicon, position, Move())};
+}
+
 }  // namespace rackmill

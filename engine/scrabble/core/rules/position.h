@@ -43,6 +43,11 @@ struct Position {
     return seen;
   }
 
+  Position with_mover_first() const {
+    return {board,    {rack(), opponent_rack()}, {scores[mover], scores[1 - mover]}, 0, bag,
+            scoreless};
+  }
+
   // Counts the tiles that the mover cannot see: those in the bag and on the opponent's rack.
   TileCounts unseen(const TileSet& tiles) const {
     TileCounts counts{};

@@ -34,18 +34,24 @@ EndgameResult solve(Endgame& endgame, const Position& position, EndgameLimits li
   return {guess.move, guess.value, /*cut_short=*/true};
 }
 
-Move endgame_move(Endgame& endgame, const Position& position, int64_t nodes) {
+EndgameResult endgame_move(Endgame& endgame, const Position& position, EndgameBudget budget) {
+  const auto [solver_nodes, nodes] = budget;
   const auto final_spread = [&](const EndgameResult& found) {
     return position.spread() + found.value;
   };
   const EndgameResult glance = endgame.search(position, at_depth({.nodes = nodes}, 1));
-  if (std::abs(final_spread(glance)) > kCloseEndgame) return glance.move;
+  if (std::abs(final_spread(glance)) > kCloseEndgame) return glance;
 
+  if (solver_nodes > 0) {
+    const EndgameResult exact =
+        endgame.search(position, {.worst = -1, .best = 1, .nodes = solver_nodes});
+    if (!exact.cut_short && final_spread(exact) > 0) return exact;
+  }
   const EndgameResult sound = deepen(endgame, position, {.best = 1, .nodes = nodes / 2});
-  if (final_spread(sound) >= 0) return sound.move;
+  if (final_spread(sound) >= 0) return sound;
   const EndgameResult trap = deepen(
       endgame, position, {.worst = -1, .best = 1, .nodes = nodes / 2, .greedy_replies = true});
-  return final_spread(trap) >= 0 ? trap.move : sound.move;
+  return {final_spread(trap) >= 0 ? trap.move : sound.move, sound.value, sound.cut_short};
 }
 
 }  // namespace rackmill

@@ -12,8 +12,14 @@ EndgameResult deepen(Endgame& endgame, const Position& position, EndgameLimits l
 // iterative deepening, and marks the result as cut short.
 EndgameResult solve(Endgame& endgame, const Position& position, EndgameLimits limits);
 
+struct EndgameBudget {
+  int64_t solver_nodes;  // for a first try at proving a win
+  int64_t nodes;         // for iterative deepening
+};
+
 // Returns a move that wins against any defence, if it finds one. If the game looks lost, it looks
 // for a move that wins or draws against an opponent who always plays the highest static equity.
-Move endgame_move(Endgame& endgame, const Position& position, int64_t nodes);
+// The value is always that of a good defence.
+EndgameResult endgame_move(Endgame& endgame, const Position& position, EndgameBudget budget);
 
 }  // namespace rackmill

@@ -32,12 +32,14 @@ void NetEvaluator::start(const Position& position, const LastTurn& last) {
     const Equity usual = 430 * kept * kept;  // a fit to HastyBot's leaves
     leave_credit_ = (*last.leave_value - usual) / kPoint;
   }
+  if (net_.version() > 1 && position.bag <= kNextPlaysBag) nodes_ += NextPlayFinder::kRacks;
   Position shown = position;
   shown.scores[1 - position.mover] += leave_credit_;
   summarizer_.start(shown, last.move, net_.version());
 }
 
 Outlook NetEvaluator::judge(const Move& move) {
+  ++nodes_;
   const Forecast forecast = net_.forecast(summarizer_, move);
   return {forecast.win_chance, float(move.score - leave_credit_) + forecast.later_spread};
 }

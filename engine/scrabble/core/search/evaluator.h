@@ -63,11 +63,14 @@ class NetEvaluator final : public Evaluator {
   void start(const Position& position, const LastTurn& last) override;
   Outlook judge(const Move& move) override;
 
+  // The work done so far, in units of about one move generation.
+  int nodes() const { return nodes_; }
+
  private:
   const NativeNet& net_;
   Summarizer& summarizer_;
-  int leave_credit_ =
-      0;  // points added to the opponent's score for a leave that the net cannot see
+  int leave_credit_ = 0;  // points added to the opponent's score for a leave that it cannot see
+  int nodes_ = 0;
 };
 
 // Returns the value of the move's leave, or 0 if the bag is empty.

@@ -10,8 +10,9 @@ struct Moments {
   double variance = 0;
 };
 
-// Returns the mean and sample variance of value_at(0) to value_at(count - 1), for count >= 1.
+// Returns the mean and sample variance of value_at(0) to value_at(count - 1), or zeros.
 Moments moments(size_t count, auto&& value_at) {
+  if (count == 0) return {};
   double sum = 0, squares = 0;
   const double first = value_at(0);  // subtracted, so that equal values have exactly zero variance
   for (size_t index = 1; index < count; ++index) {

@@ -11,106 +11,76 @@ namespace {
 // more than this much win probability.
 constexpr double kGainWanted = 0.01;
 
-constexpr size_t kLargestField = 80;
 constexpr int kShortestRound = 4;
 constexpr int kRoundsToAfford = 3;
 constexpr double kUsualRolloutNodes = 5;
 // The weight, in deals, of the prior variance against the variance observed so far.
 constexpr double kAssumedDeals = 8;
 
-constexpr EndgameLimits kRolloutEndgame{
-    .plies = 1, .best = 1, .moves = 40, .width = 3, .greedy_replies = true};
-
 // Approximates E[max(X - z, 0)] for a standard normal X and z >= 0. The constants are a fit, good
 // to 5% up to z = 2.
 double expected_excess(double z) { return 0.4 * exp_of_minus(z * (1.25 + 0.33 * z)); }
 
+// Returns a candidate's worth by its prior and its samples together.
+double posterior(const Candidate& each, double prior_deals) {
+  double total = 0;
+  for (const Sample& sample : each.samples) total += sample.worth();
+  return (each.prior.worth() * prior_deals + total) / (prior_deals + double(each.samples.size()));
+}
+
+// Returns the expected gain per deal from rolling a rival out further: the expected loss from
+// keeping the leader when the rival is better, divided by the deals that it would take to tell.
+double gain_a_deal(const Candidate& leader, const Candidate& rival, double net_error,
+                   double prior_deals) {
+  const auto deals = double(leader.samples.size());
+  const double seen = moments(leader.samples.size(), [&](size_t deal) {
+                        return leader.samples[deal].worth() - rival.samples[deal].worth();
+                      }).variance;
+  const double usual = net_error * net_error * prior_deals;
+  const double variance = (usual * kAssumedDeals + seen * deals) / (kAssumedDeals + deals);
+  const double evidence = prior_deals + deals, error = std::sqrt(variance / evidence);
+  if (error == 0) return 0;
+  const double gap = posterior(leader, prior_deals) - posterior(rival, prior_deals);
+  return error * expected_excess(gap / error) / evidence;
+}
+
 }  // namespace
 
-// The net errs most late in the game, and little once the game is decided.
-Race::Trust Race::trust_in_net(int bag, double chance) {
-  const Trust in_even_game = bag <= kRackSize  ? Trust{0.14, 12}
-                             : bag <= kLateBag ? Trust{0.04, 25}
-                                               : Trust{0.015, 80};
-  const double openness = std::sqrt(4 * chance * (1 - chance));
-  return {in_even_game.error * openness, in_even_game.deals};
-}
-
-Move Race::run(const Position& position, const std::optional<Move>& last_move,
-               std::span<const JudgedMove> candidates, const NativeNet& net, int64_t nodes,
-               Random random) {
-  field_.clear();
-  for (const auto& [move, outlook] : candidates.first(std::min(candidates.size(), kLargestField))) {
-    field_.push_back({move, outlook.worth()});
-  }
-  trust_ = trust_in_net(position.bag, candidates[0].outlook.win);
-  first_deal_of_.clear();
-  deals_ = 0;
-  const int64_t first_node = nodes_so_far();
-  const RolloutRules rules{.plies = 2, .net = &net, .endgame = kRolloutEndgame};
-
-  for (int64_t rollouts = 0;;) {
-    // A repeated deal costs no nodes, but is charged anyway, or a small bag would loop forever.
-    const auto used = double(std::max(nodes_so_far() - first_node, rollouts / 4));
-    const double rollout_nodes = (used + kUsualRolloutNodes) / double(rollouts + 1);
-    drop_rivals(kGainWanted * rollout_nodes / double(nodes));
-    if (field_.size() == 1 || used >= double(nodes)) return field_[0].move;
-
-    const int count = std::max(kShortestRound, deals_ / 4);
-    const double affordable = (double(nodes) - used) / (kRoundsToAfford * count * rollout_nodes);
-    field_.resize(std::clamp(size_t(affordable), size_t{2}, field_.size()));
-    if (deals_ == 0) guesser_.start(position, last_move, random.fork(0));
-    play_round(position, rules, count, random.fork(1));
-    rollouts += count * std::ssize(field_);
-  }
-}
-
-double Race::estimate(const Entrant& entrant) const {
-  return (entrant.prior * trust_.deals + entrant.total) / (trust_.deals + deals_);
-}
-
-// Returns the expected gain per deal from rolling this rival out further: the expected loss from
-// keeping the leader when the rival is better, divided by the deals that it would take to tell.
-double Race::gain_a_deal(const Entrant& rival) const {
-  const Entrant& leader = field_[0];
-  const auto gap_in = [&](size_t deal) { return leader.worths[deal] - rival.worths[deal]; };
-  const double seen = deals_ > 0 ? moments(deals_, gap_in).variance : 0;
-  const double usual = trust_.error * trust_.error * trust_.deals;
-  const double variance = (usual * kAssumedDeals + seen * deals_) / (kAssumedDeals + deals_);
-  const double evidence = trust_.deals + deals_, error = std::sqrt(variance / evidence);
-  if (error == 0) return 0;
-  return error * expected_excess((estimate(leader) - estimate(rival)) / error) / evidence;
-}
-
-void Race::drop_rivals(double least_gain_a_deal) {
-  std::ranges::stable_sort(field_, std::greater(),
-                           [&](const Entrant& one) { return estimate(one); });
-  const auto is_hopeless = [&](const Entrant& rival) {
-    return gain_a_deal(rival) <= least_gain_a_deal;
+std::vector<SearchedMove> race(Search& search, Dealer& dealer, std::vector<Candidate> candidates,
+                               const RaceSettings& settings, size_t shown) {
+  // The net errs little once the game is decided.
+  const double chance = candidates[0].prior.win, budget = double(settings.nodes);
+  const double net_error = settings.net_error * std::sqrt(4 * chance * (1 - chance));
+  const auto keep_only = [&](Field& field, size_t count) {
+    field.drop_if(std::max(count, shown), [](const Candidate&) { return true; });
   };
-  field_.erase(std::remove_if(field_.begin() + 1, field_.end(), is_hopeless), field_.end());
-}
+  int64_t rollouts = 0;
+  const auto schedule = [&](Field& field, int64_t nodes) {
+    // A repeated deal costs no nodes, but is charged anyway, or a small bag would loop forever.
+    const auto used = double(std::max(nodes, rollouts / 4));
+    const double rollout_nodes = (used + kUsualRolloutNodes) / double(rollouts + 1);
+    field.sort_by([&](const Candidate& each) { return posterior(each, settings.prior_deals); });
+    field.drop_if(shown, [&](const Candidate& rival) {
+      return gain_a_deal(field.leader(), rival, net_error, settings.prior_deals) <=
+             kGainWanted * rollout_nodes / budget;
+    });
+    if (field.live_count == 1 || used >= budget) return 0;
 
-void Race::play_round(const Position& position, const RolloutRules& rules, int count,
-                      Random deals) {
-  std::vector<std::pair<Game, int>> games;  // each with the index of the first identical deal
-  for (int deal = deals_; deal < deals_ + count; ++deal) {
-    Position guessed = position;
-    guessed.racks[1 - position.mover] = guesser_.guess();
-    const Game game(tiles_, guessed, deals.fork(deal));
-    const std::string bag(game.bag().begin(), game.bag().end());
-    games.emplace_back(game, first_deal_of_.try_emplace(bag, deal).first->second);
+    const int deals = std::max(kShortestRound, field.deals() / 4);
+    const double affordable = (budget - used) / (kRoundsToAfford * deals * rollout_nodes);
+    keep_only(field, std::max(size_t(affordable), size_t{2}));
+    rollouts += deals * int64_t(field.live_count);
+    return deals;
+  };
+  Field field{std::move(candidates)};
+  keep_only(field, settings.field);
+  search.run(field, dealer, settings.rollout, schedule);
+
+  std::vector<SearchedMove> found;
+  while (found.size() < field.live_count) {
+    found.push_back(field.describe(found.size(), settings.prior_deals));
   }
-  for (Entrant& entrant : field_) {
-    for (const auto& [game, first] : games) {
-      const bool is_new = first == std::ssize(entrant.worths);
-      const double worth =
-          is_new ? runner_.roll(game, entrant.move, rules).worth() : entrant.worths[first];
-      entrant.worths.push_back(worth);
-      entrant.total += worth;
-    }
-  }
-  deals_ += count;
+  return found;
 }
 
 }  // namespace rackmill
