@@ -32,10 +32,10 @@ def review_sections(review: GameReview) -> list[Element]:
         if each.win is not None
     ]
     result = {"first": player_summary(review, 0), "second": player_summary(review, 1)}
-    rows = (
+    rows: list[list[Element | str]] = [
         [_link_to(each), each.played, str(each.score), *verdict_cells(each)]
         for each in review.turns
-    )
+    ]
     headings = "turn", "played", "score", "best", "win %", "lost", "luck"
     summary = [
         facts("Result", result | {"judged by": review.method}),

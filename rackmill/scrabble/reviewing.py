@@ -20,7 +20,8 @@ from workers.nets.model import check_value
 from workers.scrabble.luck import open_judge
 
 _PLIES, _DEALS = 2, 500
-_LUCK_RACKS, _EXPLAINING_DEALS = 400, 300
+_LUCK_RACKS = 400
+_NODES_AN_EXPLAINING_DEAL, _MOST_EXPLAINING_DEALS = 150, 1000
 _PRE_ENDGAME_SHARE = 50  # each of a pre-endgame's deals gets 1 / this of a turn's nodes
 
 
@@ -127,7 +128,7 @@ def _with_search(
     if analysis.method == "net" or measure.pre_endgame:
         lost = max(lost, 0)  # a noisy gap is not clipped, or the noise would add up over a game
     is_better = lost > 0
-    reasons = explain(ranker.lexicon, situation, moves[: 1 + is_better], _EXPLAINING_DEALS)
+    reasons = explain(ranker.lexicon, situation, moves[: 1 + is_better], _explaining_deals(search))
     return replace(
         review,
         best=best.text if is_better else review.played,
@@ -137,6 +138,11 @@ def _with_search(
         played_explanation=reasons[0],
         best_explanation=reasons[1] if is_better else None,
     )
+
+
+def _explaining_deals(search: AnalysisOptions) -> int:
+    deals = search.iterations or (search.nodes or USUAL_NODES) // _NODES_AN_EXPLAINING_DEAL
+    return min(max(deals, 10), _MOST_EXPLAINING_DEALS)
 
 
 def _measure_for_best(

@@ -82,8 +82,8 @@ def test_the_command_says_when_an_endgame_is_not_proved(builtin):
     position = max(small_endgames(builtin, 20, 14), key=lambda p: len(b"".join(p.racks)))
     cgp = format_cgp(position, builtin.tiles)
     assert "Not proved" in run("analyze", "-", "--solve", "--nodes", 20, input=cgp).stdout
-    assert "--nodes needs --pre-endgame or --solve" in refusal(
-        "analyze", "-", "--nodes", 20, input=cgp
+    assert "--static takes no --nodes" in refusal(
+        "analyze", "-", "--static", "--nodes", 20, input=cgp
     )
 
 

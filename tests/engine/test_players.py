@@ -58,8 +58,10 @@ def test_a_spec_is_stored_in_a_form_that_reads_back(written, stored):
     ("spec", "cause"),
     [
         ("best:net.onnx", "needs a native net"),
+        ("best:version=3", "version must be from 1 to 2"),
+        ("best:version=1,exploit=0", "always exploits"),
         ("best:nodes=0", "nodes must be from 1"),
-        ("best:endgame=2", "no option 'endgame'; choose from nodes, until, then"),
+        ("best:endgame=2", "no option 'endgame'; choose from nodes, exploit, "),
         ("best:5000", "its effort is written nodes=N"),
         ("hasty:until=7,then=starter", "write net:starter"),
         ("hasty:then=best,until=7", "a handover is written NAME:until=TILES,then=PLAYER"),
@@ -78,15 +80,16 @@ def test_a_wrong_spec_is_explained(spec, cause):
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
-@pytest.mark.parametrize("kind", ["sim", "net", "best"])
+@pytest.mark.parametrize("kind", ["sim", "net", "best", "best 1"])
 def test_no_player_sees_what_it_could_not_know(request, name, kind):
     """The opponent's rack is dealt anew from the unseen tiles, and the bag holds the rest."""
     lexicon, rng = request.getfixturevalue(name), random.Random(2)
     net, searcher = random_native_net(lexicon), Searcher(lexicon)
     player = {
-        "sim": SimPlayer(candidates=3, iterations=4, endgame=2),
+        "sim": SimPlayer(candidates=3, iterations=4, endgame=2, version=2),
         "net": NetPlayer(net=net, endgame=2),
-        "best": BestPlayer(net=net, nodes=600),
+        "best": BestPlayer(net=net, nodes=300, version=2),
+        "best 1": BestPlayer(net=net, nodes=300),
     }[kind].native()
     workspace, departures = core.Workspace(lexicon.tables, WinTable.load().native, 1), 0
     for situation in (each for each in situations(lexicon, 4) if each.position.bag):
@@ -108,20 +111,23 @@ def test_no_player_sees_what_it_could_not_know(request, name, kind):
 def test_best_wins_more_close_late_games_than_its_net(builtin):
     """Each player's move is played out by HastyBot, against the tiles that the opponent kept."""
     net, wins = open_net(STARTER, builtin).native, WinTable.load()
-    players = BestPlayer(net=net, nodes=1000).native(), NetPlayer(net=net, top=50).native()
+    players = (
+        BestPlayer(net=net, nodes=1000, version=2).native(),
+        NetPlayer(net=net, top=50).native(),
+    )
     workspace, simulator = core.Workspace(builtin.tables, wins.native, 1), Simulator(builtin, wins)
     to_the_end, gains = SimSettings(50, 2, 50, drops_moves=False, opponent_racks="leave"), []
     for situation in situations(builtin, 300):
         position = situation.position
         if 0 < position.bag <= 4 and abs(position.scores[0] - position.scores[1]) < 60:
             moves = [choice(workspace, player, situation) for player in players]
-            won = {m.move: m.win for m in simulator.run(position, to_the_end, 0, candidates=moves)}
+            won = {m.move: m.win for m in simulator.run(situation, to_the_end, 0, candidates=moves)}
             gains.append(won[moves[0]] - won[moves[1]])
     assert statistics.mean(gains) > 2 * statistics.stdev(gains) / len(gains) ** 0.5
 
 
 def test_best_turns_lost_endgames_into_wins(builtin):
-    best = BestPlayer(net=random_native_net(builtin), nodes=1000)
+    best = BestPlayer(net=random_native_net(builtin), nodes=1000, version=2)
     games = [
         play_games(builtin, PlaySettings(1, (player, HastyPlayer()), 0), 0, 300)
         for player in (HastyPlayer(until=RACK_SIZE, then=best), HastyPlayer())

@@ -69,11 +69,12 @@ def test_the_search_agrees_with_brute_force(wide, wide_options, bag, cases):
 def test_a_move_that_leaves_a_tile_in_the_bag_names_both_and_proves_nothing(builtin):
     position, searcher = with_bag(builtin, 30, 2)[0], Searcher(builtin)
     single = next(m for m in searcher.moves(position) if len(naive.placed_by(m.text)) == 1)
-    deals = searcher.pre_endgame(position, single, 10, 0, 0)
-    assert sorted(deal.bag for deal in deals) == sorted(
-        map(bytes, permutations(unseen_tiles(builtin, position), 2))
-    )
-    assert not any(deal.proved for deal in deals)
+    cgp = format_cgp(position, builtin.tiles)
+    found = rackmill.Analyzer().analyze(cgp, pre_endgame=True, top=1, moves=[single.text], nodes=10)
+    (move,) = (each for each in found.moves if each.move == single.text)
+    orders = {*permutations(builtin.tiles.spell(unseen_tiles(builtin, position)), 2)}
+    listed = [*move.winning_draws, *move.tying_draws, *move.losing_draws]
+    assert (sorted(listed), move.proved) == (sorted(map("/".join, orders)), False)
 
 
 def test_a_larger_bag_is_sampled_without_a_look_at_the_opponents_rack(builtin):

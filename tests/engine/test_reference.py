@@ -41,7 +41,7 @@ def test_moves_match(reference, name, tiles):
         exchanges = sum(move.move.startswith("exch") for move in moves)
         found = len(moves) - exchanges, exchanges, sum(move.score for move in moves)
         assert found == (case["placements"], case["exchanges"], case["score_sum"]), case["cgp"]
-        assert analyzer.analyze(case["cgp"], top=20).moves == listed[:20]
+        assert analyzer.analyze(case["cgp"], top=20, static=True).moves == listed[:20]
 
         expected = case.get("all", case["top"])
         scores = {score for _, score, _ in expected}

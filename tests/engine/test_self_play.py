@@ -26,6 +26,7 @@ VERSION_2_NET_FINGERPRINTS = {
     1: {"builtin": "ecb2b581ff8bc2f0", "toy": "ba95e91c2bc2c657", "wide": "11c908712962e2fa"}
 }
 BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
+VERSION_2_BEST_FINGERPRINTS = {1: {400: "806b7472a0fddc3f", 2000: "7b3c7e4668ae651a"}}
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
@@ -60,11 +61,20 @@ def test_fingerprint_of_best(builtin):
     assert checksum(games)[:16] == BEST_FINGERPRINTS[ENGINE_VERSION]
 
 
+@pytest.mark.parametrize("nodes", [400, 2000])
+def test_fingerprint_of_best_version_2(builtin, nodes):
+    """A change here needs a new version of the player, and the old settings kept."""
+    net = random_native_net(builtin, version=2)
+    players = [BestPlayer(nodes=nodes, net=net, exploit=each, version=2) for each in (0, 1)]
+    games = play_games(builtin, PlaySettings(2026, players, opening_plies=0), 0, 1600 // nodes + 2)
+    assert checksum(games)[:16] == VERSION_2_BEST_FINGERPRINTS[ENGINE_VERSION][nodes]
+
+
 def test_the_portable_build_gives_the_nets_fingerprints():
-    names = "native_nets[builtin]", "version_2_nets[builtin]", "best"
+    names = "native_nets[builtin]", "version_2_nets[builtin]", "best", "best_version_2[400]"
     tests = (f"{__file__}::test_fingerprint_of_{name}" for name in names)
     job = "-m", "pytest", "-p", "no:cacheprovider", *tests
-    assert "3 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
+    assert "4 passed" in run(*job, command=[sys.executable], env={"RACKMILL_PORTABLE": "1"}).stdout
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])

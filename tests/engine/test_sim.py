@@ -10,18 +10,19 @@ import rackmill
 from engine.errors import InputError
 from engine.files import Asset
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.position import Situation
 from engine.scrabble.replay import game_positions
 from engine.scrabble.search import Searcher
 from engine.scrabble.sim import SimSettings, Simulator
 from engine.scrabble.wins import WinTable
-from tests.support.helpers import play, positions, refusal, run
+from tests.support.helpers import play, positions, refusal, run, situations
 
 EMPTY_ROWS = "15/" * 7
 
 
 def simulate(lexicon, position, seed=1, threads=1, wins=None, **settings):
     simulator = Simulator(lexicon, wins or WinTable.load(), threads)
-    return simulator.run(position, SimSettings(**settings), seed)
+    return simulator.run(Situation(position), SimSettings(**settings), seed)
 
 
 def flat_table(chance):
@@ -204,3 +205,17 @@ def test_a_two_ply_sim_beats_hastybot(reference):
     spec, words = "sim:plies=2,candidates=8,iterations=100", reference / "NWL18.kwg"
     result = rackmill.match(spec, "hasty", 250, lexicon=words, seed=1, local=True)
     assert result.win_rate - result.ci95 > 0.5
+
+
+def test_inferred_racks_are_nearer_the_truth_than_uniform_ones(builtin):
+    """The truth is a sim that knows what the opponent kept. Each sim has its own deals."""
+    simulator, errors = Simulator(builtin, WinTable.load()), {"inferred": [], "uniform": []}
+    for seed, situation in enumerate(situations(builtin, 8)):
+        if situation.position.bag > 7 and 0 < len(situation.position.racks[1]) < 7:
+            equity = {
+                racks: simulator.run(situation, SimSettings(1, 1, 60, False, racks), 3 * seed + n)
+                for n, racks in enumerate(["leave", *errors])
+            }
+            for racks, found in errors.items():
+                found.append((equity[racks][0].equity - equity["leave"][0].equity) ** 2)
+    assert sum(errors["inferred"]) < 0.8 * sum(errors["uniform"])

@@ -9,6 +9,7 @@ import rackmill
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.notation.cgp import format_cgp
 from engine.scrabble.players import STARTER
+from engine.scrabble.position import Situation
 from engine.scrabble.sim import SimSettings, Simulator, labelled_moves
 from engine.scrabble.wins import WinTable
 from tests.support.helpers import positions, refusal, rows_of, run, write_native_net
@@ -64,7 +65,9 @@ def test_the_net_and_the_table_judge_for_the_same_player(builtin, plies):
             [
                 (each.win, each.equity)
                 for position in positions(builtin, 3)
-                for each in simulator.run(position, SimSettings(plies, 1, 24, model_use=use), 0)
+                for each in simulator.run(
+                    Situation(position), SimSettings(plies, 1, 24, model_use=use), 0
+                )
             ]
         )
         for use in (None, "judge")

@@ -156,7 +156,7 @@ def test_other_settings_are_refused_and_nothing_is_lost(dataset, tmp_path):
     table = rackmill.win_table(dataset, tmp_path / "own.csv")
     for change, cause in [
         ({"plies": 2}, "plies 1, not 2"),
-        ({"opponent_racks": "leave"}, "opponent-racks uniform, not leave"),
+        ({"opponent_racks": "leave"}, "opponent-racks inferred, not leave"),
         ({"seed": 2}, "seed 1, not 2"),
         ({"phase": "late"}, "phase unset, not late"),
         ({"win_table": table}, "win-table wins.csv, not own.csv"),

@@ -8,12 +8,13 @@
 #include "learn/summary_rows.h"
 #include "movegen/plain_generator.h"
 #include "play/arena.h"
+#include "play/best_player.h"
+#include "play/next_turns.h"
 #include "random.h"
 #include "records/cgp.h"
 #include "records/replay.h"
 #include "records/turn_log.h"
 #include "search/luck.h"
-#include "search/pre_endgame.h"
 #include "support.h"
 #include "words/graph_builder.h"
 
@@ -116,6 +117,18 @@ void read_cgps(const TileSet& tiles, const Position& position, Random& random) {
   unless_refused([&] { read_cgp(tiles, {damaged.data(), damaged.size()}); });
 }
 
+void search_a_pre_endgame(const LookupTables& tables, const Game& game, Random& random) {
+  const WinTable wins(std::vector(WinTable::kRows, 0.5f));
+  Workspace workspace(tables, wins, /*threads=*/2);
+  const Position seen = game.position().without_opponent_rack();
+  const RolloutRules rules{.plies = kMaxTurns, .endgame = EndgameLimits{.nodes = 2}, .close = 999};
+  const std::vector<Tile> bag(game.bag().begin(), game.bag().end());
+  const auto found =
+      SimPlayer({rules, 2, 2, false}, 0).search({seen, {}, workspace, random}, 0, {}, {bag});
+  require(found[0].outcomes.at(0) == found[0].outcomes.at(1), "equal deals differ");
+  next_turns(workspace.generator, std::span(&game, 1), found[0].move);
+}
+
 void compare_generators(const LookupTables& tables, Random& random) {
   require(count_disagreements(tables, 12, random.next()) == 0, "the generators differ");
   Generator generator(tables);
@@ -125,8 +138,7 @@ void compare_generators(const LookupTables& tables, Random& random) {
     if (position.bag == 0 && position.rack().size() + position.opponent_rack().size() <= 4) {
       endgame.search(position, EndgameLimits());
     } else if (position.bag > 0 && position.bag <= 3) {
-      const PreEndgame deals(tables.tiles(), position.without_opponent_rack(), 2, random);
-      deals.search(endgame, generator, generator.best(position), 2);
+      search_a_pre_endgame(tables, game, random);
       compare_next_plays(tables, position);
     }
     read_cgps(tables.tiles(), position, random);
@@ -160,7 +172,8 @@ void play_a_random_native_net(const LookupTables& tables, Random& random) {
   const NativeNet net({DenseLayer(weights, std::vector<float>(3 * kComponents))});
   const NativeNetPlayer player(net, 6, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
-  const BestPlayer best(net, 100, 6);
+  const RolloutRules rules{.plies = 2, .net = &net, .top = 2, .endgame = EndgameLimits::quick(1)};
+  const BestPlayer best({{kMaxTiles, 6, 70, {2, 1}, {100, 4, 0.1, 12, rules}}}, {10, 10}, 0);
   Arena arena({{player, 0}, {player, 1, 20}, {best, 1}}, {&tables, &tables}, wins, {},
               {random.next()}, 0, 2, 1);
   arena.advance();

@@ -92,7 +92,7 @@ def test_sim_labels(dataset, tmp_path, monkeypatch, of_dataset, files, labels_ke
     if not of_dataset:
         source, folder = tmp_path / "positions.cgp", tmp_path / "labels"
         analyzer, where = rackmill.Analyzer(), {"out": folder}
-        source.write_text("\n".join(analyzer.analyze_turn(dataset, n, 3).cgp for n in range(20)))
+        source.write_text("\n".join(analyzer.stored_position(dataset, n, 3).cgp for n in range(20)))
     rackmill.sim(source, 20, **SIM, **where)
     whole = rows_of(folder, ".")
     for file in files:

@@ -65,6 +65,8 @@ SMALL = {
     r"300( --player)": r"4\1",
     r"(rackmill sim )": r"\1--iterations 2 ",
     r"(--sim-plies 2)": r"\1 --iterations 2",
+    r"--seconds \d+": "--seconds 0.1",
+    r"(analyze .*\.html)": r"\1 --nodes 200",
     r"--pre-endgame": "--pre-endgame --nodes 2",
     r"sim:plies=2": "sim:plies=2,iterations=2",
     r"(rackmill run (?:cpu|quick))": r"\1 --set gen.games=300 --set match.pairs=2",

@@ -89,8 +89,9 @@ def test_turns_are_analyzed_without_reading_the_dataset_again(folder, monkeypatc
 def test_each_cgp_is_analyzed_in_the_lexicon_that_it_names(folder):
     small = run("show", "games", 0, "--cgp", "--turn", 0).stdout
     usual = f"{'/'.join(['15'] * 15)} EIQSTUZ/ 0/0 0 lex builtin;\n"
-    apart = [run("analyze", "-", "--json", input=cgp).stdout for cgp in (small, usual)]
-    assert run("analyze", "-", "--json", input=small + usual).stdout == "".join(apart)
+    job = "analyze", "-", "--static", "--json"
+    apart = [run(*job, input=cgp).stdout for cgp in (small, usual)]
+    assert run(*job, input=small + usual).stdout == "".join(apart)
 
 
 def test_a_nets_lexicon_does_not_stand_in_for_the_one_that_a_cgp_names(folder):

@@ -19,7 +19,7 @@ HEADING = b"playerID,gameID,turn,rack,play,score,totalscore\n"
 CGP = b"/".join([b"15"] * 15) + b" AEINRST/ 0/0 0\n"
 # Each reader's command, the start of its file, and a line that is sound in it.
 READERS = {
-    "analyze": (["analyze", "FILE"], b"", CGP),
+    "analyze": (["analyze", "FILE", "--static"], b"", CGP),
     "sim": (["sim", "FILE", "--out", "out", "--local"], b"", CGP),
     "words": (["lexicon", "build", "FILE", "--out", "out.kwg"], b"", b"WORD\n"),
     "leaves": (["analyze", "p.cgp", "--leaves", "FILE"], b"", b"AE,1.5\n"),

@@ -107,7 +107,10 @@ def test_a_net_is_fine_tuned_on_the_games_of_its_own_search(toy_options, tmp_pat
     changes = {"selfplay.nodes": 50, "selfplay.games": 30}
     base, child = rackmill.run(recipe, out, changes=changes, local=True).nets
     net = base.against["hasty"].players[0].removeprefix("net:").partition(",")[0]
-    assert rackmill.info(out / "generation-1/games").recipe["player"] == f"best:{net},nodes=50"
+    assert (
+        rackmill.info(out / "generation-1/games").recipe["player"]
+        == f"best:{net},nodes=50,version=2"
+    )
     assert (child.parent, child.against_parent.pairs) == ("base", 50)
 
 

@@ -37,13 +37,13 @@ def test_a_games_cgps_lead_analyze_to_its_moves(pristine_dataset, game):
     assert (
         run("show", pristine_dataset, 123, "--cgp", "--turn", 9).stdout == cgps.splitlines(True)[9]
     )
-    lines = run("analyze", "-", "--top", 3, "--json", input=cgps).stdout.splitlines()
+    lines = run("analyze", "-", "--top", 3, "--static", "--json", input=cgps).stdout.splitlines()
     assert len(lines) == len(game["kind"])
     analysis = json.loads(lines[9])
-    assert analysis.keys() == {"cgp", "moves"}
+    assert analysis.keys() == {"cgp", "moves", "method"}
     assert [move.keys() for move in analysis["moves"]] == [{"move", "score", "equity"}] * 3
     assert analysis["moves"][0]["move"] == naive.moves_of(game)[9]
-    assert naive.moves_of(game)[9] in run("analyze", "-", input=analysis["cgp"]).stdout
+    assert naive.moves_of(game)[9] in run("analyze", "-", "--static", input=analysis["cgp"]).stdout
 
 
 def test_gcg_totals_end_at_the_final_scores(wide):

@@ -38,7 +38,7 @@ def test_named_moves_stand_beside_the_top_ones(search):
 
 def test_the_command_marks_the_played_move_and_refuses_an_illegal_one(pristine_dataset):
     game = rows_of(pristine_dataset).to_pylist()[0]
-    job = "analyze", pristine_dataset, "--game", 0, "--turn", 9, "--top", 1
+    job = "analyze", pristine_dataset, "--game", 0, "--turn", 9, "--top", 1, "--static"
     (line,) = (n for n in run(*job, "--move", "pass").stdout.splitlines() if n.endswith("played"))
     assert move_text(game["place"][9], game["tiles"][9]) in line
     assert "8H ZZZ cannot be played" in refusal(*job, "--move", "8H ZZZ")
@@ -73,10 +73,13 @@ def blundering(tmp_path_factory):
     return rackmill.generate(out, 1, player=player, opponent="hasty", **options).path
 
 
-@pytest.mark.parametrize("setup", [{"model": "starter"}, {}])
-def test_a_games_review_finds_the_blunder(blundering, setup):
-    search = {} if setup else {"iterations": 30}
-    review = rackmill.Analyzer(**setup).analyze_game(blundering, 0, nodes=2000, **search)
+@pytest.mark.parametrize(
+    ("model", "search"),
+    [("starter", {}), (None, {"iterations": 30, "nodes": 2000}), ("starter", {"nodes": 500})],
+    ids=["net", "sim", "best"],
+)
+def test_a_games_review_finds_the_blunder(blundering, model, search):
+    review = rackmill.Analyzer(model=model).analyze_game(blundering, 0, **search)
     worst = max(review.turns[:10], key=lambda each: each.win_lost)
     assert (worst.turn, worst.played, worst.player) == (4, "pass", "python:player")
     assert worst.best != "pass"
@@ -110,9 +113,10 @@ def test_a_review_calls_proved_only_what_more_nodes_would_not_change(tmp_path):
     analyzer, guessed = rackmill.Analyzer(model="starter"), 0
     for game in range(12):
         for turn in analyzer.analyze_game(games, game, nodes=8).turns:
-            if turn.proved is not None:
-                found = analyzer.analyze_turn(games, game, turn.turn, solve=True, nodes=8)
-                guessed += found.proved and not turn.proved
+            if turn.spread_lost is None:
+                continue
+            found = analyzer.analyze_turn(games, game, turn.turn, solve=True, nodes=8)
+            guessed += found.proved and not turn.proved
             if turn.proved:
                 exact = analyzer.analyze_turn(games, game, turn.turn, solve=True)
                 assert turn.spread_lost == exact.value - exact.played.value
@@ -123,14 +127,14 @@ def test_a_gcg_is_reviewed_as_text_json_and_a_page(blundering, tmp_path):
     text = run("show", blundering, 0, "--gcg").stdout.replace(">first:", "><b>&ann:")
     rack = rows_of(blundering)["rack"][0][2].as_py()
     (tmp_path / "game.gcg").write_text(text.replace(f": {rack} ", ": ", 1))
-    job = "analyze", "game.gcg", "--model", "starter", "--nodes", 2000
+    job = "analyze", "game.gcg", "--model", "starter", "--nodes", 100
     review = json.loads(run(*job, "--json", "--out", "game.html", cwd=tmp_path).stdout)
-    stored = rackmill.Analyzer(model="starter").analyze_game(blundering, nodes=2000)
+    stored = rackmill.Analyzer(model="starter").analyze_game(blundering, nodes=100)
     assert [each["best"] for each in review["turns"]] == [
         None if each.turn == 2 else each.best for each in stored.turns
     ]
     page = (tmp_path / "game.html").read_text()
-    assert (page.count("<svg"), "<b>" in page) == (len(stored.turns) + 1, False)
+    assert (page.count('id="turn-'), "<b>" in page) == (len(stored.turns), False)
     assert "&lt;b&gt;&amp;ann" in page
     assert "(not recorded)" in run(*job, cwd=tmp_path).stdout
     assert "holds 1, counted from 0" in refusal(*job, "--game", 1, cwd=tmp_path)

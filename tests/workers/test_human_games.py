@@ -153,7 +153,7 @@ def test_a_phony_and_an_unfinished_game_can_be_analyzed_and_not_learned_from(bri
     game, _ = bring(events, for_analysis=True)
     assert (game["tiles"], game["first_score"]) == (["ZQI", "HO.D", "..."], 42)
     dataset = tmp_path / "d"
-    assert rackmill.Analyzer().analyze_turn(dataset, 0, 1).moves[0].score > 13
+    assert rackmill.Analyzer().analyze_turn(dataset, 0, 1, static=True).moves[0].score > 13
     assert "ZQI" in run("show", dataset).stdout
     for learn in (
         lambda: rackmill.label(dataset, local=True),

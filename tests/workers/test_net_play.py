@@ -158,7 +158,7 @@ def test_analyze_shows_the_nets_ranking_beside_equity(pristine_dataset, tmp_path
     values = [move["net_value"] for move in stored["moves"]]
     assert values == sorted(values, reverse=True)
     by_equity = sorted(stored["moves"], key=lambda move: move["static_rank"])
-    static = rackmill.Analyzer().analyze(stored["cgp"], top=50).moves
+    static = rackmill.Analyzer().analyze(stored["cgp"], top=50, static=True).moves
     assert [move["move"] for move in by_equity] == [move.move for move in static]
 
     from_cgp = run("analyze", "-", "--model", net, input=stored["cgp"])

@@ -70,7 +70,7 @@ def test_inputs_are_those_of_training_even_after_playing_on(pristine_dataset, bu
     games, analyzer = rows_of(pristine_dataset), rackmill.Analyzer.of_dataset(pristine_dataset)
     turns, moves = [(game, turn) for game in range(4) for turn in (2, 7, 11)], []
     for game, turn in turns:
-        played = analyzer.analyze_turn(pristine_dataset, game, turn).played.move
+        played = analyzer.analyze_turn(pristine_dataset, game, turn, static=True).played.move
         position = analyzer.stored_position(pristine_dataset, game, turn)
         moves += [move for move in position.moves() if move.text == played]
         since = rackmill.net_inputs(position.play(played).moves(1)).scalars[0, 67]

@@ -135,10 +135,8 @@ class LookupTables {
   const RunEntry& run(Key sequence) const { return slot_for(runs_, sequence); }
 
   void prefetch_run(Key sequence) const { prefetch(&runs_[scale_down(sequence, runs_.size())]); }
-  // Prefetches what anagrams() reads first, or with a blank, what completions() does.
-  void prefetch_words(Key letters, bool with_blank) const {
-    const std::span<const uint64_t> filter = with_blank ? near_filter_ : word_filter_;
-    prefetch(&filter[scale_down(letters, filter.size())]);
+  void prefetch_anagrams(Key letters) const {
+    prefetch(&word_filter_[scale_down(letters, word_filter_.size())]);
   }
 
   // Returns the first word that is an anagram of these letters, or null.

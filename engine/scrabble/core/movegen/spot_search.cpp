@@ -67,8 +67,7 @@ void SpotSearch::search(const Spot& spot) {
   if (members == 0) return;
   for (int member : Bits(members)) {
     const Slots slots = kGroups.slots_of[spot.count][member];
-    tables_.prefetch_words(spot.through_key + subsets_->letters_in(slots),
-                           subsets_->blanks_in(slots));
+    tables_.prefetch_anagrams(spot.through_key + subsets_->letters_in(slots));
   }
 
   attempt_.spot = &spot;
@@ -96,9 +95,7 @@ void SpotSearch::search(const Spot& spot) {
 
 void SpotSearch::choose_blanks(Key letters, int chosen, LetterSet candidates) {
   const bool last = chosen + 1 == attempt_.blanks;
-  const LetterSet tried = last ? candidates & tables_.completions(letters) : candidates;
-  for (int bit : Bits(tried)) tables_.prefetch_words(letters + kLetterKeys[bit + 1], !last);
-  for (int bit : Bits(tried)) {
+  for (int bit : Bits(last ? candidates & tables_.completions(letters) : candidates)) {
     const Tile letter = Tile(bit + 1);
     attempt_.blank_letters[chosen] = letter;
     if (last) {
