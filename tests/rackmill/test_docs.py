@@ -56,7 +56,7 @@ def test_the_experiments_run(tmp_path):
 
 # Each is outside Rackmill, needs a server, MAGPIE or a GPU, or takes many minutes even when small.
 NOT_RUN = (
-    r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci)"
+    r"^(?!rackmill |echo .*rackmill )|serve |rackmill (play|uci|bot)"
     r"|triton:|magpie:|speedrun|leaves fit"
 )
 SMALL = {
