@@ -108,7 +108,7 @@ class SoftmaxPlayer(Player):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchingPlayer(Player, ABC):
-    # Of its search. A new job fills it in. A stored job that names none has version 1.
+    # The version of its search. A new job fills it in, and a stored job without it has version 1.
     version: int | None = None
 
     def __post_init__(self) -> None:

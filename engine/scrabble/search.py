@@ -15,6 +15,25 @@ class Endgame(NamedTuple):
     cut_short: bool  # it ran out of nodes
 
 
+class EndgameLimits(NamedTuple):
+    """The defaults give the exact solver. core/search/endgame.h explains each field."""
+
+    plies: int = core.NO_LIMIT
+    worst: int = -core.NO_LIMIT
+    best: int = core.NO_LIMIT
+    moves: int = sys.maxsize
+    width: int = sys.maxsize
+    nodes: int = sys.maxsize
+    greedy_replies: bool = False
+
+    @property
+    def native(self) -> core.EndgameLimits:
+        return core.EndgameLimits(*self)
+
+
+OUTCOME_ONLY = EndgameLimits(worst=-1, best=1)  # tells only a win from a draw from a loss
+
+
 class Searcher:
     """Searches single positions. It holds scratch space, so each thread needs its own."""
 
@@ -47,7 +66,7 @@ class Searcher:
 
     def endgame_outcome(self, position: Position, plies: int) -> Endgame:
         """Tries every move to this depth. The value only tells a win from a draw from a loss."""
-        return self._search(position, core.EndgameLimits.outcome(plies))
+        return self._search(position, OUTCOME_ONLY._replace(plies=plies).native)
 
     def _search(self, position: Position, limits: core.EndgameLimits) -> Endgame:
         return _endgame(*self._native.search_endgame(position, limits))

@@ -11,17 +11,18 @@ from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.notation.cgp import parse_cgp, unseen_tiles
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation
+from engine.scrabble.search import OUTCOME_ONLY
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
 
-ANY_SPREAD = 100_000
 MAX_PLIES = 200
 MAX_CANDIDATES = 1000
 MAX_ITERATIONS = 100_000
 MAX_ENUMERATED_BAG = 2  # with more tiles in the bag, a pre-endgame's deals are sampled
 # How the opponent's leave is inferred: see `Inference` in core/search/dealer.h.
 INFERENCE = core.Inference(2, 2)
+_MAX_THREADS = 64  # a search has too few rollouts at a time to keep more busy
 _ROLLOUT_TOP = 4  # how many moves a net chooses among when it plays in a rollout
 
 
@@ -122,7 +123,7 @@ class SimmedMove(NamedTuple):
 
 def new_workspace(lexicon: Lexicon, wins: WinTable, threads: int = 1) -> core.Workspace:
     """Makes the scratch space that players and searches work in."""
-    return core.Workspace(lexicon.tables, wins.native, threads)
+    return core.Workspace(lexicon.tables, wins.native, min(threads, _MAX_THREADS))
 
 
 class Simulator:
@@ -167,9 +168,8 @@ class Simulator:
             hidden = unseen_tiles(position.board, b"".join(position.racks), self._tiles)
             bags = list(map(bytes, permutations(hidden, position.bag)))
             settings = replace(settings, iterations=max(len(bags), 2))
-        solver, rules = core.EndgameLimits(), core.RolloutRules(core.MAX_TURNS)
-        solver.worst, solver.best, solver.nodes = -1, 1, nodes
-        rules.endgame, rules.close = solver, ANY_SPREAD
+        rules = core.RolloutRules(core.MAX_TURNS)
+        rules.endgame, rules.close = OUTCOME_ONLY._replace(nodes=nodes).native, core.NO_LIMIT
         native = replace(settings, drops_moves=False).native_with(rules)
         seen = situation._replace(position=position)
         return bags, self._search(seen, native, seed, candidates, bags)

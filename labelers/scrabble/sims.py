@@ -111,8 +111,10 @@ class SimLabeller:
         }
 
     def _racks_used(self, situation: Situation) -> str:
-        """Returns the `opponent_racks` value: "partial leave" if the leave is partly unknown."""
+        """Returns the `opponent_racks` value: what the sim could really use of the settings."""
         position, last_move, *_ = situation
+        if self._settings.opponent_racks == "inferred" and not last_move:
+            return "uniform"
         if self._settings.opponent_racks == "leave" and last_move and position.bag:
             used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))
             return "leave" if len(used) + len(position.racks[1]) == RACK_SIZE else "partial leave"

@@ -62,7 +62,10 @@ def _turn_card(turn: TurnReview, is_among_worst: bool) -> Element:
     shown = [(turn.played, f"Played {turn.played}.", turn.played_explanation)]
     if turn.best and turn.best != turn.played:
         gain = f"{100 * turn.win_lost:.1f} win" if turn.win_lost else turn.spread_lost
-        shown.append((turn.best, f"{turn.best} is better by {gain} points.", turn.best_explanation))
+        verb = "seems" if turn.proved is False else "is"
+        shown.append(
+            (turn.best, f"{turn.best} {verb} better by {gain} points.", turn.best_explanation)
+        )
     reasons = [each for *_, each in shown if each]
     most = max((points for each in reasons for points in each.reply_squares.values()), default=1)
     parts = [

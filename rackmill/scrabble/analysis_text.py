@@ -41,7 +41,7 @@ def echo_analysis(analysis: Analysis) -> None:
         click.echo(f"Proved: with best play the mover's spread changes by {analysis.value:+d}.")
     elif analysis.value is not None:
         click.echo(
-            f"Not proved within --nodes: the mover's spread changes by about {analysis.value:+d}."
+            f"Not proved in the budget: the mover's spread changes by about {analysis.value:+d}."
         )
     shown = [each for each in _COLUMNS if getattr(analysis.moves[0], each.field) is not None]
     click.echo(f"{'':>5}  {'move':<24}" + "".join(f"{c.heading:>{c.width}}" for c in shown))

@@ -17,13 +17,15 @@ _FEWEST_POINTS = 0.05  # a square with less is left out
 
 
 def explain(
-    lexicon: Lexicon, situation: Situation, moves: Sequence[Move], deals: int
+    lexicon: Lexicon, situation: Situation, moves: Sequence[Move], deals: int, seed: int = 0
 ) -> list[Explanation]:
     """Plays two static turns after each move, on the same deals."""
     if len(situation.position.racks[0]) < RACK_SIZE:
         raise PositionError("--explain needs all seven of the mover's tiles")
     seen, listed = situation.as_seen_by_mover().native, [move.native for move in moves]
-    turns = new_workspace(lexicon, WinTable.load()).turns_after(seen, 0, listed, INFERENCE, deals)
+    turns = new_workspace(lexicon, WinTable.load()).turns_after(
+        seen, seed, listed, INFERENCE, deals
+    )
     return [
         Explanation(
             reply_score=reply.score,

@@ -1,5 +1,6 @@
 """Ranks the moves of one position, with whichever search `analyze` was asked for."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from functools import cached_property, partial
 from cluster.placement import usable_cores
 from engine.errors import InputError, PositionError, RackmillError
 from engine.files import FilePath
-from engine.options import flag_of, given
+from engine.options import given
 from engine.scrabble.advisers import Advice, Adviser
 from engine.scrabble.best import MAX_NODES
 from engine.scrabble.best_search import BestSearch
@@ -23,11 +24,12 @@ from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from rackmill.scrabble.analysis_results import Analysis, AnalyzedMove
 from rackmill.scrabble.explanations import explain, pre_endgame_figures
-from rackmill.scrabble.options import BEST_OPTIONS, AnalysisOptions
+from rackmill.scrabble.options import AnalysisOptions
 from workers.scrabble.nets import open_net
 
 USUAL_NODES = 50_000
-_MAX_THREADS = 64  # a round has at most 256 deals to share out
+_ENDGAME_MOVES = 30
+_SOLVER_NODES_A_SECOND = 12_000  # half its speed, since an endgame is given its budget twice
 _PRE_ENDGAME_NODES, _PRE_ENDGAME_DEALS = 2000, 100
 _EXPLAINED_MOVES, _EXPLAINING_DEALS = 3, 2000
 
@@ -66,19 +68,21 @@ class Ranker:
         """Returns the search that the options name, or else "best", "net" or "static"."""
         if options.search and not options.static:
             return options.search
-        asked = [name for name in BEST_OPTIONS if name in options.given()]
+        budget = "--nodes" if options.nodes else "--seconds" if options.seconds else None
         obstacle = self._obstacle_to_best(position, options.top)
-        if asked and obstacle:
-            raise RackmillError(f"{flag_of(asked[0])} is for a search, which {obstacle}")
-        if asked or not (obstacle or options.static or self.has_model):
+        if budget and obstacle:
+            raise RackmillError(f"{budget} is for a search, which {obstacle}")
+        if budget or not (obstacle or options.static or self.has_model):
             return "best"
+        if options.workers or options.seed is not None:
+            raise RackmillError("--seed and --workers are for a search; add --nodes or --sim-plies")
         return "net" if self.has_model and position.bag else "static"
 
     def _obstacle_to_best(self, position: Position, top: int | None) -> str | None:
         if self.best_net is None:
             return "needs a native net for these tiles; name one with --model"
         if top is None or top > MAX_CANDIDATES:
-            return f"lists at most {MAX_CANDIDATES:,} moves; give a lower --top"
+            return f"lists at most {MAX_CANDIDATES:,} moves; give a lower --top, and no --all"
         if position.bag and len(position.racks[0]) < RACK_SIZE:
             return "needs all seven of the mover's tiles"
         return None
@@ -96,7 +100,9 @@ class Ranker:
             found = self._race(situation, options, options.top or 1, wanted)
             leading = list(found)[: options.top]
         elif method in ("best", "solve"):
-            solved, leading, found = self._solve(situation, options, wanted)
+            solve = self._solve if method == "solve" else self._rank_endgame
+            solved, found = solve(situation, options, wanted)
+            leading = list(found)[: options.top]
         else:
             listed = self._top_moves(situation, options)
             leading = list(listed)
@@ -105,7 +111,7 @@ class Ranker:
 
         if options.explain and position.bag:
             moves = list(dict.fromkeys([*list(found)[:_EXPLAINED_MOVES], *wanted]))
-            reasons = explain(self.lexicon, situation, moves, _EXPLAINING_DEALS)
+            reasons = explain(self.lexicon, situation, moves, _EXPLAINING_DEALS, options.seed or 0)
             for move, explanation in zip(moves, reasons, strict=True):
                 found[move] = replace(found[move], explanation=explanation)
         if played:
@@ -170,7 +176,9 @@ class Ranker:
         )
 
     def nodes_for(self, situation: Situation, options: AnalysisOptions) -> int:
-        if options.seconds is not None:
+        if options.seconds and not situation.position.bag:
+            return math.ceil(options.seconds * _SOLVER_NODES_A_SECOND)
+        if options.seconds:
             return self._best_search(options).nodes_in(options.seconds, situation)
         return min(options.nodes or USUAL_NODES, MAX_NODES)
 
@@ -191,27 +199,31 @@ class Ranker:
 
     def _solve(
         self, situation: Situation, options: AnalysisOptions, wanted: Sequence[Move]
-    ) -> tuple[Endgame, list[Move], Listed]:
-        """Returns the solver's result, the top moves, and those with the wanted ones."""
+    ) -> tuple[Endgame, Listed]:
+        """Lists the solver's move, the others by static equity, and the wanted ones."""
         position = situation.position
         if position.bag:
             cure = "--pre-endgame" if position.bag <= RACK_SIZE else "--sim-plies"
             raise PositionError(f"only a position with an empty bag can be solved; use {cure}")
-        nodes = options.nodes if options.solve else self.nodes_for(situation, options)
-        best = self.searcher.solve(position, nodes)
+        best = self.searcher.solve(position, options.nodes)
         others = (move for move in self.searcher.moves(position, options.top) if move != best.move)
-        leading = [best.move, *others][: options.top]
-        found = {move: _public(move) for move in [*leading, *wanted]}
-        budgets = dict.fromkeys(wanted, nodes)
-        if nodes and not options.solve:
-            budgets = dict.fromkeys(leading, max(nodes // len(leading), 1)) | budgets
+        found = {move: _public(move) for move in [best.move, *others][: options.top]}
+        for move in wanted:
+            found[move] = _solved(self._solve_after(situation, move, options.nodes))
+        return best, found | {best.move: _solved(best)}
+
+    def _rank_endgame(
+        self, situation: Situation, options: AnalysisOptions, wanted: Sequence[Move]
+    ) -> tuple[Endgame, Listed]:
+        """Lists the solver's move, and then others by their values, which share a second budget."""
+        nodes = self.nodes_for(situation, options)
+        best = self.searcher.solve(situation.position, nodes)
+        others = self.searcher.moves(situation.position, max(options.top or 0, _ENDGAME_MOVES))
+        budgets = dict.fromkeys(others, max(nodes // len(others), 1)) | dict.fromkeys(wanted, nodes)
         budgets.pop(best.move, None)
-        for end in [best, *(self._solve_after(situation, *each) for each in budgets.items())]:
-            found[end.move] = replace(found[end.move], value=end.value, proved=not end.cut_short)
-        if not options.solve:
-            rest = sorted(list(found)[1:], key=lambda move: -(found[move].value or 0))
-            found = {move: found[move] for move in [best.move, *rest]}
-        return best, leading, found
+        ends = [self._solve_after(situation, *each) for each in budgets.items()]
+        ends.sort(key=lambda end: -end.value)
+        return best, {end.move: _solved(end) for end in [best, *ends]}
 
     def _solve_after(self, situation: Situation, move: Move, nodes: int | None) -> Endgame:
         """Finds the mover's change in spread, if both play their best after this move."""
@@ -279,11 +291,15 @@ class Ranker:
 
 
 def _threads(options: AnalysisOptions) -> int:
-    return min(options.workers or usable_cores(), _MAX_THREADS)
+    return options.workers or usable_cores()
 
 
 def _public(move: Move) -> AnalyzedMove:
     return AnalyzedMove(move=move.text, score=move.score, equity=move.equity)
+
+
+def _solved(end: Endgame) -> AnalyzedMove:
+    return replace(_public(end.move), value=end.value, proved=not end.cut_short)
 
 
 def _with_rollouts(listed: Listed, found: Iterable[SimmedMove]) -> Listed:
@@ -291,7 +307,7 @@ def _with_rollouts(listed: Listed, found: Iterable[SimmedMove]) -> Listed:
         each.move: replace(
             listed[each.move],
             win=each.win,
-            win_se=each.win_se if each.iterations else None,
+            win_se=each.win_se,
             sim_equity=each.equity,
             sim_equity_se=each.equity_se if each.iterations else None,
             iterations=each.iterations,

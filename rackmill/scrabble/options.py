@@ -28,7 +28,7 @@ MAX_POSITIONS = 100_000_000
 _MAX_SECONDS = 3600
 TURN_CHOICES = ("one", "all")
 # The options of `analyze`'s default search. Then its other searches, and the options of each.
-BEST_OPTIONS = ("nodes", "seconds", "seed", "workers")
+_BEST_OPTIONS = ("nodes", "seconds", "seed", "workers")
 _SEARCHES = {
     "static": (),
     "sim_plies": ("iterations", "seed", "opponent_racks", "win_table", "workers", "model_use"),
@@ -163,7 +163,9 @@ class SearchOptions(RackOptions, WinTableOptions, ModelUseOptions):
         metavar="MOVE",
         is_repeated=True,
     )
-    explain: bool = option("Compare the best three moves by the two turns that follow them.", False)
+    explain: bool = option(
+        "With tiles in the bag, show the two turns that follow each of the top three.", False
+    )
     static: bool = option("Do not search: rank by static equity, or by the --model.", False)
     solve: bool = option("Solve endgames exactly, and list a best move first.", False)
     pre_endgame: bool = option("With 1 to 7 in the bag, rank by the endgames that follow.", False)
@@ -191,9 +193,9 @@ class AnalysisOptions(SearchOptions):
             raise InputError(f"{' and '.join(map(flag_of, searches))} exclude each other; give one")
         for name in asked:
             takers = [search for search, taken in _SEARCHES.items() if name in taken]
-            if name in (_SEARCHES[searches[0]] if searches else BEST_OPTIONS):
+            if name in (_SEARCHES[searches[0]] if searches else _BEST_OPTIONS):
                 continue
-            if name in BEST_OPTIONS and searches:
+            if name in _BEST_OPTIONS and searches:
                 raise InputError(f"{flag_of(searches[0])} takes no {flag_of(name)}; leave one out")
             if takers:
                 raise InputError(f"{flag_of(name)} needs {' or '.join(map(flag_of, takers))}")

@@ -22,7 +22,7 @@ from workers.scrabble.luck import open_judge
 _PLIES, _DEALS = 2, 500
 _LUCK_RACKS = 400
 _NODES_AN_EXPLAINING_DEAL, _MOST_EXPLAINING_DEALS = 150, 1000
-_PRE_ENDGAME_SHARE = 50  # each of a pre-endgame's deals gets 1 / this of a turn's nodes
+_PRE_ENDGAME_SHARE = 50  # a turn's nodes are divided by this for each deal of a pre-endgame
 
 
 def review_game(game: StoredGame, ranker: Ranker, options: GameAnalysis) -> GameReview:
@@ -80,7 +80,10 @@ def _search_for(ranker: Ranker, options: GameAnalysis) -> tuple[AnalysisOptions,
         budget = f"{options.seconds:g} s" if options.seconds else f"{nodes:,} nodes"
         return best, f"best with {budget} a turn"
     if options.iterations or options.workers or options.seed is not None:
-        raise InputError("with --model, --iterations, --seed and --workers need --sim-plies")
+        raise InputError(
+            "with --model, --iterations, --seed and --workers need --sim-plies; "
+            "the last two also work with --nodes"
+        )
     return AnalysisOptions(top=options.top), "the net"
 
 
@@ -125,8 +128,9 @@ def _with_search(
         found = ranker.compare(situation, moves, measure)
 
     lost = _chance(found[best]) - _chance(found[played])
+    # Clip only an exact gap at zero. Clipping a noisy one would make its noise add up over a game.
     if analysis.method == "net" or measure.pre_endgame:
-        lost = max(lost, 0)  # a noisy gap is not clipped, or the noise would add up over a game
+        lost = max(lost, 0)
     is_better = lost > 0
     reasons = explain(ranker.lexicon, situation, moves[: 1 + is_better], _explaining_deals(search))
     return replace(

@@ -9,6 +9,7 @@ import rackmill
 from engine.errors import InputError
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.arena import PlaySettings, play_games
+from engine.scrabble.best_search import BestSearch
 from engine.scrabble.native import core
 from engine.scrabble.players import (
     STARTER,
@@ -21,7 +22,7 @@ from engine.scrabble.players import (
 from engine.scrabble.position import RACK_SIZE, Move
 from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
-from engine.scrabble.sim import SimSettings, Simulator
+from engine.scrabble.sim import SimSettings, Simulator, new_workspace
 from engine.scrabble.wins import WinTable
 from tests.support import naive
 from tests.support.helpers import (
@@ -197,3 +198,23 @@ def test_best_beats_its_own_net(reference):
     options = {"lexicon": reference / "NWL18.kwg", "seed": 1, "local": True}
     result = rackmill.match("best:nodes=300", "net:starter", 1000, **options)
     assert result.win_rate - result.ci95 > 0.5
+
+
+@pytest.mark.parametrize(("scores", "ends_game"), [("0/44", False), ("44/0", True)])
+def test_best_takes_the_sixth_scoreless_turn_only_to_win(scores, ends_game):
+    cgp = f"15/15/15/15/15/15/15/7QUIZ4/15/15/15/15/15/15/15 IIIUUUV/ {scores} 5"
+    best = rackmill.Analyzer().analyze(cgp, top=1, nodes=100).moves[0]
+    assert (best.score == 0, best.win == 1) == (ends_game, ends_game)
+
+
+def test_best_keeps_to_its_nodes_in_close_pre_endgames(builtin):
+    workspace = new_workspace(builtin, WinTable.load())
+    search, most_deals = BestSearch(workspace, open_net(STARTER, builtin).native), 0
+    late = (each for each in situations(builtin, 60) if 4 <= each.position.bag <= 7)
+    for situation in [s for s in late if abs(s.position.scores[0] - s.position.scores[1]) < 30][:3]:
+        before = workspace.nodes()
+        best = search.run(situation, 5000)[0]
+        most_deals = max(most_deals, best.iterations)
+        assert workspace.nodes() - before < 6000
+        assert best.win_se > 0
+    assert most_deals >= 16

@@ -16,7 +16,11 @@ def moves_in(folder):
     return rows_of(folder).select(["place", "tiles"]).to_pylist()
 
 
-@pytest.mark.parametrize("players", [{}, PLAYERS], ids=["stored", "named again"])
+@pytest.mark.parametrize(
+    "players",
+    [{}, PLAYERS, {role: f"{spec},version=1" for role, spec in PLAYERS.items()}],
+    ids=["stored", "named again", "with the version"],
+)
 def test_a_half_done_job_resumes_and_verifies(players, tmp_path):
     copy = shutil.copytree(SAMPLE, tmp_path / "copy")
     max(copy.glob("games/*.parquet")).unlink()

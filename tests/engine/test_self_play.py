@@ -26,7 +26,7 @@ VERSION_2_NET_FINGERPRINTS = {
     1: {"builtin": "ecb2b581ff8bc2f0", "toy": "ba95e91c2bc2c657", "wide": "11c908712962e2fa"}
 }
 BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
-VERSION_2_BEST_FINGERPRINTS = {1: {400: "806b7472a0fddc3f", 2000: "7b3c7e4668ae651a"}}
+VERSION_2_BEST_FINGERPRINTS = {1: {400: "806b7472a0fddc3f", 5000: "21721846af778028"}}
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
@@ -61,12 +61,12 @@ def test_fingerprint_of_best(builtin):
     assert checksum(games)[:16] == BEST_FINGERPRINTS[ENGINE_VERSION]
 
 
-@pytest.mark.parametrize("nodes", [400, 2000])
+@pytest.mark.parametrize("nodes", [400, 5000])
 def test_fingerprint_of_best_version_2(builtin, nodes):
     """A change here needs a new version of the player, and the old settings kept."""
     net = random_native_net(builtin, version=2)
     players = [BestPlayer(nodes=nodes, net=net, exploit=each, version=2) for each in (0, 1)]
-    games = play_games(builtin, PlaySettings(2026, players, opening_plies=0), 0, 1600 // nodes + 2)
+    games = play_games(builtin, PlaySettings(2026, players, opening_plies=0), 0, 2000 // nodes + 1)
     assert checksum(games)[:16] == VERSION_2_BEST_FINGERPRINTS[ENGINE_VERSION][nodes]
 
 

@@ -173,7 +173,7 @@ void play_a_random_native_net(const LookupTables& tables, Random& random) {
   const NativeNetPlayer player(net, 6, 0);
   const WinTable wins(std::vector(WinTable::kRows, 0.5f));
   const RolloutRules rules{.plies = 2, .net = &net, .top = 2, .endgame = EndgameLimits::quick(1)};
-  const BestPlayer best({{kMaxTiles, 6, 70, {2, 1}, {100, 4, 0.1, 12, rules}}}, {10, 10}, 0);
+  const BestPlayer best({{kMaxTiles, 6, 70, {2, 1}, {100, 4, 0.1, 12, 5, rules}}}, {10, 10}, 0);
   Arena arena({{player, 0}, {player, 1, 20}, {best, 1}}, {&tables, &tables}, wins, {},
               {random.next()}, 0, 2, 1);
   arena.advance();

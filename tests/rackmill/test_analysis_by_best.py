@@ -57,6 +57,7 @@ def test_without_a_search_moves_come_by_static_equity(analyzer, toy_options, toy
         ({"seconds": 0}, "above 0"),
         ({"seconds": float("nan")}, "seconds"),
         ({"seconds": 1, "static": True}, "--static takes no --seconds"),
+        ({"workers": 1, "top": None}, "are for a search"),
         ({"nodes": 5, "top": None}, "give a lower --top"),
     ],
 )
@@ -74,9 +75,10 @@ def test_each_listed_move_of_an_endgame_gets_its_value(analyzer, builtin):
     small = (p for p in positions(builtin, 30) if not p.bag and sum(map(len, p.racks)) <= 6)
     cgp = format_cgp(next(p for p in small if len(p.racks[0]) > 2), builtin.tiles)
     found = analyzer.analyze(cgp, top=5)
-    exact = analyzer.analyze(cgp, solve=True, top=1, moves=[move.move for move in found.moves])
+    others = [move.text for move in analyzer.position(cgp).moves(30)]
+    exact = analyzer.analyze(cgp, solve=True, top=1, moves=others)
     values = [move.value for move in found.moves]
-    assert values == sorted((move.value for move in exact.moves), reverse=True)
+    assert values == sorted((move.value for move in exact.moves), reverse=True)[:5]
     assert all(move.proved for move in found.moves)
 
 

@@ -78,6 +78,8 @@ def test_every_last_move_is_read_back_with_its_score(builtin):
     [
         ("lm j8 .NK; lm 8H QUIZ;", ("J8 .NK", 17)),
         ("lm exchange 3;", ("exch ...", 0)),
+        ("lm J8 (I)NK;", ("J8 .NK", 17)),
+        ("lm exch ..;", ("exch ..", 0)),
         ("lm -qv;", ("exch ..", 0)),
         ("lm -QV -lex builtin", ("exch ..", 0)),
         ("lm pass;", ("pass", 0)),

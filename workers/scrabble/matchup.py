@@ -79,8 +79,8 @@ class Matchup:
                 open_net, lexicon=lexicon, any_lexicon=any_lexicon, folder=existing, flag=_NAMING
             )
         )
-        stored = Matchup(**existing.manifest.settings) if existing else None
         for role, player in zip(_ROLES, self.players, strict=True):
+            stored = existing.manifest.settings[role] if existing else None
             opened = open_player(player, opener, net_top, functions, stored)
             specs[role] = str(opened.player)
             models += opened.sources
@@ -111,13 +111,11 @@ def open_player(
     opener: Callable[[str], OpenedNet],
     usual_top: int,
     functions: Mapping[str, PythonChooser],
-    stored: Matchup | None = None,
+    stored: str | None = None,
 ) -> OpenedPlayer:
-    """Opens a player's nets and programs. `stored` is the matchup of the job that it resumes."""
+    """Opens a player's nets and programs. `stored` is its spec in the job that it resumes."""
     if not stored:  # a job that has begun must be able to resume
         player.check_options_count()
-    if not (stored and any(map(_lacks_version, stored.stages))):
-        player = player.with_each_stage(_with_version)
     nets, sources = list[OpenedNet](), list[JudgeSource | None]()
 
     def opened(stage: Player) -> Player:
@@ -134,11 +132,17 @@ def open_player(
         sources.append(net.model)
         return stage.with_model(net.identity, net.native, usual_top)
 
-    return OpenedPlayer(player.with_each_stage(opened), nets, sources)
+    player = player.with_each_stage(opened)
+    as_first_stored = player.with_each_stage(_without_version_1)
+    if str(as_first_stored) == stored:
+        return OpenedPlayer(as_first_stored, nets, sources)
+    return OpenedPlayer(player.with_each_stage(_with_version), nets, sources)
 
 
-def _lacks_version(stage: Player) -> bool:
-    return isinstance(stage, SearchingPlayer) and stage.version is None
+def _without_version_1(stage: Player) -> Player:
+    if isinstance(stage, SearchingPlayer) and stage.version == 1:
+        return replace(stage, version=None)
+    return stage
 
 
 def _with_version(stage: Player) -> Player:

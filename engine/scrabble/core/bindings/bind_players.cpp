@@ -82,7 +82,8 @@ void bind_settings(nb::module_& module) {
       .def(nb::init<RolloutRules, int, int, bool, int, bool>(), nb::keep_alive<1, 2>())
       .def_rw("inference", &SimSettings::inference);
   nb::class_<RaceSettings>(module, "RaceSettings")
-      .def(nb::init<int64_t, size_t, double, double, RolloutRules>(), nb::keep_alive<1, 6>());
+      .def(nb::init<int64_t, size_t, double, double, double, RolloutRules>(),
+           nb::keep_alive<1, 7>());
   nb::class_<BestPhase>(module, "BestPhase")
       .def(nb::init<int, int, int, Inference, RaceSettings>(), nb::keep_alive<1, 6>());
 }

@@ -65,19 +65,12 @@ class Searcher {
 
 void bind_search(nb::module_& module) {
   module.attr("MAX_QUICK_PLIES") = kMaxQuickPlies;
+  module.attr("NO_LIMIT") = EndgameLimits::kNone;
   module.def("count_disagreements", count_disagreements, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<EndgameLimits>(module, "EndgameLimits")
-      .def(nb::init<>())
-      .def_rw("plies", &EndgameLimits::plies)
-      .def_rw("worst", &EndgameLimits::worst)
-      .def_rw("best", &EndgameLimits::best)
-      .def_rw("moves", &EndgameLimits::moves)
-      .def_rw("width", &EndgameLimits::width)
-      .def_rw("nodes", &EndgameLimits::nodes)
-      .def_rw("greedy_replies", &EndgameLimits::greedy_replies)
-      .def_static("quick", &EndgameLimits::quick)
-      .def_static("outcome", &EndgameLimits::outcome);
+      .def(nb::init<int, int, int, size_t, size_t, int64_t, bool>())
+      .def_static("quick", &EndgameLimits::quick);
 
   nb::class_<Searcher>(module, "Searcher")
       .def(nb::init<const LookupTables&>(), nb::keep_alive<1, 2>())

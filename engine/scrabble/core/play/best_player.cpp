@@ -1,6 +1,18 @@
 #include "play/best_player.h"
 
 namespace rackmill {
+namespace {
+
+// Evaluates the sixth scoreless turn, which ends the game, with an average rack for the opponent.
+Outlook ending_outlook(const TileSet& tiles, const Position& position) {
+  const std::vector<Tile> unseen = listed(position.unseen(tiles));
+  int points = 0;
+  for (Tile tile : unseen) points += tiles.score(tile);
+  const int gain = points * kRackSize / int(unseen.size()) - tiles.score(position.rack());
+  return {result_of(position.spread() + gain), double(gain)};
+}
+
+}  // namespace
 
 std::vector<SearchedMove> BestPlayer::search(const Turn& turn, size_t shown,
                                              std::span<const Move> named) const {
@@ -9,33 +21,37 @@ std::vector<SearchedMove> BestPlayer::search(const Turn& turn, size_t shown,
     const auto [move, value, _] = endgame_move(workspace.endgame, turn.position, endgame_);
     return {{move, {result_of(turn.position.spread() + value), 0}, {double(value), 0}}};
   }
+  const bool is_version_1 = !seed_;
   Position seen = turn.position.without_opponent_rack();
-  if (seed_) seen = seen.with_mover_first();
+  if (!is_version_1) seen = seen.with_mover_first();
+  const bool may_end_game = !is_version_1 && seen.is_ended_by(Move());
   const BestPhase& phase = *std::ranges::lower_bound(phases_, seen.bag, {}, &BestPhase::bag);
-  const std::optional<Move>& last_move = turn.history.last_move;
 
   std::vector<Move> moves(named.begin(), named.end());
   const auto is_named = [&](const Move& move) { return std::ranges::count(named, move) > 0; };
   if (shown > 0) {
-    const auto add_top = [&](size_t count, Equity gap) {
-      moves.resize(named.size());
-      std::ranges::remove_copy_if(workspace.generator.top(seen, count, gap),
-                                  std::back_inserter(moves), is_named);
-    };
-    add_top(std::max<size_t>(phase.top, shown), phase.gap * kPoint);
-    if (moves.size() < shown) add_top(shown, kAnyGap);
+    auto top =
+        workspace.generator.top(seen, std::max<size_t>(phase.top, shown), phase.gap * kPoint);
+    if (may_end_game || top.size() < shown) {
+      top = workspace.generator.top(seen, may_end_game ? kAllMoves : shown);
+    }
+    std::ranges::remove_copy_if(top, std::back_inserter(moves), is_named);
+    const Move pass = forced_pass(workspace.tables.lexicon(), seen);
+    if ((may_end_game || top.empty()) && !is_named(pass)) moves.push_back(pass);
   }
-  if (moves.empty()) moves.push_back(forced_pass(workspace.tables.lexicon(), seen));
 
   std::vector<Candidate> candidates;
   NetEvaluator net(*phase.race.rollout.net, workspace.summarizer());
-  for (const auto& [move, outlook] : rank_moves(net, seen, {last_move}, moves)) {
-    candidates.push_back({move, outlook, is_named(move)});
+  net.start(seen, {turn.history.last_move});
+  for (const Move& move : moves) {
+    const bool ends = may_end_game && seen.is_ended_by(move);
+    const Outlook prior = ends ? ending_outlook(workspace.tables.tiles(), seen) : net.judge(move);
+    candidates.push_back({move, prior, is_named(move)});
   }
   const Random random(seed_ ? *seed_ : moves.size() > 1 ? turn.random.next() : 0);
   Dealer dealer = workspace.dealer(seen, random.fork(1));
-  dealer.infer(last_move, phase.inference, random.fork(0));
-  return race(workspace.search(), dealer, std::move(candidates), phase.race,
+  dealer.infer(turn.history.last_move, phase.inference, random.fork(0));
+  return race(workspace.search(), dealer, {std::move(candidates)}, phase.race,
               std::max<size_t>(shown, 1));
 }
 

@@ -18,8 +18,8 @@ struct BestPhase {
 
 class BestPlayer : public Player {
  public:
-  // With a `seed`, a move depends on the position alone. Without one it also depends on the game's
-  // random numbers and the seat. The phases are in order of their bags.
+  // With a `seed`, a move depends on the position alone. Version 1 has none, and also depends on
+  // the game's random numbers and the seat. The phases are in order of their bags.
   BestPlayer(std::vector<BestPhase> phases, EndgameBudget endgame, std::optional<uint64_t> seed)
       : Player(/*endgame_plies=*/0), phases_(std::move(phases)), endgame_(endgame), seed_(seed) {}
 

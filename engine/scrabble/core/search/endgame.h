@@ -41,11 +41,6 @@ struct EndgameLimits {
             .width = size_t(5 * depth),
             .nodes = int64_t{8} << 2 * depth};
   }
-
-  // Tries every move, and only tells a win from a draw from a loss.
-  static constexpr EndgameLimits outcome(int depth) {
-    return {.plies = depth, .worst = -1, .best = 1};
-  }
 };
 
 struct EndgameResult {

@@ -13,7 +13,6 @@ constexpr double kGainWanted = 0.01;
 
 constexpr int kShortestRound = 4;
 constexpr int kRoundsToAfford = 3;
-constexpr double kUsualRolloutNodes = 5;
 // The weight, in deals, of the prior variance against the variance observed so far.
 constexpr double kAssumedDeals = 8;
 
@@ -46,19 +45,20 @@ double gain_a_deal(const Candidate& leader, const Candidate& rival, double net_e
 
 }  // namespace
 
-std::vector<SearchedMove> race(Search& search, Dealer& dealer, std::vector<Candidate> candidates,
+std::vector<SearchedMove> race(Search& search, Dealer& dealer, Field field,
                                const RaceSettings& settings, size_t shown) {
+  field.sort_by([](const Candidate& each) { return each.prior.worth(); });
   // The net errs little once the game is decided.
-  const double chance = candidates[0].prior.win, budget = double(settings.nodes);
+  const double chance = field.leader().prior.win, budget = double(settings.nodes);
   const double net_error = settings.net_error * std::sqrt(4 * chance * (1 - chance));
-  const auto keep_only = [&](Field& field, size_t count) {
+  const auto keep_only = [&](size_t count) {
     field.drop_if(std::max(count, shown), [](const Candidate&) { return true; });
   };
   int64_t rollouts = 0;
-  const auto schedule = [&](Field& field, int64_t nodes) {
+  const auto schedule = [&](int64_t nodes) {
     // A repeated deal costs no nodes, but is charged anyway, or a small bag would loop forever.
     const auto used = double(std::max(nodes, rollouts / 4));
-    const double rollout_nodes = (used + kUsualRolloutNodes) / double(rollouts + 1);
+    const double rollout_nodes = (used + settings.rollout_nodes) / double(rollouts + 1);
     field.sort_by([&](const Candidate& each) { return posterior(each, settings.prior_deals); });
     field.drop_if(shown, [&](const Candidate& rival) {
       return gain_a_deal(field.leader(), rival, net_error, settings.prior_deals) <=
@@ -68,17 +68,16 @@ std::vector<SearchedMove> race(Search& search, Dealer& dealer, std::vector<Candi
 
     const int deals = std::max(kShortestRound, field.deals() / 4);
     const double affordable = (budget - used) / (kRoundsToAfford * deals * rollout_nodes);
-    keep_only(field, std::max(size_t(affordable), size_t{2}));
+    keep_only(std::max(size_t(affordable), size_t{2}));
     rollouts += deals * int64_t(field.live_count);
     return deals;
   };
-  Field field{std::move(candidates)};
-  keep_only(field, settings.field);
+  keep_only(settings.field);
   search.run(field, dealer, settings.rollout, schedule);
 
   std::vector<SearchedMove> found;
   while (found.size() < field.live_count) {
-    found.push_back(field.describe(found.size(), settings.prior_deals));
+    found.push_back(field.describe(found.size(), settings.prior_deals, net_error));
   }
   return found;
 }

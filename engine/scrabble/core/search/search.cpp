@@ -34,17 +34,19 @@ std::optional<std::string> key_of(const Game& game, const Move& move, const Roll
 
 }  // namespace
 
-SearchedMove Field::describe(size_t index, double prior_deals) const {
-  const auto& [move, prior, is_kept, samples, first_deal_of] = candidates[index];
-  const auto with_prior = [&](float Sample::* field, double expected) {
-    const auto [mean, error] = estimate(samples, leader().samples, field);
-    const double weight = prior_deals / (prior_deals + double(samples.size()));
-    return Estimate{mean + weight * (expected - mean), error * std::sqrt(1 - weight)};
+SearchedMove Field::describe(size_t index, double prior_deals, double prior_error) const {
+  const Candidate& each = candidates[index];
+  const double weight = prior_deals / (prior_deals + double(each.samples.size()));
+  const auto with_prior = [&](float Sample::* field, Estimate prior) {
+    const auto [mean, error] = estimate(each.samples, leader().samples, field);
+    const double of_prior = weight * prior.error, of_deals = (1 - weight) * error;
+    return Estimate{mean + weight * (prior.mean - mean),
+                    std::sqrt(of_prior * of_prior + of_deals * of_deals)};
   };
-  Estimate win = with_prior(&Sample::win, prior.win);
+  Estimate win = with_prior(&Sample::win, {each.prior.win, prior_error});
   win.mean = std::clamp(win.mean, 0.0, 1.0);
-  return {move, win, with_prior(&Sample::equity, prior.gain), int(samples.size()),
-          index >= live_count};
+  return {each.move, win, with_prior(&Sample::equity, {each.prior.gain, 0}),
+          int(each.samples.size()), index >= live_count};
 }
 
 Search::Search(const LookupTables& tables, const WinTable& wins, int threads,
@@ -64,7 +66,7 @@ void Search::run(Field& field, Dealer& dealer, const RolloutRules& rules,
                  const Schedule& schedule) {
   constexpr size_t kDealsBetweenPolls = 256;
   const int64_t first_node = nodes();
-  while (int left = schedule(field, nodes() - first_node + dealer.nodes())) {
+  while (int left = schedule(nodes() - first_node + dealer.nodes())) {
     for (std::vector<Game> games; left > 0; games.clear()) {
       poll_();
       for (; left > 0 && games.size() < kDealsBetweenPolls; --left) games.push_back(dealer.next());

@@ -52,13 +52,13 @@ struct Field {
         std::ranges::stable_partition(live().subspan(std::min(safe, live_count)), stays).size();
   }
 
-  // Describes a candidate. Its prior counts as `prior_deals` deals.
-  SearchedMove describe(size_t index, double prior_deals = 0) const;
+  // Describes a candidate. Its prior counts as `prior_deals` deals, and has this error in `win`.
+  SearchedMove describe(size_t index, double prior_deals = 0, double prior_error = 0) const;
 };
 
-// Ranks and drops candidates, given the nodes spent so far. Returns how many deals the next round
-// has, or 0 to end the search.
-using Schedule = std::function<int(Field& field, int64_t nodes)>;
+// Ranks and drops a field's candidates, given the nodes spent so far. Returns how many deals the
+// next round has, or 0 to end the search.
+using Schedule = std::function<int(int64_t nodes)>;
 
 // Holds scratch space, so only one caller may use it at a time.
 class Search {

@@ -83,9 +83,12 @@ std::vector<Move> sim_candidates(const Lexicon& lexicon, Generator& generator,
 
 std::vector<SearchedMove> simulate(Search& search, Dealer& dealer, std::span<const Move> moves,
                                    const SimSettings& settings) {
+  std::vector<Candidate> candidates;
+  for (const Move& move : moves) candidates.push_back({move});
+  Field field{std::move(candidates)};
   // With an empty bag every deal is the same.
   const int limit = settings.drops_moves && dealer.position().bag == 0 ? 1 : settings.iterations;
-  const auto schedule = [&](Field& field, int64_t) {
+  const auto schedule = [&](int64_t) {
     const int done = field.deals() / settings.effort;
     if (done == limit) {
       rank(field);
@@ -96,9 +99,6 @@ std::vector<SearchedMove> simulate(Search& search, Dealer& dealer, std::span<con
     return std::min(std::clamp(done / 4, kFirstRound, kLongestRound), limit - done) *
            settings.effort;
   };
-  std::vector<Candidate> candidates;
-  for (const Move& move : moves) candidates.push_back({move});
-  Field field{std::move(candidates)};
   search.run(field, dealer, settings.rollout, schedule);
 
   std::vector<SearchedMove> found;
