@@ -66,8 +66,8 @@ class MatchResult:
     pairs: int
     win_rate: float
     ci95: float | None  # half the interval's width; None for a single pair
-    swept: int
-    lost: int
+    swept: int  # pairs with both games won
+    lost: int  # pairs with both games lost
     wins: int  # these three count games
     draws: int
     losses: int

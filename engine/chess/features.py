@@ -1,4 +1,4 @@
-"""The nets' inputs, as `docs/chess.md` defines them. The core builds the position's features."""
+"""The nets' inputs. The core builds the position's features, and this adds ratings and clocks."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -39,6 +39,8 @@ class NetInfo:
 def load_net(net: FilePath, model: TorchModule | None = None) -> "nn.Module":
     """Return the torch module of a run, a checkpoint or a native net, in evaluation mode.
 
+    A transformer's module maps `board` and `scalars` to each head's raw outputs. A native net's
+    maps `summaries` to `win` (a logit), `spread` (the points still to come) and `next_scores`.
     For a run of your own `model`, give that again; a copy of it gets the weights.
     """
     require_extra("train", "torch")

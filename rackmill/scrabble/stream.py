@@ -46,9 +46,21 @@ class Stream(IterableDataset[Any]):
 
     `batch_size` counts the rows of all ranks together, and each rank gets its share. Step n's batch
     depends only on the seed, the batch size and the shards of each pass, so `first_step` resumes
-    exactly. With `sims` it yields pairs of a `Batch` and `Candidates`. With `native`, a row
-    is a whole game, and a batch has a native net's inputs for its turns. `docs/python.md` has the
-    options.
+    exactly. Iterating again repeats the same batches.
+
+    - `seed` decides the order, the turns and the transpositions.
+    - `end_step` is the first step that is not yielded. By default the stream is endless.
+    - `rank` and `ranks` default to those of torch.distributed.
+    - `log` is a folder, shared by the ranks, that records each pass's shards. Without it, they are
+      the shards that exist when the stream is made.
+    - `follow` makes each pass take in new shards. It needs `log`.
+    - `threads` is how many threads build batches. A `DataLoader` with `batch_size=None` works too,
+      but each of its workers reads every shard.
+    - `sims` names sim labels. Each step is then a pair of a `Batch` and `Candidates`, which has 16
+      moves of one position for every 64 rows.
+    - `native` makes each row a whole game, with a native net's inputs for its turns.
+
+    `docs/python.md` lists the public fields of a batch.
     """
 
     @checks_types

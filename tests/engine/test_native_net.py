@@ -18,7 +18,7 @@ from tests.support import naive
 from tests.support.helpers import choice, play, positions, random_native_net, unseen_tiles
 
 LEXICA = ["builtin", "toy", "wide"]
-# Where these lie in an English summary; docs/native-net.md has the order.
+# Where these lie in an English summary; plain_summary/inputs.py has the order.
 SEVEN_LETTER_WORD, OWN_OUTPLAY = 129, 136
 HAS_NEXT_PLAYS, LEAVES_SCORE = 296, 306
 

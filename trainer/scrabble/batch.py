@@ -19,7 +19,7 @@ def unpack_board(packed: Tensor, scalars: int, dtype: torch.dtype) -> Tensor:
 
 @dataclass(frozen=True, kw_only=True)
 class Batch(GameBatch):
-    """Each tensor has a row for each position. `docs/network.md` defines inputs and targets."""
+    """Each tensor has a row for each position. See `docs/network.md` and `docs/labels.md`."""
 
     planes: Tensor  # packed; see board()
     scalars: Tensor

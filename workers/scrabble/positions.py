@@ -48,7 +48,10 @@ class Move:
 
 
 class Position:
-    """A turn of Scrabble, from the mover's side. It never changes; `play` gives the next."""
+    """A turn of Scrabble, from the mover's side. It never changes; `play` gives the next.
+
+    A pickled position or move takes its lexicon along, which is a few megabytes for each message.
+    """
 
     def __init__(
         self, lexicon: Lexicon, searcher: Searcher, situation: Situation, is_over: bool = False
@@ -89,6 +92,7 @@ class Position:
 
     @property
     def scores(self) -> tuple[int, int]:
+        """The mover's score comes first. Once the game is over, the tiles left are counted."""
         return self._fields.scores[0], self._fields.scores[1]
 
     def moves(self, top: int | None = None) -> list[Move]:
