@@ -49,7 +49,7 @@ def seconds_a_label(lexicon: Lexicon, positions: int) -> float:
     chosen = list(islice(drawn_situations(lexicon, seed=1), positions))
     started = time.process_time()
     for seed, situation in enumerate(chosen):
-        simulator.run(situation, SimSettings(), seed)
+        simulator.run(situation, SimSettings(opponent_racks="uniform"), seed)
     return (time.process_time() - started) / positions
 
 

@@ -1,4 +1,4 @@
-// The nets' inputs, as docs/chess.md defines them. Training and play both build their rows here.
+// The nets' inputs. Training and play both build their rows here.
 // The board is seen from the mover's side: for Black it is flipped, and the colours are swapped.
 #pragma once
 
