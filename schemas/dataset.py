@@ -88,8 +88,10 @@ class Dataset(ShardFolder):
 
     def holds(self, game_format: GameFormat, shard: Shard, games: pa.Table) -> bool:
         """Says whether the stored shard holds exactly these games, given with or without ids."""
+        notes = self.read_notes(game_format, shard)
         rows = game_format.numbered(self.manifest, shard, games)
-        return bool(self.read_notes(game_format, shard)["checksum"] == checksum(rows))
+        stored_columns = game_format.columns_of(notes["format_version"])
+        return bool(notes["checksum"] == checksum(rows.select(stored_columns)))
 
     def write_labels(
         self, name: str, shard: Shard, table_format: TableFormat, rows: pa.Table, games: StoredTable

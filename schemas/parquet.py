@@ -41,6 +41,8 @@ class TableFormat:
     # zstd levels by column path. The default is 1, as more gains nothing without repeated values.
     levels: Mapping[str, int] = field(default_factory=dict)
     nullable: Collection[str] = ()  # the columns whose values may be unknown
+    # The version that added each later column. These come last, and read as null in older files.
+    added_in: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -51,6 +53,9 @@ class TableFormat:
     @cached_property
     def _paths(self) -> list[str]:
         return [_leaf_path(name, kind) for name, kind in self.columns.items()]
+
+    def columns_of(self, version: int) -> list[str]:
+        return [name for name in self.columns if self.added_in.get(name, 1) <= version]
 
     def table(self, columns: Mapping[str, Any]) -> pa.Table:
         return pa.table({name: columns[name] for name in self.columns}).cast(self.schema)
@@ -82,6 +87,8 @@ class TableFormat:
             rows = file.read(use_threads=False).replace_schema_metadata()
             if checksum(rows) != notes["checksum"]:
                 raise ValueError("its rows do not match their checksum")
+        for added in list(self.schema)[rows.num_columns :]:
+            rows = rows.append_column(added, pa.nulls(len(rows), added.type))
         return StoredTable(rows, notes)
 
     def decode_notes(self, footer: bytes, path: str, cure: str) -> dict[str, Any]:
@@ -92,7 +99,8 @@ class TableFormat:
     def _notes(self, metadata: pq.FileMetaData, path: str) -> dict[str, Any]:
         notes: dict[str, Any] = json.loads((metadata.metadata or {})[_METADATA_KEY])
         check_version(notes["format_version"], self.version, path)
-        if not metadata.schema.to_arrow_schema().equals(self.schema):
+        expected = pa.schema(map(self.schema.field, self.columns_of(notes["format_version"])))
+        if not metadata.schema.to_arrow_schema().equals(expected):
             raise ValueError("it has other columns")
         return notes
 

@@ -90,7 +90,9 @@ class _Loop:
         rows = rank_rows(plan.batch_size, team.rank, team.size)
         mix = task.mix()
         teacher_reads = task.teacher.reads if task.teacher else ()
-        extras = RowExtras(plan.phase_weights, teacher_reads, plan.shape, task.record.by_id)
+        extras = RowExtras(
+            plan.phase_weights, teacher_reads, plan.shape, task.record.by_id, plan.with_bots
+        )
         builder = task.problem.row_builder(mix.sources[0].dataset, extras)
         self._teacher = task.teacher.start(team.device.index) if task.teacher else None
         self._loader = Loader(builder, mix, plan.seed, rows, stream_threads, pin=on_gpu)

@@ -28,6 +28,7 @@ class RunOptions(Options):
     phase_weights: Mapping[str, float] | None = table(
         "Weights of the game's phases, 1 if not given; 0 leaves a phase out.", "PHASE=WEIGHT"
     )
+    bots: bool | None = option("In chess, also learn the moves of players titled BOT.")
     relative_bias: bool | None = option("Add 2-D relative position bias.")
     passes: float | None = option("The run's length, in passes. Default: 6.", limits=(0, 1_000_000))
     steps: int | None = count("The run's length, in steps.", most=MAX_STEPS)

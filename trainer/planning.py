@@ -13,7 +13,7 @@ from schemas.limits import MAX_STEPS
 from schemas.manifest import fresh_seed
 from schemas.stores.locations import Location
 from trainer.checkpoints import StoredNet
-from trainer.problem import Problem, distiller_of
+from trainer.problem import Problem, RowExtras, distiller_of
 from trainer.record import (
     RANKING_HEAD,
     TEACHER_HEAD,
@@ -128,6 +128,7 @@ def new_record(request: RunRequest, games: Sequence[int] = (), labels: int = 0) 
         teacher=request.teacher.identity if request.teacher else None,
         head_shares=chosen.get("head_shares", {}),
         phase_weights=chosen.get("phase_weights", {}),
+        with_bots=chosen.get("bots", False),
         **{k: chosen[k] for k in ("optimizer", "learning_rate", "batch_size", "seed", "follow")},
     )
     identities = [dataset.manifest.identity for dataset in datasets]
@@ -145,7 +146,7 @@ def new_record(request: RunRequest, games: Sequence[int] = (), labels: int = 0) 
 def check_weights(
     problem: Problem, shape: Shape, options: Mapping[str, Any], has_teacher: bool, has_sims: bool
 ) -> None:
-    """Raises if --head-shares or --phase-weights has an unknown name, or zeroes what is needed."""
+    """Raises if the options weigh what the problem lacks, or zero what it needs."""
     shares, phases = options.get("head_shares", {}), options.get("phase_weights", {})
     main, *others = problem.heads(shape)
     teaching = [TEACHER_HEAD, main] if has_teacher else [main]
@@ -161,22 +162,24 @@ def check_weights(
         raise InputError(f"play reads the head {main}, so it needs a share, or else a --teacher")
     if phases and not any(phases.get(phase, 1) for phase in problem.phases):
         raise InputError("--phase-weights leaves out every phase; give one a weight above 0")
+    if options.get("bots") and not problem.knows_bots:
+        raise InputError("these games do not say who is a bot, so all are learned; drop --bots")
 
 
-def check_has_rows(
-    problem: Problem, dataset: Dataset, holdout: Holdout, phase_weights: Mapping[str, float]
-) -> None:
+def check_has_rows(problem: Problem, dataset: Dataset, holdout: Holdout, extras: RowExtras) -> None:
     """Raises if the dataset has training games, and none of them has a turn to learn from."""
     examined = 0
     for shard in dataset.shards():
         games = dataset.read_games(problem.format, shard).rows
         games = games.filter(~holdout.mask(dataset, games))
         with explained(f"{dataset.location}/{games_file(shard)} is damaged", dataset.cure):
-            if len(games) and problem.has_rows(dataset, games, phase_weights):
+            if len(games) and problem.has_rows(dataset, games, extras):
                 return
         examined += len(games)
     if examined:
-        cure = "change --phase-weights" if phase_weights else "train on other games"
+        cure = "change --phase-weights" if extras.phase_weights else "train on other games"
+        if problem.knows_bots and not extras.with_bots:
+            cure += ", or add --bots if these are bots' games"
         raise InputError(
             f"none of the {examined:,} training games in {dataset.location} has "
             f"{problem.needs}; {cure}"
@@ -249,7 +252,8 @@ def _training_games(
     problem: Problem, dataset: Dataset, holdout: Holdout, options: Mapping[str, Any]
 ) -> int:
     """Counts a dataset's training games, including with `follow` those that are yet to come."""
-    check_has_rows(problem, dataset, holdout, options.get("phase_weights", {}))
+    extras = RowExtras(options.get("phase_weights", {}), with_bots=options.get("bots", False))
+    check_has_rows(problem, dataset, holdout, extras)
     games = int(holdout.training_counts(dataset, list(dataset.shards())).sum())
     if options["follow"]:
         games = max(games, dataset.layout().goal * (ONE_IN - 1) // ONE_IN)

@@ -43,6 +43,7 @@ class RowExtras(NamedTuple):
     teacher_reads: Sequence[str] = ()
     shape: Mapping[str, Any] = MappingProxyType({})
     held_out_by_id: Sequence[str] = ()  # see `Holdout.by_id`
+    with_bots: bool = False
 
 
 class Distiller(Protocol):
@@ -73,6 +74,7 @@ class Problem(Protocol):
     triton_interface: NetInterface | None  # None for a net that Triton does not serve
     distiller: Distiller | None  # None for a net that cannot learn from sim labels
     has_costly_rows: bool  # whether building a batch takes longer than learning from it on a CPU
+    knows_bots: bool  # whether its games say which players are programs
     phases: Sequence[str]  # the phases of a game that a run can weight
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
@@ -83,9 +85,7 @@ class Problem(Protocol):
     def heads(self, shape: Shape) -> Mapping[str, float]:
         """Returns each head's default gradient share. The first head is the one used in play."""
 
-    def has_rows(
-        self, dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
-    ) -> bool:
+    def has_rows(self, dataset: Dataset, games: pa.Table, extras: RowExtras) -> bool:
         """Says whether any of these games has a turn to learn from."""
 
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "RowBuilder[Any, Any]":

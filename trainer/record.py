@@ -39,6 +39,7 @@ class TrainingPlan:
     teacher: str | None = None  # its identity
     head_shares: dict[str, float] = field(default_factory=dict)  # overrides of the defaults
     phase_weights: dict[str, float] = field(default_factory=dict)
+    with_bots: bool = False
 
     def shares(self, heads: Mapping[str, float]) -> dict[str, float]:
         """Returns each trained head's gradient share, given the net's defaults in `heads`."""
@@ -81,7 +82,7 @@ class RunRecord:
         fields = {"recipe" if key == "plan" else key: value for key, value in asdict(self).items()}
         if self.problem == FIRST_PROBLEM:
             del fields["problem"]
-        for name in ("teacher", "head_shares", "phase_weights"):
+        for name in ("teacher", "head_shares", "phase_weights", "with_bots"):
             if not fields["recipe"][name]:
                 del fields["recipe"][name]
         if self.plan.sims and self.plan.sims.a_step is None:

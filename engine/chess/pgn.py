@@ -24,6 +24,8 @@ _TAGS = {
     "result": "Result",
     "white_elo": "WhiteElo",
     "black_elo": "BlackElo",
+    "white_title": "WhiteTitle",
+    "black_title": "BlackTitle",
     "time_control": "TimeControl",
     "termination": "Termination",
     "fen": "FEN",
@@ -57,6 +59,9 @@ def read_pgn(text: bytes) -> ReadGames:
     for name in ("white_elo", "black_elo"):
         is_rating = pc.match_substring_regex(columns[name], "^[1-9][0-9]{1,3}$")
         columns[name] = pc.if_else(is_rating, columns[name], None).cast(pa.int16())
+    for name in ("white_title", "black_title"):
+        title = pc.utf8_upper(pc.utf8_trim_whitespace(columns[name]))
+        columns[name] = pc.if_else(pc.equal(title, "-"), None, title)  # PGN's "no title"
     seconds = pa.array(found["clocks"], mask=np.isnan(found["clocks"]))
     clocks = pa.ListArray.from_arrays(found["clock_offsets"], seconds)
     times = times_of(columns["time_control"], clocks)

@@ -46,6 +46,11 @@ class StoredGames:
                 found[row] = str(fault)
         return found
 
+    def every_ply(self) -> tuple[Indices, Indices]:
+        """Returns the row and the ply of each move of each game."""
+        rows = np.repeat(np.arange(len(self.table)), self.plies)
+        return rows, np.arange(len(rows)) - (self.plies.cumsum() - self.plies)[rows]
+
     def conditions(self, rows: Indices, plies: Indices) -> Floats:
         """Returns a row of `Conditions` for each (game, ply)."""
         side, times = self._side(rows, plies), self._times
@@ -57,6 +62,10 @@ class StoredGames:
         """0 for a loss, 1 for a draw, 2 for a win, and -1 if the game has no result."""
         whites = self._whites_results[rows]
         return np.where((self._side(rows, plies) == 1) & (whites >= 0), 2 - whites, whites)
+
+    def is_bot(self, rows: Indices, plies: Indices) -> NDArray[np.bool_]:
+        """Says whether the mover has the title BOT, which Lichess gives to programs."""
+        return np.asarray(self._bots[self._side(rows, plies), rows])
 
     def seconds_taken(self, rows: Indices, plies: Indices) -> Floats:
         """Returns the time spent on each move.
@@ -87,6 +96,11 @@ class StoredGames:
     def _ratings(self) -> Floats:
         columns = [self.table[name].to_numpy() for name in ("white_elo", "black_elo")]
         return np.array(columns, np.float32)
+
+    @cached_property
+    def _bots(self) -> NDArray[np.bool_]:
+        titles = [self.table[name].fill_null("") for name in ("white_title", "black_title")]
+        return np.array([pc.equal(each, "BOT").to_numpy() for each in titles])
 
     @cached_property
     def _times(self) -> Times:

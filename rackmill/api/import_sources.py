@@ -17,7 +17,7 @@ from schemas.dataset import Dataset, GameFormat
 from schemas.layout import Shard
 from schemas.manifest import IMPORTED, Manifest
 
-READING_RULES = 2  # increment it whenever any file would parse to different rows
+READING_RULES = 3  # increment it whenever any file would parse to different rows
 _RULES = "reading_rules"  # the setting that holds it
 _END_BYTES = 1 << 20
 

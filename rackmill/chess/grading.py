@@ -70,7 +70,10 @@ def grade_on_games(options: ChessGrading) -> Grading:
         return np.asarray(np.all([test(games) for test in tests], axis=0))
 
     if not (units := list(_questions(dataset, is_unseen, options.positions or USUAL_POSITIONS))):
-        raise InputError(f"{dataset.location} has no held-out game past its opening; import more")
+        raise InputError(
+            f"{dataset.location} has no held-out game with a person's move past its opening; "
+            "import more"
+        )
     tables = {name: _answers(*opened, units, options) for name, opened in players.items()}
     first = next(iter(tables.values()))
     ratings = first["elo"].to_numpy()
@@ -153,10 +156,9 @@ def _questions(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Q
         if not len(table):
             continue
         games = StoredGames(table)
-        rows = np.repeat(np.arange(len(table)), games.plies)
-        plies = np.arange(len(rows)) - (games.plies.cumsum() - games.plies)[rows]
+        rows, plies = games.every_ply()
         is_hurried = games.conditions(rows, plies)[:, 2] <= _HURRIED_SECONDS
-        (fit,) = np.nonzero((plies >= _OPENING_PLIES) & ~is_hurried)
+        (fit,) = np.nonzero((plies >= _OPENING_PLIES) & ~is_hurried & ~games.is_bot(rows, plies))
         share = math.ceil(wanted * shard.games / sum(each.games for each in shards))
         drawn = np.sort(fit[shuffled_order(shard.first, fit)[:share]])
         for start in range(0, len(drawn), _UNIT_POSITIONS):

@@ -43,6 +43,8 @@ _KEPT_TAGS = (
     "round",
     "white_elo",
     "black_elo",
+    "white_title",
+    "black_title",
     "time_control",
     "termination",
 )

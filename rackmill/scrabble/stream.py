@@ -111,7 +111,7 @@ class Stream(IterableDataset[Any]):
         holdout = Holdout(GAMES, self._by_id)
         if rank == 0:  # the check reads a shard, so one rank does it for all
             for dataset in opened:
-                check_has_rows(self._problem, dataset, holdout, {})
+                check_has_rows(self._problem, dataset, holdout, RowExtras())
         self._mix = Mix(
             opened,
             weights,

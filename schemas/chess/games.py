@@ -11,6 +11,7 @@ _TAGS = {
     **dict.fromkeys(("white_elo", "black_elo"), pa.int16()),
     **dict.fromkeys(("time_control", "speed", "termination", "fen"), pa.string()),
 }
+_TITLES = dict.fromkeys(("white_title", "black_title"), pa.string())
 
 
 def _draws(games: pa.Table) -> dict[str, int]:
@@ -23,7 +24,7 @@ def _start_and_moves(games: pa.Table) -> pa.ChunkedArray:
 
 
 GAMES = GameFormat(
-    version=1,
+    version=2,
     totals=_draws,
     content=_start_and_moves,
     columns={
@@ -33,8 +34,10 @@ GAMES = GameFormat(
         "result": pa.string(),
         "moves": list_of(pa.string()),
         "clocks": pa.list_(pa.field("element", pa.float32())),
+        **_TITLES,
     },
-    nullable=tuple(_TAGS),
+    nullable=(*_TAGS, *_TITLES),
+    added_in=dict.fromkeys(_TITLES, 2),
     encodings={
         "game_id": "DELTA_BINARY_PACKED",
         "game_number": "DELTA_BINARY_PACKED",

@@ -71,7 +71,7 @@ def test_an_older_import_resumes_with_the_same_file(text, tmp_path, lost):
         next(dataset.glob(pattern)).unlink()
     (tmp_path / "games.pgn").write_text(text)
     assert bring(tmp_path / "games.pgn", dataset).games == 120
-    assert rows_of(dataset) == rows_of(sample)
+    assert rows_of(dataset).select(rows_of(sample).column_names) == rows_of(sample)
     assert rackmill.verify(dataset, local=True).ok
 
 

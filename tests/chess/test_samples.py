@@ -30,6 +30,13 @@ def test_a_version_1_dataset_and_grading_open_whole(sample):
     assert then.select(["game_id", "ply", "elo", "played"]) == now.select(range(4))
 
 
+def test_a_version_2_dataset_opens_with_its_titles(tmp_path):
+    dataset = REPOSITORY / "tests/samples/chess-dataset-v2"
+    assert rackmill.verify(dataset, local=True).ok
+    rackmill.export_games(dataset, tmp_path / "games.pgn")
+    assert (tmp_path / "games.pgn").read_text().count('[BlackTitle "BOT"]') == 4
+
+
 def test_a_version_1_match_goes_on_as_it_would_have(sample):
     rackmill.match(out=sample / "match", pairs=6, local=True)
     assert checksum(rows_of(sample / "match", "results"))[:16] == "497f90dd9bfe55ac"

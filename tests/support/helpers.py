@@ -119,7 +119,8 @@ def rows_of(dataset, folder="games"):
     store = open_store(dataset)
     names = [name for name in store.entries(folder) if name.endswith(".parquet")]
     files = (pa.BufferReader(store.read(f"{folder}/{name}")) for name in names)
-    return pa.concat_tables(pq.read_table(file).replace_schema_metadata() for file in files)
+    tables = [pq.read_table(file).replace_schema_metadata() for file in files]
+    return pa.concat_tables(tables, promote_options="default")  # their versions may differ
 
 
 def mutated(data, rng):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from engine.chess.stored_games import StoredGames
 from engine.errors import InputError
 from engine.extras import require_extra
 from schemas.chess.games import GAMES
@@ -40,7 +41,7 @@ PRESETS = {
 
 
 class ChessProblem:
-    name, format, needs = "chess", GAMES, "a move"
+    name, format, needs = "chess", GAMES, "a move to learn"
     presets: Mapping[str, Preset] = PRESETS
     asset_roles: Sequence[str] = ()
     model_suffixes: Sequence[str] = (".onnx", ".pt2")
@@ -49,6 +50,7 @@ class ChessProblem:
     triton_interface: NetInterface | None = None
     distiller: Distiller | None = None
     has_costly_rows = False
+    knows_bots = True
     phases: Sequence[str] = ()
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:
@@ -63,17 +65,17 @@ class ChessProblem:
     def heads(self, shape: Shape) -> Mapping[str, float]:
         return {"move": 1.0, "result": 0.1} | ({} if shape.get("kind") == PLAIN else {"time": 0.1})
 
-    def has_rows(
-        self, dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
-    ) -> bool:
-        return len(games["moves"].combine_chunks().flatten()) > 0
+    def has_rows(self, dataset: Dataset, games: pa.Table, extras: RowExtras) -> bool:
+        stored = StoredGames(games)
+        rows, plies = stored.every_ply()
+        return len(rows) > 0 and (extras.with_bots or not stored.is_bot(rows, plies).all())
 
     def row_builder(self, dataset: Dataset, extras: RowExtras) -> "PlyRowBuilder":
         from trainer.chess.rows import PlyRowBuilder
 
         scores_moves = extras.shape["kind"] == MOVES
         with_facts = scores_moves or bool(extras.teacher_reads)
-        return PlyRowBuilder(with_facts, is_ragged=scores_moves, by_id=extras.held_out_by_id)
+        return PlyRowBuilder(with_facts, scores_moves, extras.held_out_by_id, extras.with_bots)
 
     def network(self, shape: Shape) -> "Net":
         from trainer.chess.move_net import MoveNet

@@ -44,7 +44,7 @@ class ChessBatch(GameBatch):
     move: Tensor  # the index in `moves` of the move played
     result: Tensor  # 0 for a loss, 1 for a draw, 2 for a win, and -1 for none
     seconds: Tensor  # the time spent on the move, or NaN
-    weight: Tensor  # grows with game length, so that plies count equally; 0 for padding
+    weight: Tensor  # grows with game length, so that plies count equally; 0 if left out
     game_id: Tensor
     taught: Tensor | None = None
 
@@ -64,10 +64,12 @@ class Plies:
 
 
 class PlyRowBuilder:
-    def __init__(self, with_facts: bool, is_ragged: bool, by_id: Sequence[str] = ()) -> None:
+    def __init__(
+        self, with_facts: bool, is_ragged: bool, by_id: Sequence[str] = (), with_bots: bool = False
+    ) -> None:
         """Unless `is_ragged`, all batches are padded to one shape, for a compiled net."""
         self._with_facts, self._fewest_moves = with_facts, 2 if is_ragged else MOST_MOVES
-        self._holdout = Holdout(GAMES, by_id)
+        self._holdout, self._with_bots = Holdout(GAMES, by_id), with_bots
 
     def training_rows(self, dataset: Dataset, shard: Shard, seed: int, draw: int) -> Plies:
         drawn, key = self._draw(dataset, shard, seed, draw, held_out=False), mixed_key(seed, draw)
@@ -118,6 +120,8 @@ class PlyRowBuilder:
         plies = (starts.astype(np.int64) + draw * _STRIDE) % np.maximum(lengths, 1)
         rows["game_id"], rows["row"], rows["ply"] = ids[wanted], chosen, plies
         rows["weight"] = np.minimum(lengths, _MOST_PLIES) / _USUAL_PLIES
+        if not self._with_bots:
+            rows["weight"][games.is_bot(chosen, plies)] = 0
         rows["conditions"] = games.conditions(chosen, plies)
         rows["result"], rows["seconds"] = (
             games.results(chosen, plies),

@@ -11,6 +11,7 @@ from engine.scrabble.phases import PHASES
 from engine.scrabble.replay import Picks, Turns, eligible_turns
 from engine.scrabble.words.tiles import TileSet
 from schemas.dataset import Dataset
+from trainer.problem import RowExtras
 
 TRAINED_PHASES = tuple(phase for phase in PHASES if phase != "endgame")
 TRAINED_TURN = "a turn with a known rack, past its sampled opening, in a phase that is trained on"
@@ -23,11 +24,9 @@ def turn_weights(turns: Turns, picks: Picks, weights: Mapping[str, float]) -> ND
     return np.asarray(by_unseen[turns.unseen[turns.offsets[picks.game] + picks.turn]])
 
 
-def has_weighted_turns(
-    dataset: Dataset, games: pa.Table, phase_weights: Mapping[str, float]
-) -> bool:
+def has_weighted_turns(dataset: Dataset, games: pa.Table, extras: RowExtras) -> bool:
     turns = Turns(TileSet.parse(dataset.read_asset("tiles").data), games)
-    return bool(turn_weights(turns, turns.eligible, phase_weights).any())
+    return bool(turn_weights(turns, turns.eligible, extras.phase_weights).any())
 
 
 def draw_weighted_turns(

@@ -56,6 +56,7 @@ class TransformerProblem:
     triton_interface: NetInterface | None = TRANSFORMER
     distiller: Distiller | None = RankingDistiller()
     has_costly_rows = False
+    knows_bots = False
     phases: Sequence[str] = TRAINED_PHASES
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:

@@ -84,6 +84,7 @@ class NativeProblem:
     triton_interface: NetInterface | None = None
     distiller: Distiller | None = SiblingDistiller()
     has_costly_rows = True
+    knows_bots = False
     phases: Sequence[str] = TRAINED_PHASES
 
     def shape(self, start: Shape, options: Mapping[str, Any], dataset: Dataset) -> Shape:

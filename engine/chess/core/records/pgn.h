@@ -12,8 +12,9 @@ inline constexpr int kMaxVariationDepth = 64, kMaxPlies = 10'000;
 
 // The tags that are kept, in lower case.
 inline constexpr std::string_view kTags[] = {
-    "event",    "site",     "date",        "round",       "white", "black",   "result",
-    "whiteelo", "blackelo", "timecontrol", "termination", "fen",   "variant", "utcdate"};
+    "event",   "site",     "date",       "round",       "white",       "black",
+    "result",  "whiteelo", "blackelo",   "timecontrol", "termination", "fen",
+    "variant", "utcdate",  "whitetitle", "blacktitle"};
 inline constexpr size_t kTagCount = std::size(kTags);
 
 // Concatenated strings with their offsets, in Arrow's layout.
