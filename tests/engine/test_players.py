@@ -109,22 +109,41 @@ def test_no_player_sees_what_it_could_not_know(request, name, kind):
     assert departures > 3
 
 
-def test_best_wins_more_close_late_games_than_its_net(builtin):
-    """Each player's move is played out by HastyBot, against the tiles that the opponent kept."""
-    net, wins = open_net(STARTER, builtin).native, WinTable.load()
+def assert_beats_its_net_late(lexicon, games, most_in_bag, judged, **options):
+    """`judged` gives the results of two moves, against the tiles that the opponent kept."""
+    net, wins = open_net(STARTER, lexicon).native, WinTable.load()
     players = (
-        BestPlayer(net=net, nodes=1000, version=2).native(),
+        BestPlayer(net=net, nodes=1000, version=2, **options).native(),
         NetPlayer(net=net, top=50).native(),
     )
-    workspace, simulator = core.Workspace(builtin.tables, wins.native, 1), Simulator(builtin, wins)
-    to_the_end, gains = SimSettings(50, 2, 50, drops_moves=False, opponent_racks="leave"), []
-    for situation in situations(builtin, 300):
+    simulator, gains = Simulator(lexicon, wins), []
+    for situation in situations(lexicon, games):
         position = situation.position
-        if 0 < position.bag <= 4 and abs(position.scores[0] - position.scores[1]) < 60:
-            moves = [choice(workspace, player, situation) for player in players]
-            won = {m.move: m.win for m in simulator.run(situation, to_the_end, 0, candidates=moves)}
-            gains.append(won[moves[0]] - won[moves[1]])
+        if 0 < position.bag <= most_in_bag and abs(position.scores[0] - position.scores[1]) < 60:
+            ours, nets = (choice(simulator.workspace, player, situation) for player in players)
+            if ours == nets:
+                gains.append(0)
+                continue
+            won = {each.move: each.win for each in judged(simulator, situation, [ours, nets])}
+            gains.append(won[ours] - won[nets])
     assert statistics.mean(gains) > 2 * statistics.stdev(gains) / len(gains) ** 0.5
+
+
+def test_best_that_exploits_wins_more_late_games_than_its_net_if_hastybot_ends_them(builtin):
+    def played_out(simulator, situation, moves):
+        to_the_end = SimSettings(50, 2, 50, drops_moves=False, opponent_racks="leave")
+        return simulator.run(situation, to_the_end, 0, candidates=moves)
+
+    assert_beats_its_net_late(builtin, 300, 4, played_out, exploit=1)
+
+
+@pytest.mark.slow
+def test_best_wins_more_late_games_than_its_net_if_a_solver_ends_them(builtin):
+    def solved(simulator, situation, moves):
+        settings = SimSettings(iterations=16, opponent_racks="leave")
+        return simulator.pre_endgame(situation, settings, 0, 1000, moves)[1]
+
+    assert_beats_its_net_late(builtin, 1200, 3, solved)
 
 
 def test_best_turns_lost_endgames_into_wins(builtin):

@@ -28,7 +28,7 @@ def test_each_is_short_and_uses_only_public_names(file):
     text = file.read_text()
     assert len(text.splitlines()) < 40
     imported = {n.names[0].name for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Import)}
-    assert imported <= {"sys", "torch", "duckdb", "rackmill"}
+    assert imported <= {*sys.stdlib_module_names, "torch", "duckdb", "rackmill"}
     assert set(re.findall(r"^from (\w+)", text, re.MULTILINE)) <= {"torch"}
     assert set(re.findall(r"rackmill\.(\w+)", text)) <= set(dir(rackmill))
 

@@ -36,7 +36,7 @@ def shortfalls(lexicon, net, folder, count, inputs_of):
     """Chooses moves as the manual says. Where the core differs, lists the gap in their worth."""
     session, native, searcher = session_of(net, folder), read_native(net).net, Searcher(lexicon)
     width, player = session.get_inputs()[0].shape[1], core.NativeNetPlayer(native.native, 50, 0)
-    workspace, found = core.Workspace(lexicon.tables, WinTable.load().native), []
+    workspace, found = core.Workspace(lexicon.tables, WinTable.load().native, 1), []
     for situation in situations(lexicon, count // 8):
         if not (bag := situation.position.bag):
             continue
@@ -47,7 +47,7 @@ def shortfalls(lexicon, net, folder, count, inputs_of):
             continue
         wins, later = session.run(None, {"summaries": inputs_of(situation, moves)[:, :width]})
         worths = wins.astype(float) + 0.0002 * (later + [move.score for move in moves])
-        played = moves.index(choice(lexicon, workspace, player, situation))
+        played = moves.index(choice(workspace, player, situation))
         found.append(None if played == worths.argmax() else worths.max() - worths[played])
         if len(found) == count:
             return [each for each in found if each is not None]

@@ -188,7 +188,7 @@ def test_a_tournament_is_rated_on_the_adjusted_scores(match, toy_options, tmp_pa
     assert (raw.adjusted, found.adjusted) == (False, True)
     assert raw.standings[0].win_rates[WEAK] == wanted.win_rate
     assert found.standings[0].win_rates[WEAK] == pytest.approx(wanted.adjusted.win_rate)
-    assert "adjusted win rate" in Path(rackmill.report(tmp_path)).read_text()
+    assert "Adjusted win rates" in Path(rackmill.report(tmp_path)).read_text()
 
 
 def test_a_tournament_is_adjusted_whole_or_not_at_all(toy_options, tmp_path):
