@@ -17,12 +17,12 @@ from engine.hashing import mixed_key
 from engine.scrabble.advisers import Adviser
 from engine.scrabble.arena import Judge
 from engine.scrabble.notation.cgp import format_cgp, parse_cgp
+from engine.scrabble.notation.last_move import parse_last_move
 from engine.scrabble.position import RACK_SIZE, SQUARES, Move, Situation
 from engine.scrabble.replay import Turns
 from engine.scrabble.sim import SimmedMove, SimSettings, Simulator
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
-from engine.scrabble.words.tiles import TileSet
 from schemas.dataset import Dataset
 from schemas.layout import Shard
 from schemas.manifest import Assets
@@ -52,11 +52,18 @@ class SimUnit:
     def __str__(self) -> str:
         return f"the sim of position {self.plan['position'][0].as_py():,}"
 
-    def situations(self, tiles: TileSet) -> Iterator[Situation]:
+    def situations(self, lexicon: Lexicon) -> Iterator[Situation]:
         if self.games is None:
-            return (Situation(parse_cgp(cgp, tiles)) for cgp in self.plan["cgp"].to_pylist())
+            return (_situation_of(cgp, lexicon) for cgp in self.plan["cgp"].to_pylist())
         rows = np.searchsorted(self.games["game_id"].to_numpy(), self.plan["game_id"].to_numpy())
-        return map(Turns(tiles, self.games).situation, rows.tolist(), self.plan["turn"].to_pylist())
+        return map(
+            Turns(lexicon.tiles, self.games).situation, rows.tolist(), self.plan["turn"].to_pylist()
+        )
+
+
+def _situation_of(cgp: str, lexicon: Lexicon) -> Situation:
+    position = parse_cgp(cgp, lexicon.tiles)
+    return Situation(position, parse_last_move(cgp, lexicon, position))
 
 
 def _games_in(plan: pa.Table, games: pa.Table) -> pa.Table:
@@ -77,7 +84,7 @@ class SimLabeller:
         _ = self._lexicon.tables
 
     def __call__(self, unit: SimUnit) -> pa.Table:
-        labels = map(self._label, unit.plan.to_pylist(), unit.situations(self._lexicon.tiles))
+        labels = map(self._label, unit.plan.to_pylist(), unit.situations(self._lexicon))
         return pa.Table.from_pylist(list(labels), self._schema)
 
     def _simulate(self, situation: Situation, seed: int) -> list[SimmedMove]:

@@ -88,8 +88,22 @@ def _set_up_matches(
         # Share equal assets between matches, so that the lexicon is pickled only once.
         assets = {role: copies.setdefault(file, file) for role, file in setup.assets.items()}
         matches[pairing] = replace(setup, assets=assets), match
-    _check_alike({pairing: setup for pairing, (setup, _) in matches.items()})
+    setups = {pairing: setup for pairing, (setup, _) in matches.items()}
+    _check_alike(setups)
+    _check_one_player_a_name(setups)
     return matches
+
+
+def _check_one_player_a_name(setups: Mapping[Pairing, Setup]) -> None:
+    """Raises if a name means another player in a new match than in an earlier release's."""
+    specs: dict[str, str] = {}
+    for pairing, setup in setups.items():
+        for role, name in pairing._asdict().items():
+            if specs.setdefault(name, setup.settings[role]) != setup.settings[role]:
+                raise InputError(
+                    f"{name} has changed since this tournament began, so it cannot play new "
+                    "opponents; choose another --out"
+                )
 
 
 def _check_alike(setups: Mapping[Pairing, Setup]) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from engine.errors import PositionError
+from engine.options import given
 from engine.scrabble.position import RACK_SIZE, Move, Position, Situation, square_name
-from engine.scrabble.sim import INFERENCE, SimmedMove, new_workspace
+from engine.scrabble.sim import INFERENCE, SimmedMove, SimSettings, new_workspace
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
 from engine.scrabble.words.tiles import TileSet
@@ -17,12 +18,21 @@ _FEWEST_POINTS = 0.05  # a square with less is left out
 
 
 def explain(
-    lexicon: Lexicon, situation: Situation, moves: Sequence[Move], deals: int, seed: int = 0
+    lexicon: Lexicon,
+    situation: Situation,
+    moves: Sequence[Move],
+    deals: int,
+    seed: int = 0,
+    opponent_racks: str | None = None,
 ) -> list[Explanation]:
     """Plays two static turns after each move, on the same deals."""
     if len(situation.position.racks[0]) < RACK_SIZE:
         raise PositionError("--explain needs all seven of the mover's tiles")
-    seen, listed = situation.as_seen_by_mover().native, [move.native for move in moves]
+    settings = SimSettings(**given(opponent_racks=opponent_racks))
+    # Racks are inferred only from a last move, so without one they are not.
+    last_move = situation.last_move if settings.opponent_racks == "inferred" else None
+    seen = Situation(settings.as_seen(situation.position), last_move).native
+    listed = [move.native for move in moves]
     turns = new_workspace(lexicon, WinTable.load()).turns_after(
         seen, seed, listed, INFERENCE, deals
     )

@@ -111,7 +111,8 @@ class Ranker:
 
         if options.explain and position.bag:
             moves = list(dict.fromkeys([*list(found)[:_EXPLAINED_MOVES], *wanted]))
-            reasons = explain(self.lexicon, situation, moves, _EXPLAINING_DEALS, options.seed or 0)
+            dealing = _EXPLAINING_DEALS, options.seed or 0, options.opponent_racks
+            reasons = explain(self.lexicon, situation, moves, *dealing)
             for move, explanation in zip(moves, reasons, strict=True):
                 found[move] = replace(found[move], explanation=explanation)
         if played:

@@ -15,7 +15,8 @@ from engine.errors import RackmillError, explained
 from engine.files import FilePath, read_file
 from engine.input_limits import POSITIONS
 from engine.options import from_fields, given
-from engine.scrabble.notation.cgp import check_lexicon_name, format_cgp, parse_cgp
+from engine.scrabble.notation.cgp import cgp_operations, check_lexicon_name, format_cgp, parse_cgp
+from engine.scrabble.notation.last_move import parse_last_move, with_last_move
 from engine.scrabble.players import STARTER
 from engine.scrabble.sim import SimSettings, warn_if_clairvoyant
 from engine.scrabble.wins import WinTable
@@ -85,15 +86,17 @@ def sim(options: SimOptions) -> SimLabels:
         settings.check_uses_win_table()
     seed = choose_seed(options.seed, existing)
 
-    if net and not dataset:
-        warnings.warn("a CGP lacks the last move, so the net sees none", stacklevel=3)
     # Labels that were begun with games held out by id keep that split.
     holdout = Holdout(GAMES, [asked["dataset"]] if existing and BY_CONTENT not in asked else [])
     if dataset:
         choices = partial(stored_choices, dataset, filters, holdout, seed)
     else:
         was_named = options.lexicon is not None or existing is not None
-        choices = partial(cgp_choices, _read_cgps(Path(source), words, settings, was_named))
+        cgps = _read_cgps(Path(source), words, settings, was_named)
+        if net and not any("lm" in cgp_operations(cgp) for cgp in cgps):
+            cause = "without lm and inferred racks, a CGP lacks the last move"
+            warnings.warn(f"{cause}, so the net sees none", stacklevel=3)
+        choices = partial(cgp_choices, cgps)
     if not existing and not next(choices(), None):
         wanted_kind = "position that passes the filters" if dataset else "position"
         raise RackmillError(f"{source} has no {wanted_kind}")
@@ -202,5 +205,8 @@ def _read_cgps(file: Path, lexicon: Lexicon, settings: SimSettings, was_named: b
             check_lexicon_name(line, lexicon.name, was_named)
             position = parse_cgp(line, lexicon.tiles)
             warn_if_clairvoyant(position, settings.opponent_racks)
-            cgps.append(format_cgp(settings.as_seen(position), lexicon.tiles))
+            infers = settings.opponent_racks == "inferred"
+            last_move = parse_last_move(line, lexicon, position) if infers else None
+            cgp = format_cgp(settings.as_seen(position), lexicon.tiles)
+            cgps.append(with_last_move(cgp, last_move))
     return cgps

@@ -102,6 +102,9 @@ class StoredGame:
             return situation._replace(position=parse_cgp(self.cgp(turn), tiles))
         return situation
 
+    def last_move(self, turn: int) -> Move | None:
+        return self.replayed.situation(0, turn).last_move
+
     def move_text(self, turn: int) -> str:
         return move_text(self.row["place"][turn], self.row["tiles"][turn])
 

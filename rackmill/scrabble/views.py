@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from engine.scrabble.notation.last_move import with_last_move
 from engine.scrabble.position import BOARD_SIZE, move_text, premiums
 from rackmill.scrabble.cards import game_cards as game_cards, match_cards as match_cards
 from rackmill.scrabble.options import ScrabbleShow
@@ -31,7 +32,7 @@ def show(dataset: Dataset, options: ScrabbleShow) -> None:
         click.echo(game.gcg().encode(), nl=False)
     elif options.cgp:
         for turn in range(game.turns) if options.turn is None else [options.turn]:
-            click.echo(game.cgp(turn))
+            click.echo(with_last_move(game.cgp(turn), game.last_move(turn)))
     else:
         _print_game(game, options.turn)
 

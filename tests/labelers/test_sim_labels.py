@@ -166,6 +166,18 @@ def test_other_settings_are_refused_and_nothing_is_lost(dataset, tmp_path):
     assert snapshot(dataset) == before
 
 
+@pytest.mark.parametrize("racks", ["inferred", "uniform"])
+def test_a_cgps_last_move_is_read_if_racks_are_inferred(pristine_dataset, tmp_path, racks):
+    (file := tmp_path / "game.cgp").write_text(run("show", pristine_dataset, 5, "--cgp").stdout)
+    rackmill.sim(file, out=tmp_path / "labels", opponent_racks=racks, **QUICK)
+    labels = pq.read_table(next((tmp_path / "labels").glob("*.parquet"))).to_pydict()
+    scores = rows_of(pristine_dataset)["score"][5].as_py()
+    assert labels["opponent_racks"] == ["uniform", *[racks] * (len(scores) - 1)]
+    assert labels["last_score"][1:] == [
+        score if racks == "inferred" else 0 for score in scores[:-1]
+    ]
+
+
 def test_a_file_of_cgps_is_labelled_extended_and_exported(builtin, tmp_path):
     cgps = [format_cgp(position, builtin.tiles) for position in positions(builtin, 1)]
     file, out = tmp_path / "positions.cgp", tmp_path / "labels"

@@ -114,6 +114,15 @@ def test_the_command_shows_the_board_and_explains_a_turn_of_a_gcg(pristine_datas
     assert "is for a GCG file" in refusal("analyze", "-", "--turn", 1, input=OPENING)
 
 
+def test_an_explanation_deals_the_racks_that_the_sim_does(analyzer):
+    def bingo_rate(racks):
+        cgp = OPENING.replace("/ ", "/?EIRS ")
+        options = {"sim_plies": 2, "iterations": 2, "top": 1, "opponent_racks": racks}
+        return analyzer.analyze(cgp, explain=True, **options).moves[0].explanation.reply_bingo
+
+    assert bingo_rate("leave") > 3 * bingo_rate("uniform")
+
+
 @pytest.fixture(scope="module")
 def review(analyzer, tmp_path_factory):
     """The first player passes on turn 4. One turn has a single tile in the bag."""

@@ -99,8 +99,5 @@ def test_a_nets_lexicon_does_not_stand_in_for_the_one_that_a_cgp_names(folder):
     (folder / "one.cgp").write_text(cgp)
     with pytest.raises(rackmill.RackmillError, match="the position is for other"):
         rackmill.Analyzer(model="net.rmnet").analyze(cgp)
-    with (
-        pytest.warns(UserWarning, match="lacks the last move"),
-        pytest.raises(rackmill.RackmillError, match="the position is for other"),
-    ):
+    with pytest.raises(rackmill.RackmillError, match="the position is for other"):
         rackmill.sim("one.cgp", out="labels", model="net.rmnet", iterations=2, local=True)

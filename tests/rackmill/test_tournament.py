@@ -127,3 +127,13 @@ def test_ray_gives_the_same_result_and_no_time_for_a_shared_evaluator(tmp_path):
     on_ray = tournament(players, 8, local=False, evaluators=1)
     assert on_ray == tournament(players, 8)
     assert [each.cpu_seconds_a_move is None for each in on_ray.standings] == [False, False, True]
+
+
+def test_a_player_that_a_release_changed_meets_no_new_opponent(tmp_path, monkeypatch):
+    options = {"pairs": 1, "out": tmp_path, "local": True}
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("workers.scrabble.matchup._with_version", lambda stage: stage)
+        rackmill.tournament(["hasty", "best:nodes=20"], **options)
+    assert rackmill.tournament(["hasty", "best:nodes=20"], **options | {"pairs": 2}).pairs == 2
+    with pytest.raises(rackmill.RackmillError, match="best:nodes=20 has changed since"):
+        rackmill.tournament(["hasty", "best:nodes=20", "best:nodes=10"], **options)

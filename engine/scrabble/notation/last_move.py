@@ -29,6 +29,10 @@ def parse_last_move(cgp: str, lexicon: Lexicon, position: Position) -> Move | No
         return Move(f"exch {'.' * count}" if count else "pass", 0)
 
 
+def with_last_move(cgp: str, move: Move | None) -> str:
+    return f"{cgp} lm {move.text};" if move else cgp
+
+
 def _before(lexicon: Lexicon, position: Position, place: str, word: str) -> Position:
     """Takes a play off the board, and puts its tiles on the mover's rack."""
     tiles, board = lexicon.tiles, bytearray(position.board)
