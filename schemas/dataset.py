@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.errors import InputError, StorageError
 from schemas.folder import ShardFolder
@@ -91,6 +92,8 @@ class Dataset(ShardFolder):
         notes = self.read_notes(game_format, shard)
         rows = game_format.numbered(self.manifest, shard, games)
         stored_columns = game_format.columns_of(notes["format_version"])
+        if any(pc.count(column).as_py() for column in rows.drop_columns(stored_columns).columns):
+            return False  # an older shard had no place for these values
         return bool(notes["checksum"] == checksum(rows.select(stored_columns)))
 
     def write_labels(

@@ -120,7 +120,8 @@ class SimLabeller:
     def _racks_used(self, situation: Situation) -> str:
         """Returns the `opponent_racks` value: what the sim could really use of the settings."""
         position, last_move, *_ = situation
-        if self._settings.opponent_racks == "inferred" and not last_move:
+        placed_tiles = last_move and last_move.native[0]
+        if self._settings.opponent_racks == "inferred" and not placed_tiles:
             return "uniform"
         if self._settings.opponent_racks == "leave" and last_move and position.bag:
             used = self._lexicon.tiles.read(last_move.native[1].replace(".", ""))

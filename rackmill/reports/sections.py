@@ -69,6 +69,7 @@ def run_summary(checkpoint: Checkpoint) -> dict[str, Any]:
         },
         "head shares": _listed(record.plan.head_shares),
         "phase weights": _listed(record.plan.phase_weights),
+        "bots' moves": "learned" if record.plan.with_bots else "",
     }
 
 

@@ -93,9 +93,12 @@ def sim(options: SimOptions) -> SimLabels:
     else:
         was_named = options.lexicon is not None or existing is not None
         cgps = _read_cgps(Path(source), words, settings, was_named)
-        if net and not any("lm" in cgp_operations(cgp) for cgp in cgps):
-            cause = "without lm and inferred racks, a CGP lacks the last move"
-            warnings.warn(f"{cause}, so the net sees none", stacklevel=3)
+        if net and not all("lm" in cgp_operations(cgp) for cgp in cgps):
+            warnings.warn(
+                "a CGP lacks the last move, so the net sees none; "
+                "lm gives it, but only with --opponent-racks inferred",
+                stacklevel=3,
+            )
         choices = partial(cgp_choices, cgps)
     if not existing and not next(choices(), None):
         wanted_kind = "position that passes the filters" if dataset else "position"

@@ -6,7 +6,10 @@ import pyarrow as pa
 import pytest
 
 import rackmill
+from engine.chess.pgn import read_pgn
 from rackmill.api import import_sources
+from schemas.chess.games import GAMES
+from schemas.dataset import Dataset
 from tests.chess.support import club_games
 from tests.support.helpers import REPOSITORY, rows_of, snapshot
 
@@ -73,6 +76,15 @@ def test_an_older_import_resumes_with_the_same_file(text, tmp_path, lost):
     assert bring(tmp_path / "games.pgn", dataset).games == 120
     assert rows_of(dataset).select(rows_of(sample).column_names) == rows_of(sample)
     assert rackmill.verify(dataset, local=True).ok
+
+
+def test_an_import_that_lost_its_titles_is_not_taken_for_one_that_has_them(text):
+    sample = Dataset(REPOSITORY / "tests/samples/chess-repeats-v1/dataset")
+    shard = next(iter(sample.shards()))
+    for title, is_same in (("-", True), ("BOT", False)):
+        titled = text.replace("[Round", f'[WhiteTitle "{title}"]\n[Round')
+        games = read_pgn(titled.encode()).games[: shard.games]
+        assert sample.holds(GAMES, shard, games) == is_same
 
 
 def test_an_older_import_goes_on_with_the_games_that_its_rules_left_out(

@@ -40,8 +40,7 @@ class ChessObjective(Objective):
             rows = batch[start : start + _EVALUATION_ROWS].to(device)
             sums.update(_summed_losses(outputs := self._outputs(rows), rows))
             chances.append(outputs["result"].softmax(dim=1).cpu())
-        weight = float(batch.weight.sum()) or 1.0
-        has_result = (batch.result >= 0) & (batch.weight > 0)
+        weight, has_result = float(batch.weight.sum()), batch.result >= 0
         _, draw, win = torch.cat(chances)[has_result].nan_to_num().T
         return Evaluation(
             self.means(sums, weight),  # type: ignore[arg-type]
