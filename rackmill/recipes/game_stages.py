@@ -24,7 +24,7 @@ from schemas.dataset import Dataset
 from schemas.layout import Request
 from schemas.manifest import IMPORTED, fresh_seed
 
-_CORES_LIKE_A_GPU = 2000  # conservative: an H100 ran an 8 x 192 net 4,000 times as fast
+_CORES_LIKE_A_GPU = 2000  # for a transformer at play; `plan` prints it as an assumption
 _SAMPLE_GAMES = 1000
 
 

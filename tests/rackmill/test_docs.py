@@ -17,6 +17,7 @@ from engine.scrabble.notation.cgp import format_cgp
 from tests.chess.support import club_games
 from tests.support import naive
 from tests.support.helpers import COMMAND, REPOSITORY, positions, rows_of, run
+from tests.support.s3_server import s3_server, settings
 
 
 def blocks(page, language):
@@ -73,6 +74,7 @@ SMALL = {
     r"rackmill run cpu": r"\g<0> --set sim.positions=50",
     r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
+    r"--gpus 8": "--preset tiny --steps 2",
     r"rackmill (run|gen|sim|label|train|match|tournament|grade|verify|doctor) ": r"\g<0>--local ",
     r" \[.*\]": "",
     r"\bDATASET\b": "games",
@@ -131,6 +133,18 @@ def test_the_commands_run_in_order_in_a_fetched_lexicon(reader):
 @pytest.mark.slow
 def test_the_guide_to_a_lexicon_runs_in_order(reader):
     reader(*commands("guide-lexicon"))
+
+
+@pytest.mark.slow
+def test_the_jobs_of_the_guide_to_a_cluster_run_in_order_on_s3(reader, monkeypatch):
+    """The commands of `aws` and `ray` need AWS. These are the jobs that they pass on."""
+    text = "\n".join(blocks("guide-cluster.md", "sh")).replace("BUCKET", "bucket")
+    jobs = re.findall(r"(?<![\w/])(?<!--stack-name )rackmill [^'\"&#\n]+", text)
+    assert len(jobs) == 7
+    with s3_server() as endpoint:
+        for name, value in settings(endpoint).items():
+            monkeypatch.setenv(name, value)
+        reader(*jobs)
 
 
 @pytest.mark.slow
