@@ -56,9 +56,8 @@ class SimUnit:
         if self.games is None:
             return (_situation_of(cgp, lexicon) for cgp in self.plan["cgp"].to_pylist())
         rows = np.searchsorted(self.games["game_id"].to_numpy(), self.plan["game_id"].to_numpy())
-        return map(
-            Turns(lexicon.tiles, self.games).situation, rows.tolist(), self.plan["turn"].to_pylist()
-        )
+        turns = Turns(lexicon.tiles, self.games)
+        return map(turns.situation, rows.tolist(), self.plan["turn"].to_pylist())
 
 
 def _situation_of(cgp: str, lexicon: Lexicon) -> Situation:

@@ -111,8 +111,8 @@ class Ranker:
 
         if options.explain and position.bag:
             moves = list(dict.fromkeys([*list(found)[:_EXPLAINED_MOVES], *wanted]))
-            dealing = _EXPLAINING_DEALS, options.seed or 0, options.opponent_racks
-            reasons = explain(self.lexicon, situation, moves, *dealing)
+            seed, racks = options.seed or 0, options.opponent_racks
+            reasons = explain(self.lexicon, situation, moves, _EXPLAINING_DEALS, seed, racks)
             for move, explanation in zip(moves, reasons, strict=True):
                 found[move] = replace(found[move], explanation=explanation)
         if played:
@@ -139,7 +139,8 @@ class Ranker:
         """Returns a move as the generator writes it. A one-tile play can be written two ways."""
         effect = partial(effect_of, self.lexicon.tiles, position)
         alike = (each for each in self.searcher.moves(position) if each.score == move.score)
-        return next((each for each in alike if effect(each) == effect(move)), move)
+        wanted = effect(move)
+        return next((each for each in alike if effect(each) == wanted), move)
 
     def _named(self, position: Position, texts: Sequence[str] | None) -> Iterable[Move]:
         for text in [texts] if isinstance(texts, str) else texts or ():
