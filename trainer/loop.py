@@ -1,5 +1,6 @@
 """The training loop, the same on every rank however the ranks were started."""
 
+import ctypes
 import math
 import re
 import sys
@@ -31,12 +32,14 @@ _REPORT_STEPS = 20  # reading the losses waits for the GPU, so it is done only t
 _HELD_OUT_BATCHES = 16
 _MAX_HELD_OUT_ROWS = 8192
 _MAX_STREAM_THREADS = 8  # with more, the one training thread would be the bottleneck
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 # CUDA, cuBLAS, the compiler and the CPU's allocator each raise an error of their own.
 _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
 
 def train_rank(task: Task, team: Team, report: Reporter) -> None:
     """Trains from the run's latest checkpoint to its end. Only rank 0 reports and writes."""
+    _keep_freed_memory()
     try:
         with _stream_threads(task, team) as threads:
             _Loop(task, team, report if team.is_rank_zero else lambda _: None, threads).run()
@@ -47,6 +50,12 @@ def train_rank(task: Task, team: Team, report: Reporter) -> None:
             f"the {team.device.type} ran out of memory; run the same command with "
             f"--accumulate {2 * task.tuning.accumulate} to go on from the last checkpoint"
         ) from None
+
+
+def _keep_freed_memory() -> None:
+    """Has malloc reuse a step's tensors. Fresh pages from the system can take a third of a step."""
+    for setting, size in ((_M_TRIM_THRESHOLD, 512 * 2**20), (_M_MMAP_THRESHOLD, 32 * 2**20)):
+        ctypes.CDLL(None).mallopt(setting, size)
 
 
 @contextmanager

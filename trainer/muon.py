@@ -16,14 +16,12 @@ _ADAMW_RMS = 0.2
 
 
 class MuonSettings(NamedTuple):
-    dtype: torch.dtype
     weight_decay: float
     state_name: str  # the momentum's key in checkpoints
 
 
-# Transformers train on GPUs, in bfloat16. Nets for CPUs were tuned with more decay.
-IN_BFLOAT16 = MuonSettings(torch.bfloat16, 1e-4, "momentum_buffer")
-IN_FLOAT32 = MuonSettings(torch.float32, 0.1, "momentum")
+FOR_TRANSFORMERS = MuonSettings(1e-4, "momentum_buffer")
+FOR_CPU_NETS = MuonSettings(0.1, "momentum")
 
 
 class Muon(torch.optim.Optimizer):
@@ -45,7 +43,7 @@ class Muon(torch.optim.Optimizer):
             blended = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
             flat = blended.flatten(2)  # a convolution's weights have more axes
             if not flat.is_cpu or CPU_HAS_BFLOAT16:  # other CPUs multiply bfloat16 ten times slower
-                flat = flat.to(self._settings.dtype)
+                flat = flat.bfloat16()
             directions = _orthogonalized(flat).reshape_as(blended)
             steps = directions.to(blended.dtype, memory_format=torch.contiguous_format).unbind()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])

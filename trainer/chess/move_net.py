@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from engine.chess.features import MOVE_FEATURES, SQUARE_FEATURES, SQUARES
 from engine.chess.native import core
@@ -14,10 +13,12 @@ _KINDS, _PROMOTIONS = 6, 5
 _SEEN_AT_A_GLANCE = SQUARE_FEATURES.index("left") + 1  # pieces, control, threats and recency
 _FACTS = len(MOVE_FEATURES) - core.MOVE_NAME_BYTES
 _USUAL_MOVES = 16
+# A list's length is a multiple of this, since torch builds new kernels for each new shape.
+_LIST_STEP = 512
 
 
 class _MoveList:
-    """The batch's moves as one flat list, without the padding, which is about half of a batch.
+    """The batch's moves as one flat list, with little of the padding that is half of a batch.
 
     An exported or compiled net keeps the padding, since its shapes must not depend on the data.
     """
@@ -26,8 +27,11 @@ class _MoveList:
         self._shape, self._legal = legal.shape, legal
         self._keeps_padding = torch.compiler.is_compiling() or legal.is_meta
         places = torch.arange(legal.numel(), device=legal.device)
-        self._places = places if self._keeps_padding else legal.flatten().nonzero()[:, 0]
-        self.rows = self._places // legal.shape[1]
+        if not self._keeps_padding:
+            is_legal = legal.flatten()
+            padding = -int(is_legal.sum()) % _LIST_STEP
+            places = torch.cat([places[is_legal], places[~is_legal][:padding]])
+        self._places, self.rows = places, places // legal.shape[1]
 
     def pick(self, by_place: Tensor) -> Tensor:
         return by_place.flatten(0, 1).index_select(0, self._places)
@@ -36,7 +40,9 @@ class _MoveList:
         """Sums each row's moves."""
         if self._keeps_padding:
             return (torch.unflatten(by_move, 0, self._shape) * self._legal.unsqueeze(2)).sum(dim=1)
-        return by_move.new_zeros(self._shape[0], by_move.shape[1]).index_add(0, self.rows, by_move)
+        spare_row = self._shape[0]  # takes the padding
+        rows = torch.where(self.pick(self._legal), self.rows, spare_row)
+        return by_move.new_zeros(spare_row + 1, by_move.shape[1]).index_add(0, rows, by_move)[:-1]
 
     def padded(self, by_move: Tensor) -> Tensor:
         if not self._keeps_padding:
@@ -83,7 +89,7 @@ class MoveNet(Net):
         self.setting = nn.Linear(board_width, width)
         self.embed_context = context_layer(width)
         # Embeddings of (piece kind, origin), (piece kind, target) and the promotion.
-        self.embed_squares = nn.EmbeddingBag(2 * _KINDS * SQUARES + _PROMOTIONS, width, mode="sum")
+        self.embed_squares = nn.Embedding(2 * _KINDS * SQUARES + _PROMOTIONS, width)
         nn.init.normal_(self.embed_squares.weight, std=0.05)
         self.comparisons = nn.ModuleList(Comparison(width, board_width) for _ in range(layers))
         self.score = nn.Linear(width, 1)
@@ -105,7 +111,10 @@ class MoveNet(Net):
         names = torch.stack([kind + origin, kinds + kind + target, 2 * kinds + promotion], dim=1)
 
         setting = self.setting(board) + self.embed_context(context)
-        start = setting.index_select(0, listed.rows) + self._embedded(names)
+        embeddings = self.embed_squares.weight.to(setting.dtype)
+        start = setting.index_select(0, listed.rows)
+        for name in names.unbind(dim=1):
+            start += embeddings.index_select(0, name)
         hidden = torch.addmm(start, facts, self.facts.weight.T / core.ONE).relu_()
         for comparison in self.comparisons:
             hidden = comparison(hidden, board, listed)
@@ -115,11 +124,6 @@ class MoveNet(Net):
         logits = listed.padded(self.score(hidden)[:, 0] + recalled)
         summary = torch.cat([board, listed.total(hidden.detach()) / _USUAL_MOVES], dim=1)
         return outputs_of(logits, legal, self.summary(summary))
-
-    def _embedded(self, names: Tensor) -> Tensor:
-        if torch.compiler.is_exporting():  # ONNX has no EmbeddingBag
-            return functional.embedding(names, self.embed_squares.weight).sum(dim=1)
-        return self.embed_squares(names)  # type: ignore[no-any-return]
 
     def block_matrices(self) -> list[nn.Parameter]:
         parts = self.trunk.board, self.trunk.mixing, self.facts, self.setting, self.comparisons
