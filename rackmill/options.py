@@ -39,7 +39,7 @@ class NetOptions(Options):
 class PlayOptions(Options):
     player: PlayerGiven | None = option(
         "hasty (default), softmax, sim, best, net:MODEL, python:FILE:NAME or magpie:PROGRAM; "
-        "for chess, random, net:MODEL or uci:PROGRAM.",
+        "for chess, random, person:elo=N, net:MODEL or uci:PROGRAM.",
         metavar="SPEC",
     )
     opponent: PlayerGiven | None = option("Default: the same as the player.", metavar="SPEC")

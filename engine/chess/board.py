@@ -28,6 +28,10 @@ class Board:
     def san(self, move: str) -> str:
         return self.native.san(move)
 
+    def look_ahead(self, move: str, plies: int) -> int:
+        """Returns the mover's lead in pawns after a short search. A mate is about 1,000."""
+        return self.native.look_ahead(move, plies)
+
     def after(self, move: str) -> "Board":
         return Board(self.start, [*self.moves, move])
 

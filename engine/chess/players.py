@@ -1,4 +1,4 @@
-"""The kinds of chess player: `random`, `net:MODEL,elo=1500` and `uci:PROGRAM,depth=5`."""
+"""Chess players: `random`, `person:elo=1500`, `net:MODEL,elo=1500` and `uci:PROGRAM,depth=5`."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -7,10 +7,19 @@ from engine.errors import InputError, check_range
 from engine.players import ANY_MODEL, PlayerSpec, parse_player
 
 STARTER = "chess-starter"
+STARTERS = (STARTER, "chess-starter-1")  # newest first
 USUAL_ELO, LOWEST_ELO, HIGHEST_ELO = 1500, 400, 3200
-MAX_TEMPERATURE = 10
-# The temperature for play against people: games vary, but rare human moves stay rare.
-SPARRING_TEMPERATURE = 0.5
+MAX_TEMPERATURE = _MAX_CARE = 10
+# The temperature and care at which the starter is as strong as each rating. Those from 1100 to 2000
+# are fitted to people's errors, by `python -m benchmarks.chess_errors`.
+_HABITS = {
+    LOWEST_ELO: (1.6, 0.0),
+    1100: (0.9, 0.0),
+    1400: (0.83, 0.09),
+    1700: (0.65, 0.22),
+    2000: (0.38, 0.6),
+    HIGHEST_ELO: (0.2, 2.0),
+}
 _OWN_OPTIONS = ("depth", "nodes", "timeout")
 
 
@@ -26,10 +35,31 @@ class NetPlayer(PlayerSpec):
     model: str = ANY_MODEL  # the net's location, or its hash when stored in a manifest
     elo: int | None = None  # None is USUAL_ELO in a game, and the true rating in grading
     temperature: float = 0.0
+    care: float | None = None  # a move's logit falls by this much for each pawn that it loses
 
     def __post_init__(self) -> None:
         check_range("elo", USUAL_ELO if self.elo is None else self.elo, LOWEST_ELO, HIGHEST_ELO)
         check_range("temperature", self.temperature, 0, MAX_TEMPERATURE)
+        check_range("care", self.care or 0, 0, _MAX_CARE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person(PlayerSpec):
+    """Shorthand for a net that plays at the strength of its rating."""
+
+    NAME = "person"
+
+    model: str = STARTER
+    elo: int = USUAL_ELO
+
+    def player(self) -> NetPlayer:
+        import numpy as np
+
+        temperature, care = (
+            round(float(np.interp(self.elo, list(_HABITS), values)), 3)
+            for values in zip(*_HABITS.values(), strict=True)
+        )
+        return NetPlayer(model=self.model, elo=self.elo, temperature=temperature, care=care)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,17 +84,26 @@ class UciPlayer(PlayerSpec):
 
 
 Player = RandomPlayer | NetPlayer | UciPlayer
-_KINDS: tuple[type[Player], ...] = RandomPlayer, NetPlayer, UciPlayer
 
 
 def read_player(text: str) -> Player:
-    if text.strip().lower() == STARTER:
-        raise InputError(f"{STARTER} is a net and not a player; write net:{STARTER}")
-    named = text.partition(":")[0].strip().lower()
-    if named not in (kind.NAME for kind in _KINDS):
-        raise InputError(f"player '{text}': expected random, net:NET or uci:PROGRAM,depth=N")
-    if named != UciPlayer.NAME:
-        return parse_player(text, _KINDS)
+    match name := text.partition(":")[0].strip().lower():
+        case RandomPlayer.NAME:
+            return parse_player(text, (RandomPlayer,))
+        case NetPlayer.NAME:
+            return parse_player(text, (NetPlayer,))
+        case Person.NAME:
+            return parse_player(text, (Person,)).player()
+        case UciPlayer.NAME:
+            return _read_uci_player(text)
+    if name in STARTERS:
+        raise InputError(f"{name} is a net and not a player; write net:{name}")
+    raise InputError(
+        f"player '{text}': expected random, person:elo=N, net:NET or uci:PROGRAM,depth=N"
+    )
+
+
+def _read_uci_player(text: str) -> UciPlayer:
     program, *settings = re.split(r",(?=[^,=/]+=)", text)
     pairs = [tuple(part.strip() for part in each.split("=", 1)) for each in settings]
     own = [f"{name.lower()}={value}" for name, value in pairs if name.lower() in _OWN_OPTIONS]

@@ -69,7 +69,7 @@ def grade_on_games(options: ChessGrading) -> Grading:
     def is_unseen(games: pa.Table) -> NDArray[np.bool_]:
         return np.asarray(np.all([test(games) for test in tests], axis=0))
 
-    if not (units := list(_questions(dataset, is_unseen, options.positions or USUAL_POSITIONS))):
+    if not (units := list(questions_of(dataset, is_unseen, options.positions or USUAL_POSITIONS))):
         raise InputError(
             f"{dataset.location} has no held-out game with a person's move past its opening; "
             "import more"
@@ -95,8 +95,11 @@ def _opened(spec: PlayerGiven) -> tuple[Player, JudgeSource | None]:
     if not isinstance(spec, str):
         raise InputError("a chess player is a spec, such as net:chess-starter")
     player = read_player(spec)
-    if isinstance(player, NetPlayer) and player.temperature:
-        raise InputError("a net is graded on its own probabilities; leave out its temperature")
+    if isinstance(player, NetPlayer) and (player.temperature or player.care):
+        raise InputError(
+            "a net is graded on its own probabilities; write net:NET, and leave out its "
+            "temperature and care"
+        )
     return player, open_player(player)
 
 
@@ -146,7 +149,7 @@ def _unseen_by(net: JudgeSource | None, dataset: Dataset) -> GameTest:
     return has_no_copy_in_training
 
 
-def _questions(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Questions]:
+def questions_of(dataset: Dataset, is_unseen: GameTest, wanted: int) -> Iterator[Questions]:
     """Samples about `wanted` positions evenly from the held-out games, the same each time."""
     shards = list(dataset.shards())
     shards = shards[:: len(shards) // _MOST_SHARDS + 1]

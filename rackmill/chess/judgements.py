@@ -1,6 +1,5 @@
 """An engine's judgement of a position. The coach derives all that it says from these."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from engine.chess.board import Board
 from engine.chess.players import UciPlayer
 from rackmill.chess.material import Pieces, after_captures, after_line, lead, pieces_on
-from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT, UciEngine
+from workers.chess.uci_engines import UciEngine, chance_of
 
 _REMEMBERED = 4096
 # The limits of a search: of a position of the game, and of one that only might have come up.
@@ -89,8 +88,8 @@ def _search(player: UciPlayer, start: str, moves: Sequence[str], among: Sequence
     with UciEngine(player) as engine:
         found = engine.search(board, among)
     centipawns = found.centipawns or 0
-    chance = (1 + math.tanh(centipawns / CENTIPAWNS_A_LOGIT / 2)) / 2
-    return Judgement(chance, centipawns, found.mate, found.move, after_line(board, found.line))
+    pieces = after_line(board, found.line)
+    return Judgement(chance_of(centipawns), centipawns, found.mate, found.move, pieces)
 
 
 def _final_judgement(board: Board) -> Judgement:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from engine.chess.players import STARTER
+from engine.chess.players import STARTERS
 from engine.errors import InputError
 from schemas.dataset import Dataset
 from schemas.model import NetFile
@@ -15,7 +15,7 @@ from trainer.teacher import Teacher
 from workers.chess.nets import is_chess_net, open_net
 from workers.nets.opening import short_name
 
-starters: Sequence[str] = (STARTER,)
+starters: Sequence[str] = STARTERS
 has_net = is_chess_net
 problems: Sequence[Problem] = (ChessProblem(),)
 

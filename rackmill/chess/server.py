@@ -1,6 +1,5 @@
 """The server of `rackmill play`. It is stateless: each request carries the whole game."""
 
-import random
 import re
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,14 +13,14 @@ from engine.chess.board import Board
 from engine.chess.features import Conditions
 from engine.chess.native import core
 from engine.chess.pgn import format_pgn, read_pgn
-from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, SPARRING_TEMPERATURE, UciPlayer
+from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, Person, UciPlayer
 from engine.chess.stored_games import WHITES_RESULTS
 from engine.errors import InputError, RackmillError, check_range, explained
 from engine.options import checked
 from engine.text import NOT_UTF8, STRAY, decoded, is_binary
 from rackmill.chess.coach import comment_on
 from rackmill.chess.judgements import Analyst
-from workers.chess.choosers import sampled
+from workers.chess.choosers import drawn_move
 from workers.chess.nets import forecasts
 from workers.nets.model import Judge
 
@@ -82,7 +81,7 @@ def make_app(judge: Judge, net_name: str, engine: UciPlayer | None) -> Flask:
     def reply() -> Answer:
         board, elo = _unfinished(_board()), _elo()
         (forecast,) = forecasts(judge, [board], [Conditions(elo, elo)])
-        board.play(sampled(forecast.moves, SPARRING_TEMPERATURE, random.random()))
+        board.play(drawn_move(Person(elo=elo).player(), board, forecast.moves))
         return _described(board)
 
     @app.post("/api/comment")

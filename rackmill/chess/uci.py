@@ -1,21 +1,20 @@
-"""`rackmill uci`: a net as a UCI engine. It does not search, so it answers at once."""
+"""`rackmill uci`: a net as a UCI engine. It hardly searches, so it answers at once."""
 
 import math
-import random
 import re
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from engine.chess.board import Board
 from engine.chess.features import Conditions
-from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, MAX_TEMPERATURE
+from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, MAX_TEMPERATURE, NetPlayer, Person
 from engine.errors import InputError
-from workers.chess.choosers import sampled
+from workers.chess.choosers import drawn_move
 from workers.chess.nets import forecasts
 from workers.chess.uci_engines import CENTIPAWNS_A_LOGIT
 from workers.nets.model import Judge
 
-_NO_MOVE = "0000"
+_NO_MOVE, _EMPTY = "0000", "<empty>"
 # These options are ignored, but some clients refuse an engine that does not declare them.
 _IDLE_OPTIONS = (
     "UCI_LimitStrength type check default true",
@@ -28,7 +27,7 @@ _IDLE_OPTIONS = (
 
 class Engine:
     def __init__(
-        self, judge: Judge, say: Callable[[str], None], elo: int, temperature: float
+        self, judge: Judge, say: Callable[[str], None], elo: int, temperature: float | None
     ) -> None:
         self._judge, self._say, self._elo, self._temperature = judge, say, elo, temperature
         self._opponent_elo: int | None = None
@@ -68,16 +67,20 @@ class Engine:
             f"option name UCI_Elo type spin default {self._elo} min {LOWEST_ELO} max {HIGHEST_ELO}"
         )
         self._say("option name UCI_Opponent type string default <empty>")
-        self._say(f"option name Temperature type string default {self._temperature:g}")
+        temperature = _EMPTY if self._temperature is None else f"{self._temperature:g}"
+        self._say(f"option name Temperature type string default {temperature}")
         self._say("option name UCI_ShowWDL type check default false")
         for option in _IDLE_OPTIONS:
             self._say(f"option name {option}")
         self._say("uciok")
 
     def _set_option(self, text: str) -> None:
-        name, _, value = text.lower().removeprefix("name ").partition(" value ")
+        name, _, value = text.lower().removeprefix("name ").partition(" value")
+        value = value.strip()
         if name == "uci_elo":
             self._elo = round(_number("UCI_Elo", value, LOWEST_ELO, HIGHEST_ELO))
+        elif name == "temperature" and value in ("", _EMPTY):
+            self._temperature = None
         elif name == "temperature":
             self._temperature = _number("Temperature", value, 0, MAX_TEMPERATURE)
         elif name == "uci_showwdl":
@@ -115,10 +118,15 @@ class Engine:
         (forecast,) = forecasts(self._judge, [board], [self._conditions(board, go)])
         allowed = go.partition("searchmoves")[2].split()
         chances = {move: chance for move, chance in forecast.moves.items() if move in allowed}
-        move = sampled(chances or forecast.moves, self._temperature, random.random())
+        move = drawn_move(self._player(), board, chances or forecast.moves)
         win, draw = (0, 1) if board.ending else (forecast.win, forecast.draw)
         self._say(f"info depth 1 nodes 1 score {self._score(win, draw)} pv {move}")
         return move
+
+    def _player(self) -> NetPlayer:
+        if self._temperature is None:
+            return Person(elo=self._elo).player()
+        return NetPlayer(temperature=self._temperature)
 
     def _score(self, win: float, draw: float) -> str:
         expected = min(max(win + draw / 2, 0.001), 0.999)

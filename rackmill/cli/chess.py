@@ -6,15 +6,7 @@ import sys
 
 import click
 
-from engine.chess.players import (
-    HIGHEST_ELO,
-    LOWEST_ELO,
-    SPARRING_TEMPERATURE,
-    STARTER,
-    USUAL_ELO,
-    NetPlayer,
-    UciPlayer,
-)
+from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, STARTER, USUAL_ELO, NetPlayer, UciPlayer
 from engine.errors import RackmillError
 from engine.extras import require_extra
 from rackmill.cli.flags import single_option
@@ -34,16 +26,15 @@ _MOST_BYTES = 16 << 20  # the app has a lower limit, with a clearer error
 @single_option(
     "--temperature",
     type=float,
-    default=SPARRING_TEMPERATURE,
-    help="0 plays the likeliest move, and 1 each as often as people do. "
-    f"Default: {SPARRING_TEMPERATURE}.",
+    help="Only imitate people of that rating, at whatever strength results: "
+    "0 plays their likeliest move, and 1 each as often as they do.",
 )
-def uci(net: str, elo: int, temperature: float) -> None:
+def uci(net: str, elo: int, temperature: float | None) -> None:
     """Be a UCI engine that plays chess like a person of a given rating."""
     from rackmill.chess.uci import Engine
     from workers.chess.nets import open_net
 
-    NetPlayer(model=net, elo=elo, temperature=temperature)  # checks the two numbers
+    NetPlayer(model=net, elo=elo, temperature=temperature or 0)  # checks the two numbers
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
     Engine(open_net(net).evaluator(on_gpu=False), click.echo, elo, temperature).run(sys.stdin)

@@ -25,7 +25,7 @@ def match(**options: Any) -> Result:
     """Play game pairs between two players.
 
     For Scrabble they are hasty, softmax, sim, best, net:MODEL, python:FILE:NAME or magpie:PROGRAM.
-    For chess they are random, net:MODEL or uci:PROGRAM.
+    For chess they are random, person:elo=N, net:MODEL or uci:PROGRAM.
     """
     from rackmill.api.match_results import adjusted_figures
     from workers.match_statistics import Score

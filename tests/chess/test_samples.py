@@ -42,6 +42,14 @@ def test_a_version_1_match_goes_on_as_it_would_have(sample):
     assert checksum(rows_of(sample / "match", "results"))[:16] == "497f90dd9bfe55ac"
 
 
+def test_jobs_that_began_with_the_first_starter_go_on_with_it(tmp_path):
+    jobs = shutil.copytree(REPOSITORY / "tests/samples/chess-starter-jobs-v1", tmp_path / "jobs")
+    rackmill.match(out=jobs / "match", pairs=4, local=True)
+    rackmill.generate(jobs / "games", 8, player="net:chess-starter", local=True)
+    assert checksum(rows_of(jobs / "match", "results"))[:16] == "035bfe2304666c1d"
+    assert checksum(rows_of(jobs / "games"))[:16] == "aed561fad09e53d1"
+
+
 def test_a_version_1_net_and_its_run_give_the_same_answers(sample):
     rackmill.export(sample / "run", sample / "again.pt2")
     for name in ("net.onnx", "again.pt2"):

@@ -180,6 +180,7 @@ def test_several_players_are_compared_on_the_same_positions(club):
         ("random", {"any_lexicon": True}, "--any-lexicon is for Scrabble"),
         ("random", {"evaluators": 2}, "--evaluators is for ONNX"),
         ("net:chess-starter,temperature=1", {}, "leave out its temperature"),
+        ("person:elo=1200", {}, "write net:NET"),
     ],
 )
 def test_grade_refuses_what_it_would_not_use(club, player, options, cause):

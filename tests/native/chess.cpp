@@ -3,6 +3,7 @@
 #include <random>
 
 #include "learn/features.h"
+#include "learn/look_ahead.h"
 #include "records/pgn.h"
 #include "records/stored_games.h"
 #include "support.h"
@@ -38,6 +39,7 @@ void look_at(const Game& game) {
   for (Move move : rows.add(game)) {
     require(read_move(position, san_of(position, move)) == move, "a SAN did not come back");
     require(read_uci(position, uci_of(move)) == move, "a UCI move did not come back");
+    require(std::abs(look_ahead(game, move, 0)) <= 1000, "a search's score is out of range");
   }
   require(!rows.padded_moves(2).empty(), "a row has no place for moves");
 }

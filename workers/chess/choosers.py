@@ -1,5 +1,7 @@
 """Asks a chess player of any kind what it would play."""
 
+import math
+import random
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,6 +21,10 @@ from workers.nets.model import JudgeSource
 
 # Gives the probability of each move that the player might make on each board, likeliest first.
 Chooser = Callable[[Sequence[Board], ArrayLike], list[dict[str, float]]]
+
+_LOOK_AHEAD_PLIES = 2
+_WORST_LOSS = 6  # in pawns; any greater loss, and a mate, counts as this
+_RARE = 0.005  # a move this much less likely than the likeliest is not searched, but assumed bad
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,10 @@ def chooser_of(player: Player, judge: Any) -> Iterator[Chooser]:
     A UCI engine starts a new game whenever it is given a different Board object.
     """
     if isinstance(player, NetPlayer):
-        yield lambda boards, told: [each.moves for each in forecasts(judge, boards, told)]
+        yield lambda boards, told: [
+            with_care(board, forecast.moves, player.care)
+            for board, forecast in zip(boards, forecasts(judge, boards, told), strict=True)
+        ]
     elif isinstance(player, UciPlayer):
         with judge() as engine:
             last_board = None
@@ -90,6 +99,27 @@ def chooser_of(player: Player, judge: Any) -> Iterator[Chooser]:
             yield lambda boards, _: list(map(best_move, boards))
     else:
         yield lambda boards, _: [evenly(board.legal_moves) for board in boards]
+
+
+def with_care(board: Board, chances: dict[str, float], care: float | None) -> dict[str, float]:
+    """Makes each move less likely by the material that it loses, in a short search.
+
+    A net does not calculate, so without this it misses tactics that its rating would see.
+    """
+    if not care:
+        return chances
+    least = _RARE * max(chances.values())
+    leads = {m: board.look_ahead(m, _LOOK_AHEAD_PLIES) for m in chances if chances[m] >= least}
+    best = max(leads.values())
+    losses = {move: min(best - lead, _WORST_LOSS) for move, lead in leads.items()}
+    weights = {m: chances[m] * math.exp(-care * losses.get(m, _WORST_LOSS)) for m in chances}
+    total = sum(weights.values())
+    return {m: weights[m] / total for m in sorted(weights, key=lambda move: -weights[move])}
+
+
+def drawn_move(player: NetPlayer, board: Board, chances: dict[str, float]) -> str:
+    """Chooses among the net's `chances` as the player does, with no seed."""
+    return sampled(with_care(board, chances, player.care), player.temperature, random.random())
 
 
 def temperature_of(player: Player) -> float:

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 import engine.chess
 from engine.chess.board import Board
 from engine.chess.features import board_features
-from engine.chess.players import STARTER
+from engine.chess.players import STARTER, STARTERS
 from engine.errors import InputError, RackmillError
 from schemas.chess.model import CHESS_NET
 from schemas.stores.locations import is_remote
 from workers.nets.model import Judge, Model
 from workers.nets.opening import open_model
 
-_STARTER_FILE = Path(engine.chess.__file__).with_name("builtin") / f"{STARTER}.onnx"
+_BUILTIN = Path(engine.chess.__file__).with_name("builtin")
 
 
 class Forecast(NamedTuple):
@@ -33,12 +33,14 @@ def open_net(place: str) -> Model:
         raise InputError(f"{place} is a player; the net is {place.partition(':')[2]}")
     if place.lower().endswith(".rmnet") or place.lower() == "starter":
         raise InputError(f"{place} is a net for Scrabble; the one for chess is {STARTER}")
-    return open_model(str(_STARTER_FILE) if place.lower() == STARTER else place, CHESS_NET)
+    if place.lower() in STARTERS:
+        place = str(_BUILTIN / f"{place.lower()}.onnx")
+    return open_model(place, CHESS_NET)
 
 
 def is_chess_net(place: str) -> bool:
     if not (is_remote(place) or Path(place).expanduser().is_file()):
-        return place.lower() == STARTER
+        return place.lower() in STARTERS
     try:
         return bool(open_net(place).metadata)
     except RackmillError:

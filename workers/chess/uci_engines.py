@@ -1,6 +1,7 @@
 """Runs a UCI engine, with a time limit, and checks that its moves are legal."""
 
 import hashlib
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,6 +23,11 @@ class Search(NamedTuple):
     centipawns: int | None = None  # for the mover, if the engine said
     mate: int | None = None  # in this many moves; negative if the mover is mated
     line: Sequence[str] = ()  # the moves that the engine expects, unchecked
+
+
+def chance_of(centipawns: int) -> float:
+    """Converts a score to an expected score, where a draw is worth a half."""
+    return (1 + math.tanh(centipawns / CENTIPAWNS_A_LOGIT / 2)) / 2
 
 
 def _with_report(found: Search, report: str) -> Search:

@@ -1,6 +1,7 @@
 // Exposes the chess core to Python. Moves are passed as UCI text.
 #include "binding_helpers.h"
 #include "learn/features.h"
+#include "learn/look_ahead.h"
 #include "records/pgn.h"
 #include "records/stored_games.h"
 
@@ -35,6 +36,8 @@ void bind_game(nb::module_& module) {
                       std::string_view text) { return uci_of(read_move(game.position(), text)); })
       .def("san", [](const Game& game,
                      std::string_view uci) { return san_of(game.position(), legal(game, uci)); })
+      .def("look_ahead", [](const Game& game, std::string_view uci,
+                            int plies) { return look_ahead(game, legal(game, uci), plies); })
       .def("play", [](Game& game, std::string_view uci) {
         game.play(legal(game, uci));
         return uci_of(game.last_move());
