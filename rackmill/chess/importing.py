@@ -42,8 +42,6 @@ def set_up_import(options: ChessImport, existing: Dataset | None) -> tuple[Setup
 
 def _checked_filters(filters: PgnFilters) -> dict[str, Any]:
     given, known = filters.given(), [*SPEEDS, CORRESPONDENCE]
-    if not filters.rated:
-        del given["rated"]
     if speeds := given.pop("speeds", None):
         text = speeds if isinstance(speeds, str) else ",".join(speeds)
         named = set(text.lower().replace(",", " ").split())

@@ -74,7 +74,8 @@ SMALL = {
     r"rackmill run cpu": r"\g<0> --set sim.positions=50",
     r"run chess-demo": r"\g<0> --set train.steps=2 --set match.pairs=2",
     r"train games --out run": "train games --out run --preset tiny --steps 2",
-    r"--gpus 8": "--preset tiny --steps 2",
+    r"(/run) --gpus 8": r"\1 --preset tiny --steps 2",
+    r"plan run macondo-tf": r"\g<0> --set train.preset=tiny --pilot-seconds 1",
     r"rackmill (run|gen|sim|label|train|match|tournament|grade|verify|doctor) ": r"\g<0>--local ",
     r" \[.*\]": "",
     r"\bDATASET\b": "games",
@@ -98,14 +99,14 @@ def reader(builtin, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         env = {
-            "PATH": f"{Path(COMMAND).parent}:{os.environ['PATH']}",
+            "PATH": f"{tmp_path}/stand-ins:{Path(COMMAND).parent}:{os.environ['PATH']}",
             "RACKMILL_CACHE": str(tmp_path / "cache"),
             "RACKMILL_LEXICON_SOURCE": f"http://127.0.0.1:{server.server_port}",
         }
 
-        def follow(*lines):
+        def follow(*lines, skipping=True):
             for line in lines:
-                if not re.search(NOT_RUN, line):
+                if not (skipping and re.search(NOT_RUN, line)):
                     small = reduce(lambda text, rule: re.sub(*rule, text), SMALL.items(), line)
                     result = run("-o", "pipefail", "-c", small, command=["bash"], cwd=home, env=env)
                     has_no_lexicon = re.search(
@@ -135,16 +136,33 @@ def test_the_guide_to_a_lexicon_runs_in_order(reader):
     reader(*commands("guide-lexicon"))
 
 
+# These programs would rent or end machines. `ray exec` runs its command here, and the rest log.
+STAND_INS = {
+    "ray": 'if [ "$1" = exec ]; then bash -c "${@: -1}"; else echo ray "$1" >> calls; fi',
+    "aws": 'if [ "$3" = - ]; then cat > job.log; else echo aws "$1" >> calls; fi',
+    "sudo": 'echo "$1" >> calls',
+}
+
+
 @pytest.mark.slow
-def test_the_jobs_of_the_guide_to_a_cluster_run_in_order_on_s3(reader, monkeypatch):
-    """The commands of `aws` and `ray` need AWS. These are the jobs that they pass on."""
-    text = "\n".join(blocks("guide-cluster.md", "sh")).replace("BUCKET", "bucket")
-    jobs = re.findall(r"(?<![\w/])(?<!--stack-name )rackmill [^'\"&#\n]+", text)
-    assert len(jobs) == 7
+def test_the_guide_to_a_cluster_runs_in_order_on_s3(reader, tmp_path, monkeypatch):
+    (tmp_path / "stand-ins").mkdir()
+    for name, script in STAND_INS.items():
+        (tmp_path / "stand-ins" / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / "stand-ins" / name).chmod(0o755)
+    text = "".join(blocks("guide-cluster.md", "sh"))
+    script = "set -e\n" + text.replace("BUCKET", "bucket").replace("~/rackmill", str(REPOSITORY))
     with s3_server() as endpoint:
         for name, value in settings(endpoint).items():
             monkeypatch.setenv(name, value)
-        reader(*jobs)
+        reader(script, skipping=False)
+    home = tmp_path / "home"
+    assert (home / "calls").read_text().splitlines() == [
+        *("aws s3", "aws cloudformation", "ray up"),
+        *("ray stop", "ray down", "shutdown", "ray down"),
+    ]
+    assert "s3://bucket/run: 2 steps" in (home / "job.log").read_text()
+    assert rackmill.info(home / "net.onnx").step == 2
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """Opens a net of any kind for play, and checks that it suits the lexicon."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +58,7 @@ def open_net(
         raise InputError(f"no copy of the net {place[:15]}... is kept; name it again, as {flag}")
     if place.lower().startswith(("net:", "best:")) and not Path(place).exists():
         raise InputError(f"{place} is a player; the net is {place.partition(':')[2]}")
-    if re.fullmatch(r"chess-starter(-\d+)?", place.lower()):
+    if place.lower() == "chess-starter":
         raise InputError(f"{place} is a net for chess; the one for Scrabble is {STARTER}")
     if place.lower() == STARTER and folder:
         place = _starter_of(folder)
