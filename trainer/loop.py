@@ -39,7 +39,8 @@ _OUT_OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
 def train_rank(task: Task, team: Team, report: Reporter) -> None:
     """Trains from the run's latest checkpoint to its end. Only rank 0 reports and writes."""
-    _keep_freed_memory()
+    if sys.platform == "linux" and team.device.type == "cpu":
+        _keep_freed_memory()
     try:
         with _stream_threads(task, team) as threads:
             _Loop(task, team, report if team.is_rank_zero else lambda _: None, threads).run()

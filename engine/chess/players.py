@@ -9,9 +9,10 @@ from engine.players import ANY_MODEL, PlayerSpec, parse_player
 STARTER = "chess-starter"
 STARTERS = (STARTER, "chess-starter-1")  # newest first
 USUAL_ELO, LOWEST_ELO, HIGHEST_ELO = 1500, 400, 3200
-MAX_TEMPERATURE = _MAX_CARE = 10
+MAX_TEMPERATURE = 10
+_MAX_CARE = 10
 # The temperature and care at which the starter is as strong as each rating. Those from 1100 to 2000
-# are fitted to people's errors, by `python -m benchmarks.chess_errors`.
+# are checked by a tournament, and against people's errors by `benchmarks.chess_errors`.
 _HABITS = {
     LOWEST_ELO: (1.6, 0.0),
     1100: (0.9, 0.0),
@@ -41,6 +42,7 @@ class NetPlayer(PlayerSpec):
         check_range("elo", USUAL_ELO if self.elo is None else self.elo, LOWEST_ELO, HIGHEST_ELO)
         check_range("temperature", self.temperature, 0, MAX_TEMPERATURE)
         check_range("care", self.care or 0, 0, _MAX_CARE)
+        object.__setattr__(self, "care", self.care or None)  # so that a stored spec omits a 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,10 @@ class Person(PlayerSpec):
 
     model: str = STARTER
     elo: int = USUAL_ELO
+
+    def __post_init__(self) -> None:
+        if self.model.strip().isdecimal():
+            raise InputError(f"write a rating as person:elo={self.model.strip()}")
 
     def player(self) -> NetPlayer:
         import numpy as np

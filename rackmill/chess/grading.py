@@ -97,8 +97,7 @@ def _opened(spec: PlayerGiven) -> tuple[Player, JudgeSource | None]:
     player = read_player(spec)
     if isinstance(player, NetPlayer) and (player.temperature or player.care):
         raise InputError(
-            "a net is graded on its own probabilities; write net:NET, and leave out its "
-            "temperature and care"
+            "a net is graded on its own probabilities; write net:NET, with no temperature or care"
         )
     return player, open_player(player)
 

@@ -30,7 +30,7 @@ class PgnFilters(Options):
     speeds: str | Sequence[str] | None = option(
         "Only these, such as blitz,rapid.", metavar="SPEED,...", is_repeated=True
     )
-    rated: bool = option("Only those whose Event begins with Rated, as on Lichess.", False)
+    event: str | None = option("Only those whose Event begins so, such as Rated.", metavar="TEXT")
     min_plies: int | None = count("Only of this length or more.", most=10**6)
     max_plies: int | None = count("Or this length or less.", most=10**6)
 

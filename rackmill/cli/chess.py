@@ -26,8 +26,8 @@ _MOST_BYTES = 16 << 20  # the app has a lower limit, with a clearer error
 @single_option(
     "--temperature",
     type=float,
-    help="Only imitate people of that rating, at whatever strength results: "
-    "0 plays their likeliest move, and 1 each as often as they do.",
+    help="Play the net alone, whose strength does not match the rating. "
+    "0 plays the likeliest move, and 1 each as often as people do.",
 )
 def uci(net: str, elo: int, temperature: float | None) -> None:
     """Be a UCI engine that plays chess like a person of a given rating."""

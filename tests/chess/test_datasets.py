@@ -49,10 +49,10 @@ def test_filters(club, club_pgn, tmp_path, flags, condition):
     assert sum(each["games"] for each in result["skipped"].values()) == 600 - len(kept)
 
 
-def test_rated_keeps_what_lichess_calls_rated(tmp_path):
+def test_an_event_is_matched_by_its_start_in_any_case(tmp_path):
     events = ["Rated Blitz game", "Casual Blitz game", "rated bullet game", "Unrated game", "?"]
     (tmp_path / "a.pgn").write_text("".join(pgn(Event=event) for event in events))
-    run("import", tmp_path / "a.pgn", "--rated", "--out", tmp_path / "d", "--local")
+    run("import", tmp_path / "a.pgn", "--event", "Rated", "--out", tmp_path / "d", "--local")
     assert rows_of(tmp_path / "d")["event"].to_pylist() == [events[0], events[2]]
 
 

@@ -81,6 +81,8 @@ def test_generated_games_do_not_depend_on_shards_and_can_be_trained_on(tmp_path)
         ("random hasty", "hasty"),
         ("chess-starter random", "write net:chess-starter"),
         (f"{STARTER},elo=9000 random", "elo"),
+        ("person:1500 random", "person:elo=1500"),
+        ("person:elo=9000 random", "elo must"),
         ("uci:stockfish random", "depth=N or nodes=N"),
         ("uci:no-such-engine,depth=1 random", "no program"),
         ("random stockfish", "uci:PROGRAM,depth=N"),

@@ -6,10 +6,12 @@ import pytest
 
 import rackmill
 from engine.chess.board import Board
-from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, Person, read_player
+from engine.chess.features import Conditions
+from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, STARTER, Person, read_player
 from tests.chess.support import random_boards
 from tests.support.helpers import rows_of, run
-from workers.chess.choosers import with_care
+from workers.chess.choosers import chooser_of, sampled, with_care
+from workers.chess.nets import open_net
 
 # Rxd7 wins a pawn, but Re1 is then mate.
 BACK_RANK = "4r1k1/3p1ppp/8/8/8/8/5PPP/3R2K1 w - - 0 30"
@@ -22,6 +24,7 @@ BACK_RANK = "4r1k1/3p1ppp/8/8/8/8/5PPP/3R2K1 w - - 0 30"
         ("r3k3/7p/8/3N4/8/8/7P/4K3 w - - 0 1", "d5c7", 3),  # a fork
         ("7k/8/6K1/8/8/8/8/5Q2 w - - 0 1", "f1f7", 0),  # stalemate
         ("4k3/8/8/8/8/8/3r4/2B1K3 w - - 0 1", "c1d2", 0),  # too little to mate with
+        ("7k/8/8/8/8/8/8/R3K3 w - - 99 90", "a1a2", 0),  # fifty moves
         ("8/P6k/8/8/8/8/8/4K3 w - - 0 1", "a7a8q", 9),
     ],
 )
@@ -68,7 +71,7 @@ def test_care_moves_chances_from_a_blunder_to_the_sound_moves():
 
 def test_a_higher_rating_is_never_less_careful():
     players = [Person(elo=elo).player() for elo in range(LOWEST_ELO, HIGHEST_ELO + 1, 50)]
-    habits = [(-each.temperature, each.care) for each in players]
+    habits = [(-each.temperature, each.care or 0) for each in players]
     assert all(sorted(column) == list(column) for column in zip(*habits, strict=True))
 
 
@@ -78,6 +81,10 @@ def test_a_match_stores_the_settings_that_a_rating_stands_for(tmp_path):
         rackmill.match(player, "random", 1, out=tmp_path / name, seed=1, local=True)
         assert rackmill.match(out=tmp_path / name, pairs=2, local=True).pairs == 2
     assert rows_of(tmp_path / "short", "results") == rows_of(tmp_path / "long", "results")
+
+
+def test_no_care_is_written_one_way():
+    assert str(read_player("net:a.onnx,care=0")) == "net:a.onnx,temperature=0"
 
 
 def test_six_hundred_points_are_worth_several_hundred():
@@ -94,3 +101,14 @@ def test_the_engine_looks_ahead_unless_it_is_given_a_temperature():
     imitating = "setoption name Temperature value 10"
     assert moves() == moves(imitating, "setoption name Temperature value <empty>") == {"h2h3"}
     assert "d1d7" in moves(imitating)
+
+
+def test_an_average_player_mates_with_a_queen():
+    rng, judge, player = random.Random(1), open_net(STARTER).evaluator(), Person().player()
+    boards = [Board("8/8/8/4k3/8/8/8/3QK3 w - - 0 60") for _ in range(30)]
+    with chooser_of(player, judge) as choose:
+        while live := [board for board in boards if not board.ending]:
+            told = [Conditions(player.elo, player.elo)] * len(live)
+            for board, chances in zip(live, choose(live, told), strict=True):
+                board.play(sampled(chances, player.temperature, rng.random()))
+    assert sum(board.result == "1-0" for board in boards) >= 27

@@ -179,7 +179,7 @@ def test_several_players_are_compared_on_the_same_positions(club):
     [
         ("random", {"any_lexicon": True}, "--any-lexicon is for Scrabble"),
         ("random", {"evaluators": 2}, "--evaluators is for ONNX"),
-        ("net:chess-starter,temperature=1", {}, "leave out its temperature"),
+        ("net:chess-starter,temperature=1", {}, "with no temperature"),
         ("person:elo=1200", {}, "write net:NET"),
     ],
 )

@@ -18,7 +18,7 @@ _LIST_STEP = 512
 
 
 class _MoveList:
-    """The batch's moves as one flat list, with little of the padding that is half of a batch.
+    """The batch's moves as one flat list. It leaves out most of the padding, to save time.
 
     An exported or compiled net keeps the padding, since its shapes must not depend on the data.
     """

@@ -22,9 +22,10 @@ from workers.nets.model import JudgeSource
 # Gives the probability of each move that the player might make on each board, likeliest first.
 Chooser = Callable[[Sequence[Board], ArrayLike], list[dict[str, float]]]
 
-_LOOK_AHEAD_PLIES = 2
+_LOOK_AHEAD_PLIES = 2  # after the move itself
 _WORST_LOSS = 6  # in pawns; any greater loss, and a mate, counts as this
-_RARE = 0.005  # a move this much less likely than the likeliest is not searched, but assumed bad
+_RARE = 0.005  # a move with under this fraction of the top chance is assumed bad, unsearched
+_FEW_PIECES = 16  # with fewer, care grows, since people see more on an empty board
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,7 @@ def with_care(board: Board, chances: dict[str, float], care: float | None) -> di
     """
     if not care:
         return chances
+    care *= max(1, _FEW_PIECES / sum(map(str.isalpha, "".join(board.diagram))))
     least = _RARE * max(chances.values())
     leads = {m: board.look_ahead(m, _LOOK_AHEAD_PLIES) for m in chances if chances[m] >= least}
     best = max(leads.values())

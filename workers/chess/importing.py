@@ -65,7 +65,7 @@ def _filtered(games: pa.Table, filters: Mapping[str, Any]) -> pa.Table:
         "min_elo": lambda elo: pc.and_(*(pc.greater_equal(each, elo) for each in ratings)),
         "max_elo": lambda elo: pc.and_(*(pc.less_equal(each, elo) for each in ratings)),
         "speeds": lambda speeds: pc.is_in(games["speed"], pa.array(speeds)),
-        "rated": lambda _: pc.starts_with(games["event"], "rated ", ignore_case=True),
+        "event": lambda start: pc.starts_with(games["event"], start, ignore_case=True),
         "min_plies": lambda fewest: pc.greater_equal(plies, fewest),
         "max_plies": lambda most: pc.less_equal(plies, most),
     }

@@ -36,7 +36,7 @@ std::vector<Option> best_first(const Position& position) {
 // Once `plies` has run out, a side that is not in check either stops or makes a capture that gains.
 int search(const Position& position, int plies, int alpha, int beta) {
   const bool in_check = position.checkers(), may_stop = plies <= 0 && !in_check;
-  if (position.lacks_mating_material()) return 0;
+  if (position.lacks_mating_material() || (position.quiet_plies >= 100 && !in_check)) return 0;
   if (plies == -kCapturePlies) return lead(position);
   if (may_stop) alpha = std::max(alpha, lead(position));
   if (alpha >= beta) return alpha;
