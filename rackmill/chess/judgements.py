@@ -12,10 +12,10 @@ from workers.chess.uci_engines import UciEngine, chance_of
 
 _REMEMBERED = 4096
 # The limits of a search: of a position of the game, and of one that only might have come up.
-DEPTH, NODES = 18, 600_000
+DEPTH, NODES = 18, 1_500_000
 _GLANCE_DEPTH, _GLANCE_NODES = 10, 50_000
 # Losing material means losing this many pawns. An engine agrees if its score drops this far.
-LOST_PAWNS, LOST_CENTIPAWNS = 2, 120
+LOST_PAWNS, LOST_CENTIPAWNS = 2, 80
 # With a lead this large, an engine scores all winning moves alike, and may give away a queen.
 _LOPSIDED_CENTIPAWNS = 400
 

@@ -56,6 +56,13 @@ def test_a_win_that_takes_a_deep_search_to_see_is_not_thrown_away_unremarked(jud
     assert (verdict.label, verdict.best.san, verdict.trap) == ("blunder", "R8d3", None)
 
 
+def test_a_piece_lost_to_a_fork_is_named_though_the_score_falls_by_only_a_pawn(judge):
+    game = board_of("h4", "r3k2r/2p1q1pp/p2bp3/5pP1/3P4/3KPN1P/PPP5/R1BQ3R w kq - 1 21")
+    analyst = Analyst(UciPlayer(model="stockfish", depth=DEPTH, nodes=NODES))
+    verdict = comment_on(game, 1500, judge, analyst).verdict
+    assert (verdict.label, verdict.fault) == ("mistake", "loses a knight")
+
+
 def test_trades_and_a_sacrifice_that_mates_are_no_faults(judge):
     game = board_of("e4 e5 Nf3 Nc6 Bb5 a6 Bxc6 dxc6")
     mate = board_of("Qg8+ Rxg8 Nf7#", "r4r1k/6pp/7N/3Q4/8/8/8/6K1 w - - 0 1")
