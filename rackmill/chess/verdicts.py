@@ -49,7 +49,9 @@ def _material_fault(
 
     def loses(left: Pieces) -> str:
         had, has = surplus(now, is_white), surplus(left, is_white)
-        return f"loses {next(_NAMES[kind] for kind in PAWNS if has[kind] < had[kind])}"
+        kind = next(kind for kind in PAWNS if has[kind] < had[kind])
+        own = kind.upper() if is_white else kind
+        return f"loses {_NAMES[kind]}" if left[own] < now[own] else "lets a pawn promote"
 
     if _mate_in(after.mate, -1):
         return None
@@ -57,8 +59,11 @@ def _material_fault(
     if could_keep_all and (left := analyst.hangs(earlier, move)):
         return loses(left)
     was, at_best, played = (lead(each, is_white) for each in (now, before.pieces, after.pieces))
-    if before.centipawns + after.centipawns < LOST_CENTIPAWNS or at_best - played < LOST_PAWNS:
-        return None
-    if was - played >= LOST_PAWNS:
+    fall = before.centipawns + after.centipawns
+    best_keeps_more = fall >= LOST_CENTIPAWNS and at_best - played >= LOST_PAWNS
+    # In a lost game the best line may give up material too, so a large fall is evidence enough.
+    if was - played >= LOST_PAWNS and (best_keeps_more or fall >= 100 * LOST_PAWNS):
         return loses(after.pieces)
+    if not best_keeps_more:
+        return None
     return "misses a win of material" if at_best > was else "costs material"

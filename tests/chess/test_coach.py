@@ -1,5 +1,7 @@
 """What the coach says of a move."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,9 @@ from engine.chess.board import Board
 from engine.chess.features import Conditions, board_features
 from engine.chess.players import STARTER, UciPlayer
 from rackmill.chess.coach import comment_on
-from rackmill.chess.judgements import DEPTH, NODES, Analyst
+from rackmill.chess.judgements import DEPTH, NODES, Analyst, Judgement
+from rackmill.chess.material import pieces_on
+from rackmill.chess.verdicts import label_and_fault
 from workers.chess.nets import open_net
 
 ANALYST = Analyst(UciPlayer(model="stockfish", depth=12, nodes=150_000))
@@ -56,11 +60,27 @@ def test_a_win_that_takes_a_deep_search_to_see_is_not_thrown_away_unremarked(jud
     assert (verdict.label, verdict.best.san, verdict.trap) == ("blunder", "R8d3", None)
 
 
-def test_a_piece_lost_to_a_fork_is_named_though_the_score_falls_by_only_a_pawn(judge):
-    game = board_of("h4", "r3k2r/2p1q1pp/p2bp3/5pP1/3P4/3KPN1P/PPP5/R1BQ3R w kq - 1 21")
+@pytest.mark.parametrize(
+    ("fen", "move"),
+    [
+        # A pawn fork follows, but the score falls by only a pawn.
+        ("r3k2r/2p1q1pp/p2bp3/5pP1/3P4/3KPN1P/PPP5/R1BQ3R w kq - 1 21", "h4"),
+        # The best line gives up as much.
+        ("r2q1rk1/ppb3pp/2p5/3p3b/NP1Pn2N/PQ5P/3B1PP1/R4RK1 w - - 2 18", "Nf3"),
+    ],
+)
+def test_a_piece_that_is_lost_in_a_decided_game_is_named(judge, fen, move):
     analyst = Analyst(UciPlayer(model="stockfish", depth=DEPTH, nodes=NODES))
-    verdict = comment_on(game, 1500, judge, analyst).verdict
+    verdict = comment_on(board_of(move, fen), 1500, judge, analyst).verdict
     assert (verdict.label, verdict.fault) == ("mistake", "loses a knight")
+
+
+def test_a_promotion_is_not_called_the_loss_of_a_queen(judge):
+    game = board_of("Kb5", "8/8/8/2k3P1/8/8/8/7K b - - 0 50")
+    before = Judgement(0.5, 0, None, "c5d6", pieces_on(game))
+    after = Judgement(0.99, 900, None, "g5g6", Counter("kKQ"))
+    found = label_and_fault(ANALYST, game.before(-1), "c5b5", before, after)
+    assert found == ("blunder", "lets a pawn promote")
 
 
 def test_trades_and_a_sacrifice_that_mates_are_no_faults(judge):
