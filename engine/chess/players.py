@@ -15,10 +15,10 @@ _MAX_CARE = 10
 # are checked by a tournament, and against people's errors by `benchmarks.chess_errors`.
 _HABITS = {
     LOWEST_ELO: (1.6, 0.0),
-    1100: (0.9, 0.0),
-    1400: (0.83, 0.09),
-    1700: (0.65, 0.22),
-    2000: (0.38, 0.6),
+    1100: (0.91, 0.0),
+    1400: (0.84, 0.07),
+    1700: (0.7, 0.19),
+    2000: (0.4, 0.55),
     HIGHEST_ELO: (0.2, 2.0),
 }
 _OWN_OPTIONS = ("depth", "nodes", "timeout")
