@@ -11,7 +11,7 @@ from engine.chess.players import HIGHEST_ELO, LOWEST_ELO, STARTER, Person, read_
 from tests.chess.support import random_boards
 from tests.support.helpers import rows_of, run
 from workers.chess.choosers import chooser_of, sampled, with_care
-from workers.chess.nets import open_net
+from workers.chess.nets import forecasts, open_net
 
 # Rxd7 wins a pawn, but Re1 is then mate.
 BACK_RANK = "4r1k1/3p1ppp/8/8/8/8/5PPP/3R2K1 w - - 0 30"
@@ -112,3 +112,21 @@ def test_an_average_player_mates_with_a_queen():
             for board, chances in zip(live, choose(live, told), strict=True):
                 board.play(sampled(chances, player.temperature, rng.random()))
     assert sum(board.result == "1-0" for board in boards) >= 27
+
+
+def test_the_starter_is_less_sure_of_its_move_when_its_clock_is_low():
+    games, judge = [Board() for _ in range(40)], open_net(STARTER).evaluator()
+    rng = random.Random(1)
+    for _ in range(30):
+        live = [board for board in games if not board.ending]
+        for board, forecast in zip(
+            live, forecasts(judge, live, [Conditions()] * len(live)), strict=True
+        ):
+            board.play(sampled(forecast.moves, 1, rng.random()))
+    live = [board for board in games if not board.ending]
+
+    def sureness(clock):
+        told = [Conditions(1700, 1700, clock, 60, 180, 0)] * len(live)
+        return sum(max(each.moves.values()) for each in forecasts(judge, live, told))
+
+    assert sureness(5) < 0.97 * sureness(120)

@@ -166,7 +166,7 @@ def test_moves_that_tie_share_the_agreement(club, tmp_path):
 
 
 def test_several_players_are_compared_on_the_same_positions(club):
-    players = ["random", "net:chess-starter"]
+    players = ["random", "net:chess-starter-1"]
     with pytest.warns(UserWarning, match="trained on another dataset"):
         lot, net = (each["all"] for each in rackmill.grade(players, club, local=True).values())
     assert lot.positions == net.positions
