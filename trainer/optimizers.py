@@ -41,7 +41,7 @@ class Optimizers:
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
         if kind == "muon" and blocks:
             settings = FOR_TRANSFORMERS if net.trains_in_bfloat16 else FOR_CPU_NETS
-            self.parts.append(Muon(blocks, settings))
+            self.parts.append(Muon(blocks, settings, net.muon_dtype))
 
     def step(self, rate: float) -> None:
         for part in self.parts:

@@ -100,7 +100,7 @@ def test_float_muon_steps_as_torchs_muon_does():
     start = torch.randn(24, 60)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     optimizers = (
-        Muon([ours], FOR_CPU_NETS),
+        Muon([ours], FOR_CPU_NETS, torch.float32),
         torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw"),
     )
     for _ in range(5):
