@@ -16,25 +16,22 @@ _ADAMW_RMS = 0.2
 
 
 class MuonSettings(NamedTuple):
+    dtype: torch.dtype
     weight_decay: float
     state_name: str  # the momentum's key in checkpoints
 
 
-FOR_TRANSFORMERS = MuonSettings(1e-4, "momentum_buffer")
-FOR_CPU_NETS = MuonSettings(0.1, "momentum")
+# Transformers train on GPUs, in bfloat16. Nets for CPUs were tuned with more decay.
+IN_BFLOAT16 = MuonSettings(torch.bfloat16, 1e-4, "momentum_buffer")
+IN_FLOAT32 = MuonSettings(torch.float32, 0.1, "momentum")
 
 
 class Muon(torch.optim.Optimizer):
     """Muon with updates scaled to the RMS of AdamW's, so that one learning rate serves both."""
 
-    def __init__(
-        self,
-        matrices: Iterable[nn.Parameter],
-        settings: MuonSettings,
-        dtype: torch.dtype = torch.bfloat16,
-    ) -> None:
+    def __init__(self, matrices: Iterable[nn.Parameter], settings: MuonSettings) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": settings.weight_decay})
-        self._settings, self._dtype = settings, dtype
+        self._settings = settings
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -48,7 +45,7 @@ class Muon(torch.optim.Optimizer):
             blended = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
             flat = blended.flatten(2)  # a convolution's weights have more axes
             if not flat.is_cpu or CPU_HAS_BFLOAT16:  # other CPUs multiply bfloat16 ten times slower
-                flat = flat.to(self._dtype)
+                flat = flat.to(self._settings.dtype)
             directions = _orthogonalized(flat).reshape_as(blended)
             steps = directions.to(blended.dtype, memory_format=torch.contiguous_format).unbind()
             torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])

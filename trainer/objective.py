@@ -20,7 +20,6 @@ CPU_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16")
 class Net(nn.Module, ABC):
     trunk: nn.Module  # the part that all heads share
     trains_in_bfloat16 = True  # applies on a GPU; nets that are meant for CPUs set it to False
-    muon_dtype = torch.bfloat16  # in which Muon orthogonalizes, where the device has it
     has_ragged_batches = False  # whether batch shapes vary from step to step
 
     def with_weights(self, weights: NamedArrays) -> Self:

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from trainer.muon import FOR_CPU_NETS, FOR_TRANSFORMERS, Muon
+from trainer.muon import IN_BFLOAT16, IN_FLOAT32, Muon
 from trainer.objective import Net
 from trainer.record import TrainingPlan
 
@@ -40,8 +40,7 @@ class Optimizers:
         ]
         self.parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, fused=True)]
         if kind == "muon" and blocks:
-            settings = FOR_TRANSFORMERS if net.trains_in_bfloat16 else FOR_CPU_NETS
-            self.parts.append(Muon(blocks, settings, net.muon_dtype))
+            self.parts.append(Muon(blocks, IN_BFLOAT16 if net.trains_in_bfloat16 else IN_FLOAT32))
 
     def step(self, rate: float) -> None:
         for part in self.parts:

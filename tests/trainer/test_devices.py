@@ -18,7 +18,7 @@ from trainer import loop, objective
 from trainer.checkpoints import load_checkpoint
 from trainer.chess.problem import ChessProblem
 from trainer.learner import Learner
-from trainer.muon import FOR_TRANSFORMERS, Muon
+from trainer.muon import IN_BFLOAT16, Muon
 from trainer.scrabble import losses
 from trainer.scrabble.native.problem import NativeProblem
 from trainer.scrabble.network import ValueNet
@@ -212,10 +212,10 @@ def test_muon_steps_as_torchs_own_does():
     theirs = [nn.Parameter(matrix.clone()) for matrix in start]
     options = {
         "lr": 0.01,
-        "weight_decay": FOR_TRANSFORMERS.weight_decay,
+        "weight_decay": IN_BFLOAT16.weight_decay,
         "adjust_lr_fn": "match_rms_adamw",
     }
-    batched, plain = Muon(ours, FOR_TRANSFORMERS), torch.optim.Muon(theirs, **options)
+    batched, plain = Muon(ours, IN_BFLOAT16), torch.optim.Muon(theirs, **options)
     batched.param_groups[0]["lr"] = 0.01
     for _ in range(3):
         for a, b in zip(ours, theirs, strict=True):
@@ -234,7 +234,7 @@ def test_muons_operations_do_not_grow_with_the_layers():
             matrices = ValueNet(NetShape(layers, width=192, heads=6)).block_matrices()
         for matrix in matrices:
             matrix.grad = torch.zeros_like(matrix)
-        muon = Muon(matrices, FOR_TRANSFORMERS)
+        muon = Muon(matrices, IN_BFLOAT16)
         muon.step()
         with LikeAGpu() as gpu:
             muon.step()

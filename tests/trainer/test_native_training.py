@@ -15,7 +15,7 @@ from tests.support.helpers import REPOSITORY, rows_of
 from tests.trainer.test_training import assert_same_net, fail_at, interrupt
 from trainer.checkpoints import load_checkpoint
 from trainer.learner import to_tensors
-from trainer.muon import FOR_CPU_NETS, Muon
+from trainer.muon import IN_FLOAT32, Muon
 from trainer.problem import RowExtras
 from trainer.scrabble.native.losses import LAMBDA, lambda_returns
 from trainer.scrabble.native.network import SummaryNet
@@ -100,7 +100,7 @@ def test_float_muon_steps_as_torchs_muon_does():
     start = torch.randn(24, 60)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     optimizers = (
-        Muon([ours], FOR_CPU_NETS, torch.float32),
+        Muon([ours], IN_FLOAT32),
         torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw"),
     )
     for _ in range(5):

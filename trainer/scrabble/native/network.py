@@ -21,7 +21,6 @@ TRAINING_OUTPUTS = 2  # the last outputs are the next scores, which the core's n
 
 class SummaryNet(Net):
     trains_in_bfloat16 = False
-    muon_dtype = torch.float32  # so that the number of ranks hardly changes the result
     has_ragged_batches = True
 
     def __init__(self, widths: Sequence[int], letters: int, version: int = 1) -> None:
