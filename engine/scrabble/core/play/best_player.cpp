@@ -3,13 +3,18 @@
 namespace rackmill {
 namespace {
 
-// Evaluates the sixth scoreless turn, which ends the game, with an average rack for the opponent.
-Outlook ending_outlook(const TileSet& tiles, const Position& position) {
-  const std::vector<Tile> unseen = listed(position.unseen(tiles));
-  int points = 0;
-  for (Tile tile : unseen) points += tiles.score(tile);
-  const int gain = points * kRackSize / int(unseen.size()) - tiles.score(position.rack());
-  return {result_of(position.spread() + gain), double(gain)};
+// Evaluates the sixth scoreless turn, which ends the game, by playing it on random deals.
+Outlook ending_outlook(const TileSet& tiles, const Position& position, const Move& move) {
+  constexpr int kDeals = 256;
+  Outlook mean{};
+  for (int deal = 0; deal < kDeals; ++deal) {
+    Game game(tiles, position, Random(deal));
+    game.play(move);
+    const int spread = game.position().final_spread(tiles, position.mover);
+    mean.win += result_of(spread) / kDeals;
+    mean.gain += double(spread - position.spread()) / kDeals;
+  }
+  return mean;
 }
 
 }  // namespace
@@ -17,6 +22,7 @@ Outlook ending_outlook(const TileSet& tiles, const Position& position) {
 std::vector<SearchedMove> BestPlayer::search(const Turn& turn, size_t shown,
                                              std::span<const Move> named) const {
   Workspace& workspace = turn.workspace;
+  const TileSet& tiles = workspace.tables.tiles();
   if (turn.position.bag == 0) {
     const auto [move, value, _] = endgame_move(workspace.endgame, turn.position, endgame_);
     return {{move, {result_of(turn.position.spread() + value), 0}, {double(value), 0}}};
@@ -45,7 +51,7 @@ std::vector<SearchedMove> BestPlayer::search(const Turn& turn, size_t shown,
   net.start(seen, {turn.history.last_move});
   for (const Move& move : moves) {
     const bool ends = may_end_game && seen.is_ended_by(move);
-    const Outlook prior = ends ? ending_outlook(workspace.tables.tiles(), seen) : net.judge(move);
+    const Outlook prior = ends ? ending_outlook(tiles, seen, move) : net.judge(move);
     candidates.push_back({move, prior, is_named(move)});
   }
   const Random random(seed_ ? *seed_ : moves.size() > 1 ? turn.random.next() : 0);

@@ -42,12 +42,15 @@ EndgameResult endgame_move(Endgame& endgame, const Position& position, EndgameBu
   const EndgameResult glance = endgame.search(position, at_depth({.nodes = nodes}, 1));
   if (std::abs(final_spread(glance)) > kCloseEndgame) return glance;
 
+  int proved_ceiling = EndgameLimits::kNone;
   if (solver_nodes > 0) {
     const EndgameResult exact =
         endgame.search(position, {.worst = -1, .best = 1, .nodes = solver_nodes});
-    if (!exact.cut_short && final_spread(exact) > 0) return exact;
+    if (!exact.cut_short && final_spread(exact) >= 0) return exact;
+    if (!exact.cut_short) proved_ceiling = exact.value;
   }
-  const EndgameResult sound = deepen(endgame, position, {.best = 1, .nodes = nodes / 2});
+  EndgameResult sound = deepen(endgame, position, {.best = 1, .nodes = nodes / 2});
+  sound.value = std::min(sound.value, proved_ceiling);
   if (final_spread(sound) >= 0) return sound;
   const EndgameResult trap = deepen(
       endgame, position, {.worst = -1, .best = 1, .nodes = nodes / 2, .greedy_replies = true});

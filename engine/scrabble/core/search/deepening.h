@@ -17,9 +17,9 @@ struct EndgameBudget {
   int64_t nodes;         // for iterative deepening
 };
 
-// Returns a move that wins against any defence, if it finds one. If the game looks lost, it looks
-// for a move that wins or draws against an opponent who always plays the highest static equity.
-// The value is always that of a good defence.
+// Returns a move that wins against any defence, or else one that draws, if it finds one. If the
+// game looks lost, it looks for a move that wins or draws against an opponent who always plays the
+// highest static equity. The value is always that of a good defence.
 EndgameResult endgame_move(Endgame& endgame, const Position& position, EndgameBudget budget);
 
 }  // namespace rackmill
