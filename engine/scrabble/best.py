@@ -11,13 +11,15 @@ from engine.scrabble.sim import INFERENCE
 MAX_NODES = 10**9
 _ANY_BAG = 1000
 _SMALL_BUDGET, _LARGE_BUDGET = 5000, 100_000
-_FROM_STATIC_PLAY = core.Inference(1, 2)
+_FROM_STATIC_PLAY = core.Inference(regret=1, steps=8)
+# An opponent who searches departs further from static equity late in the game.
+_FROM_LATE_PLAY = core.Inference(regret=4, steps=8)
 
-
-# How rollouts search an endgame.
+# How rollouts search an endgame. Trying more moves mends more errors than looking further does.
 _AGAINST_GREEDY = EndgameLimits(plies=1, best=1, moves=40, width=3, greedy_replies=True)
 _SHALLOW = OUTCOME_ONLY._replace(plies=2, moves=120, width=4)
-_DEEP = OUTCOME_ONLY._replace(plies=3, moves=300, width=6)
+_DEEP = OUTCOME_ONLY._replace(plies=3, moves=200, width=10)
+_NEARLY_EXACT = OUTCOME_ONLY._replace(plies=4, moves=600, width=20)
 
 
 @dataclass(frozen=True)
@@ -51,23 +53,27 @@ def best_player(
     if exploits:
         greedy = partial(replace, endgame=_AGAINST_GREEDY, inference=_FROM_STATIC_PLAY)
         phases = [greedy(phase, rollout_top=1, rollout_nodes=6) for phase in phases]
+    # An endgame's nodes are slower than a rollout's, so it gets fewer.
     budget = core.EndgameBudget(nodes // 4, nodes // 4)
     return core.BestPlayer([phase.native(net, nodes) for phase in phases], budget, seed)
 
 
 def _phases(nodes: int) -> list[Phase]:
     """More accurate rollouts cost more, so they pay only when the budget allows many deals."""
-    early = Phase(_ANY_BAG, 14, 0.015, 50, _SHALLOW, top=min(max(nodes // 16, 50), 600))
+    top = min(max(nodes // 16, 50), 600)
+    early = Phase(_ANY_BAG, gap=14, net_error=0.015, prior_deals=50, endgame=_SHALLOW, top=top)
     middle = replace(early, bag=35, net_error=0.025, prior_deals=40)
-    # An opponent who searches departs further from static equity late in the game.
-    late = replace(early, gap=70, inference=core.Inference(4, 2), rollout_nodes=10)
+    late = replace(early, gap=70, inference=_FROM_LATE_PLAY, rollout_nodes=10)
     late = replace(late, bag=14, net_error=0.045, prior_deals=22)
     last = replace(late, bag=7, net_error=0.12, prior_deals=16)
     if nodes < _SMALL_BUDGET:
         return [last, late, middle, early]
+    # A tiny bag has so few deals that the errors of their endgames do not average out.
+    tiny = replace(last, bag=2, endgame=_NEARLY_EXACT, rollout_top=8, rollout_nodes=45)
     if nodes < _LARGE_BUDGET:
-        return [replace(last, rollout_top=4, rollout_nodes=25), late, middle, early]
+        return [tiny, replace(last, rollout_top=4, rollout_nodes=25), late, middle, early]
     return [
+        replace(tiny, field=200),
         replace(last, endgame=_DEEP, rollout_top=8, rollout_nodes=45, field=200),
         replace(late, endgame=_DEEP, rollout_top=4, rollout_nodes=25),
         replace(middle, endgame=_DEEP, plies=4, net_error=0.031, prior_deals=70),
@@ -78,6 +84,7 @@ def _phases(nodes: int) -> list[Phase]:
 def best_player_version_1(net: NativeNet, nodes: int) -> core.BestPlayer:
     """The search of the jobs that name no version. It repeats their stored games."""
     trust = [(7, 70, 0.14, 12), (14, 70, 0.04, 25), (_ANY_BAG, 14, 0.015, 80)]
-    phases = (Phase(*each, _AGAINST_GREEDY, inference=core.Inference(2, 4)) for each in trust)
+    inference = core.Inference(regret=2, steps=4)
+    phases = (Phase(*each, _AGAINST_GREEDY, inference=inference) for each in trust)
     natives = [phase.native(net, nodes, is_version_1=True) for phase in phases]
     return core.BestPlayer(natives, core.EndgameBudget(0, nodes // 8), None)

@@ -49,8 +49,8 @@ def explain(
 
 
 def _by_square(points: Sequence[float]) -> dict[str, float]:
-    worst_first = sorted(enumerate(points), key=lambda each: -each[1])
-    return {square_name(at): round(each, 3) for at, each in worst_first if each >= _FEWEST_POINTS}
+    most_first = sorted(enumerate(points), key=lambda each: -each[1])
+    return {square_name(at): round(each, 3) for at, each in most_first if each >= _FEWEST_POINTS}
 
 
 def pre_endgame_figures(

@@ -11,6 +11,7 @@ from engine.scrabble.advisers import Adviser
 from engine.scrabble.arena import PlaySettings, play_games
 from engine.scrabble.best_search import BestSearch
 from engine.scrabble.native import core
+from engine.scrabble.notation.cgp import parse_cgp
 from engine.scrabble.players import (
     STARTER,
     BestPlayer,
@@ -19,7 +20,7 @@ from engine.scrabble.players import (
     SimPlayer,
     read_player,
 )
-from engine.scrabble.position import RACK_SIZE, Move
+from engine.scrabble.position import RACK_SIZE, Move, Situation
 from engine.scrabble.replay import Turns
 from engine.scrabble.search import Searcher
 from engine.scrabble.sim import SimSettings, Simulator, new_workspace
@@ -224,6 +225,26 @@ def test_best_takes_the_sixth_scoreless_turn_only_to_win(scores, ends_game):
     cgp = f"15/15/15/15/15/15/15/7QUIZ4/15/15/15/15/15/15/15 IIIUUUV/ {scores} 5"
     best = rackmill.Analyzer().analyze(cgp, top=1, nodes=100).moves[0]
     assert (best.score == 0, best.win == 1) == (ends_game, ends_game)
+
+
+def test_best_does_not_stake_the_game_on_the_opponents_rack():
+    """A sixth scoreless turn would beat an average rack, but only just."""
+    cgp = "15/15/15/15/15/15/15/7QUIZ4/15/15/15/15/15/15/15 AEINRST/ 40/44 5"
+    best = rackmill.Analyzer().analyze(cgp, top=1, nodes=2000).moves[0]
+    assert best.score > 60
+    assert best.win < 0.9
+
+
+def test_best_believes_a_proof_that_an_endgame_is_lost(builtin):
+    """A search of only the likeliest moves takes this one for a win."""
+    position = parse_cgp(
+        "JANN3B2SRUTI/1GO4E1OKE1R1/1UM4W2E2O1/PIE3QABALA1W1/AS2V2R2M2T1/GE1LECTERNS2HA/O1DUX9I/"
+        "D2ZEINS6A/AT2d10/1H2L10/1R1FY10/1O1O3Y7/1VAPID1E7/1E3OUTLIE4/7I7 CFGINNR/?DEIOT 335/329 0",
+        builtin.tiles,
+    )
+    workspace = new_workspace(builtin, WinTable.load())
+    search = BestSearch(workspace, open_net(STARTER, builtin).native)
+    assert search.run(Situation(position), 4000)[0].win == 0
 
 
 def test_best_keeps_to_its_nodes_in_close_pre_endgames(builtin):

@@ -98,3 +98,14 @@ def test_the_command_lists_the_draws_and_points_to_the_search_that_fits(builtin)
     opening = format_cgp(positions(builtin, 1)[0], builtin.tiles)
     assert "not 86; use --sim-plies" in refusal(*job, input=opening)
     assert "exclude each other" in refusal(*job, "--solve", input=cgp)
+
+
+def test_best_agrees_with_the_solver_when_one_tile_is_in_the_bag(builtin):
+    analyzer, errors = rackmill.Analyzer(), []
+    close = [p for p in with_bag(builtin, 400, 1) if -60 < p.scores[0] - p.scores[1] < 30]
+    for cgp in (format_cgp(position, builtin.tiles) for position in close[2:7]):
+        for guess in analyzer.analyze(cgp, top=3, nodes=20_000).moves:
+            listed = analyzer.analyze(cgp, top=1, pre_endgame=True, moves=[guess.move]).moves
+            errors += [abs(m.win - guess.win) for m in listed if m.move == guess.move and m.proved]
+    assert len(errors) >= 8
+    assert max(errors) < 0.1

@@ -219,3 +219,18 @@ def test_inferred_racks_are_nearer_the_truth_than_uniform_ones(builtin):
             for racks, found in errors.items():
                 found.append((equity[racks][0].equity - equity["leave"][0].equity) ** 2)
     assert sum(errors["inferred"]) < 0.8 * sum(errors["uniform"])
+
+
+def test_errors_with_inferred_racks_match_the_scatter_between_seeds(builtin):
+    """Each inferred leave is a change to the one before. Long leaves take longest to forget."""
+    simulator, settings, ratios = (
+        Simulator(builtin, WinTable.load()),
+        SimSettings(1, 1, 60, False),
+        [],
+    )
+    long_leaves = (s for s in situations(builtin, 6) if len(s.position.racks[1]) >= 4)
+    for situation in [s for s in long_leaves if s.last_move and s.position.bag > 7][:10]:
+        found = [simulator.run(situation, settings, seed)[0] for seed in range(30)]
+        scatter = np.std([each.equity for each in found], ddof=1)
+        ratios.append(scatter / np.mean([each.equity_se for each in found]))
+    assert 0.8 < np.mean(ratios) < 1.2

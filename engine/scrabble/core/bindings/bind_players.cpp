@@ -70,7 +70,8 @@ auto turns_after(Workspace& workspace, const SituationFields& situation, uint64_
 void bind_settings(nb::module_& module) {
   module.attr("MAX_TURNS") = kMaxTurns;
   module.attr("LATE_BAG") = kLateBag;
-  nb::class_<Inference>(module, "Inference").def(nb::init<double, int>());
+  nb::class_<Inference>(module, "Inference")
+      .def(nb::init<double, int>(), nb::arg("regret"), nb::arg("steps"));
   nb::class_<EndgameBudget>(module, "EndgameBudget").def(nb::init<int64_t, int64_t>());
   nb::class_<RolloutRules>(module, "RolloutRules")
       .def(nb::init<int>())

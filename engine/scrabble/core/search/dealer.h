@@ -12,7 +12,7 @@ namespace rackmill {
 // chain, in which a leave is likely if the move was close to the best for the rack that it implies.
 struct Inference {
   double regret;  // a leave is e times less likely for each this many points that the move lost
-  int steps;      // of the chain, between two deals
+  int steps;      // of the chain between two deals; too few make errors look smaller than they are
 };
 
 // By default the opponent keeps any tiles that the position gives them, and the rest are shuffled.
