@@ -17,7 +17,7 @@ _FROM_LATE_PLAY = core.Inference(regret=4, steps=8)
 
 # How rollouts search an endgame. Trying more moves mends more errors than looking further does.
 _AGAINST_GREEDY = EndgameLimits(plies=1, best=1, moves=40, width=3, greedy_replies=True)
-_SHALLOW = OUTCOME_ONLY._replace(plies=2, moves=120, width=4)
+_SHALLOW = OUTCOME_ONLY._replace(plies=2, moves=120, width=10)
 _DEEP = OUTCOME_ONLY._replace(plies=3, moves=200, width=10)
 _NEARLY_EXACT = OUTCOME_ONLY._replace(plies=4, moves=600, width=20)
 
