@@ -20,6 +20,11 @@ class Position(NamedTuple):
     scoreless: int  # passes and exchanges in a row
     bag: int
 
+    @property
+    def has_partial_rack(self) -> bool:
+        """Whether some of the mover's tiles are unknown."""
+        return self.bag > 0 and len(self.racks[0]) < RACK_SIZE
+
 
 class Move(NamedTuple):
     text: str

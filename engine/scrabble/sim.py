@@ -90,7 +90,7 @@ class SimSettings:
 
     def as_seen(self, position: Position) -> Position:
         """Returns the position with only as much of the opponent's rack as the sim may know."""
-        if position.bag and len(position.racks[0]) < RACK_SIZE:
+        if position.has_partial_rack:
             raise PositionError("a search needs all seven of the mover's tiles")
         hidden = self.opponent_racks != "leave"
         return position._replace(racks=(position.racks[0], b"")) if hidden else position

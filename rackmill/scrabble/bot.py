@@ -13,7 +13,7 @@ from engine.scrabble.best_search import BestSearch
 from engine.scrabble.notation.cgp import cgp_operations, check_lexicon_name, parse_cgp
 from engine.scrabble.notation.last_move import parse_last_move
 from engine.scrabble.players import MATCH_TOP, BestPlayer, ModelPlayer, read_player
-from engine.scrabble.position import RACK_SIZE, Move, Situation
+from engine.scrabble.position import Move, Situation
 from engine.scrabble.sim import new_workspace
 from engine.scrabble.wins import WinTable
 from rackmill.scrabble.options import BotOptions
@@ -71,7 +71,7 @@ class Bot:
     def _answer(self, cgp: str) -> Answer:
         position = parse_cgp(cgp, self._lexicon.tiles)
         check_lexicon_name(cgp, self._lexicon.name, self._lexicon_was_named)
-        if position.bag and len(position.racks[0]) < RACK_SIZE:
+        if position.has_partial_rack:
             raise InputError("the mover's rack must have seven tiles while the bag has any")
         situation = Situation(position, parse_last_move(cgp, self._lexicon, position))
         clock, stage = _seconds_left(cgp), self._mover.stage_in(position)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.errors import PositionError
 from engine.options import given
-from engine.scrabble.position import RACK_SIZE, Move, Position, Situation, square_name
+from engine.scrabble.position import Move, Position, Situation, square_name
 from engine.scrabble.sim import INFERENCE, SimmedMove, SimSettings, new_workspace
 from engine.scrabble.wins import WinTable
 from engine.scrabble.words.lexicon import Lexicon
@@ -26,7 +26,7 @@ def explain(
     opponent_racks: str | None = None,
 ) -> list[Explanation]:
     """Plays two static turns after each move, on the same deals."""
-    if len(situation.position.racks[0]) < RACK_SIZE:
+    if situation.position.has_partial_rack:
         raise PositionError("--explain needs all seven of the mover's tiles")
     settings = SimSettings(**given(opponent_racks=opponent_racks))
     # Racks are inferred only from a last move, so without one they are not.

@@ -83,7 +83,7 @@ class Ranker:
             return "needs a native net for these tiles; name one with --model"
         if top is None or top > MAX_CANDIDATES:
             return f"lists at most {MAX_CANDIDATES:,} moves; give a lower --top, and no --all"
-        if position.bag and len(position.racks[0]) < RACK_SIZE:
+        if position.has_partial_rack:
             return "needs all seven of the mover's tiles"
         return None
 

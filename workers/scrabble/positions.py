@@ -15,7 +15,7 @@ from engine.scrabble.features import candidate_features
 from engine.scrabble.native import core
 from engine.scrabble.native_net import summarize_moves
 from engine.scrabble.notation.cgp import format_cgp, unseen_tiles
-from engine.scrabble.position import BOARD_SIZE, RACK_SIZE, Situation
+from engine.scrabble.position import BOARD_SIZE, Situation
 from engine.scrabble.rules import after_move, checked_move
 from engine.scrabble.search import Searcher
 from engine.scrabble.words.lexicon import Lexicon
@@ -105,7 +105,7 @@ class Position:
         """Return the opponent's turn. The seed decides the draws, and any rack that is unknown."""
         check_range("seed", seed := checked("seed", seed, int), 0, MAX_SEED)
         played = self._checked(move)
-        if self.bag and len(self._fields.racks[0]) < RACK_SIZE:
+        if self._fields.has_partial_rack:
             raise InputError("playing on needs all seven of the mover's tiles")
         situation, is_over = after_move(self._tiles, self._situation, played, seed)
         return Position(self._lexicon, self._searcher, situation, is_over)
