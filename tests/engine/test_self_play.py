@@ -26,7 +26,7 @@ VERSION_2_NET_FINGERPRINTS = {
     1: {"builtin": "ecb2b581ff8bc2f0", "toy": "ba95e91c2bc2c657", "wide": "11c908712962e2fa"}
 }
 BEST_FINGERPRINTS = {1: "46bcf145ec48b593"}
-VERSION_2_BEST_FINGERPRINTS = {1: {400: "806b7472a0fddc3f", 5000: "21721846af778028"}}
+VERSION_2_BEST_FINGERPRINTS = {1: {400: "58903850344436fc", 5000: "23626bc92244b6c3"}}
 
 
 @pytest.mark.parametrize("name", ["builtin", "toy", "wide"])
