@@ -6,14 +6,14 @@ from functools import partial
 from engine.scrabble.native import core
 from engine.scrabble.native_net import NativeNet
 from engine.scrabble.search import OUTCOME_ONLY, EndgameLimits
-from engine.scrabble.sim import INFERENCE
+from engine.scrabble.sim import INFERENCE, INFERENCE_STEPS
 
 MAX_NODES = 10**9
 _ANY_BAG = 1000
 _SMALL_BUDGET, _LARGE_BUDGET = 5000, 100_000
-_FROM_STATIC_PLAY = core.Inference(regret=1, steps=8)
+_FROM_STATIC_PLAY = core.Inference(regret=1, steps=INFERENCE_STEPS)
 # An opponent who searches departs further from static equity late in the game.
-_FROM_LATE_PLAY = core.Inference(regret=4, steps=8)
+_FROM_LATE_PLAY = core.Inference(regret=4, steps=INFERENCE_STEPS)
 
 # How rollouts search an endgame. Trying more moves mends more errors than looking further does.
 _AGAINST_GREEDY = EndgameLimits(plies=1, best=1, moves=40, width=3, greedy_replies=True)

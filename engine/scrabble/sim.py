@@ -21,7 +21,8 @@ MAX_CANDIDATES = 1000
 MAX_ITERATIONS = 100_000
 MAX_ENUMERATED_BAG = 2  # with more tiles in the bag, a pre-endgame's deals are sampled
 # How the opponent's leave is inferred: see `Inference` in core/search/dealer.h.
-INFERENCE = core.Inference(regret=2, steps=8)
+INFERENCE_STEPS = 8
+INFERENCE = core.Inference(regret=2, steps=INFERENCE_STEPS)
 _MAX_THREADS = 64  # a search has too few rollouts at a time to keep more busy
 _ROLLOUT_TOP = 4  # how many moves a net chooses among when it plays in a rollout
 

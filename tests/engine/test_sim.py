@@ -223,11 +223,8 @@ def test_inferred_racks_are_nearer_the_truth_than_uniform_ones(builtin):
 
 def test_errors_with_inferred_racks_match_the_scatter_between_seeds(builtin):
     """Each inferred leave is a change to the one before. Long leaves take longest to forget."""
-    simulator, settings, ratios = (
-        Simulator(builtin, WinTable.load()),
-        SimSettings(1, 1, 60, False),
-        [],
-    )
+    simulator, ratios = Simulator(builtin, WinTable.load()), []
+    settings = SimSettings(plies=1, candidates=1, iterations=60, drops_moves=False)
     long_leaves = (s for s in situations(builtin, 6) if len(s.position.racks[1]) >= 4)
     for situation in [s for s in long_leaves if s.last_move and s.position.bag > 7][:10]:
         found = [simulator.run(situation, settings, seed)[0] for seed in range(30)]
