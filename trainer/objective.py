@@ -29,6 +29,10 @@ class Net(nn.Module, ABC):
     def shared_parameters(self) -> list[nn.Parameter]:
         return list(self.trunk.parameters())
 
+    def at_play(self, *inputs: Tensor) -> dict[str, Tensor]:
+        """Returns at least the outputs that an exported net needs."""
+        return self(*inputs)  # type: ignore[no-any-return]
+
     def for_users(self) -> nn.Module:
         return self
 

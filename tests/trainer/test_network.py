@@ -36,6 +36,17 @@ def test_relative_bias_depends_on_the_offset_alone_and_is_learned(batch):
     assert all(parameter.grad.any() for parameter in net.parameters())
 
 
+@pytest.mark.parametrize("relative_bias", [False, True])
+def test_the_shortcut_at_play_gives_the_whole_nets_outputs(batch, relative_bias):
+    torch.manual_seed(0)
+    net = ValueNet(replace(TINY, relative_bias=relative_bias))
+    for parameter in net.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    whole, found = net(batch.board(), batch.scalars), net.at_play(batch.board(), batch.scalars)
+    torch.testing.assert_close(found, {head: whole[head] for head in found})
+    assert found.keys() == {"wdl", "spread", "opp_bingo", "opp_score"}
+
+
 def test_padding_adds_no_loss(batch):
     objective = BoardObjective(ValueNet(TINY), GRADIENT_SHARES, TILES)
     padded = replace(batch, weight=(torch.arange(32) < 20).float())

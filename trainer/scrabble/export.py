@@ -30,7 +30,7 @@ class ExportedBoardNet(ExportedNet):
         self.eval()
 
     def forward(self, board: Tensor, scalars: Tensor) -> tuple[Tensor, ...]:
-        heads = self.net(board.to(scalars.dtype), scalars)
+        heads = self.net.at_play(board.to(scalars.dtype), scalars)
         chances = heads["wdl"].softmax(dim=1)
         value = chances[:, 2] - chances[:, 0]
         outputs = [value, heads["spread"].tanh() if self._has_spread else 0 * value]

@@ -50,7 +50,8 @@ class Trunk(nn.Module):
         self.norm = nn.LayerNorm(shape.width)
         self.register_buffer("offsets", _offset_table(tokens), persistent=False)
 
-    def forward(self, board: Tensor, scalars: Tensor) -> Tensor:
+    def forward(self, board: Tensor, scalars: Tensor, wanted: int | None = None) -> Tensor:
+        """Returns the first `wanted` tokens, or all of them."""
         squares_btw = self.embed_square(board.flatten(2).transpose(1, 2))
         kept_and_unseen = scalars[:, : 2 * self.kinds].unflatten(1, (2, self.kinds)).transpose(1, 2)
         game_btw = self.embed_game(scalars).unsqueeze(1)
@@ -60,9 +61,12 @@ class Trunk(nn.Module):
             self.embed_tile(kept_and_unseen),
             game_btw,
         ]
-        tokens_btw = torch.cat(parts, dim=1) + self.identities
+        # In half precision the tokens stay halved, since memory traffic limits a GPU's speed.
+        tokens_btw = (torch.cat(parts, dim=1) + self.identities).type_as(game_btw)
         for block in self.blocks:
-            tokens_btw = block(tokens_btw, self.offsets)
+            tokens_btw = block(
+                tokens_btw, self.offsets, wanted if block is self.blocks[-1] else None
+            )
         return self.norm(tokens_btw)  # type: ignore[no-any-return]
 
 
@@ -81,14 +85,21 @@ class ValueNet(Net):
 
     def forward(self, board: Tensor, scalars: Tensor) -> Outputs:
         tokens_btw = self.trunk(board, scalars)
-        heads = self.scalar_heads(tokens_btw[:, 0]).float()
         placements = self.placement_heads(tokens_btw[:, 1 : 1 + SQUARES]).float().transpose(1, 2)
+        maps = {name: placements[:, index] for index, name in enumerate(SQUARE_TARGETS)}
+        return self._from_summary(tokens_btw) | maps
+
+    def at_play(self, *inputs: Tensor) -> Outputs:
+        """Leaves out the maps of squares, which saves most of the last layer."""
+        return self._from_summary(self.trunk(*inputs, wanted=1))
+
+    def _from_summary(self, tokens_btw: Tensor) -> Outputs:
+        heads = self.scalar_heads(tokens_btw[:, 0]).float()
         return {
             "wdl": heads[:, :3],
             "spread": heads[:, 3],
             "opp_bingo": heads[:, 4],
             "opp_score": heads[:, 5],
-            **{name: placements[:, index] for index, name in enumerate(SQUARE_TARGETS)},
         }
 
     def block_matrices(self) -> list[nn.Parameter]:

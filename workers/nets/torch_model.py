@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import threading
+import warnings
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext
@@ -79,7 +80,9 @@ class TorchModel(Model):
         from torch.nn.attention import SDPBackend, sdpa_kernel
 
         try:
-            program = torch.export.load(io.BytesIO(self.data))
+            # Torch 2.11 warns that the weights are read-only.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                program = torch.export.load(io.BytesIO(self.data))
         except Exception as error:  # a bad archive can raise nearly anything
             raise InputError(
                 f"torch {torch.__version__} cannot load {self.name} ({type(error).__name__}); "
