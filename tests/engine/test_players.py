@@ -235,16 +235,22 @@ def test_best_does_not_stake_the_game_on_the_opponents_rack():
     assert best.win < 0.9
 
 
-def test_best_believes_a_proof_that_an_endgame_is_lost(builtin):
-    """A search of only the likeliest moves takes this one for a win."""
-    position = parse_cgp(
-        "JANN3B2SRUTI/1GO4E1OKE1R1/1UM4W2E2O1/PIE3QABALA1W1/AS2V2R2M2T1/GE1LECTERNS2HA/O1DUX9I/"
-        "D2ZEINS6A/AT2d10/1H2L10/1R1FY10/1O1O3Y7/1VAPID1E7/1E3OUTLIE4/7I7 CFGINNR/?DEIOT 335/329 0",
-        builtin.tiles,
-    )
+LOST_ENDGAME = (
+    "JANN3B2SRUTI/1GO4E1OKE1R1/1UM4W2E2O1/PIE3QABALA1W1/AS2V2R2M2T1/GE1LECTERNS2HA/O1DUX9I/"
+    "D2ZEINS6A/AT2d10/1H2L10/1R1FY10/1O1O3Y7/1VAPID1E7/1E3OUTLIE4/7I7 CFGINNR/?DEIOT 335/329 0"
+)
+DRAWN_ENDGAME = (
+    "3BINGE3REDO/7TAMPERED/2OATEN2U2FED/1LUZ4FRAG3/1O1OuTSOArS4/1W7A5/6YLEM5/AXIS1JEANS5/3Q1AHH7/"
+    "1BRUNG9/1I1I3P7/1KIRUV1I7/OI1E1ANVIL5/WE1DOC1O7/E6T7 LNTTY/CEIR 400/401 0"
+)
+
+
+@pytest.mark.parametrize(("cgp", "win"), [(LOST_ENDGAME, 0), (DRAWN_ENDGAME, 0.5)])
+def test_best_believes_a_proof_of_an_endgames_result(builtin, cgp, win):
+    """A search of only the likeliest moves takes each of these for a win."""
     workspace = new_workspace(builtin, WinTable.load())
     search = BestSearch(workspace, open_net(STARTER, builtin).native)
-    assert search.run(Situation(position), 4000)[0].win == 0
+    assert search.run(Situation(parse_cgp(cgp, builtin.tiles)), 4000)[0].win == win
 
 
 def test_best_keeps_to_its_nodes_in_close_pre_endgames(builtin):
