@@ -10,7 +10,7 @@ from engine.scrabble.sim import INFERENCE, INFERENCE_STEPS
 
 MAX_NODES = 10**9
 _ANY_BAG = 1000
-_SMALL_BUDGET, _LARGE_BUDGET = 5000, 100_000
+_SMALL_BUDGET, _MEDIUM_BUDGET, _LARGE_BUDGET = 5000, 30_000, 100_000
 _FROM_STATIC_PLAY = core.Inference(regret=1, steps=INFERENCE_STEPS)
 # An opponent who searches departs further from static equity late in the game.
 _FROM_LATE_PLAY = core.Inference(regret=4, steps=INFERENCE_STEPS)
@@ -69,7 +69,9 @@ def _phases(nodes: int) -> list[Phase]:
     if nodes < _SMALL_BUDGET:
         return [last, late, middle, early]
     # A tiny bag has so few deals that the errors of their endgames do not average out.
-    tiny = replace(last, bag=2, endgame=_NEARLY_EXACT, rollout_top=8, rollout_nodes=45)
+    tiny = replace(last, bag=2, endgame=_DEEP, rollout_top=8, rollout_nodes=45)
+    if nodes >= _MEDIUM_BUDGET:
+        tiny = replace(tiny, endgame=_NEARLY_EXACT, rollout_nodes=150)
     if nodes < _LARGE_BUDGET:
         return [tiny, replace(last, rollout_top=4, rollout_nodes=25), late, middle, early]
     return [

@@ -253,6 +253,18 @@ def test_best_believes_a_proof_of_an_endgames_result(builtin, cgp, win):
     assert search.run(Situation(parse_cgp(cgp, builtin.tiles)), 4000)[0].win == win
 
 
+@pytest.mark.parametrize("nodes", [5000, 30_000])
+def test_best_keeps_to_its_nodes_when_a_tiny_bags_endgames_are_costly(builtin, nodes):
+    workspace = new_workspace(builtin, WinTable.load())
+    search, spent = BestSearch(workspace, open_net(STARTER, builtin).native), []
+    tiny = (each for each in situations(builtin, 200) if each.position.bag in (1, 2))
+    for situation in [s for s in tiny if 0.2 < search.run(s, 1)[0].win < 0.8][:8]:
+        before = workspace.nodes()
+        search.run(situation, nodes)
+        spent.append((workspace.nodes() - before) / nodes)
+    assert 0.5 < max(spent) < 1.2
+
+
 def test_best_keeps_to_its_nodes_in_close_pre_endgames(builtin):
     workspace = new_workspace(builtin, WinTable.load())
     search, most_deals = BestSearch(workspace, open_net(STARTER, builtin).native), 0
