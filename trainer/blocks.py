@@ -20,13 +20,13 @@ class Block(nn.Module):
         """Returns a bias for the attention logits, if any. `offsets_tt` has relative positions."""
         return None
 
-    def forward(self, tokens_btw: Tensor, offsets_tt: Tensor, wanted: int | None = None) -> Tensor:
-        """Returns the first `wanted` tokens, or all of them. They attend to every token."""
+    def forward(self, tokens_btw: Tensor, offsets_tt: Tensor, outputs: int | None = None) -> Tensor:
+        """Returns the first `outputs` tokens, or all of them. They attend to every token."""
         projected = self.attention_in(self.attention_norm(tokens_btw))
         query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        if wanted:
-            query, offsets_tt = query[:, :, :wanted], offsets_tt[:wanted]
-            tokens_btw = tokens_btw[:, :wanted]
+        if outputs:
+            query, offsets_tt = query[:, :, :outputs], offsets_tt[:outputs]
+            tokens_btw = tokens_btw[:, :outputs]
         bias = self.attention_bias(query, offsets_tt)
         attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
         # The copy fixes the memory layout, which the ONNX exporter gets wrong if there is a bias.

@@ -50,8 +50,8 @@ class Trunk(nn.Module):
         self.norm = nn.LayerNorm(shape.width)
         self.register_buffer("offsets", _offset_table(tokens), persistent=False)
 
-    def forward(self, board: Tensor, scalars: Tensor, wanted: int | None = None) -> Tensor:
-        """Returns the first `wanted` tokens, or all of them."""
+    def forward(self, board: Tensor, scalars: Tensor, outputs: int | None = None) -> Tensor:
+        """Returns the first `outputs` tokens, or all of them."""
         squares_btw = self.embed_square(board.flatten(2).transpose(1, 2))
         kept_and_unseen = scalars[:, : 2 * self.kinds].unflatten(1, (2, self.kinds)).transpose(1, 2)
         game_btw = self.embed_game(scalars).unsqueeze(1)
@@ -61,11 +61,11 @@ class Trunk(nn.Module):
             self.embed_tile(kept_and_unseen),
             game_btw,
         ]
-        # In half precision the tokens stay halved, since memory traffic limits a GPU's speed.
+        # Under autocast this keeps every layer in half precision. Memory traffic limits a GPU.
         tokens_btw = (torch.cat(parts, dim=1) + self.identities).type_as(game_btw)
         for block in self.blocks:
             tokens_btw = block(
-                tokens_btw, self.offsets, wanted if block is self.blocks[-1] else None
+                tokens_btw, self.offsets, outputs if block is self.blocks[-1] else None
             )
         return self.norm(tokens_btw)  # type: ignore[no-any-return]
 
@@ -91,7 +91,7 @@ class ValueNet(Net):
 
     def at_play(self, *inputs: Tensor) -> Outputs:
         """Leaves out the maps of squares, which saves most of the last layer."""
-        return self._from_summary(self.trunk(*inputs, wanted=1))
+        return self._from_summary(self.trunk(*inputs, outputs=1))
 
     def _from_summary(self, tokens_btw: Tensor) -> Outputs:
         heads = self.scalar_heads(tokens_btw[:, 0]).float()

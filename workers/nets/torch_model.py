@@ -80,8 +80,8 @@ class TorchModel(Model):
         from torch.nn.attention import SDPBackend, sdpa_kernel
 
         try:
-            # Torch 2.11 warns that the weights are read-only.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The given buffer is not writable")  # torch 2.11
                 program = torch.export.load(io.BytesIO(self.data))
         except Exception as error:  # a bad archive can raise nearly anything
             raise InputError(
