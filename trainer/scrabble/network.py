@@ -61,13 +61,11 @@ class Trunk(nn.Module):
             self.embed_tile(kept_and_unseen),
             game_btw,
         ]
-        # Under autocast this keeps every layer in half precision. Memory traffic limits a GPU.
-        tokens_btw = (torch.cat(parts, dim=1) + self.identities).type_as(game_btw)
-        for block in self.blocks:
-            tokens_btw = block(
-                tokens_btw, self.offsets, outputs if block is self.blocks[-1] else None
-            )
-        return self.norm(tokens_btw)  # type: ignore[no-any-return]
+        tokens_btw = torch.cat(parts, dim=1) + self.identities
+        *earlier, last = self.blocks
+        for block in earlier:
+            tokens_btw = block(tokens_btw, self.offsets)
+        return self.norm(last(tokens_btw, self.offsets, outputs))  # type: ignore[no-any-return]
 
 
 class ValueNet(Net):
